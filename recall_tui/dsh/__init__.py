@@ -1,0 +1,1 @@
+"""Everything that knows DSH: the client, the bridge and its installer."""

@@ -1,0 +1,155 @@
+"""DSH's world in our own words. Its JSON never leaves this package."""
+
+from typing import Literal, NamedTuple
+
+from recall_tui.errors import RecallError
+
+
+class DshError(RecallError):
+    """DSH refused a call, or answered in a way we do not know."""
+
+
+class DshUnavailable(DshError):
+    """No DSH answers, or it does not accept our login."""
+
+
+class Session(NamedTuple):
+    id: str
+    title: str  # empty until DSH has one
+    cwd: str  # the workspace; empty if DSH does not say
+    updated: float  # seconds since the epoch, as are all times
+    running: bool = False
+    archived: bool = False
+    blank: bool = False  # no turn yet
+    parent: str | None = None
+    subagent: bool = False
+    working_directory: str = ""  # where the agent has moved to, if DSH says
+
+
+class ImageRef(NamedTuple):
+    name: str
+    media_type: str
+    size: int
+    width: int
+    height: int
+    handle: str  # what the client needs to fetch it
+
+
+class FileRef(NamedTuple):
+    """An attachment, or a block of an unknown kind, that DSH cannot hand back."""
+
+    name: str
+
+
+class Image(NamedTuple):
+    name: str
+    media_type: str
+    data: bytes
+
+
+class Step(NamedTuple):
+    """One thing that the agent said or did."""
+
+    kind: Literal["text", "tool", "error", "stopped"]
+    text: str  # for a tool, one line that sums up its arguments
+    tool: str = ""
+
+
+class Message(NamedTuple):
+    """A message that a person sent, with what the agent did until the next one."""
+
+    id: str
+    time: float
+    blocks: tuple[str | ImageRef | FileRef, ...]
+    steps: tuple[Step, ...] = ()
+    steered: bool = False  # it entered a turn that was already running
+    request: str = ""  # the id that it was sent with
+
+    @property
+    def text(self) -> str:
+        return "\n".join(block for block in self.blocks if isinstance(block, str))
+
+    @property
+    def images(self) -> list[ImageRef]:
+        return [block for block in self.blocks if isinstance(block, ImageRef)]
+
+
+class Transcript(NamedTuple):
+    session: str
+    messages: tuple[Message, ...]
+    queued: tuple[Message, ...] = ()  # sent, but not yet taken up
+    running: bool = False
+    streaming: str = ""  # the answer being written right now
+
+
+class Cut(NamedTuple):
+    """Where DSH can end a fork so that it lacks `message`."""
+
+    session: str
+    message: Message
+    first_dropped: Message | None  # `message`, an earlier one, or None if the cut precedes a turn that no person began
+    at: int | None  # for the client alone; None starts an empty session
+
+
+class Activity(NamedTuple):
+    """Something that may write to a folder."""
+
+    kind: Literal["turn", "subagent", "job"]
+    session: str  # the top-level session that it belongs to
+    folder: str
+    label: str = ""
+
+
+class ImageLimits(NamedTuple):
+    max_bytes: int
+    max_count: int
+    max_total_bytes: int
+    max_side: int | None
+    max_pixels: int | None
+    media_types: tuple[str, ...]
+
+
+class Approval(NamedTuple):
+    id: str
+    session: str  # the top-level session, also when a subagent asks
+    tool: str
+    reason: str
+    detail: str = ""  # the call's arguments, if known
+
+
+class Question(NamedTuple):
+    id: str
+    text: str
+    options: tuple[str, ...]
+    multiple: bool = False
+
+
+class Questions(NamedTuple):
+    id: str
+    session: str
+    questions: tuple[Question, ...]
+
+
+class Answer(NamedTuple):
+    question: str
+    selected: tuple[str, ...] = ()
+    text: str = ""
+
+
+class SessionsChanged(NamedTuple):
+    """The list, a title, a running flag or the archive has changed."""
+
+
+class Settled(NamedTuple):
+    """An approval or a set of questions needs no answer any more."""
+
+    id: str
+
+
+class Disconnected(NamedTuple):
+    """The last event of a subscription: connect again."""
+
+    error: RecallError
+
+
+Event = SessionsChanged | Approval | Questions | Settled | Disconnected

@@ -1,0 +1,46 @@
+"""What the program says when something goes wrong.
+
+Sentences stay apart from their values, so the TUI can translate them: always pass literal templates.
+"""
+
+from typing import NamedTuple
+
+
+class Notice(NamedTuple):
+    """A sentence for the user that is not a failure."""
+
+    template: str
+    values: dict[str, object]
+
+    def __str__(self) -> str:
+        return self.template.format_map(self.values)
+
+
+def notice(template: str, /, **values: object) -> Notice:
+    return Notice(template, values)
+
+
+class RecallError(Exception):
+    """A failure with a next step: `RecallError("Cannot read {path}.", "Check its permissions.", path=path)`."""
+
+    exit_code = 1
+
+    def __init__(self, problem: str, hint: str = "", /, **values: object) -> None:
+        super().__init__(problem, hint)
+        self.problem = Notice(problem, values)
+        self.hint = Notice(hint, values)
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.hint}".rstrip()
+
+
+class UsageError(RecallError):
+    """The request itself is wrong."""
+
+    exit_code = 2
+
+
+class Refused(RecallError):
+    """It would not be safe to go on. Nothing has changed."""
+
+    exit_code = 3

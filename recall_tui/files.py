@@ -1,0 +1,51 @@
+"""Reading and writing the small files that we keep or that users edit."""
+
+import os
+import sys
+from pathlib import Path
+
+from recall_tui.errors import RecallError
+
+
+def read_text(path: Path) -> str:
+    """The file's text, without a BOM and with plain newlines; empty only if there is no such file."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except UnicodeDecodeError:
+        text = None
+    except OSError as error:
+        raise RecallError(
+            "Cannot read {path}: {cause}.", "Check its permissions.", path=str(path), cause=error.strerror
+        ) from error
+    if text is None or "\0" in text:  # UTF-16 without a BOM decodes, with a NUL in every other place
+        raise RecallError("{path} is not UTF-8 text.", "Save it again with the encoding UTF-8.", path=str(path))
+    return text
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace the file whole or not at all. An existing one keeps its permissions, a link its target."""
+    path = path.resolve()
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            temporary.chmod(path.stat().st_mode)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path | bytes) -> None:
+    """Make the names in a folder survive a power cut. Windows has no such call."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,51 @@
+"""Where everything of ours lives under DSH's home."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Home(NamedTuple):
+    dsh: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        return cls(Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser().absolute())
+
+    @property
+    def root(self) -> Path:
+        return self.dsh / "recall-tui"
+
+    @property
+    def config(self) -> Path:
+        return self.root / "config.toml"
+
+    @property
+    def themes(self) -> Path:
+        return self.root / "themes"
+
+    @property
+    def stores(self) -> Path:
+        return self.root / "stores"
+
+    @property
+    def drafts(self) -> Path:
+        return self.root / "drafts"
+
+    @property
+    def run(self) -> Path:
+        """What running bridges and recorders publish: login URLs, activity, sockets."""
+        return self.root / "run"
+
+    @property
+    def exclusions(self) -> Path:
+        """Shared with the web plugin, which owns the rest of that folder."""
+        return self.dsh / "dsh-recall-snapshots" / "exclude.txt"
+
+    def make(self, folder: Path) -> Path:
+        """Create `folder`, which lies in `root`, and keep `root` private."""
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.root.stat().st_mode & 0o077:
+            self.root.chmod(0o700)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder

@@ -1,0 +1,1 @@
+"""The use cases that the TUI and the command line share."""

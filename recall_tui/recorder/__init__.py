@@ -1,0 +1,1 @@
+"""The process that the bridge starts, and the way to its warm state."""

@@ -1,0 +1,1 @@
+"""The snapshot engine. It knows files and git, and nothing of DSH."""
