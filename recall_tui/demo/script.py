@@ -1,0 +1,83 @@
+"""What the scripted model can do. A script is a list of these steps, played in order."""
+
+import sys
+from collections.abc import Sequence
+from threading import Event
+from typing import NamedTuple
+
+
+class Say(NamedTuple):
+    """Stream text, a word at a time. At the end of a script it is the turn's answer."""
+
+    text: str
+    pace: float = 0  # seconds between words
+
+
+class Call(NamedTuple):
+    """Call one of DSH's tools, and go on when its result is back."""
+
+    tool: str
+    arguments: dict[str, object]
+
+
+class Fail(NamedTuple):
+    """Answer with an HTTP error. 400 fails the turn; DSH retries 429 and 5xx."""
+
+    status: int = 400
+
+
+class Hold:
+    """Keep the model's answer open until `release` is set. `reached` tells that the turn has come this far."""
+
+    def __init__(self, release: Event | None = None) -> None:
+        self.release = release or Event()
+        self.reached = Event()
+
+
+ScriptStep = Say | Call | Fail | Hold
+
+
+def bash(command: str, description: str = "Run a command", **options: object) -> Call:
+    shell = "pwsh" if sys.platform == "win32" else "bash"
+    return Call(shell, {"command": command, "description": description, **options})
+
+
+def background_job(command: str) -> Call:
+    return bash(command, run_in_background=True)
+
+
+def needs_approval(command: str) -> Call:
+    """DSH asks first, unless the session already has full access."""
+    return bash(command, sandbox_permissions="danger-full-access", justification="It has to leave the sandbox.")
+
+
+def read(path: str) -> Call:
+    return Call("read", {"file_path": path})
+
+
+def write(path: str, content: str) -> Call:
+    """DSH overwrites only a file that the session has read."""
+    return Call("write", {"file_path": path, "content": content})
+
+
+def subagent(task: str) -> Call:
+    """The subagent plays the script that is registered for `task`."""
+    return Call("subagent", {"description": "Side task", "prompt": task})
+
+
+def question(text: str, *options: str, multiple: bool = False) -> Call:
+    asked = {"id": "q1", "question": text, "options": [{"label": label} for label in options], "multi_select": multiple}
+    return Call("ask_user_question", {"questions": [asked]})
+
+
+def reply(script: Sequence[ScriptStep], calls_made: int) -> list[ScriptStep]:
+    """The steps of one model answer: those after `calls_made` tool calls, up to and with the next one."""
+    steps: list[ScriptStep] = []
+    for step in script:
+        if calls_made:
+            calls_made -= isinstance(step, Call)
+            continue
+        steps.append(step)
+        if isinstance(step, Call | Fail):
+            return steps
+    return steps if any(isinstance(step, Say) for step in steps) else [*steps, Say("Done.")]

@@ -1,0 +1,31 @@
+"""Ends a process with everything that it started.
+
+Run as a program with a process id, it does so when its stdin closes: that is, when its parent dies in any way.
+"""
+
+import sys
+from contextlib import suppress
+
+import psutil
+
+GRACE_SECONDS = 8
+
+
+def end_tree(process: psutil.Process, *, force: bool = False) -> None:
+    # DSH gives each shell command a process group of its own, so signalling DSH's group would miss them.
+    family = [process]
+    with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+        family += process.children(recursive=True)
+        if not force:
+            process.terminate()
+            process.wait(GRACE_SECONDS)
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+
+
+if __name__ == "__main__":
+    with suppress(psutil.NoSuchProcess):
+        tethered = psutil.Process(int(sys.argv[1]))
+        sys.stdin.read()
+        end_tree(tethered)

@@ -1,0 +1,102 @@
+"""Fixtures for tests against a real DSH. Each is a `tests.support.rig.Rig` with the bridge installed.
+
+    def test_it(dsh, workspace):
+        session = dsh.session(workspace)
+        message = dsh.turn(session, "Add a file", write("a.txt", "one"), bash("rm b.txt"), images=[png()])
+
+The steps of a script are in `recall_tui.demo.script`. With RECALL_TUI_NO_SKIPS=1, a skipped test fails.
+"""
+
+import os
+
+import pytest
+
+from tests.support.programs import NEWEST, VERSIONS
+from tests.support.rig import Rig
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """An empty project folder."""
+    folder = tmp_path.resolve() / "project"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared_rigs(tmp_path_factory):
+    rigs = {}
+
+    def running(version):
+        if version not in rigs:
+            rigs[version] = Rig(version, tmp_path_factory.mktemp("dsh")).start()
+        return rigs[version]
+
+    yield running
+    for rig in rigs.values():
+        rig.close()
+
+
+@pytest.fixture
+def dsh(shared_rigs):
+    """The newest DSH. Other tests share it: leave it running, and expect their sessions in its list."""
+    rig = shared_rigs(NEWEST)
+    yield rig
+    rig.model.reset()
+
+
+@pytest.fixture(params=VERSIONS)
+def dsh_version(request):
+    """Runs the test once for each supported release."""
+    return request.param
+
+
+@pytest.fixture
+def any_dsh(shared_rigs, dsh_version):
+    """Like `dsh`, once for each supported release."""
+    rig = shared_rigs(dsh_version)
+    yield rig
+    rig.model.reset()
+
+
+@pytest.fixture
+def start_dsh(tmp_path_factory):
+    """Starts a DSH for this test alone: `start_dsh(version, bridge=False, patch=[...], environment={...})`.
+
+    `beside=rig` makes it a second process on that rig's home. With `start=False`, call `start()` yourself.
+    """
+    rigs = []
+
+    def make(version=NEWEST, *, beside=None, start=True, **options):
+        if beside:
+            rigs.append(Rig(beside.version, beside.process.folder, bridge=False, model=beside.model, **options))
+        else:
+            rigs.append(Rig(version, tmp_path_factory.mktemp("dsh"), **options))
+        return rigs[-1].start() if start else rigs[-1]
+
+    yield make
+    for rig in reversed(rigs):
+        rig.close()
+
+
+@pytest.fixture
+def private_dsh(start_dsh):
+    """The newest DSH on a home of its own, for a test that kills it or changes its settings."""
+    return start_dsh()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped((yield))
+
+
+def _fail_if_skipped(report):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("RECALL_TUI_NO_SKIPS") == "1":
+        report.outcome = "failed"
+        report.longrepr = f"RECALL_TUI_NO_SKIPS=1 forbids this skip. {report.longrepr[2]}"
+    return report
