@@ -1,0 +1,51 @@
+"""What every use case works with. Each part is made, and its modules imported, on first use."""
+
+import threading
+from typing import TYPE_CHECKING
+
+from recall_tui.errors import Notice
+from recall_tui.locations import Home
+from recall_tui.recorder.remote import SharedEngine
+from recall_tui.snapshots.library import Library
+
+if TYPE_CHECKING:
+    from recall_tui.dsh.client import Client
+
+
+class Context:
+    """Safe to use from any thread. Every use case blocks, and raises only `RecallError`."""
+
+    def __init__(self, home: Home, url: str | None = None, *, long_lived: bool = False) -> None:
+        self.home = home
+        self.url = url
+        self.library = Library(home)
+        self.engine = SharedEngine(home, watch=long_lived)
+        self._client: Client | None = None
+        self._connecting = threading.Lock()
+
+    def client(self) -> "Client":
+        """The connection to DSH; raises `DshUnavailable` while there is none."""
+        with self._connecting:
+            if self._client is None:
+                from recall_tui.dsh.connect import connect
+
+                self._client = connect(self.home, self.url)
+            return self._client
+
+    def disconnect(self) -> None:
+        """Drop the connection, so that the next use looks for DSH again."""
+        with self._connecting:
+            client, self._client = self._client, None
+        if client is not None:
+            client.close()
+
+    def recover(self) -> list[Notice]:
+        """Finish or roll back any restore that a crash cut short, and say which. Call it at start-up."""
+        if self.library.restoring():
+            self.engine.recover()
+        return self.library.take_news()
+
+    def close(self) -> None:
+        self.disconnect()
+        self.engine.close()
+        self.library.close()

@@ -1,0 +1,202 @@
+"""A session's unsent message. It is on disk, so it survives quitting, and the browser is offered the same one."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from recall_tui.dsh import handover
+from recall_tui.dsh.model import Cut, DshError, DshUnavailable, Image, ImageRef
+from recall_tui.errors import Notice, RecallError, notice
+from recall_tui.files import read_text, write_atomically
+from recall_tui.recall import images
+from recall_tui.recall.context import Context
+
+VERSION = 1
+
+
+class DraftImage(NamedTuple):
+    name: str
+    media_type: str
+    path: str
+
+
+class Draft(NamedTuple):
+    session: str
+    blocks: tuple[str | DraftImage, ...] = ()
+    revision: str = ""  # new with every edit; it is also the request id, so that a retry is not sent twice
+    offered: bool = False  # to the browser
+
+    @property
+    def text(self) -> str:
+        return "\n".join(block for block in self.blocks if isinstance(block, str))
+
+    @property
+    def images(self) -> list[DraftImage]:
+        return [block for block in self.blocks if isinstance(block, DraftImage)]
+
+
+def load(context: Context, session: str) -> Draft:
+    """The stored draft, or an empty one. A draft that was sent from the browser is gone."""
+    folder = _folder(context, session)
+    if not (text := read_text(folder / "draft.json")):
+        return Draft(session)
+    try:
+        stored = json.loads(text)
+        if stored["version"] > VERSION:
+            raise RecallError("{path} was written by a newer recall-tui.", "Upgrade recall-tui.", path=str(folder))
+        blocks = tuple(
+            block if isinstance(block, str) else DraftImage(block["name"], block["type"], str(folder / block["file"]))
+            for block in stored["blocks"]
+        )
+        draft = Draft(session, blocks, stored["revision"], stored["offered"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise RecallError(
+            "The draft in {path} is damaged.", "Copy what you need out of it, then delete it.", path=str(folder)
+        ) from error
+    if draft.offered and handover.sent_revision(context.home, session) == draft.revision:
+        return discard(context, session)
+    return draft
+
+
+def set_text(context: Context, draft: Draft, text: str) -> Draft:
+    """Store the edit. Unchanged text keeps its blocks; edited text takes the place of the first."""
+    if text == draft.text:
+        return draft
+    first = next((place for place, block in enumerate(draft.blocks) if isinstance(block, str)), len(draft.blocks))
+    pictures = draft.images
+    return _store(context, draft, [*pictures[:first], *([text] if text else []), *pictures[first:]])
+
+
+def add_image(context: Context, draft: Draft, path: Path) -> Draft:
+    return _store(context, draft, [*draft.blocks, images.read(path)])
+
+
+def remove_image(context: Context, draft: Draft, index: int) -> Draft:
+    """`index` counts in `draft.images`."""
+    place = [place for place, block in enumerate(draft.blocks) if isinstance(block, DraftImage)][index]
+    return _store(context, draft, draft.blocks[:place] + draft.blocks[place + 1 :])
+
+
+def export_image(image: DraftImage, destination: Path) -> Path:
+    """Copy it to a file or into a folder. Never overwrites."""
+    destination = destination.expanduser()
+    if destination.is_dir():
+        destination /= Path(image.name.replace("\\", "/")).name or Path(image.path).name
+    try:
+        data = Path(image.path).read_bytes()
+        with destination.open("xb") as file:
+            file.write(data)
+    except OSError as error:
+        raise RecallError(
+            "Cannot write {path}: {cause}.", "Choose another name.", path=str(destination), cause=error.strerror
+        ) from error
+    return destination
+
+
+def send(context: Context, draft: Draft, *, steer: bool = False) -> Draft:
+    """Send it and return the empty draft that follows. On failure it stays, and sending it again is safe."""
+    if not draft.text.strip() and not draft.images:
+        raise RecallError("The draft is empty.", "Type a message first.")
+    client = context.client()
+    blocks = [
+        block if isinstance(block, str) else images.read(Path(block.path))._replace(name=block.name)
+        for block in draft.blocks
+    ]
+    if pictures := [block for block in blocks if isinstance(block, Image)]:
+        images.check(pictures, client.image_limits(draft.session))
+    client.send(draft.session, blocks, draft.revision, steer=steer)
+    return discard(context, draft.session)
+
+
+def discard(context: Context, session: str) -> Draft:
+    with suppress(OSError, RecallError):
+        handover.withdraw(context.home, session)
+    shutil.rmtree(_folder(context, session), ignore_errors=True)
+    return Draft(session)
+
+
+def sessions_with_drafts(context: Context) -> list[str]:
+    return [unquote(path.parent.name) for path in context.home.drafts.glob("*/draft.json")]
+
+
+def fetch_blocks(context: Context, cut: Cut, notices: list[Notice]) -> list[str | Image]:
+    """The recalled message's content, read from the original session: the fork may not serve its images."""
+    blocks: list[str | Image] = []
+    for block in cut.message.blocks:
+        if isinstance(block, str):
+            blocks.append(block)
+            continue
+        try:
+            if isinstance(block, ImageRef):
+                blocks.append(context.client().image(cut.session, block))
+                continue
+        except DshUnavailable:
+            raise
+        except DshError:
+            pass
+        notices.append(notice("DSH could not hand back {name}, so the draft lacks it.", name=block.name))
+    return blocks
+
+
+def refill(context: Context, session: str, blocks: list[str | Image], notices: list[Notice]) -> Draft | None:
+    try:
+        return _store(context, Draft(session), blocks)
+    except RecallError as error:
+        notices.append(notice("The message is not in the new draft, but still in the original: {cause}", cause=error))
+        return None
+
+
+def offer_to_browser(context: Context, draft: Draft, notices: list[Notice]) -> Draft:
+    try:
+        return _publish(context, draft._replace(offered=True))
+    except (OSError, RecallError) as error:
+        notices.append(notice("The browser was not given the draft: {cause}", cause=str(error)))
+        return draft
+
+
+def _store(context: Context, draft: Draft, blocks: Sequence[str | DraftImage | Image]) -> Draft:
+    if not blocks:
+        return discard(context, draft.session)
+    folder = _folder(context, draft.session)
+    try:
+        context.home.make(folder)
+        stored = tuple(_store_image(folder, block) if isinstance(block, Image) else block for block in blocks)
+        return _publish(context, draft._replace(blocks=stored, revision=str(uuid.uuid4())))
+    except OSError as error:
+        raise RecallError(
+            "Cannot write {path}: {cause}.", "Check its permissions.", path=str(folder), cause=error.strerror
+        ) from error
+
+
+def _store_image(folder: Path, image: Image) -> DraftImage:
+    # Named by content: the image's own name is the user's text, and two may share one.
+    suffix = images.SUFFIXES.get(image.media_type, "")
+    path = folder / (hashlib.sha256(image.data).hexdigest()[:16] + suffix)
+    write_atomically(path, image.data)
+    return DraftImage(image.name, image.media_type, str(path))
+
+
+def _publish(context: Context, draft: Draft) -> Draft:
+    blocks = [
+        block
+        if isinstance(block, str)
+        else {"name": block.name, "type": block.media_type, "file": os.path.basename(block.path)}
+        for block in draft.blocks
+    ]
+    stored = {"version": VERSION, "revision": draft.revision, "offered": draft.offered, "blocks": blocks}
+    write_atomically(_folder(context, draft.session) / "draft.json", json.dumps(stored).encode())
+    if draft.offered:
+        offered = [handover.OfferedImage(image.name, image.media_type, Path(image.path)) for image in draft.images]
+        handover.offer(context.home, draft.session, draft.revision, draft.text, offered)
+    return draft
+
+
+def _folder(context: Context, session: str) -> Path:
+    return context.home.drafts / quote(session, safe="").replace(".", "%2E")

@@ -1,0 +1,123 @@
+"""Work out what a recall or an undo would do. Nothing here changes a file or a session."""
+
+from typing import Literal, NamedTuple
+
+from recall_tui.dsh.model import Activity, Cut, DshUnavailable, FileRef
+from recall_tui.errors import Notice, Refused, notice
+from recall_tui.recall.activity import own_activity
+from recall_tui.recall.context import Context
+from recall_tui.recall.targets import Target
+from recall_tui.snapshots.model import Operation, Plan, Restore, Selection, Snapshot
+from recall_tui.snapshots.paths import contains
+
+Scope = Literal["both", "files", "chat"]
+
+
+class Proposal(NamedTuple):
+    """What the user is asked to confirm."""
+
+    operation: Operation  # not yet logged
+    plan: Plan | None  # None if no files are to move
+    cut: Cut | None = None  # a recall's chat step
+    return_to: str = ""  # an undo's chat step: the session that comes back
+    running: tuple[Activity, ...] = ()  # this session's work, which must be stopped first
+    notices: tuple[Notice, ...] = ()  # beside the plan's own
+
+
+def manifest(context: Context, target: Target, selection: Selection = Selection()) -> Plan:
+    """What going back to the target changes in the files. Cheap enough for every cursor move; needs no DSH."""
+    snapshot = usable(target.snapshot)
+    return context.engine.plan(
+        Restore(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
+    )
+
+
+def usable(snapshot: Snapshot | None) -> Snapshot:
+    if snapshot is None or snapshot.root is None:
+        raise Refused(
+            "This message has no snapshot. {cause}",
+            "You can still recall its chat (`--scope chat`).",
+            cause=snapshot.error if snapshot else "",
+        )
+    return snapshot
+
+
+def propose_recall(
+    context: Context, target: Target, scope: Scope = "both", selection: Selection = Selection()
+) -> Proposal:
+    """Everything that can refuse comes here, before the user is asked."""
+    if scope == "chat" and not target.message:
+        raise Refused("This snapshot belongs to no message, so it has only files.", "Leave out `--scope chat`.")
+    files, chat = scope != "chat", scope != "files" and bool(target.message)
+    running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
+    name = target.message or usable(target.snapshot).id
+    operation = Operation("", target.workspace, "recall", name, "", target.session)
+    if not chat:
+        return Proposal(operation, manifest(context, target, selection), running=running)
+
+    cut = context.client().cut_before(target.session, target.message)
+    notices = _chat_notices(context, target, cut)
+    if files and (cut.first_dropped is None or cut.first_dropped.id != target.message):
+        earlier = context.library.turn_opening(target.workspace, target.message, cut.first_dropped and cut.first_dropped.id)
+        target = target._replace(snapshot=earlier)
+    return Proposal(
+        operation._replace(label=" ".join(cut.message.text[:200].split())),
+        manifest(context, target, selection) if files else None,
+        cut,
+        running=running,
+        notices=tuple(notices),
+    )
+
+
+def propose_undo(
+    context: Context, undone: Operation, scope: Scope = "both", selection: Selection = Selection()
+) -> Proposal:
+    if undone.state != "done":
+        raise Refused("That operation was rolled back, so there is nothing to undo.", "Pick another one.")
+    files, chat = scope != "chat" and bool(undone.before), scope != "files" and bool(undone.new_session)
+    notices = []
+    if chat:
+        try:
+            context.client()
+        except DshUnavailable:
+            if not files:
+                raise
+            chat = False
+            notices.append(notice("DSH is not running, so only files go back. Undo this again later for the chat."))
+    if not files and not chat:
+        raise Refused("That operation changed nothing in this scope.", "Choose another scope.")
+    session = undone.new_session or undone.session
+    request = Restore(undone.workspace, "undo", undone.id, session, selection=selection)
+    return Proposal(
+        Operation("", undone.workspace, "undo", undone.id, undone.label, session),
+        running=own_activity(context, undone.workspace, session, files=files, chat=chat),
+        plan=context.engine.plan(request) if files else None,
+        return_to=undone.session if chat else "",
+        notices=tuple(notices),
+    )
+
+
+def _chat_notices(context: Context, target: Target, cut: Cut) -> list[Notice]:
+    notices = []
+    if cut.first_dropped is None:
+        notices.append(notice("This DSH cannot cut inside a turn: chat and files go back to the start of that turn."))
+    elif cut.first_dropped.id != target.message:
+        notices.append(
+            notice(
+                "This DSH cannot cut inside a turn: chat and files go back to before “{text}”.",
+                text=" ".join(cut.first_dropped.text[:60].split()),
+            )
+        )
+    notices += [
+        notice("DSH cannot hand back the attachment {name}. Attach it again in the browser.", name=block.name)
+        for block in cut.message.blocks
+        if isinstance(block, FileRef)
+    ]
+    notices += [
+        notice("The agent moved to {folder}. What it changed there is not restored.", folder=session.working_directory)
+        for session in context.client().sessions()
+        if session.id == target.session
+        and session.working_directory
+        and not contains(target.workspace, session.working_directory)
+    ]
+    return notices

@@ -1,0 +1,84 @@
+"""What the user points at: a message in a session, or a snapshot."""
+
+from typing import NamedTuple
+
+from recall_tui.dsh.model import DshUnavailable, Session
+from recall_tui.errors import UsageError
+from recall_tui.recall.context import Context
+from recall_tui.snapshots.model import NotFound, Snapshot
+
+
+class Target(NamedTuple):
+    workspace: str
+    session: str = ""
+    message: str = ""  # empty for a snapshot taken by hand
+    snapshot: Snapshot | None = None
+    inherited: tuple[str, ...] = ()  # see `Restore`
+
+
+def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:
+    """The target for one of `messages`, the ids of the session's messages in order."""
+    snapshots = context.library.message_snapshots(session.cwd, messages[messages.index(message) :])
+    last_from = {snapshot.session: snapshot.message for snapshot in snapshots.values()}
+    last_from.pop(session.id, None)
+    return Target(session.cwd, session.id, message, snapshots.get(message), tuple(last_from.values()))
+
+
+def find_target(context: Context, name: str, session: str | None = None, *, ask_dsh: bool = True) -> Target:
+    """Resolve a message id, a snapshot id or a unique prefix. Without `ask_dsh`, our own records pick the session."""
+    try:
+        snapshot = context.library.find(name)
+    except NotFound as missing:
+        try:
+            return _find_in_dsh(context, name, _likeliest_first(context, session, None), missing)
+        except DshUnavailable:
+            raise missing from None
+    if not snapshot.message:
+        return Target(snapshot.workspace, snapshot.session, snapshot=snapshot)
+    holder = context.library.holder(snapshot)
+    if not ask_dsh and session is None:
+        return Target(snapshot.workspace, holder, snapshot.message, snapshot)
+    nowhere = NotFound(
+        "DSH has no session with the message {name}.", "Add `--scope files` to restore only its files.", name=name
+    )
+    return _find_in_dsh(context, snapshot.message, _likeliest_first(context, session, snapshot, holder), nowhere)
+
+
+def find_session(context: Context, name: str) -> Session:
+    """Resolve a session id or a unique prefix, with or without DSH's `session-` in front."""
+    sessions = context.client().sessions()
+    found = [session for session in sessions if session.id == name] or [
+        session for session in sessions if name and session.id.startswith((name, f"session-{name}"))
+    ]
+    if not found:
+        raise NotFound("DSH has no session {name}.", "`recall-tui sessions` lists them.", name=name)
+    if len(found) > 1:
+        raise UsageError("{name} is the start of several ids.", "Type more of it.", name=name)
+    return found[0]
+
+
+def _likeliest_first(context: Context, name: str | None, snapshot: Snapshot | None, holder: str = "") -> list[Session]:
+    """Forks share message ids; the user means the one that the conversation lives on in."""
+    if name is not None:
+        return [find_session(context, name)]
+    sessions = [session for session in context.client().sessions() if not session.subagent and not session.blank]
+    if snapshot is not None:
+        folders = {cwd for cwd in {s.cwd for s in sessions} if context.library.is_same(cwd, snapshot.workspace)}
+        sessions = [session for session in sessions if session.cwd in folders]
+    return sorted(sessions, key=lambda session: (session.archived, session.id != holder))
+
+
+def _find_in_dsh(context: Context, name: str, sessions: list[Session], missing: NotFound) -> Target:
+    found: dict[str, Target] = {}
+    for session in sessions if name else ():
+        messages = [message.id for message in context.client().transcript(session.id).messages]
+        for message in messages:
+            if message.startswith(name) and message not in found:
+                found[message] = target_in(context, session, messages, message)
+        if name in found:
+            return found[name]
+    if len(found) > 1:
+        raise UsageError("{name} is the start of several ids.", "Type more of it.", name=name)
+    if not found:
+        raise missing
+    return found.popitem()[1]

@@ -1,0 +1,187 @@
+"""The engine's vocabulary. Paths are relative to the workspace, with `/` between names."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from recall_tui.errors import Notice, RecallError, Refused
+
+
+class NotFound(RecallError):
+    """No snapshot or operation has that id."""
+
+
+class Damaged(RecallError):
+    """The store lacks an object, or holds a broken one."""
+
+
+class PlanChanged(Refused):
+    """The files changed after the user saw the manifest."""
+
+
+class Status(StrEnum):
+    EXACT = "exact"
+    PARTIAL = "partial"  # a file was too large or unreadable
+    LATE = "late"  # a tool may have run before it was done
+    FAILED = "failed"
+
+
+class Occasion(StrEnum):
+    MESSAGE = "message"
+    TURN_START = "turn-start"
+    TURN_END = "turn-end"
+    MANUAL = "manual"
+    BEFORE = "before"  # an operation's safety snapshot
+    AFTER = "after"
+    IMPORTED = "imported"  # from the web plugin
+    NEIGHBOUR = "neighbour"  # no files: a session started work in a folder above or below
+
+
+class Reason(StrEnum):
+    """Why a path is left out of a snapshot, or left alone by a restore."""
+
+    IGNORED = "ignored"
+    EXCLUDED = "excluded"
+    TOO_LARGE = "too large"
+    UNREADABLE = "unreadable"
+    SPECIAL = "not a regular file"
+    PROTECTED = "protected"  # `.git`, and DSH's home
+    READ_ONLY = "read-only folder"
+    BLOCKED = "something that stays is in the way"
+    UNKNOWN = "the web plugin may have skipped it"
+    KEPT = "outside change kept"
+    CONFLICT = "conflicts with an outside change"
+    NO_LINKS = "links cannot be made here"
+
+
+class Entry(NamedTuple):
+    """What is at one path. A folder's entry stands for all that it holds."""
+
+    kind: Literal["file", "link", "folder", "skipped"]
+    mode: int = 0  # permission bits
+    oid: bytes = b""
+    notes: bytes = b""  # a folder's notes tree, if it has one
+    reason: Reason | None = None
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: Reason
+
+
+class Capture(NamedTuple):
+    """A request for a snapshot."""
+
+    folder: str
+    occasion: Occasion = Occasion.MANUAL
+    session: str = ""
+    message: str = ""
+    turn: str = ""
+    late: bool = False
+
+
+class Snapshot(NamedTuple):
+    id: str
+    workspace: str
+    order: int  # its place in the workspace's timeline
+    time: float
+    occasion: Occasion
+    status: Status
+    root: Entry | None  # None if it failed or was deleted
+    session: str = ""
+    message: str = ""
+    turn: str = ""
+    head: str = ""  # the commit that the user's repository was on
+    busy: tuple[str, ...] = ()  # the sessions at work in the folder, by DSH's word
+    missed: tuple[Skipped, ...] = ()  # what makes it partial
+    error: str = ""
+
+
+class Change(NamedTuple):
+    """One step from `before` to `after`; None means nothing is there."""
+
+    path: str
+    before: Entry | None
+    after: Entry | None
+    outside: bool = False  # someone other than this session changed it
+
+    @property
+    def action(self) -> Literal["modify", "restore", "delete"]:
+        if self.before is None or self.after is None:
+            return "restore" if self.after else "delete"
+        if (self.before.kind == "folder") == (self.after.kind == "folder"):
+            return "modify"
+        return "restore" if self.before.kind == "folder" else "delete"
+
+    @property
+    def is_folder(self) -> bool:
+        return all(entry is None or entry.kind == "folder" for entry in (self.before, self.after))
+
+
+Outside = Literal["revert", "keep"]
+
+
+class Selection(NamedTuple):
+    """The user's choices about a restore."""
+
+    outside: Outside | None = None  # until one is made, the plan shows "revert" and cannot be carried out
+    only: tuple[str, ...] = ()  # files or folders; none means all
+    without: tuple[str, ...] = ()
+
+
+class Restore(NamedTuple):
+    """A request to go back to a snapshot, or to take an operation back."""
+
+    workspace: str
+    kind: Literal["recall", "undo"]
+    target: str  # the snapshot's or the operation's id
+    session: str = ""
+    inherited: tuple[str, ...] = ()  # for each session that this one was forked from, the last message it got
+    selection: Selection = Selection()
+
+
+class Plan(NamedTuple):
+    request: Restore
+    changes: tuple[Change, ...]  # the manifest, by path; a folder is in it only if empty or if its mode changes
+    skipped: tuple[Skipped, ...]
+    notices: tuple[Notice, ...]
+    fingerprint: str
+
+    @property
+    def outside(self) -> list[str]:
+        return [change.path for change in self.changes if change.outside]
+
+
+class Operation(NamedTuple):
+    id: str
+    workspace: str
+    kind: Literal["recall", "undo"]
+    target: str  # the recalled message or snapshot, or the operation taken back
+    label: str  # the start of the recalled message
+    session: str = ""  # where it was done
+    new_session: str = ""  # where the conversation went on; empty if only files moved
+    time: float = 0
+    state: Literal["pending", "done", "rolled back"] = "pending"
+    before: str = ""  # the safety snapshot; empty if only the chat moved
+    changed: int = 0  # rows in its manifest
+
+
+class LineCount(NamedTuple):
+    """Lines added and removed; for a binary file, its size before and after."""
+
+    added: int = 0
+    removed: int = 0
+    sizes: tuple[int, int] | None = None
+
+
+class TurnSummary(NamedTuple):
+    files: int
+    added: int
+    removed: int
+
+
+Progress = Callable[[int, int], None]  # files done, files in all
+
+
+def no_progress(done: int, total: int) -> None:
+    pass
