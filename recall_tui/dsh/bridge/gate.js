@@ -1,0 +1,138 @@
+// Asks for captures, and holds each tool until no capture or restore in its folder is under way.
+import { canonical, overlap } from './files.js'
+import { Recorder } from './recorder.js'
+
+const DEFAULT_LIMIT_MS = 120_000
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+const OVERDUE_LIMIT_MS = 500
+const BACKLOG = 500
+const MOST_DELIVERIES = 5 // a request that kills every recorder must not be sent for ever
+
+function timeLimit() {
+  const wanted = Number(process.env.DSH_RECALL_TIMEOUT_MS)
+  return wanted > 0 ? Math.min(wanted, LONGEST_TIMER_MS) : DEFAULT_LIMIT_MS
+}
+
+export class Gate {
+  #limit = timeLimit()
+  #lastId = 0
+  #captures = new Map() // unanswered, by id, oldest first: {request, folder, deliveries}
+  #holds = new Set() // waiting tools: {session, folders, questions, timer, finish}
+  #overdue = new Map() // id -> folder, for questions that outlasted the time limit
+
+  constructor(recorderChanged) {
+    this.recorder = new Recorder({
+      started: () => this.#resend(),
+      replied: (reply) => this.#receive(reply),
+      changed: () => {
+        this.#review()
+        recorderChanged()
+      },
+    })
+  }
+
+  warmUp(cwd) {
+    this.recorder.send({ id: ++this.#lastId, event: 'open', cwd })
+  }
+
+  capture(fields) {
+    // A new turn cuts the pause short, so that the first message after a repair has its snapshot.
+    if (fields.event === 'turn-start') this.recorder.start()
+    const capture = { request: { id: ++this.#lastId, ...fields }, folder: canonical(fields.cwd), deliveries: 0 }
+    this.#captures.set(capture.request.id, capture)
+    this.#deliver(capture)
+    if (this.#captures.size > BACKLOG) {
+      const [oldest] = this.#captures.values()
+      this.#markLate([oldest]) // no tool will wait for it any more
+      this.#captures.delete(oldest.request.id)
+    }
+  }
+
+  /** Resolves when the tool may run or is cancelled. `folders` starts with the session's workspace. */
+  hold(session, folders, signal) {
+    return new Promise((resolve) => {
+      if (signal?.aborted) return resolve()
+      const hold = { session, folders: folders.map(canonical), questions: new Map() }
+      hold.finish = () => {
+        this.#holds.delete(hold)
+        clearTimeout(hold.timer)
+        signal?.removeEventListener('abort', hold.finish)
+        resolve()
+      }
+      signal?.addEventListener('abort', hold.finish)
+      hold.timer = setTimeout(() => this.#giveUp(hold), this.#patience(hold))
+      this.#holds.add(hold)
+      // A capture in an overlapping workspace may itself be waiting for a restore there.
+      for (const cwd of new Set([folders[0], ...this.#blocking(hold).map(({ request }) => request.cwd)])) {
+        const question = { id: ++this.#lastId, event: 'tool', cwd, session }
+        hold.questions.set(question.id, question)
+        this.recorder.send(question)
+      }
+      this.#review()
+    })
+  }
+
+  #blocking(hold) {
+    return [...this.#captures.values()].filter(({ folder }) => hold.folders.some((own) => overlap(own, folder)))
+  }
+
+  /** One slow capture costs the time limit once, not once for each tool. */
+  #patience(hold) {
+    const stalled = [...this.#overdue.values()].includes(hold.folders[0])
+    const nothingToSave = this.#blocking(hold).every(({ request }) => request.late)
+    return stalled && nothingToSave ? Math.min(OVERDUE_LIMIT_MS, this.#limit) : this.#limit
+  }
+
+  #review() {
+    for (const hold of this.#holds) {
+      const clear = hold.questions.size === 0 && this.#blocking(hold).every(({ request }) => request.late)
+      if (clear || this.recorder.missing) this.#release(hold)
+    }
+  }
+
+  #giveUp(hold) {
+    for (const id of hold.questions.keys()) this.#overdue.set(id, hold.folders[0])
+    this.#release(hold)
+  }
+
+  #release(hold) {
+    this.#markLate(this.#blocking(hold))
+    hold.finish()
+  }
+
+  #markLate(captures) {
+    const idsByFolder = new Map()
+    for (const { request } of captures.filter(({ request }) => !request.late)) {
+      request.late = true
+      idsByFolder.set(request.cwd, [...(idsByFolder.get(request.cwd) ?? []), request.id])
+    }
+    for (const [cwd, requests] of idsByFolder) this.recorder.send({ id: ++this.#lastId, event: 'late', cwd, requests })
+  }
+
+  #deliver(capture) {
+    if (this.recorder.send(capture.request)) capture.deliveries += 1
+  }
+
+  #resend() {
+    this.#overdue.clear()
+    for (const [id, capture] of this.#captures) {
+      if (capture.deliveries < MOST_DELIVERIES) this.#deliver(capture)
+      else this.#captures.delete(id)
+    }
+    for (const hold of this.#holds) {
+      for (const question of hold.questions.values()) this.recorder.send(question)
+    }
+    this.#review()
+  }
+
+  #receive({ id, status }) {
+    this.#captures.delete(id)
+    this.#overdue.delete(id)
+    for (const hold of this.#holds) {
+      if (!hold.questions.has(id)) continue
+      if (status === 'restoring') clearTimeout(hold.timer)
+      else hold.questions.delete(id)
+    }
+    this.#review()
+  }
+}

@@ -1,0 +1,88 @@
+// The host half of the bridge: connects DSH's hooks to the recorder and to the files that recall-tui reads.
+import { Activity, isSubagent } from './activity.js'
+import { contained, warn } from './faults.js'
+import { Gate } from './gate.js'
+import { loginUrl, Presence } from './presence.js'
+
+export const name = 'recall-tui-bridge'
+
+const FIRST = { prepend: true } // another plugin's listener may write files, or never call the next
+
+export function apply(ctx) {
+  contained(connect)(ctx)
+}
+
+function connect(ctx) {
+  const presence = new Presence()
+  const activity = new Activity(ctx, presence)
+  const gate = new Gate(() => presence.publish({ problem: gate.recorder.problem }))
+  ctx.effect(() => {
+    process.on('exit', presence.close)
+    return contained(() => {
+      process.off('exit', presence.close)
+      presence.close()
+      gate.recorder.close()
+    })
+  })
+  gate.recorder.start()
+  activity.publish()
+
+  followSessions(ctx, activity, gate)
+  followTurns(ctx, activity, gate)
+  // Each part waits for its own services: a profile without a web server still gets snapshots.
+  ctx.inject(['jobs', 'agents'], contained((scope) => activity.watchJobs(scope)))
+  ctx.inject(['connection', 'webServer'], contained((scope) => presence.publish({ url: loginUrl(scope) })))
+}
+
+function followSessions(ctx, activity, gate) {
+  const opened = contained((session) => {
+    activity.opened(session)
+    if (session.header.cwd && !isSubagent(session)) gate.warmUp(session.header.cwd)
+  })
+  ctx.on('session/created', opened)
+  ctx.on('session/disposed', contained((session) => activity.closed(session)))
+
+  // The bridge can be installed into a DSH that is already at work.
+  for (const session of ctx.get('sessions')?.list() ?? []) opened(session)
+  for (const agent of ctx.get('agents')?.list() ?? []) {
+    if (agent.status === 'running') activity.turnStarted(agent.session)
+  }
+}
+
+function followTurns(ctx, activity, gate) {
+  const capture = (event, session, fields) => {
+    const owner = activity.owner(session)
+    if (owner.cwd) gate.capture({ event, ...owner, ...fields })
+  }
+
+  // The log, because `agent/turn-stopping` is skipped when a turn is cancelled or fails.
+  ctx.on('session/event', contained((session, { type, data }) => {
+    if (type === 'turn/start') {
+      activity.turnStarted(session)
+      capture('turn-start', session, { turn: `${session.id}:${data.turn}` })
+    } else if (type === 'turn/end') {
+      capture('turn-end', session, { turn: `${session.id}:${data.turn}` })
+      activity.turnEnded(session)
+    } else if (type === 'working-directory/change') {
+      queueMicrotask(contained(() => activity.publish())) // once DSH's own listeners have seen the move
+    }
+  }))
+
+  // Nothing is awaited here: a cancel during the wait would drop the message.
+  const messagesEnter = contained(({ agent: { session }, messages }) => {
+    if (isSubagent(session)) return
+    for (const { id, source } of messages) {
+      if (source?.kind === 'user') capture('message', session, { message: id })
+    }
+  })
+  ctx.on('agent/pre-step', (step, next) => {
+    messagesEnter(step)
+    return next()
+  }, FIRST)
+
+  const hold = async ({ agent, signal }) => {
+    const folders = agent ? activity.folders(agent.session) : []
+    if (folders.length > 0) await gate.hold(activity.owner(agent.session).session, folders, signal)
+  }
+  ctx.on('tools/pre-execute', (call, next) => hold(call).catch(warn).then(() => next()), FIRST)
+}

@@ -1,0 +1,40 @@
+// The file that tells recall_tui/dsh/presence.py about this DSH: how to log in, and what is running.
+import { randomUUID } from 'node:crypto'
+import { readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { contained } from './faults.js'
+import { ourFolder, readSettings, writePrivately } from './files.js'
+
+// Read as the code loads: Node keeps running this version after the files are replaced.
+const version = contained(() => readSettings().version)() ?? ''
+
+/** Tells this process from a later one with the same pid, even if the clock is set. */
+const birth = contained(() => {
+  if (process.platform !== 'linux') return ''
+  const startTicks = readFileSync('/proc/self/stat', 'utf8').split(')').at(-1).trim().split(' ')[19]
+  return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${startTicks}`
+})() ?? ''
+
+export class Presence {
+  // Not the pid alone: on a reload, the old instance may clean up after the new one has started.
+  #path = join(ourFolder, 'run', `bridge-${process.pid}-${randomUUID().slice(0, 8)}.json`)
+  #record = { pid: process.pid, birth, loaded: Date.now() / 1000, version, url: '', sessions: [], activity: [] }
+  #closed = false
+
+  /** Synchronous, so a restore sees a turn before the turn's first tool can run. */
+  publish = contained((changes) => {
+    Object.assign(this.#record, changes)
+    if (!this.#closed) writePrivately(this.#path, this.#record)
+  })
+
+  close = contained(() => {
+    this.#closed = true
+    rmSync(this.#path, { force: true })
+  })
+}
+
+export function loginUrl({ webServer: { protocol = 'http:', host, port }, connection }) {
+  const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host
+  const url = `${protocol}//${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}/`
+  return connection.authenticatedUrl?.(url) ?? url // there is no login before 0.1.2
+}

@@ -1,0 +1,79 @@
+"""Offering a draft to DSH's web page, through files that every bridge on this home serves.
+
+Each session has a folder. We write its `offer.json`; a bridge writes `shown.json` and `sent.json` beside it.
+"""
+
+import contextlib
+import hashlib
+import json
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from recall_tui.errors import RecallError
+from recall_tui.files import write_atomically
+from recall_tui.locations import Home
+
+FORMAT = 1
+
+
+class OfferedImage(NamedTuple):
+    name: str
+    media_type: str
+    path: Path  # read when a page takes the draft, so it must stay until the next offer or the withdrawal
+
+
+def offer(home: Home, session: str, revision: str, text: str, images: Sequence[OfferedImage]) -> None:
+    """The first offer makes a page switch to the session. A new `revision` replaces an untouched earlier one."""
+    record = {
+        "format": FORMAT,
+        "session": session,
+        "revision": revision,
+        "time": time.time(),
+        "text": text,
+        "images": [
+            {"name": image.name, "mediaType": image.media_type, "path": str(Path(image.path).absolute())}
+            for image in images
+        ],
+    }
+    with _explained():
+        write_atomically(home.make(_folder(home, session)) / "offer.json", json.dumps(record).encode())
+
+
+def withdraw(home: Home, session: str) -> None:
+    """No page offers the draft again, and one that holds it untouched clears it. Forgets `sent_revision` too."""
+    with _explained(), contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        # The offer first, or a page could find it without the note that it was sent.
+        (_folder(home, session) / "offer.json").unlink(missing_ok=True)
+        shutil.rmtree(_folder(home, session))
+
+
+def sent_revision(home: Home, session: str) -> str | None:
+    """The revision that a page took and the user then sent from there, edited or not."""
+    try:
+        record = json.loads((_folder(home, session) / "sent.json").read_bytes())
+        newer, revision = record["format"] > FORMAT, str(record["revision"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None  # in doubt the draft stays
+    if newer:
+        raise RecallError("This draft was handed over by a newer recall-tui.", "Upgrade recall-tui.")
+    return revision
+
+
+def _folder(home: Home, session: str) -> Path:
+    return home.root / "handover" / hashlib.sha256(session.encode()).hexdigest()[:32]
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RecallError(
+            "Cannot update the web page's draft in {path}: {cause}.",
+            "Check its permissions and the free space.",
+            path=str(error.filename),
+            cause=error.strerror,
+        ) from error

@@ -1,0 +1,147 @@
+"""Putting the bridge into DSH and taking it out.
+
+The bridge is a package in `$DSH_HOME/node_modules`, named by one row in the patch file that every profile reads.
+Only there do all DSH versions find its browser half, and DSH still boots when our own folder is deleted.
+"""
+
+import contextlib
+import hashlib
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from recall_tui.dsh.patchfile import PACKAGE, PatchFile
+from recall_tui.dsh.presence import bridges
+from recall_tui.errors import RecallError
+from recall_tui.files import write_atomically
+from recall_tui.locations import Home
+
+FORMAT = 1
+SOURCES = Path(__file__).with_name("bridge")
+SETTINGS = "settings.json"
+
+State = Literal["missing", "current", "outdated", "broken"]
+
+
+def package_folder(home: Home) -> Path:
+    return home.dsh / "node_modules" / PACKAGE
+
+
+def patch_path(home: Home) -> Path:
+    return home.dsh / "cordis.patch.yml"
+
+
+def install(home: Home) -> bool:
+    """Whether anything changed. The package comes first: DSH does not boot with a row that names nothing."""
+    with _explained():
+        found = PatchFile.read(patch_path(home))
+        wanted = found.with_bridge()
+        if wanted == found:
+            return _write_package(home)
+        try:
+            home.dsh.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _write_package(home)
+            _save(wanted)
+        except OSError:
+            if PatchFile.read(found.path) == found:
+                _remove_package(home)
+            raise
+        return True
+
+
+def uninstall(home: Home) -> bool:
+    """Whether anything changed. Snapshots, drafts and settings stay."""
+    with _explained():
+        found = PatchFile.read(patch_path(home))
+        wanted = found.without_bridge()
+        if wanted != found:
+            _save(wanted)
+        return _remove_package(home) or wanted != found
+
+
+def state(home: Home) -> State:
+    """Broken: it cannot take snapshots. Outdated: it is another release's, or runs another Python."""
+    try:
+        if not PatchFile.read(patch_path(home)).has_bridge():
+            return "missing"
+        installed = _read_package(package_folder(home))
+        settings = json.loads(installed[SETTINGS])
+        if settings["format"] != FORMAT:
+            return "outdated"
+        if settings["version"] != _version(installed) or not Path(settings["python"]).is_file():
+            return "broken"
+    except (RecallError, OSError, ValueError, KeyError, TypeError):
+        return "broken"
+    return "current" if installed == _package() else "outdated"
+
+
+def refresh(home: Home) -> bool:
+    """Bring an installed bridge up to date, and say whether that changed anything."""
+    with _explained():
+        return PatchFile.read(patch_path(home)).has_bridge() and _write_package(home)
+
+
+def needs_restart(home: Home) -> bool:
+    """Whether a running DSH has other bridge code than ours. Node never loads a module twice."""
+    version = _version(_read_package(SOURCES))
+    return any(bridge.version != version for bridge in bridges(home))
+
+
+def _read_package(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in sorted(folder.glob("*.js*")) if path.suffix in (".js", ".json")}
+
+
+def _version(files: dict[str, bytes]) -> str:
+    code = b"\0".join(content for name, content in sorted(files.items()) if name != SETTINGS)
+    return hashlib.sha256(code).hexdigest()[:12]
+
+
+def _package() -> dict[str, bytes]:
+    sources = _read_package(SOURCES)
+    settings = {"format": FORMAT, "version": _version(sources), "python": sys.executable}
+    return {**sources, SETTINGS: json.dumps(settings, indent=2).encode() + b"\n"}
+
+
+def _write_package(home: Home) -> bool:
+    folder = package_folder(home)
+    installed, wanted = _read_package(folder), _package()
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in wanted.items():
+        if installed.get(name) != content:
+            write_atomically(folder / name, content)
+    for name in installed.keys() - wanted.keys():
+        (folder / name).unlink()
+    return installed != wanted
+
+
+def _remove_package(home: Home) -> bool:
+    folder = package_folder(home)
+    if not folder.is_dir():
+        return False
+    shutil.rmtree(folder)
+    with contextlib.suppress(OSError):  # it holds other packages
+        folder.parent.rmdir()
+    return True
+
+
+def _save(patches: PatchFile) -> None:
+    if patches.text is None:
+        patches.path.resolve().unlink()
+    else:
+        write_atomically(patches.path, patches.text.encode())
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RecallError(
+            "Cannot change DSH's set-up at {path}: {cause}.",
+            "Check its permissions and the free space, or set DSH_HOME to the folder that DSH uses.",
+            path=str(error.filename),
+            cause=error.strerror,
+        ) from error

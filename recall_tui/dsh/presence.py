@@ -1,0 +1,91 @@
+"""Which DSH processes run the bridge, and what they are doing, from the files that each one publishes."""
+
+import contextlib
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from recall_tui.dsh.model import Activity
+from recall_tui.errors import Refused
+from recall_tui.locations import Home
+
+FORMAT = 1
+# A process in another container looks dead from here, so its file is not removed at first sight.
+STALE_SECONDS = 24 * 3600
+
+
+class Bridge(NamedTuple):
+    pid: int
+    url: str  # holds the login token; empty while DSH has no web server
+    sessions: tuple[str, ...]  # the loaded ones
+    version: str
+    problem: str = ""  # why its recorder last stopped, until another one answers
+
+    def __repr__(self) -> str:
+        return f"Bridge(pid={self.pid}, url={self.url.partition('?')[0]!r}, version={self.version!r})"
+
+
+def bridges(home: Home) -> list[Bridge]:
+    """The live ones, newest first."""
+    return [
+        Bridge(record["pid"], record["url"], tuple(record["sessions"]), record["version"], record.get("problem", ""))
+        for record in _live_records(home)
+    ]
+
+
+def activity(home: Home) -> list[Activity]:
+    """Running turns, subagents and jobs. One that has left its workspace is listed for both folders."""
+    return [
+        Activity(row["kind"], row["session"], row["folder"], row["label"])
+        for record in _live_records(home)
+        for row in record["activity"]
+    ]
+
+
+def _live_records(home: Home) -> list[dict[str, Any]]:
+    records = []
+    for path in home.run.glob("bridge-*.json"):
+        try:
+            record = json.loads(path.read_bytes())
+            alive, newer = _is_alive(record), record["format"] > FORMAT
+        except (OSError, ValueError, KeyError, TypeError):  # just removed, or torn by a power cut
+            alive = newer = False
+        if not alive:
+            _remove_if_stale(path)
+        elif newer:
+            raise Refused(
+                "DSH (process {pid}) runs the bridge of a newer recall-tui.",
+                "Upgrade recall-tui, or run `recall-tui install` and restart DSH.",
+                pid=record["pid"],
+            )
+        else:
+            records.append(record)
+    return sorted(records, key=lambda record: record["loaded"], reverse=True)
+
+
+def _remove_if_stale(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        if time.time() - path.stat().st_mtime > STALE_SECONDS:
+            path.unlink()
+
+
+if sys.platform == "linux":
+
+    def _is_alive(record: dict[str, Any]) -> bool:
+        """By start ticks: psutil's start times move when the clock is set, and its import is slow."""
+        state, *fields = Path(f"/proc/{record['pid']}/stat").read_bytes().rpartition(b")")[2].decode().split()
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return state != "Z" and record["birth"] == f"{boot} {fields[18]}"
+
+else:
+
+    def _is_alive(record: dict[str, Any]) -> bool:
+        import psutil
+
+        try:
+            process = psutil.Process(record["pid"])
+            return bool(process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= record["loaded"])
+        except psutil.Error:
+            return False
