@@ -2,6 +2,7 @@
 import { Activity, isSubagent } from './activity.js'
 import { contained, warn } from './faults.js'
 import { Gate } from './gate.js'
+import { noteSentDraft, serveDrafts } from './handover.js'
 import { loginUrl, Presence } from './presence.js'
 
 export const name = 'recall-tui-bridge'
@@ -29,9 +30,13 @@ function connect(ctx) {
 
   followSessions(ctx, activity, gate)
   followTurns(ctx, activity, gate)
+  ctx.on('session/event', contained(noteSentDraft))
   // Each part waits for its own services: a profile without a web server still gets snapshots.
   ctx.inject(['jobs', 'agents'], contained((scope) => activity.watchJobs(scope)))
-  ctx.inject(['connection', 'webServer'], contained((scope) => presence.publish({ url: loginUrl(scope) })))
+  ctx.inject(['connection', 'webServer'], contained((scope) => {
+    presence.publish({ url: loginUrl(scope) })
+    serveDrafts(scope.connection)
+  }))
 }
 
 function followSessions(ctx, activity, gate) {

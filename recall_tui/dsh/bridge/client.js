@@ -1,0 +1,250 @@
+// The browser half of the bridge: opens a recalled session and keeps its draft in the composer.
+// DSH loads it as one plain script, so it imports nothing.
+window.__ModuleLoader__.load({
+  id: 'recall-tui-bridge',
+  factory() {
+    const POLL_MS = 500
+    const REFRESH_MS = 5000
+    const MEMORY_PREFIX = 'recall-tui.draft.v1.'
+
+    /** One session's composer, under the names that this DSH uses. */
+    class Composer {
+      /** Null unless the session is on screen: DSH loads a composer's saved text only then. */
+      static of(ctx, session) {
+        const list = ctx.sessions.list.getSnapshot()
+        const open = 'current' in list ? list.current === session : ctx.sessions.binding(session)
+        return open ? new Composer(ctx.conversation, session) : null
+      }
+
+      constructor(conversation, session) {
+        this.conversation = conversation
+        this.session = session
+        this.shell = conversation.input.shell(session)
+      }
+
+      get text() {
+        return this.shell.snapshot.draft
+      }
+
+      get imageIds() {
+        return this.shell.snapshot.attachmentIds ?? this.shell.snapshot.imageIds
+      }
+
+      get empty() {
+        return this.text === '' && this.imageIds.length === 0
+      }
+
+      /** A send that fails puts its text back, so the composer is not ours to fill until it has settled. */
+      get sending() {
+        const { phase } = this.shell.snapshot
+        return phase === 'adjudicating' || phase === 'submitting' || this.shell.draftInitializationBlocked?.()
+      }
+
+      replace(text) {
+        const { conversation, shell } = this
+        for (const id of this.imageIds) {
+          (shell.removeAttachment ?? shell.removeImage).call(shell, id)
+          ;(conversation.releaseDraftAttachment ?? conversation.releaseDraftImage).call(conversation, id)
+        }
+        shell.setDraft(text)
+      }
+
+      /** Returns each image's id and key. */
+      attach(images) {
+        const { conversation, shell } = this
+        const files = images.map(({ file }) => file)
+        const drafts = conversation.createDrafts?.(this.session, files) ?? conversation.createDraftImages(files)
+        ;(shell.addAttachments ?? shell.addImages).call(shell, drafts.map(({ id }) => id))
+        return drafts.map(({ id }, index) => ({ id, key: images[index].key }))
+      }
+    }
+
+    /** What we last put into each composer: {revision, text, keys, imagesEdited}. It outlives a reload. */
+    const memory = {
+      sessions: () =>
+        Object.keys(localStorage)
+          .filter((key) => key.startsWith(MEMORY_PREFIX))
+          .map((key) => key.slice(MEMORY_PREFIX.length)),
+      get: (session) => JSON.parse(localStorage.getItem(MEMORY_PREFIX + session)),
+      set: (session, record) => localStorage.setItem(MEMORY_PREFIX + session, JSON.stringify(record)),
+      forget: (session) => localStorage.removeItem(MEMORY_PREFIX + session),
+    }
+
+    class Handover {
+      #ctx
+      #call
+      #held = new WeakMap() // shell -> {revision, text, images, imagesEdited}; DSH drops the images with the shell
+      #served = new Set() // sessions whose draft this tab holds; another tab may have cleared the memory
+      #refreshed = -Infinity
+
+      constructor(ctx) {
+        this.#ctx = ctx
+        this.#call = caller(ctx.connection)
+      }
+
+      async poll() {
+        if (document.hidden || this.#ctx.sessions.list.getSnapshot().phase === 'pending') return
+        const offers = await this.#call('offers')
+        await this.#switchToNewest(offers.filter(({ shown }) => !shown))
+        const bySession = new Map(offers.map((offer) => [offer.session, offer]))
+        for (const session of new Set([...bySession.keys(), ...memory.sessions(), ...this.#served])) {
+          if (!Composer.of(this.#ctx, session)) continue
+          await painted() // a composer that has just opened gets its saved text as it mounts
+          await this.#update(session, bySession.get(session))
+        }
+      }
+
+      async #switchToNewest(offers) {
+        const { sessions } = this.#ctx
+        const listed = ({ session }) => sessions.list.getSnapshot().byId[session]
+        if (!offers.every(listed) && performance.now() - this.#refreshed > REFRESH_MS) {
+          this.#refreshed = performance.now()
+          await sessions.refresh() // another DSH process may have made the session
+        }
+        const archived = this.#ctx.get('workspaces')?.list.getSnapshot().archivedSessionIds ?? []
+        const known = offers.filter(listed)
+        const newest = known.find(({ session }) => !archived.includes(session))
+        // Noted first: if the note cannot be written, the page must not be pulled back at every poll.
+        for (const { session } of known) await this.#call('shown', { session })
+        if (!newest) return
+        if (sessions.open) sessions.open(newest.session)
+        else this.#ctx.get('uiWorkspace').openSession(newest.session)
+      }
+
+      async #update(session, offer) {
+        const composer = Composer.of(this.#ctx, session)
+        if (!composer || composer.sending) return
+        if (!offer) return this.#letGo(composer)
+        if (this.#last(composer)?.revision !== offer.revision && this.#replaceable(composer)) {
+          await this.#fill(composer)
+        } else if (!this.#held.has(composer.shell) && memory.get(session)) {
+          await this.#bringImagesBack(composer)
+        }
+        const held = this.#held.get(composer.shell)
+        if (!held) return
+        this.#served.add(session)
+        memory.set(session, this.#last(composer))
+        if (held.revision === offer.revision && offer.taken !== offer.revision) {
+          await this.#call('taken', { session, revision: held.revision })
+        }
+      }
+
+      /** What we last put there, with the keys of those images that the user has kept. */
+      #last(composer) {
+        const held = this.#held.get(composer.shell)
+        if (!held) {
+          const remembered = memory.get(composer.session)
+          return remembered && { ...remembered, imagesEdited: remembered.imagesEdited || composer.imageIds.length > 0 }
+        }
+        const { revision, text, images } = held
+        const keys = images.filter(({ id }) => composer.imageIds.includes(id)).map(({ key }) => key)
+        const imagesEdited = held.imagesEdited || composer.imageIds.join() !== images.map(({ id }) => id).join()
+        return { revision, text, keys, imagesEdited }
+      }
+
+      #replaceable(composer) {
+        const last = this.#last(composer)
+        return composer.empty || (last?.text === composer.text && !last.imagesEdited)
+      }
+
+      /** Whether it is still the composer on screen, and free, after a wait. */
+      #stillOpen(composer) {
+        return Composer.of(this.#ctx, composer.session)?.shell === composer.shell && !composer.sending
+      }
+
+      #letGo(composer) {
+        if (!composer.empty && this.#replaceable(composer)) composer.replace('')
+        this.#held.delete(composer.shell)
+        this.#served.delete(composer.session)
+        memory.forget(composer.session)
+      }
+
+      async #fill(composer) {
+        const draft = await this.#call('draft', { session: composer.session })
+        if (!draft) return
+        const images = await this.#download(composer, draft.images)
+        if (!this.#stillOpen(composer) || !this.#replaceable(composer)) return
+        composer.replace(draft.text)
+        const held = { revision: draft.revision, text: composer.text, images: [] } // as DSH has normalised it
+        this.#held.set(composer.shell, held)
+        held.images = composer.attach(images)
+      }
+
+      async #bringImagesBack(composer) {
+        const { revision, text, keys, imagesEdited } = memory.get(composer.session)
+        const draft = await this.#call('draft', { session: composer.session })
+        if (!draft) return
+        const images = await this.#download(composer, draft.images.filter(({ key }) => keys.includes(key)))
+        if (!this.#stillOpen(composer)) return
+        this.#held.set(composer.shell, { revision, text, imagesEdited, images: composer.attach(images) })
+      }
+
+      async #download(composer, images) {
+        const downloaded = []
+        for (const { key, name, mediaType } of images) {
+          const data = await this.#call('image', { session: composer.session, key })
+          if (data === null) composer.shell.notify('error', `recall-tui cannot read the image ${name}.`)
+          else downloaded.push({ key, file: new File([decode(data)], name, { type: mediaType }) })
+        }
+        return downloaded
+      }
+    }
+
+    /** Calls the host half, on whichever of its two kinds of route this DSH has. */
+    function caller(connection) {
+      const overFetch = async (endpoint, payload) => {
+        const body = JSON.stringify({ endpoint, payload })
+        const headers = { 'content-type': 'application/json' }
+        const response = await fetch('api/recall-tui', { method: 'POST', headers, body })
+        if (response.status !== 404) return response.json()
+        const result = await overRpc(endpoint, payload)
+        route = overRpc
+        return result
+      }
+      const overRpc = (endpoint, payload) => connection.rpc.call('/recall-tui', endpoint, payload)
+      let route = overFetch
+      return async (endpoint, payload = {}) => {
+        const result = await route(endpoint, payload)
+        if (!result.ok) throw new Error(result.error.message)
+        return result.value
+      }
+    }
+
+    function decode(base64) {
+      const binary = atob(base64)
+      const bytes = new Uint8Array(binary.length)
+      for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index)
+      return bytes
+    }
+
+    function painted() {
+      return new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))
+    }
+
+    function keepPolling(handover) {
+      let stopped = false
+      let lastProblem
+      const poll = async () => {
+        try {
+          if (!stopped) await handover.poll()
+        } catch (error) {
+          if (error.message !== lastProblem) console.warn('recall-tui:', error)
+          lastProblem = error.message
+        }
+        if (!stopped) setTimeout(poll, POLL_MS)
+      }
+      poll()
+      return () => (stopped = true)
+    }
+
+    return {
+      name: 'recall-tui-bridge',
+      // Asked for here and not in `inject`: a DSH that lacks one of them must still show its page.
+      apply(ctx) {
+        ctx.inject(['connection', 'sessions', 'conversation'], (scope) => {
+          scope.effect(() => keepPolling(new Handover(scope)))
+        })
+      },
+    }
+  },
+})

@@ -1,0 +1,92 @@
+// Serves the drafts that recall_tui/dsh/handover.py offers to client.js, and notes what became of them.
+import { createHash } from 'node:crypto'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { FORMAT, ourFolder, writePrivately } from './files.js'
+
+const root = join(ourFolder, 'handover')
+const digest = (text) => createHash('sha256').update(text).digest('hex').slice(0, 32)
+const folderOf = (session) => join(root, digest(session))
+const imageKey = ({ path, name }) => digest(`${path}\0${name}`) // the page never sees or names a path
+
+function read(folder, name) {
+  try {
+    const record = JSON.parse(readFileSync(join(folder, `${name}.json`), 'utf8'))
+    return record.format === FORMAT ? record : null
+  } catch {
+    return null
+  }
+}
+
+function openOffer(folder) {
+  const offer = read(folder, 'offer')
+  return offer && offer.revision !== read(folder, 'sent')?.revision ? offer : null
+}
+
+function note(session, name, record) {
+  const folder = folderOf(session)
+  if (openOffer(folder)) writePrivately(join(folder, `${name}.json`), record)
+  return null
+}
+
+const endpoints = {
+  /** Newest first. */
+  offers() {
+    const folders = existsSync(root) ? readdirSync(root).map((name) => join(root, name)) : []
+    return folders
+      .flatMap((folder) => {
+        const offer = openOffer(folder)
+        if (!offer) return []
+        const { session, revision, time } = offer
+        return { session, revision, time, shown: !!read(folder, 'shown'), taken: read(folder, 'taken')?.revision }
+      })
+      .sort((first, second) => second.time - first.time)
+  },
+
+  draft({ session }) {
+    const offer = openOffer(folderOf(session))
+    return offer && {
+      revision: offer.revision,
+      text: offer.text,
+      images: offer.images.map((image) => ({ key: imageKey(image), name: image.name, mediaType: image.mediaType })),
+    }
+  },
+
+  async image({ session, key }) {
+    const image = openOffer(folderOf(session))?.images.find((candidate) => imageKey(candidate) === key)
+    return image ? readFile(image.path, 'base64').catch(() => null) : null
+  },
+
+  shown: ({ session }) => note(session, 'shown', {}),
+  taken: ({ session, revision }) => note(session, 'taken', { revision: String(revision) }),
+}
+
+async function answer(call) {
+  try {
+    const { endpoint, payload } = await call
+    if (!Object.hasOwn(endpoints, endpoint)) throw new Error(`no endpoint ${endpoint}`)
+    return { ok: true, value: await endpoints[endpoint](payload) }
+  } catch (error) {
+    return { ok: false, error: { code: 'internal', message: error.message, details: {} } }
+  }
+}
+
+/** Both kinds of route are behind DSH's login and origin checks, which `webServer.register` would skip. */
+export function serveDrafts(connection) {
+  if (connection.fetch) {
+    const fetch = async (request) => Response.json(await answer(request.json()))
+    connection.fetch.register({ path: '/api/recall-tui', methods: ['POST'], requestBody: 'buffered', fetch })
+  } else {
+    const handle = (endpoint, payload) => answer({ endpoint, payload })
+    connection.rpc.handle('/recall-tui', handle, { authority: 'trusted-host' })
+  }
+}
+
+/** Seen here and not in the page, which may be closed right after Enter. Only pages send their time zone. */
+export function noteSentDraft(session, { type, data }) {
+  if (type !== 'agent/inbox/spliced') return
+  if (!data.inserted?.some(({ source }) => source?.kind === 'user' && source.clientTimeZone)) return
+  const taken = read(folderOf(session.id), 'taken')
+  if (taken) note(session.id, 'sent', { revision: taken.revision })
+}
