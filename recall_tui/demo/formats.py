@@ -20,7 +20,7 @@ class ChatMessage(NamedTuple):
 
 def parse_message(message: dict[str, Any]) -> ChatMessage:
     content = message.get("content") or ""
-    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    blocks: list[Any] = [{"type": "text", "text": content}] if isinstance(content, str) else content
     encoded = [
         block["source"]["data"] if block["type"] == "image" else block["image_url"]["url"].partition(",")[2]
         for block in blocks

@@ -58,7 +58,8 @@ class Client(Protocol):
         original's present title, model and permission mode. On failure the unused fork is archived."""
 
     def archive(self, session: str, *, stop: bool = False) -> None:
-        """Raises if DSH has no archive, or would remove a worktree along with the session."""
+        """Raises if DSH has no archive, or would remove a worktree along with the session. With `stop`, it returns
+        once the session's activity has ended, and raises with the session unarchived if it does not end."""
 
     def unarchive(self, session: str) -> str:
         """Bring a session back and return its id: a whole fork's, where DSH cannot unarchive."""
@@ -81,6 +82,7 @@ class Client(Protocol):
         """Call `listener` from a background thread; pending approvals and questions come first."""
 
     def follow(self, session: str, listener: Callable[[Transcript], None]) -> Subscription:
-        """Call `listener` from a background thread with the transcript, now and after each change."""
+        """Call `listener` from a background thread with the transcript, now and after each change. A long one
+        first comes as its newest page, with `complete` false."""
 
     def close(self) -> None: ...

@@ -80,6 +80,7 @@ class Transcript(NamedTuple):
     queued: tuple[Message, ...] = ()  # sent, but not yet taken up
     running: bool = False
     streaming: str = ""  # the answer being written right now
+    complete: bool = True  # False for the newest page of a long conversation, while the rest is on its way
 
 
 class Cut(NamedTuple):
@@ -89,6 +90,7 @@ class Cut(NamedTuple):
     message: Message
     first_dropped: Message | None  # `message`, an earlier one, or None if the cut precedes a turn that no person began
     at: int | None  # for the client alone; None starts an empty session
+    queued: tuple[Message, ...] = ()  # waiting in the original; a fork does not get them, and stopping it drops them
 
 
 class Activity(NamedTuple):
@@ -122,6 +124,7 @@ class Question(NamedTuple):
     text: str
     options: tuple[str, ...]
     multiple: bool = False
+    detail: str = ""  # what the question is about, such as a plan to review
 
 
 class Questions(NamedTuple):

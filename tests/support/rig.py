@@ -5,6 +5,8 @@ from functools import cached_property
 
 from recall_tui.demo.launcher import ScratchDsh
 from recall_tui.demo.scripted_model import ScriptedModel
+from recall_tui.dsh.connect import connect
+from recall_tui.dsh.install import install
 from tests.support.programs import dsh_runtime
 from tests.support.waiting import until
 
@@ -21,8 +23,6 @@ class Rig:
         self.home = self.process.home
         self._owns_model = model is None
         if bridge:
-            from recall_tui.dsh.install import install
-
             install(self.home)
 
     @property
@@ -33,8 +33,6 @@ class Rig:
     @cached_property
     def client(self):
         """The product's client. A restart replaces it."""
-        from recall_tui.dsh.connect import connect
-
         return connect(self.home, self.url)
 
     def start(self):
@@ -81,7 +79,8 @@ class Rig:
 
     def idle(self, session):
         """Wait for the running turn to end, and return the transcript."""
-        return until(lambda: not (transcript := self.client.transcript(session)).running and transcript)
+        until(lambda: not self.client.transcript(session).running and not self.listed(session).running)
+        return self.client.transcript(session)
 
     def turn(self, session, text, *script, images=()):
         """Play a whole turn, and return its message."""

@@ -1,0 +1,81 @@
+"""What is running in a DSH process, and stopping it."""
+
+import time
+from collections.abc import Callable
+from pathlib import PurePath
+
+from recall_tui.dsh import decoding
+from recall_tui.dsh.dialect import Dialect
+from recall_tui.dsh.model import Activity, DshError, Session
+
+STOP_SECONDS = 30.0
+POLL_SECONDS = 0.05
+
+
+def top_level(session: str, sessions: dict[str, Session]) -> str:
+    """The session that a subagent works for, however deep it is. A fork works for nobody."""
+    for _ in sessions:  # bounded, in case a damaged header makes a loop
+        row = sessions.get(session)
+        if not (row and row.subagent and row.parent):
+            break
+        session = row.parent
+    return session
+
+
+def listed(dialect: Dialect) -> dict[str, Session]:
+    return {row["sessionId"]: decoding.session(row, set()) for row in dialect.rows()}
+
+
+def activity(dialect: Dialect) -> list[Activity]:
+    """One that has left its workspace is listed for both folders."""
+    rows = dialect.rows()
+    sessions = {row["sessionId"]: decoding.session(row, set()) for row in rows}
+    found = [
+        Activity("subagent" if row.subagent else "turn", row.id, row.cwd, row.title if row.subagent else "")
+        for row in sessions.values()
+        if row.running
+    ]
+    found += [Activity("job", job.session, "", job.label) for job in dialect.jobs(rows) if job.session in sessions]
+    return [
+        item._replace(session=top_level(item.session, sessions), folder=folder)
+        for item in found
+        for folder in _folders(sessions[item.session])
+    ]
+
+
+def _folders(session: Session) -> list[str]:
+    moved = session.working_directory and not PurePath(session.working_directory).is_relative_to(session.cwd)
+    return [session.cwd, session.working_directory] if moved else [session.cwd]
+
+
+def cancel(dialect: Dialect, session: str) -> None:
+    sessions = listed(dialect)
+    for row in sessions.values():
+        if row.running and row.subagent and top_level(row.id, sessions) == session:
+            dialect.interrupt_subagent(row)
+    dialect.cancel(session)
+
+
+def cancel_for_good(dialect: Dialect, session: str) -> None:
+    """For a DSH whose archive stops nothing. A subagent that ends wakes its parent, so once is not enough."""
+    if jobs := [item.label for item in activity(dialect) if item.session == session and item.kind == "job"]:
+        raise DshError(
+            "This DSH cannot stop background jobs from outside: {jobs}.",
+            "Wait for them to end, or ask the agent to stop them.",
+            jobs=", ".join(dict.fromkeys(jobs)),
+        )
+    await_quiet(dialect, session, lambda: cancel(dialect, session))
+
+
+def await_quiet(dialect: Dialect, session: str, insist: Callable[[], None] = lambda: None) -> None:
+    deadline, quiet_looks = time.monotonic() + STOP_SECONDS, 0
+    # Twice, since one look can fall between a job's end and the turn that it starts.
+    while quiet_looks < 2:
+        if any(item.session == session for item in activity(dialect)):
+            if time.monotonic() > deadline:
+                raise DshError("The session's work does not stop.", "Stop it in DSH, then try again.")
+            quiet_looks = 0
+            insist()
+        else:
+            quiet_looks += 1
+        time.sleep(POLL_SECONDS)

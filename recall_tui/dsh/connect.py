@@ -1,0 +1,44 @@
+"""Finding a running DSH and logging in to it."""
+
+from recall_tui.dsh.address import Address
+from recall_tui.dsh.client import Client
+from recall_tui.dsh.model import DshUnavailable
+from recall_tui.dsh.presence import bridges
+from recall_tui.dsh.replies import understood
+from recall_tui.locations import Home
+
+
+@understood()
+def connect(home: Home, url: str | None = None, session: str | None = None) -> Client:
+    """The DSH at `url`; without one, the one that has `session` loaded, or else the newest that answers."""
+    addresses = _candidates(home, url, session)
+    # Late, so that finding no DSH does not cost the import of the HTTP libraries.
+    from recall_tui.dsh.processes import Processes, dial
+    from recall_tui.dsh.remote import RemoteClient
+
+    failures = []
+    for address in addresses:
+        try:
+            return RemoteClient(Processes(home, dial(address)))
+        except DshUnavailable as failure:
+            failures.append(failure)
+    raise failures[0]
+
+
+def _candidates(home: Home, url: str | None, session: str | None) -> list[Address]:
+    serving = sorted((bridge for bridge in bridges(home) if bridge.url), key=lambda b: session not in b.sessions)
+    announced = [Address.parse(bridge.url) for bridge in serving]
+    if url:
+        given = Address.parse(url)
+        return [given, *filter(given.same_server, announced)]  # a bridge has the token that the URL may lack
+    if announced:
+        return announced
+    from recall_tui.dsh.install import state
+
+    if state(home) != "missing":
+        raise DshUnavailable("DSH is not running.", "Start it with `dsh web`, or pass its address with --url.")
+    raise DshUnavailable(
+        "Cannot find DSH, because the bridge is not installed in {home}.",
+        "Run `recall-tui install` and start DSH, or pass its address with --url.",
+        home=str(home.dsh),
+    )

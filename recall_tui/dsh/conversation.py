@@ -1,0 +1,135 @@
+"""Folds a session's event log, one event at a time, into messages and the places where it can be cut."""
+
+from typing import NamedTuple
+
+from recall_tui.dsh import decoding
+from recall_tui.dsh.model import Message, Step, Transcript
+from recall_tui.dsh.replies import Json, array, string
+
+# `forked` closes a turn that a cut went through; nothing went wrong in it.
+QUIET_ENDINGS = ("completed", "forked")
+
+
+class Position(NamedTuple):
+    """Where a message lies in the log, as event numbers."""
+
+    number: int  # in `Conversation.messages`
+    seq: int
+    before: int | None  # the last event that an exact fork keeps; None if the message is in no turn
+    previous_turn_end: int | None
+    turn_opener: int | None  # the number of the message that began its turn, if a person's did
+
+
+class Conversation:
+    def __init__(self, *, forks_keep_inbox: bool) -> None:
+        self.cursor = -1
+        self.cursor_time: Json = None
+        self.messages: list[Message] = []
+        self.positions: dict[str, Position] = {}
+        self.requests: set[str] = set()  # of every message that DSH accepted, taken up or not
+        self.call_subjects: dict[str, str] = {}  # of the running turn's tool calls, by call id
+        self.turn_end: int | None = None  # the latest
+        self.has_permission_mode = False
+        self.made_worktree = False
+        self._forks_keep_inbox = forks_keep_inbox
+        self._inbox: dict[str, list[tuple[str, Message | None]]] = {}  # None stands for a note from DSH itself
+        self._arrivals: dict[str, int] = {}
+        self._turn_start: int | None = None
+        self._turn_opener: int | None = None
+        self._step = 0
+        self._streaming = ""
+
+    @property
+    def inbox(self) -> list[str]:
+        """The ids of all that waits, DSH's own notes too."""
+        return [item for waiting in self._inbox.values() for item, _ in waiting]
+
+    def transcript(self, session: str) -> Transcript:
+        waiting = [*self._inbox.get("next-step", ()), *self._inbox.get("next-turn", ())]
+        queued = tuple(message for _, message in waiting if message)
+        return Transcript(session, tuple(self.messages), queued, self._turn_start is not None, self._streaming)
+
+    def apply(self, event: Json) -> None:
+        seq, data = int(event["seq"]), event.get("data")
+        # Compaction logs rewritten copies for the model's eyes. The originals stay, and they are what happened.
+        kind = event["type"] if event.get("surfaceOp", "append") == "append" else ""
+        match kind:
+            case "agent/inbox/spliced":
+                self._splice(seq, event["time"] / 1000, data)
+            case "session/end-seed" if not self._forks_keep_inbox:
+                self._inbox.clear()
+            case "turn/start":
+                self._turn_start, self._turn_opener, self._step = seq, None, 0
+            case "step/start":
+                self._step += 1
+            case "user/message" if decoding.is_from_person(data) and data["id"] not in self.positions:
+                self._add_message(seq, decoding.message(data, event["time"] / 1000))
+            case "assistant/chunk":
+                self._streaming = streamed(self._streaming, data["chunk"])
+            case "assistant/message":
+                self._streaming = ""
+                for block in array(data["message"]["content"]):
+                    if block["type"] == "text" and string(block["text"]).strip():
+                        self._add_step(Step("text", block["text"]))
+            case "tool/call":
+                self._add_call(string(data["callId"]), string(data["name"]), string(data["arguments"]))
+            case "turn/end":
+                self._end_turn(seq, data["reason"])
+            case "permission/preset" | "sandbox/mode":
+                self.has_permission_mode = True
+            case _ if "worktree" in kind:
+                self.made_worktree = True
+        self.cursor, self.cursor_time = seq, event.get("time")
+
+    def _splice(self, seq: int, time: float, splice: Json) -> None:
+        inserted: list[tuple[str, Message | None]] = []
+        for item in array(splice["inserted"]):
+            message = None
+            if decoding.is_from_person(item):
+                message = decoding.message(item, time)._replace(steered=splice["target"] == "next-step")
+                self.requests.add(message.request)
+                self._arrivals.setdefault(message.id, seq)
+            inserted.append((string(item["id"]), message))
+        start = splice["start"]
+        self._inbox.setdefault(splice["target"], [])[start : start + splice.get("removedCount", 0)] = inserted
+
+    def _add_message(self, seq: int, message: Message) -> None:
+        index, arrival = len(self.messages), self._arrivals.pop(message.id, seq)
+        steered = self._step > 1 or self._turn_opener is not None
+        if self._turn_start is None:
+            before = None
+        elif steered:
+            before = seq - 1
+        else:
+            self._turn_opener = index
+            # Cutting at its arrival leaves no trace of it, but would tear the turn that it was queued behind.
+            arrived_idle = (self.turn_end or -1) < arrival < self._turn_start
+            before = (arrival if arrived_idle else self._turn_start) - 1
+        self.positions[message.id] = Position(index, seq, before, self.turn_end, self._turn_opener)
+        self.messages.append(message._replace(steered=steered))
+        self.requests.add(message.request)
+
+    def _add_call(self, call: str, tool: str, arguments: str) -> None:
+        self.call_subjects[call] = subject = decoding.call_subject(arguments)
+        self.made_worktree |= "worktree" in tool
+        self._add_step(Step("tool", decoding.one_line(subject), tool))
+
+    def _end_turn(self, seq: int, reason: Json) -> None:
+        if reason["kind"] == "error":
+            self._add_step(Step("error", string((reason.get("error") or {}).get("message", ""))))
+        elif reason["kind"] not in QUIET_ENDINGS:
+            self._add_step(Step("stopped", string(reason["kind"])))
+        self._turn_start, self.turn_end, self._streaming = None, seq, ""
+        self.call_subjects.clear()
+
+    def _add_step(self, step: Step) -> None:
+        if self.messages:
+            self.messages[-1] = self.messages[-1]._replace(steps=(*self.messages[-1].steps, step))
+
+
+def streamed(text: str, chunk: Json) -> str:
+    """The answer so far, after one more chunk from the model."""
+    if chunk["type"] == "text-delta":
+        return text + string(chunk["text"])
+    failed = chunk["type"] == "finish" and chunk["reason"]["kind"] == "error"
+    return "" if failed else text  # a retry starts over

@@ -1,0 +1,182 @@
+"""One DSH process, through whichever API it speaks. What the two dialects have in common is written here."""
+
+import json
+from abc import ABC, abstractmethod
+from base64 import b64decode
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from recall_tui.dsh import decoding
+from recall_tui.dsh.model import Approval, Image, ImageRef, Questions, Session, SessionsChanged, Settled
+from recall_tui.dsh.replies import NO_SUCH_SESSION, UNKNOWN_METHOD, Json, Refusal, array, string
+from recall_tui.dsh.transport import Socket, Transport
+
+LIVE_JOB_STATES = ("running", "stopping")
+# Projections that the session list shows. The others change at every step.
+LISTED_PROJECTIONS = ("title", "sessionListMetadata", "workingDirectory")
+
+
+class Page(NamedTuple):
+    events: list[Json]  # in ascending order
+    has_more: bool  # older ones
+
+
+class Job(NamedTuple):
+    session: str
+    label: str
+
+
+class ApprovalAsked(NamedTuple):
+    approval: Approval  # its session may be a subagent's
+    call: str
+
+
+class Logged(NamedTuple):
+    """A session's next event; None if events may have been missed."""
+
+    event: Json
+
+
+class Streaming(NamedTuple):
+    text: str
+
+
+Signal = SessionsChanged | ApprovalAsked | Questions | Settled | Logged | Streaming
+
+
+class Feed(NamedTuple):
+    socket: Socket
+    translate: Callable[[Json], Iterable[Signal]]
+
+
+class Dialect(ABC):
+    version: str
+    forks_exactly = False  # at any event; otherwise only between turns
+    forks_keep_inbox = True
+    can_unarchive = False
+    can_stop_activity = False
+    removes_worktrees = False
+    _command_attachments: str  # the name of that argument
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+
+    @abstractmethod
+    def request(self, method: str, **fields: Json) -> Json:
+        """Make a call, named as in the slash dialect."""
+
+    @abstractmethod
+    def page(self, session: str, size: int, before: int | None = None) -> Page:
+        """About `size` messages' worth of events, from the end or before an event. It does not load the agent."""
+
+    @abstractmethod
+    def projections(self, session: str) -> Json:
+        """What DSH derives from the log: title, permission mode, image limits."""
+
+    @abstractmethod
+    def model(self, session: str) -> Json:
+        """The model that the next message would go to."""
+
+    @abstractmethod
+    def jobs(self, rows: list[Json]) -> list[Job]: ...
+
+    @abstractmethod
+    def prompt(self, session: str, content: list[Json], mode: str, request: str) -> None: ...
+
+    @abstractmethod
+    def interrupt_subagent(self, subagent: Session) -> None: ...
+
+    @abstractmethod
+    def respond(self, asked: Approval | Questions, response: Json) -> None:
+        """Does nothing if someone else has responded first."""
+
+    @abstractmethod
+    def overview_feeds(self) -> Iterable[Feed]:
+        """Changes to the session list, approvals and questions."""
+
+    @abstractmethod
+    def session_feed(self, session: str) -> Feed:
+        """One session's events. It does not load the agent."""
+
+    @abstractmethod
+    def _workspace_list(self) -> Json: ...
+
+    def rows(self) -> list[Json]:
+        return array(self.request("session/list")["items"])
+
+    def workspace_list(self) -> Json:
+        try:
+            return self._workspace_list()
+        except Refusal as refusal:
+            if refusal.code != UNKNOWN_METHOD:
+                raise
+            return {"items": [], "archivedSessionIds": []}  # a build whose workspace plugin does not load
+
+    def archived(self) -> set[str]:
+        return set(array(self.workspace_list()["archivedSessionIds"]))
+
+    def create(self, folder: str) -> str:
+        try:
+            place = {"workspaceId": self.request("workspace/create", path=folder)["workspace"]["workspaceId"]}
+        except Refusal as refusal:
+            if refusal.code != UNKNOWN_METHOD:
+                raise
+            place = {"cwd": folder}
+        return self._new_session("session/create", **place)
+
+    def create_like(self, session: str) -> str:
+        """An empty session with the same folder, workspace and agent preset."""
+        row = {row["sessionId"]: row for row in self.rows()}[session]
+        homes = [item["workspaceId"] for item in self.workspace_list()["items"] if session in item["sessionIds"]]
+        fields = {"workspaceId": homes[0]} if homes else {"cwd": row["cwd"]}
+        if preset := row.get("agentPreset") or self.projections(session).get("agentPreset"):
+            fields["agentPreset"] = preset
+        return self._new_session("session/create", **fields)
+
+    def fork(self, session: str, at: int) -> str:
+        return self._new_session("session/fork", sessionId=session, atSeq=at)
+
+    def _new_session(self, method: str, **fields: Json) -> str:
+        try:
+            return string(self.request(method, **fields)["sessionId"])
+        except Refusal as refusal:
+            if not refusal.code.endswith("workspace-attach-failed"):
+                raise
+            return string(refusal.details["sessionId"])  # its folder is gone: it exists, but in no workspace
+
+    def image(self, session: str, ref: ImageRef) -> Image:
+        attachment = json.loads(ref.handle)
+        # 0.2.2 wants the whole reference; earlier releases read the id and ignore the rest.
+        stored = self.request(
+            "session/attachment", sessionId=session, attachmentId=attachment["attachmentId"], attachment=attachment
+        )
+        return Image(ref.name, ref.media_type, b64decode(stored["data"], validate=True))
+
+    def send(self, session: str, blocks: Sequence[str | Image], request: str, steer: bool) -> None:
+        self.prompt(session, [decoding.encode_block(block) for block in blocks], "steer" if steer else "queue", request)
+
+    def cancel(self, session: str) -> None:
+        try:
+            self.request("session/cancel", sessionId=session)
+        except Refusal as refusal:
+            if refusal.code != NO_SUCH_SESSION:  # which is also the answer for a session that is not loaded
+                raise
+
+    def run_command(self, session: str, line: str) -> None:
+        arguments = {"agentId": session, "line": line, self._command_attachments: []}
+        result = self.transport.call("commands/execute", {"args": arguments})["result"]
+        if result["kind"] != "success":
+            raise Refusal(line, {"code": "command-failed", "message": result.get("text", result["kind"])})
+
+
+def live_jobs(session: str, jobs: Json) -> list[Job]:
+    return [
+        Job(session, string(job.get("label", "")))
+        for job in array(jobs)
+        if job["status"] in LIVE_JOB_STATES and job.get("owner", session) == session
+    ]
+
+
+def approval_asked(identifier: str, session: str, request: Json) -> ApprovalAsked:
+    tool, reason = string(request["toolName"]), string(request.get("reason") or "")
+    return ApprovalAsked(Approval(string(identifier), string(session), tool, reason), request.get("callId", ""))

@@ -1,0 +1,100 @@
+"""Where to cut a conversation, and making a fork that ends there and is otherwise like its original."""
+
+from recall_tui.dsh import decoding
+from recall_tui.dsh.conversation import Conversation
+from recall_tui.dsh.dialect import Dialect
+from recall_tui.dsh.history import History
+from recall_tui.dsh.model import Cut, DshError, Message
+from recall_tui.dsh.replies import Json, Refusal, unknown_behaviour
+from recall_tui.errors import Notice, notice
+
+STRICTEST_MODE = "read-only"
+
+
+def find_cut(dialect: Dialect, session: str, conversation: Conversation, message_id: str) -> Cut:
+    queued = conversation.transcript(session).queued
+    position = conversation.positions.get(message_id)
+    if position is None and any(message.id == message_id for message in queued):
+        raise DshError("That message is still waiting in the queue.", "Remove it there, or recall it once it has run.")
+    if position is None:
+        raise DshError("That message is not in this session.", "Run `recall-tui log {session}`.", session=session)
+    if position.before is None:
+        raise unknown_behaviour("a message outside any turn")
+    message = conversation.messages[position.number]
+    if dialect.forks_exactly:
+        return Cut(session, message, message, position.before if position.before >= 0 else None, queued)
+    opener = None if position.turn_opener is None else conversation.messages[position.turn_opener]
+    return Cut(session, message, opener, position.previous_turn_end, queued)
+
+
+def kept_messages(conversation: Conversation, at: int | None) -> list[str]:
+    """The ids that a fork at this event has to hold, no more and no fewer."""
+    return [message for message, position in conversation.positions.items() if at is not None and position.seq <= at]
+
+
+def check_and_empty(dialect: Dialect, fork: History, expected: list[str]) -> None:
+    """Releases differ in where they cut and in what they leave queued, so trust only what the fork holds."""
+    with fork.lock:
+        for item in fork.refresh(dialect).inbox:
+            try:
+                dialect.request("session/updateQueue", sessionId=fork.session, itemId=item, action={"kind": "remove"})
+            except Refusal as refusal:
+                if not refusal.code.endswith("queue-item-not-found"):
+                    raise
+        conversation = fork.refresh(dialect)
+        if list(conversation.positions) != expected or conversation.transcript(fork.session).running:
+            raise unknown_behaviour("the fork does not end where it was cut")
+    if any((dialect.projections(fork.session).get("inbox") or {}).values()):
+        raise unknown_behaviour("the fork's queue cannot be emptied")
+
+
+def carry_over(dialect: Dialect, original: str, fork: str, has_permission_mode: bool) -> list[Notice]:
+    """A fork has the settings of the moment it was cut at. Give it those that the original has now."""
+    wanted, present = dialect.projections(original), dialect.projections(fork)
+    notices = _carry_permission_mode(dialect, fork, wanted, present) if has_permission_mode else []
+    if _plans(wanted) and not _plans(present):
+        dialect.run_command(fork, "/plan")
+    if wanted.get("title") and wanted["title"] != present.get("title"):
+        try:
+            dialect.request("session/rename", sessionId=fork, title=wanted["title"])
+        except Refusal as refusal:
+            notices.append(notice("The new session lacks the title: {reason}", reason=refusal.reason))
+    try:
+        notices += _carry_model(dialect, original, fork)
+    except Refusal as refusal:
+        notices.append(notice("The new session may use another model: {reason}", reason=refusal.reason))
+    return notices
+
+
+def _plans(projections: Json) -> bool:
+    plan = projections.get("plan") or {}
+    return bool(plan.get("active")) != bool(plan.get("pending"))  # pending: about to switch
+
+
+def _carry_permission_mode(dialect: Dialect, fork: str, wanted: Json, present: Json) -> list[Notice]:
+    mode, notices = wanted["permissions"]["currentValue"], []
+    if mode == "custom":  # matches no preset, and only presets can be set
+        mode = STRICTEST_MODE
+        notices.append(notice("Custom permissions cannot be carried over, so the new session is read-only."))
+    if present["permissions"]["currentValue"] != mode:
+        dialect.run_command(fork, f"/permission {mode}")
+        if dialect.projections(fork)["permissions"]["currentValue"] != mode:
+            raise unknown_behaviour("the fork's permission mode cannot be set")
+    return notices
+
+
+def _carry_model(dialect: Dialect, original: str, fork: str) -> list[Notice]:
+    wanted, present = dialect.model(original), dialect.model(fork)
+    choice = {key: wanted[key] for key in ("provider", "model", "reasoningEffort") if key in wanted}
+    # Choosing also changes DSH's default, so leave an effort alone that the fork merely does not state.
+    if all(present.get(key, value) == value for key, value in choice.items()):
+        return []
+    dialect.request("session/selectModel", sessionId=fork, **choice)
+    return [notice("The new session uses {model}, which is now also DSH's default.", model=choice["model"])]
+
+
+def left_behind(queued: tuple[Message, ...]) -> list[Notice]:
+    return [
+        notice("A queued message was not carried over: {text}", text=decoding.one_line(message.text))
+        for message in queued
+    ]

@@ -1,0 +1,205 @@
+"""The `Client`: it sends each call to the right DSH process, and keeps what it has read of each session."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from weakref import WeakSet
+
+from recall_tui.dsh import activity, decoding, forking
+from recall_tui.dsh.client import Subscription
+from recall_tui.dsh.dialect import ApprovalAsked, Dialect
+from recall_tui.dsh.following import Following
+from recall_tui.dsh.history import History
+from recall_tui.dsh.model import (
+    Activity,
+    Answer,
+    Approval,
+    Cut,
+    DshError,
+    DshUnavailable,
+    Event,
+    Image,
+    ImageLimits,
+    ImageRef,
+    Questions,
+    Session,
+    Transcript,
+)
+from recall_tui.dsh.processes import Processes
+from recall_tui.dsh.replies import understood, unknown_behaviour
+from recall_tui.dsh.watching import Watching
+from recall_tui.errors import Notice
+
+
+class RemoteClient:
+    def __init__(self, processes: Processes) -> None:
+        self.version = processes.main.version
+        self.address = processes.main.transport.address.origin
+        self.can_stop_activity = processes.main.can_stop_activity
+        self._processes = processes
+        self._histories: dict[str, History] = {}
+        self._subscriptions: WeakSet[Subscription] = WeakSet()
+
+    def dialect_for(self, session: str) -> Dialect:
+        return self._processes.owner(session)
+
+    def _history(self, session: str) -> History:
+        return self._histories.setdefault(session, History(session))
+
+    @understood()
+    def sessions(self) -> list[Session]:
+        main, *others = self._processes.all()
+        archived, rows = main.archived(), {row["sessionId"]: row for row in main.rows()}
+        for other in others:
+            with suppress(DshUnavailable):
+                archived |= other.archived()  # each process knows only what it read at start-up or did itself
+                loaded = self._processes.loaded_in(other)
+                rows |= {row["sessionId"]: row for row in other.rows() if row["running"] or row["sessionId"] in loaded}
+        sessions = [decoding.session(row, archived) for row in rows.values()]
+        return sorted(sessions, key=lambda session: session.updated, reverse=True)
+
+    @understood()
+    def transcript(self, session: str) -> Transcript:
+        return self._history(session).transcript(self.dialect_for(session))
+
+    @understood()
+    def image(self, session: str, ref: ImageRef) -> Image:
+        return self.dialect_for(session).image(session, ref)
+
+    @understood()
+    def image_limits(self, session: str) -> ImageLimits | None:
+        limits = self.dialect_for(session).projections(session).get("imageLimits")
+        return decoding.image_limits(limits) if limits else None
+
+    @understood()
+    def activity(self) -> list[Activity]:
+        return [item for dialect in self._processes.all(strict=True) for item in activity.activity(dialect)]
+
+    @understood()
+    def cut_before(self, session: str, message: str) -> Cut:
+        dialect, history = self.dialect_for(session), self._history(session)
+        with history.lock:
+            return forking.find_cut(dialect, session, history.refresh(dialect), message)
+
+    @understood()
+    def fork(self, cut: Cut) -> tuple[str, list[Notice]]:
+        present = self.cut_before(cut.session, cut.message.id)  # a migration since then renumbers the events
+        fork, notices = self._fork(cut.session, present.at)
+        queued = {message.id: message for message in (*cut.queued, *present.queued)}
+        return fork, notices + forking.left_behind(tuple(queued.values()))
+
+    def _fork(self, session: str, at: int | None) -> tuple[str, list[Notice]]:
+        dialect, history = self.dialect_for(session), self._history(session)
+        with history.lock:
+            original = history.refresh(dialect)
+            expected = forking.kept_messages(original, at)
+        fork = dialect.create_like(session) if at is None else dialect.fork(session, at)
+        if fork == session:
+            raise unknown_behaviour("the fork has the id of its original")
+        self._processes.note_created(fork, dialect)
+        try:
+            forking.check_and_empty(dialect, self._history(fork), expected)
+            return fork, forking.carry_over(dialect, session, fork, original.has_permission_mode)
+        except BaseException:
+            with suppress(DshError), understood():
+                self._set_archived(fork, "workspace/archiveSession")  # DSH cannot delete a session
+            raise
+
+    @understood()
+    def archive(self, session: str, *, stop: bool = False) -> None:
+        dialect = self.dialect_for(session)
+        if dialect.removes_worktrees and self._history(session).refresh(dialect).made_worktree:
+            raise DshError(
+                "Archiving this session would make DSH remove the worktree that it made.",
+                "Archive it in DSH once you no longer need the worktree.",
+            )
+        if not stop:
+            self._set_archived(session, "workspace/archiveSession")
+        elif dialect.can_stop_activity:
+            self._set_archived(session, "workspace/archiveSession", stopActivity=True)
+            try:
+                activity.await_quiet(dialect, session)
+            except DshError:
+                with suppress(DshError):
+                    self.unarchive(session)
+                raise
+        else:
+            activity.cancel_for_good(dialect, session)
+            self._set_archived(session, "workspace/archiveSession")
+
+    @understood()
+    def unarchive(self, session: str) -> str:
+        dialect = self.dialect_for(session)
+        if dialect.can_unarchive:
+            self._set_archived(session, "workspace/unarchiveSession")
+        elif any(session in process.archived() for process in self._processes.all()):
+            return self._fork(session, self._history(session).refresh(dialect).turn_end)[0]
+        return session
+
+    def _set_archived(self, session: str, method: str, **options: object) -> None:
+        """Each process writes its own list over the shared file, so one that is not told would take it back."""
+        owner = self.dialect_for(session)
+        owner.request(method, sessionId=session, **options)
+        for other in self._processes.all():
+            if other is not owner:
+                with suppress(DshError):
+                    other.request(method, sessionId=session)
+
+    @understood()
+    def create(self, folder: str) -> str:
+        return self._processes.main.create(folder)
+
+    @understood()
+    def rename(self, session: str, title: str) -> None:
+        self.dialect_for(session).request("session/rename", sessionId=session, title=title)
+
+    @understood()
+    def send(self, session: str, blocks: Sequence[str | Image], request: str, *, steer: bool = False) -> None:
+        dialect, history = self.dialect_for(session), self._history(session)
+        with history.lock:
+            if request and request in history.refresh(dialect).requests:
+                return
+            if dialect.can_stop_activity and session in dialect.archived():
+                # DSH would accept the message and then drop it.
+                raise DshError("That session is archived.", "Bring it back first, or send to another one.")
+            dialect.send(session, blocks, request, steer)
+
+    @understood()
+    def cancel(self, session: str) -> None:
+        activity.cancel(self.dialect_for(session), session)
+
+    @understood()
+    def approve(self, approval: Approval, allow: bool) -> None:
+        self.dialect_for(approval.session).respond(approval, "allowed-once" if allow else "rejected")
+
+    @understood()
+    def answer(self, questions: Questions, answers: Sequence[Answer]) -> None:
+        self.dialect_for(questions.session).respond(questions, decoding.encode_answers(questions.questions, answers))
+
+    @understood()
+    def watch(self, listener: Callable[[Event], None]) -> Subscription:
+        subscription = Watching(self._processes, self._describe, listener)
+        self._subscriptions.add(subscription)
+        return subscription
+
+    def _describe(self, signal: ApprovalAsked | Questions) -> Approval | Questions:
+        """Add what the event does not say. The user must be asked even if that fails."""
+        asked = signal.approval if isinstance(signal, ApprovalAsked) else signal
+        asker = asked.session
+        with suppress(DshError), understood():
+            dialect = self.dialect_for(asker)
+            asked = asked._replace(session=activity.top_level(asker, activity.listed(dialect)))
+            if isinstance(signal, ApprovalAsked) and isinstance(asked, Approval):
+                subjects = self._history(asker).refresh(dialect).call_subjects
+                asked = asked._replace(detail=subjects.get(signal.call, ""))
+        return asked
+
+    @understood()
+    def follow(self, session: str, listener: Callable[[Transcript], None]) -> Subscription:
+        subscription = Following(self._processes, self._history(session), listener)
+        self._subscriptions.add(subscription)
+        return subscription
+
+    def close(self) -> None:
+        for subscription in list(self._subscriptions):
+            subscription.close()
+        self._processes.close()

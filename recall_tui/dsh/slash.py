@@ -1,0 +1,104 @@
+"""DSH 0.1.2 and later: calls named `session/fork`, a login cookie, and streams that the client opens."""
+
+import re
+from collections.abc import Iterator
+
+from recall_tui.dsh import slash_streams as streams
+from recall_tui.dsh.dialect import Dialect, Feed, Job, Page, live_jobs
+from recall_tui.dsh.model import Approval, Questions, Session
+from recall_tui.dsh.replies import UNKNOWN_METHOD, Json, Refusal, array
+from recall_tui.dsh.transport import Transport
+
+PAST_ANY_END = 2**52
+
+
+def offers(transport: Transport, method: str, payload: Json) -> bool:
+    """Whether a call exists. With its arguments missing, it is turned down before it does anything."""
+    try:
+        transport.call(method, payload)
+    except Refusal as refusal:
+        return refusal.code != UNKNOWN_METHOD
+    return True
+
+
+class Slash(Dialect):
+    _command_attachments = "submittedAttachments"
+
+    def __init__(self, transport: Transport) -> None:
+        super().__init__(transport)
+        stated = re.search(r'"release":\{"version":"((\d+)\.(\d+)\.(\d+)[^"]*)"', transport.home_page())
+        release = tuple(int(number) for number in stated.groups()[1:]) if stated else ()
+        self._has_projections = offers(transport, "session/projections", {"args": {}})
+        self.version = stated[1] if stated else "0.1.x"
+        # A wrong guess here is caught when the fork is checked.
+        self.forks_exactly = self._has_projections or release >= (0, 2)
+        self.can_unarchive = offers(transport, "workspace/unarchiveSession", {"args": {}})
+        self.can_stop_activity = self.can_unarchive and self.forks_exactly
+        self.removes_worktrees = release >= (0, 2, 2) if release else self.forks_exactly
+
+    def request(self, method: str, **fields: Json) -> Json:
+        return self.transport.call(method, {"args": {"_request" if method == "session/list" else "request": fields}})
+
+    def page(self, session: str, size: int, before: int | None = None) -> Page:
+        through = self._last_event(session) if before is None else before - 1
+        page = self.request("session/page", address=streams.address(session), throughSeq=through, maxMessages=size)
+        return Page([record["event"] for record in array(page["records"])], page["hasMore"])
+
+    def _last_event(self, session: str) -> int:
+        """The refusal of a page past the end names the end. On 0.1.5 nothing else does without loading the agent."""
+        try:
+            self.request("session/page", address=streams.address(session), throughSeq=PAST_ANY_END, maxMessages=1)
+        except Refusal as refusal:
+            if end := re.search(r"past cursor (-?\d+)", refusal.reason):
+                return int(end[1])
+            if refusal.code != "gateway-bad-request":
+                raise
+        return int(self._projection_block(session)["asOfSeq"])
+
+    def projections(self, session: str) -> Json:
+        return self._projection_block(session)["values"]
+
+    def _projection_block(self, session: str) -> Json:
+        block = self.request("session/projections", sessionId=session) if self._has_projections else None
+        if block and "asOfSeq" in block:  # a log in an older format has none until it is loaded
+            return block
+        window = {"address": streams.address(session), "maxMessages": 1}
+        return streams.first_frame(self.transport, "session/follow", window)["projections"]
+
+    def model(self, session: str) -> Json:
+        chosen = self.projections(session)["modelSelection"]["next"]
+        return chosen or self.transport.call("session/modelCatalog", {"args": {}})["default"]
+
+    def jobs(self, rows: list[Json]) -> list[Job]:
+        if rows and "agentAvailable" in rows[0]:
+            loaded = [row["sessionId"] for row in rows if row["agentAvailable"]]
+            frames = streams.first_frames(self.transport, "job/list", [{"sessionId": session} for session in loaded])
+            listed = {session: frame["jobs"] for session, frame in zip(loaded, frames, strict=True)}
+        else:
+            listed = streams.first_frame(self.transport, "session/control")["value"]["jobs"] if rows else {}
+        return [job for session, jobs in listed.items() for job in live_jobs(session, jobs)]
+
+    def prompt(self, session: str, content: list[Json], mode: str, request: str) -> None:
+        self.request("session/prompt", sessionId=session, mode=mode, content=content, requestId=request)
+
+    def interrupt_subagent(self, subagent: Session) -> None:
+        arguments = {"parentSessionId": subagent.parent, "childSessionId": subagent.id, "mode": "continuable"}
+        self.transport.call("subagents/interruptByParent", {"args": arguments})
+
+    def respond(self, asked: Approval | Questions, response: Json) -> None:
+        # Only a connected listener may respond, and a new one is handed all that is pending.
+        with self.transport.open_socket(streams.SOCKET) as socket:
+            streams.open_stream(socket, "$events")
+            listener = streams.item(socket.receive())["clientId"]
+            outcome = {"kind": "result", "value": response}
+            arguments = {"clientId": listener, "eventId": asked.id, "outcome": outcome}
+            self.transport.call("$events/result", {"args": arguments})
+
+    def overview_feeds(self) -> Iterator[Feed]:
+        yield streams.overview_feed(self.transport)
+
+    def session_feed(self, session: str) -> Feed:
+        return streams.SessionStream(self.transport, session).feed
+
+    def _workspace_list(self) -> Json:
+        return streams.first_frame(self.transport, "workspace/follow")["value"]

@@ -1,0 +1,171 @@
+"""HTTP and WebSocket access to one DSH process: the login, the envelope of a call, and failures as `DshError`."""
+
+import json
+import logging
+import socket
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Self
+
+import httpx
+from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.sync.client import connect
+
+from recall_tui.dsh.address import Address
+from recall_tui.dsh.model import DshError, DshUnavailable
+from recall_tui.dsh.replies import UNKNOWN_METHOD, Json, Refusal
+
+CONNECT_SECONDS = 10.0
+REPLY_SECONDS = 60.0
+
+
+def _holds_no_secret(record: logging.LogRecord) -> bool:
+    message = record.getMessage()
+    return "token=" not in message and "dsh-auth" not in message
+
+
+# These libraries log the login URL and the cookie.
+for _name in ("httpx", "httpcore.http11", "websockets.client"):
+    logging.getLogger(_name).addFilter(_holds_no_secret)
+
+
+class Transport:
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        with self.failures():
+            self._http = httpx.Client(
+                base_url=address.origin + address.path,
+                trust_env=not address.is_local,
+                verify=address.scheme == "https",  # plain HTTP has no use for the certificates, which are slow to load
+                timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
+                limits=httpx.Limits(keepalive_expiry=2),  # well before Node drops an idle connection
+            )
+
+    def log_in(self) -> None:
+        if self.address.token:
+            response = self._request("GET", "/", query={"token": self.address.token})
+            self._http.headers["cookie"] = "; ".join(f"{name}={value}" for name, value in response.cookies.items())
+
+    def home_page(self) -> str:
+        return self._request("GET", "/").text
+
+    def post(self, method: str, body: Json) -> Json:
+        response = self._request("POST", f"/api/{method}", json.dumps(body))
+        if response.status_code == 404:
+            raise Refusal(method, {"code": UNKNOWN_METHOD})
+        if response.status_code == 413:
+            raise DshError("The message is too large for DSH.", "Remove an image, then send it again.")
+        if response.status_code != 200:
+            raise self._status_error(response.status_code)
+        return json.loads(response.content)
+
+    def call(self, method: str, payload: Json, request: str = "") -> Json:
+        envelope = {"type": "client-request", "rpcId": request or str(uuid.uuid4()), "method": method}
+        result = self.post(method, {**envelope, "payload": payload})["result"]
+        if result["ok"] is not True:
+            raise Refusal(method, result["error"])
+        return result.get("value")
+
+    def open_socket(self, name: str) -> "Socket":
+        url = f"ws{self.address.origin.removeprefix('http')}{self.address.path}/api/{name}"
+        return Socket(self, url, self._http.headers.get("cookie", ""))
+
+    def close(self) -> None:
+        self._http.close()
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
+        """The libraries' exceptions hold the request, and so the token: they are never chained."""
+        try:
+            yield
+        except InvalidStatus as error:
+            raise self._status_error(error.response.status_code) from None
+        except (httpx.TimeoutException, TimeoutError):
+            raise DshUnavailable(
+                "DSH at {address} does not answer in time.",
+                "Try again, or restart it if it is stuck.",
+                address=self.address.origin,
+            ) from None
+        # httpx raises RuntimeError once it is closed.
+        except (httpx.HTTPError, httpx.InvalidURL, WebSocketException, OSError, RuntimeError):
+            raise DshUnavailable(
+                "Cannot reach DSH at {address}.",
+                "Start it with `dsh web`, or pass its address with --url.",
+                address=self.address.origin,
+            ) from None
+
+    def _request(
+        self, verb: str, path: str, body: str | None = None, query: dict[str, str] | None = None
+    ) -> httpx.Response:
+        with self.failures():
+            return self._http.request(
+                verb, path, content=body, params=query, headers={"content-type": "application/json"}
+            )
+
+    def _status_error(self, status: int) -> DshUnavailable:
+        if status == 401:
+            return DshUnavailable(
+                "DSH at {address} does not accept the login, which is missing or has expired.",
+                "Pass the URL that `dsh web` printed last with --url, or run `recall-tui install` to do without.",
+                address=self.address.origin,
+            )
+        return DshUnavailable(
+            "The server at {address} answers with HTTP {status}.",
+            "Check that this is the address that `dsh web` prints.",
+            address=self.address.origin,
+            status=status,
+        )
+
+
+class Socket:
+    """A WebSocket of JSON frames. Its own thread answers DSH's pings, however slow the reader is."""
+
+    def __init__(self, transport: Transport, url: str, cookie: str) -> None:
+        self._failures = transport.failures
+        self._open = ExitStack()
+        with self._failures():
+            self._connection = self._open.enter_context(
+                connect(
+                    url,
+                    additional_headers={"Cookie": cookie} if cookie else None,
+                    proxy=None if transport.address.is_local else True,
+                    compression=None,
+                    open_timeout=CONNECT_SECONDS,
+                    max_size=None,
+                    max_queue=None,
+                )
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.abort()
+        self._open.close()
+
+    def abort(self) -> None:
+        """Hang up at once, from any thread. A waiting reader gets `DshUnavailable`."""
+        with suppress(OSError):
+            self._connection.socket.shutdown(socket.SHUT_RDWR)
+
+    def send(self, frame: Json) -> None:
+        with self._failures():
+            self._connection.send(json.dumps(frame))
+
+    def receive(self) -> Json:
+        """A frame that is due."""
+        with self._failures():
+            return json.loads(self._connection.recv(REPLY_SECONDS))
+
+    def poll(self, seconds: float | None) -> Json:
+        """The next frame, or None if none comes in that time."""
+        with self._failures(), suppress(TimeoutError):
+            return json.loads(self._connection.recv(seconds))
+
+    def drain(self) -> list[Json]:
+        """Every frame that DSH sent before it answered a ping."""
+        with self._failures():
+            if not self._connection.ping().wait(REPLY_SECONDS):
+                raise TimeoutError
+        return list(iter(lambda: self.poll(0), None))
