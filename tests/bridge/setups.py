@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -30,6 +31,17 @@ PATCH_FILES = {
     "mentions the bridge": "# recall-tui-bridge goes here\n- id: one\n",
 }
 
+SIDE_TASK = "\nSide work\n"  # 0.1.5 joins it to other text, and the model looks for whole lines
+
+TAP = """
+import subprocess, sys
+with subprocess.Popen([sys.executable, *sys.argv[1:]], stdin=subprocess.PIPE, bufsize=0) as recorder:
+    for line in sys.stdin.buffer:
+        with open(LOG, "ab") as log:
+            log.write(line)
+        recorder.stdin.write(line)
+"""
+
 
 def change_settings(home, **changes):
     path = package_folder(home) / "settings.json"
@@ -48,9 +60,45 @@ def recorder_of(rig):
     return until(find)
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def use_python(home, folder, code):
     """Make the bridge run `code` in place of Python."""
     path = folder / "python"
     path.write_text(f"#!{sys.executable}\n{code}")
     path.chmod(0o755)
     change_settings(home, python=str(path))
+
+
+def tap_requests(home, folder):
+    """Put a tap before the real recorder. Returns a function that lists the requests it has passed on."""
+    log = folder / "requests.jsonl"
+    log.touch()
+    use_python(home, folder, f"LOG = {str(log)!r}\n{TAP}")
+
+    def requests(*events):
+        passed = [json.loads(line) for line in log.read_text().split("\n")[:-1]]
+        return [request for request in passed if not events or request["event"] in events]
+
+    return requests
+
+
+@contextmanager
+def stalled(process):
+    """Freeze it, as a slow disk would."""
+    process.suspend()
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            process.resume()
+
+
+def tool_is_due(rig, session):
+    """Wait until the model has asked for a tool in the session's last message."""
+    until(lambda: any(step.kind == "tool" for m in rig.client.transcript(session).messages[-1:] for step in m.steps))

@@ -8,7 +8,8 @@ import { dshHome, readSettings } from './files.js'
 // -E and -P: nothing in the agent's folder or the user's PYTHONPATH may be imported in place of our modules.
 const ARGUMENTS = ['-E', '-P', '-m', 'recall_tui', 'record']
 const STEADY_MS = 5000
-const LONGEST_PAUSE_MS = 60_000
+const LONGEST_PAUSE_MS = 1000 // tools wait through it
+const LONGEST_PAUSE_WHILE_MISSING_MS = 60_000
 const LAST_REPLIES_MS = 100
 const FALSE_STARTS_TO_GIVE_UP = 3
 
@@ -30,7 +31,7 @@ export class Recorder {
 
   /** Whether waiting for an answer is pointless. */
   get missing() {
-    return this.#closed || (!this.#child && this.#falseStarts >= FALSE_STARTS_TO_GIVE_UP)
+    return !this.#child && (this.#closed || this.#falseStarts >= FALSE_STARTS_TO_GIVE_UP)
   }
 
   /** Does nothing while one runs. */
@@ -54,16 +55,16 @@ export class Recorder {
 
   /** Whether there was a recorder to send it to. */
   send(request) {
-    this.#child?.stdin.write(`${JSON.stringify(request)}\n`)
-    return this.#child !== null
+    if (!this.#child || this.#closed) return false
+    this.#child.stdin.write(`${JSON.stringify(request)}\n`)
+    return true
   }
 
-  /** The recorder finishes its work and exits when its input ends. It is never killed. */
+  /** The recorder finishes its work and exits when its input ends. It is never killed, and held tools wait for it. */
   close() {
     this.#closed = true
     clearTimeout(this.#restart)
     this.#child?.stdin.end()
-    this.#child = null
     this.#listener.changed()
   }
 
@@ -104,12 +105,12 @@ export class Recorder {
   }
 
   #lost(problem) {
-    if (this.#closed) return
     this.#child = null
+    if (this.#closed) return this.#listener.changed()
     this.problem = problem
     warn(this.missing ? `${problem}. No snapshots are taken; run \`recall-tui doctor\`.` : problem)
     clearTimeout(this.#restart)
-    const pause = Math.min(25 * 2 ** this.#shortLives, LONGEST_PAUSE_MS)
+    const pause = Math.min(25 * 2 ** this.#shortLives, this.missing ? LONGEST_PAUSE_WHILE_MISSING_MS : LONGEST_PAUSE_MS)
     this.#restart = setTimeout(contained(() => this.start()), pause).unref()
     this.#listener.changed()
   }
