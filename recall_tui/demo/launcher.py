@@ -33,7 +33,10 @@ class ScratchDsh:
         *,
         patch: Sequence[PatchRow] = (),
         environment: Mapping[str, str] | None = None,
+        disposable: bool = False,
     ) -> None:
+        """A `disposable` folder is removed if this program is killed before it can do that itself."""
+        self._disposable = disposable
         self.runtime = runtime
         self.folder = folder
         self.home = Home(folder / "dsh")
@@ -94,7 +97,7 @@ class ScratchDsh:
             self._running.enter_context(dsh)
             self._running.callback(lambda: tether.end_tree(process, force=self._force))
             watchdog = subprocess.Popen(
-                [sys.executable, "-P", tether.__file__, str(dsh.pid)],
+                [sys.executable, "-P", tether.__file__, str(dsh.pid), *([self.folder] if self._disposable else [])],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

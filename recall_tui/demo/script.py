@@ -60,9 +60,13 @@ def write(path: str, content: str) -> Call:
     return Call("write", {"file_path": path, "content": content})
 
 
+def edit(path: str, old: str, new: str) -> Call:
+    return Call("edit", {"file_path": path, "old_string": old, "new_string": new})
+
+
 def subagent(task: str) -> Call:
     """The subagent plays the script that is registered for `task`."""
-    return Call("subagent", {"description": "Side task", "prompt": task})
+    return Call("subagent", {"description": "Side task", "prompt": f"{task}\n"})  # 0.1.5 appends to its last line
 
 
 def question(text: str, *options: str, multiple: bool = False) -> Call:

@@ -1,9 +1,12 @@
 """Ends a process with everything that it started.
 
 Run as a program with a process id, it does so when its stdin closes: that is, when its parent dies in any way.
+It then removes the folder that a second argument names.
 """
 
+import shutil
 import sys
+import time
 from contextlib import suppress
 
 import psutil
@@ -22,6 +25,12 @@ def end_tree(process: psutil.Process, *, force: bool = False) -> None:
     for member in family:
         with suppress(psutil.NoSuchProcess):
             member.kill()
+    # So that none still writes when the caller removes their folder. Nobody may be there to reap an orphan.
+    deadline = time.monotonic() + GRACE_SECONDS
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            while member.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                time.sleep(0.01)
 
 
 if __name__ == "__main__":
@@ -29,3 +38,5 @@ if __name__ == "__main__":
         tethered = psutil.Process(int(sys.argv[1]))
         sys.stdin.read()
         end_tree(tethered)
+        for folder in sys.argv[2:]:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -49,33 +49,51 @@ def _folders(session: Session) -> list[str]:
 
 
 def cancel(dialect: Dialect, session: str) -> None:
-    sessions = listed(dialect)
-    for row in sessions.values():
-        if row.running and row.subagent and top_level(row.id, sessions) == session:
-            dialect.interrupt_subagent(row)
+    """A subagent that ends wakes its parent, so where there are any, once is not enough."""
     dialect.cancel(session)
+    if any(row.subagent for row in _running(dialect, session)):
+        _insist_until_quiet(lambda: _cancel_running(dialect, session))
 
 
 def cancel_for_good(dialect: Dialect, session: str) -> None:
-    """For a DSH whose archive stops nothing. A subagent that ends wakes its parent, so once is not enough."""
+    """For a DSH whose archive stops nothing."""
     if jobs := [item.label for item in activity(dialect) if item.session == session and item.kind == "job"]:
         raise DshError(
             "This DSH cannot stop background jobs from outside: {jobs}.",
             "Wait for them to end, or ask the agent to stop them.",
             jobs=", ".join(dict.fromkeys(jobs)),
         )
-    await_quiet(dialect, session, lambda: cancel(dialect, session))
+    _insist_until_quiet(lambda: _cancel_running(dialect, session) or _is_active(dialect, session))
 
 
-def await_quiet(dialect: Dialect, session: str, insist: Callable[[], None] = lambda: None) -> None:
-    deadline, quiet_looks = time.monotonic() + STOP_SECONDS, 0
-    # Twice, since one look can fall between a job's end and the turn that it starts.
-    while quiet_looks < 2:
-        if any(item.session == session for item in activity(dialect)):
-            if time.monotonic() > deadline:
-                raise DshError("The session's work does not stop.", "Stop it in DSH, then try again.")
-            quiet_looks = 0
-            insist()
+def await_quiet(dialect: Dialect, session: str) -> None:
+    _insist_until_quiet(lambda: _is_active(dialect, session))
+
+
+def _is_active(dialect: Dialect, session: str) -> bool:
+    return any(item.session == session for item in activity(dialect))
+
+
+def _running(dialect: Dialect, session: str) -> list[Session]:
+    sessions = listed(dialect)
+    return [row for row in sessions.values() if row.running and top_level(row.id, sessions) == session]
+
+
+def _cancel_running(dialect: Dialect, session: str) -> bool:
+    running = _running(dialect, session)
+    for row in running:
+        if row.subagent:
+            dialect.interrupt_subagent(row)
         else:
-            quiet_looks += 1
+            dialect.cancel(row.id)
+    return bool(running)
+
+
+def _insist_until_quiet(found_work: Callable[[], bool]) -> None:
+    """Quiet twice running, since one look can fall between the end of some work and the turn that this starts."""
+    deadline, was_quiet = time.monotonic() + STOP_SECONDS, False
+    while not ((quiet := not found_work()) and was_quiet):
+        if time.monotonic() > deadline:
+            raise DshError("The session's work does not stop.", "Stop it in DSH, then try again.")
+        was_quiet = quiet
         time.sleep(POLL_SECONDS)

@@ -29,7 +29,7 @@ class Watching:
         self._signals: SimpleQueue[tuple[Dialect, Signal | DshError]] = SimpleQueue()
         self._feeds: dict[Dialect, list[Feed]] = {}
         self._pending: dict[str, Dialect] = {}
-        self._list_changed = False
+        self._list_changed = True  # it may have, between the caller's last look and now
         try:
             self._attach(processes.main)
         except DshError:

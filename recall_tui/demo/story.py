@@ -1,0 +1,82 @@
+"""The demo: a scratch DSH with the bridge installed, in which a story has already been played."""
+
+import signal
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from recall_tui.demo import plot
+from recall_tui.demo.launcher import ScratchDsh
+from recall_tui.demo.mockups import mockups
+from recall_tui.demo.runtime import bundled_runtime
+from recall_tui.demo.scripted_model import ScriptedModel
+from recall_tui.dsh.client import Client
+from recall_tui.dsh.connect import connect
+from recall_tui.dsh.install import install
+from recall_tui.errors import RecallError
+from recall_tui.locations import Home
+
+TURN_SECONDS = 120
+ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+
+
+class Demo(NamedTuple):
+    home: Home
+    workspace: Path
+
+
+@contextmanager
+def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
+    """Leaving it stops everything and removes every file. SIGTERM and SIGHUP leave it, through `SystemExit`."""
+    runtime = bundled_runtime()
+    with ExitStack() as stack:
+        stack.enter_context(_exiting_on_signals())
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="recall-tui-demo-"))).resolve()
+        model = stack.enter_context(closing(ScriptedModel()))
+        progress("Starting a scratch DSH")
+        dsh = ScratchDsh(runtime, scratch, model.url, disposable=True)
+        install(dsh.home)
+        stack.callback(dsh.stop, force=True)  # it holds nothing worth saving
+        dsh.start()
+        with closing(connect(dsh.home, dsh.url)) as client:
+            for thread in (plot.BLOG, plot.SHOP):
+                progress(f"Playing a session in the project {thread.folder}")
+                _play(thread, scratch / thread.folder, client, model)
+        model.reset()
+        model.default = plot.ANY_OTHER_MESSAGE
+        yield Demo(dsh.home, scratch / plot.SHOP.folder)
+
+
+def _play(thread: plot.Thread, folder: Path, client: Client, model: ScriptedModel) -> None:
+    for name, content in thread.files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode())
+    session = client.create(str(folder))
+    client.rename(session, thread.title)
+    for count, turn in enumerate(thread.turns, 1):
+        model.on(turn.text, *turn.script)
+        client.send(session, [turn.text, *(mockups() if turn.with_mockups else ())], str(uuid.uuid4()))
+        deadline = time.monotonic() + TURN_SECONDS
+        while (transcript := client.transcript(session)).running or len(transcript.messages) < count:
+            if time.monotonic() > deadline:
+                raise RecallError("The demo's agent does not finish its turn.", "Run the demo again.")
+            time.sleep(0.03)
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    def leave(number: int, _: object) -> NoReturn:
+        for ending in ENDING_SIGNALS:  # a closing terminal sends several, and the next must not cut the clean-up short
+            signal.signal(ending, signal.SIG_IGN)
+        raise SystemExit(128 + number)
+
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in ENDING_SIGNALS:
+                restore.callback(signal.signal, number, signal.signal(number, leave))
+        yield
