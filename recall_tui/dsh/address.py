@@ -23,7 +23,7 @@ class Address:
         url = url.strip()
         with suppress(ValueError):
             parts = urlsplit(url if "://" in url else f"http://{url}")
-            if parts.hostname and parts.scheme in DEFAULT_PORTS and url.isprintable():
+            if parts.hostname and parts.scheme in DEFAULT_PORTS and url.isprintable() and " " not in url:
                 port, token = parts.port or DEFAULT_PORTS[parts.scheme], parse_qs(parts.query).get("token", [""])[0]
                 return cls(parts.scheme, parts.hostname, port, parts.path.rstrip("/"), token)
         # The URL is not repeated, since it may hold the token.

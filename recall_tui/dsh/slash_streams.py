@@ -56,10 +56,10 @@ def overview_feed(transport: Transport) -> Feed:
     socket = transport.open_socket(SOCKET)
     for endpoint in ("$events", "workspace/follow", "session/control"):
         open_stream(socket, endpoint)
-    return Feed(socket, _overview_signals)
+    return Feed(socket, overview_signals)
 
 
-def _overview_signals(frame: Json) -> Iterator[Signal]:
+def overview_signals(frame: Json) -> Iterator[Signal]:
     stream = frame.get("streamId")
     try:
         value = item(frame)

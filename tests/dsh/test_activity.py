@@ -112,7 +112,7 @@ def test_a_job_is_stopped_or_else_named(any_dsh, workspace):
         any_dsh.client.archive(session, stop=True)
         assert not job.is_running()
     else:
-        with pytest.raises(DshError, match="cannot stop background jobs.*until"):
+        with pytest.raises(DshError, match=r"cannot stop background jobs.*until"):
             any_dsh.client.archive(session, stop=True)
         assert job.is_running() and not any_dsh.listed(session).archived
         (workspace / "stop").touch()
