@@ -28,6 +28,7 @@ def _holds_no_secret(record: logging.LogRecord) -> bool:
 # These libraries log the login URL and the cookie.
 for _name in ("httpx", "httpcore.http11", "websockets.client"):
     logging.getLogger(_name).addFilter(_holds_no_secret)
+logging.getLogger("websockets").addHandler(logging.NullHandler())  # or a lost connection prints over the TUI
 
 
 class Transport:
@@ -166,6 +167,6 @@ class Socket:
     def drain(self) -> list[Json]:
         """Every frame that DSH sent before it answered a ping."""
         with self._failures():
-            if not self._connection.ping().wait(REPLY_SECONDS):
+            if not self._connection.ping(ack_on_close=True).wait(REPLY_SECONDS):
                 raise TimeoutError
         return list(iter(lambda: self.poll(0), None))

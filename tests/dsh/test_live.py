@@ -1,5 +1,8 @@
 """Following a session, and answering approvals and questions, on every supported DSH."""
 
+import threading
+
+import psutil
 import pytest
 
 from recall_tui.demo.script import Hold, Say, needs_approval, question, write
@@ -74,6 +77,25 @@ def test_a_long_session_comes_as_its_newest_page_first(any_dsh, client, workspac
     until(lambda: seen and seen[-1].complete)
     assert not seen[0].complete and seen[0].messages[-1] == messages[-1] and len(seen[0].messages) < 4
     assert seen[-1].messages == messages
+
+
+def test_closing_leaves_no_thread_and_no_connection(any_dsh, workspace):
+    session = any_dsh.session(workspace)
+
+    def connections():
+        return {link.laddr for link in psutil.Process().net_connections() if link.raddr[1:] == (any_dsh.process.port,)}
+
+    threads, links = set(threading.enumerate()), connections()
+    client, seen = connect(any_dsh.home, any_dsh.url), []
+    for _ in range(20):
+        client.follow(session, seen.append).close()
+    client.follow(session, seen.append)
+    events = watched(client)
+    until(lambda: events)
+
+    client.close()
+
+    until(lambda: set(threading.enumerate()) <= threads and connections() <= links)
 
 
 def test_changes_to_the_list_are_announced(any_dsh, client, workspace):
