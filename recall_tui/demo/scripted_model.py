@@ -41,7 +41,10 @@ class ScriptedModel:
         Thread(target=self._server.serve_forever, args=(0.05,), name="scripted model", daemon=True).start()
 
     def on(self, text: str, *script: ScriptStep) -> None:
-        """Play `script` for a message that has `text` as whole lines."""
+        """Play `script` for a message that has `text` as whole lines.
+
+        After a turn that was cut short, a message with no script of its own carries that turn's script on.
+        """
         self._scripts = {**self._scripts, text: script}
         self._holds += [step for step in script if isinstance(step, Hold)]
 

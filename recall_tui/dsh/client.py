@@ -69,7 +69,7 @@ class Client(Protocol):
     def rename(self, session: str, title: str) -> None: ...
 
     def send(self, session: str, blocks: Sequence[str | Image], request: str, *, steer: bool = False) -> None:
-        """Sending the same `request` id again does nothing."""
+        """Sending the same `request` id again does nothing, unless DSH has dropped that message unread."""
 
     def cancel(self, session: str) -> None:
         """Stop the running turn, and its subagents' turns where DSH allows. An idle session is no error."""

@@ -26,13 +26,13 @@ class Conversation:
         self.cursor_time: Json = None
         self.messages: list[Message] = []
         self.positions: dict[str, Position] = {}
-        self.requests: set[str] = set()  # of every message that DSH accepted, taken up or not
         self.call_subjects: dict[str, str] = {}  # of the running turn's tool calls, by call id
         self.turn_end: int | None = None  # the latest
         self.has_permission_mode = False
         self.made_worktree = False
         self._forks_keep_inbox = forks_keep_inbox
         self._inbox: dict[str, list[tuple[str, Message | None]]] = {}  # None stands for a note from DSH itself
+        self._claimed: list[Message] = []  # taken from the inbox by the running turn, and perhaps not logged yet
         self._arrivals: dict[str, int] = {}
         self._turn_start: int | None = None
         self._turn_opener: int | None = None
@@ -44,10 +44,17 @@ class Conversation:
         """The ids of all that waits, DSH's own notes too."""
         return [item for waiting in self._inbox.values() for item, _ in waiting]
 
-    def transcript(self, session: str) -> Transcript:
+    @property
+    def queued(self) -> tuple[Message, ...]:
         waiting = [*self._inbox.get("next-step", ()), *self._inbox.get("next-turn", ())]
-        queued = tuple(message for _, message in waiting if message)
-        return Transcript(session, tuple(self.messages), queued, self._turn_start is not None, self._streaming)
+        return tuple(message for _, message in waiting if message)
+
+    def has_request(self, request: str) -> bool:
+        """One that DSH accepted and then dropped, as it does with its queue when it stops, does not count."""
+        return any(message.request == request for message in (*self.messages, *self._claimed, *self.queued))
+
+    def transcript(self, session: str) -> Transcript:
+        return Transcript(session, tuple(self.messages), self.queued, self._turn_start is not None, self._streaming)
 
     def apply(self, event: Json) -> None:
         seq, data = int(event["seq"]), event.get("data")
@@ -87,11 +94,13 @@ class Conversation:
             message = None
             if decoding.is_from_person(item):
                 message = decoding.message(item, time)._replace(steered=splice["target"] == "next-step")
-                self.requests.add(message.request)
                 self._arrivals.setdefault(message.id, seq)
             inserted.append((string(item["id"]), message))
-        start = splice["start"]
-        self._inbox.setdefault(splice["target"], [])[start : start + splice.get("removedCount", 0)] = inserted
+        waiting = self._inbox.setdefault(splice["target"], [])
+        replaced = slice(splice["start"], splice["start"] + splice.get("removedCount", 0))
+        if self._turn_start is not None and splice.get("outcome") != "canceled":
+            self._claimed += [message for _, message in waiting[replaced] if message]
+        waiting[replaced] = inserted
 
     def _add_message(self, seq: int, message: Message) -> None:
         index, arrival = len(self.messages), self._arrivals.pop(message.id, seq)
@@ -107,7 +116,6 @@ class Conversation:
             before = (arrival if arrived_idle else self._turn_start) - 1
         self.positions[message.id] = Position(index, seq, before, self.turn_end, self._turn_opener)
         self.messages.append(message._replace(steered=steered))
-        self.requests.add(message.request)
 
     def _add_call(self, call: str, tool: str, arguments: str) -> None:
         self.call_subjects[call] = subject = decoding.call_subject(arguments)
@@ -121,6 +129,7 @@ class Conversation:
             self._add_step(Step("stopped", string(reason["kind"])))
         self._turn_start, self.turn_end, self._streaming = None, seq, ""
         self.call_subjects.clear()
+        self._claimed.clear()
 
     def _add_step(self, step: Step) -> None:
         if self.messages:

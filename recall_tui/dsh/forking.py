@@ -12,7 +12,7 @@ STRICTEST_MODE = "read-only"
 
 
 def find_cut(dialect: Dialect, session: str, conversation: Conversation, message_id: str) -> Cut:
-    queued = conversation.transcript(session).queued
+    queued = conversation.queued
     position = conversation.positions.get(message_id)
     if position is None and any(message.id == message_id for message in queued):
         raise DshError("That message is still waiting in the queue.", "Remove it there, or recall it once it has run.")

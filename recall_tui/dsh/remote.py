@@ -156,7 +156,7 @@ class RemoteClient:
     def send(self, session: str, blocks: Sequence[str | Image], request: str, *, steer: bool = False) -> None:
         dialect, history = self.dialect_for(session), self._history(session)
         with history.lock:
-            if request and request in history.refresh(dialect).requests:
+            if request and history.refresh(dialect).has_request(request):
                 return
             if dialect.can_stop_activity and session in dialect.archived():
                 # DSH would accept the message and then drop it.

@@ -118,6 +118,22 @@ def test_a_crash_and_a_restart(start_dsh, dsh_version, workspace):
     assert rig.texts(rig.client.fork(cut)[0]) == ["First"]
 
 
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_send_repeated_after_a_restart_arrives_once(start_dsh, dsh_version, workspace, crash):
+    rig = start_dsh(dsh_version, bridge=False)
+    session, hold = rig.session(workspace), Hold()
+    rig.send(session, "Running", hold)
+    until(hold.reached.is_set)
+    rig.client.send(session, ["Queued"], "the-request")
+    rig.restart(force=crash)  # a crash may leave the queue as it was; an orderly stop drops it
+    rig.model.reset()
+
+    rig.client.send(session, ["Queued"], "the-request")
+    rig.turn(session, "Last")
+
+    assert rig.texts(session) == ["Running", "Queued", "Last"]
+
+
 def test_a_build_without_the_workspace_plugin_does_all_but_archive(start_dsh, workspace):
     rig = start_dsh(bridge=False, patch=[{"id": "workspace-controller", "disabled": True}])
     session, events = rig.session(workspace), []

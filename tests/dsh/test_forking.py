@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from recall_tui.demo.script import Fail, Hold, Say, bash
+from recall_tui.demo.script import Fail, Hold, Say, bash, subagent
 from recall_tui.dsh.model import DshError
 from tests.support.images import png
-from tests.support.programs import NEWEST, OLDEST
+from tests.support.programs import MIDDLE, NEWEST, OLDEST
 from tests.support.waiting import until
 
 
@@ -216,3 +216,51 @@ def test_a_fork_that_keeps_the_message_is_refused_and_archived(any_dsh, workspac
 
     assert [row.archived for row in any_dsh.client.sessions() if row.parent == session] == [True]
     assert not any_dsh.listed(session).archived
+
+
+def test_a_message_steered_into_a_turn_that_no_person_began(any_dsh, workspace):
+    session, side_task, woken = any_dsh.session(workspace), Hold(), Hold()
+    any_dsh.model.on("The side task", side_task)
+    any_dsh.turn(session, "Delegate", subagent("The side task"))
+    until(side_task.reached.is_set)
+    any_dsh.model.default = [woken, bash("true")]  # the turn that the subagent's report starts
+    side_task.release.set()
+    until(woken.reached.is_set)
+    request = any_dsh.send(session, "Steer", steer=True)
+    woken.release.set()
+    steered = any_dsh.message(session, request)
+
+    cut = any_dsh.client.cut_before(session, steered.id)
+
+    assert (cut.first_dropped is None) == (any_dsh.version != NEWEST)
+    assert_continues(any_dsh, any_dsh.client.fork(cut)[0], ["Delegate"], ["Steer"])
+
+
+def test_a_message_that_a_cancel_left_in_the_queue(any_dsh, workspace):
+    session = any_dsh.session(workspace)
+    held_turn(any_dsh, session, "First")
+    left = any_dsh.send(session, "Left over")
+    any_dsh.client.cancel(session)
+    assert [message.text for message in any_dsh.idle(session).queued] == ["Left over"]
+    last = any_dsh.turn(session, "Last")
+
+    assert_continues(any_dsh, fork_before(any_dsh, session, last), ["First", "Left over"], ["Last"])
+    fork = fork_before(any_dsh, session, any_dsh.message(session, left))
+    assert_continues(any_dsh, fork, ["First"], ["Left over", "Last"])
+
+
+@pytest.mark.parametrize("older", [OLDEST, MIDDLE])
+def test_a_session_that_an_older_release_wrote(start_dsh, workspace, older):
+    old = start_dsh(older, bridge=False)
+    session = old.session(workspace)
+    messages = [old.turn(session, text, images=[png()]) for text in ("First", "Second")]
+    old.stop()
+    new = start_dsh(bridge=False, start=False)
+    for folder in ("sessions", "attachments", "storages"):
+        shutil.copytree(old.home.dsh / folder, new.home.dsh / folder)
+    new.start()
+
+    assert new.listed(session).cwd == str(workspace)
+    assert [message.id for message in new.client.transcript(session).messages] == [message.id for message in messages]
+    assert new.client.image(session, messages[1].images[0]) == png()
+    assert_continues(new, fork_before(new, session, messages[1]), ["First"], ["Second"])
