@@ -23,7 +23,7 @@ class Settings(NamedTuple):
     max_files: int = 1_000_000
     max_workspace_gib: float = 50
     base_exclusions: tuple[str, ...] = ("node_modules/",)
-    keymap: Mapping[str, str] = {}  # noqa: RUF012  # never changed in place
+    keymap: Mapping[str, str] = {}  # never changed in place
 
 
 def load(home: Home) -> Settings:

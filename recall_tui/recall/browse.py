@@ -20,12 +20,19 @@ class Workspace(NamedTuple):
     rows: list[SessionRow]
 
 
-def by_workspace(context: Context, sessions: list[Session], *, archived: bool = False) -> list[Workspace]:
-    """Newest first, without subagents. A fork whose parent is hidden hangs under the nearest ancestor shown."""
+def by_workspace(
+    context: Context, sessions: list[Session], *, archived: bool = False, query: str = "", keep: str = ""
+) -> list[Workspace]:
+    """Newest first, without subagents. A fork whose parent is hidden hangs under the nearest ancestor shown.
+
+    `query` filters by title and folder name. The session `keep` is listed even if it is archived.
+    """
+    words = query.casefold().split()
     parents = {session.id: session.parent for session in sessions if session.parent} | context.library.lineage()
     grouped: dict[str, dict[str, Session]] = defaultdict(dict)
     for session in sorted(sessions, key=lambda session: -session.updated):
-        if not session.subagent and (archived or not session.archived):
+        listed = not session.subagent and (archived or not session.archived or session.id == keep)
+        if listed and (not words or matches(f"{session.title} {os.path.basename(session.cwd)}", words)):
             grouped[session.cwd][session.id] = session
     return [Workspace(folder, _nest(shown, parents)) for folder, shown in grouped.items()]
 

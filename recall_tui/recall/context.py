@@ -41,9 +41,12 @@ class Context:
 
     def recover(self) -> list[Notice]:
         """Finish or roll back any restore that a crash cut short, and say which. Call it at start-up."""
+        self.recover_quietly()
+        return self.library.take_news()
+
+    def recover_quietly(self) -> None:
         if self.library.restoring():
             self.engine.recover()
-        return self.library.take_news()
 
     def close(self) -> None:
         self.disconnect()

@@ -2,12 +2,19 @@
 
 import io
 from pathlib import Path
+from typing import NamedTuple
 
 from recall_tui.dsh.model import Image, ImageLimits
 from recall_tui.errors import Refused
 
 SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", "image/webp": ".webp", "image/gif": ".gif"}
 MAX_BYTES = 64 << 20  # above what any DSH takes
+
+
+class Thumbnail(NamedTuple):
+    file_size: int
+    size: tuple[int, int]  # of the original
+    pixels: list[list[str]]  # rows of #rrggbb
 
 
 def read(path: Path) -> Image:
@@ -46,6 +53,22 @@ def check(images: list[Image], limits: ImageLimits | None) -> None:
             raise _too_many_pixels(image.name)
 
 
+def thumbnail(path: Path, width: int, height: int) -> Thumbnail:
+    """The picture scaled to fit. One that cannot be decoded has no pixels."""
+    import PIL.Image
+
+    data = read(path).data
+    try:
+        with PIL.Image.open(io.BytesIO(data)) as picture:
+            size = picture.size
+            picture.thumbnail((width, height))
+            small = PIL.Image.alpha_composite(PIL.Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    except (OSError, ValueError):
+        return Thumbnail(len(data), (0, 0), [])
+    colours = ["#" + colour for colour in small.convert("RGB").tobytes().hex(" ", 3).split()]
+    return Thumbnail(len(data), size, [colours[at : at + small.width] for at in range(0, len(colours), small.width)])
+
+
 def _inspect(name: str, data: bytes) -> tuple[str, int, int]:
     import PIL.Image
 
@@ -61,7 +84,9 @@ def _inspect(name: str, data: bytes) -> tuple[str, int, int]:
 
 
 def _too_large(name: str, limit: int) -> Refused:
-    return Refused("{name} is larger than {limit:g} MiB.", "Scale it down, or remove it.", name=name, limit=limit / 2**20)
+    return Refused(
+        "{name} is larger than {limit:g} MiB.", "Scale it down, or remove it.", name=name, limit=limit / 2**20
+    )
 
 
 def _too_many_pixels(name: str) -> Refused:

@@ -8,6 +8,7 @@ from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.recall import activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.preview import Proposal
+from recall_tui.snapshots.library import new_id
 from recall_tui.snapshots.model import Operation, Plan, Progress, no_progress
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
     Raises `PlanChanged` if the files are no longer what the user saw, also when the stopped work wrote to them:
     propose again, and ask again.
     """
-    operation, plan = proposal.operation, proposal.plan
+    operation, plan = proposal.operation._replace(id=new_id()), proposal.plan
     if plan is not None and plan.outside and plan.request.selection.outside is None:
         raise OutsideChanges(
             "These files were changed outside this session: {paths}.",

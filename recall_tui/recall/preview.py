@@ -58,7 +58,9 @@ def propose_recall(
     cut = context.client().cut_before(target.session, target.message)
     notices = _chat_notices(context, target, cut)
     if files and (cut.first_dropped is None or cut.first_dropped.id != target.message):
-        earlier = context.library.turn_opening(target.workspace, target.message, cut.first_dropped and cut.first_dropped.id)
+        earlier = context.library.turn_opening(
+            target.workspace, target.message, cut.first_dropped and cut.first_dropped.id
+        )
         target = target._replace(snapshot=earlier)
     return Proposal(
         operation._replace(label=" ".join(cut.message.text[:200].split())),

@@ -1,11 +1,14 @@
 """What the user points at: a message in a session, or a snapshot."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
 from recall_tui.dsh.model import DshUnavailable, Session
 from recall_tui.errors import UsageError
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import NotFound, Snapshot
+from recall_tui.snapshots.model import NotFound, Operation, Snapshot
+
+Found = TypeVar("Found")
 
 
 class Target(NamedTuple):
@@ -18,7 +21,7 @@ class Target(NamedTuple):
 
 def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:
     """The target for one of `messages`, the ids of the session's messages in order."""
-    snapshots = context.library.message_snapshots(session.cwd, messages[messages.index(message) :])
+    snapshots = context.library.message_snapshots(session.cwd, messages[messages.index(message) :], session.id)
     last_from = {snapshot.session: snapshot.message for snapshot in snapshots.values()}
     last_from.pop(session.id, None)
     return Target(session.cwd, session.id, message, snapshots.get(message), tuple(last_from.values()))
@@ -27,7 +30,7 @@ def target_in(context: Context, session: Session, messages: list[str], message: 
 def find_target(context: Context, name: str, session: str | None = None, *, ask_dsh: bool = True) -> Target:
     """Resolve a message id, a snapshot id or a unique prefix. Without `ask_dsh`, our own records pick the session."""
     try:
-        snapshot = context.library.find(name)
+        snapshot = _find_snapshot(context, name)
     except NotFound as missing:
         try:
             return _find_in_dsh(context, name, _likeliest_first(context, session, None), missing)
@@ -44,17 +47,56 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
     return _find_in_dsh(context, snapshot.message, _likeliest_first(context, session, snapshot, holder), nowhere)
 
 
+def snapshots_of(context: Context, session: Session, messages: list[str]) -> dict[str, Snapshot]:
+    """By message, with those that the web plugin has of the ones we lack."""
+    found = context.library.message_snapshots(session.cwd, messages, session.id)
+    if len(found) < len(messages) and session.cwd and context.engine.local().import_plugin(session.cwd):
+        return context.library.message_snapshots(session.cwd, messages, session.id)
+    return found
+
+
 def find_session(context: Context, name: str) -> Session:
-    """Resolve a session id or a unique prefix, with or without DSH's `session-` in front."""
-    sessions = context.client().sessions()
-    found = [session for session in sessions if session.id == name] or [
-        session for session in sessions if name and session.id.startswith((name, f"session-{name}"))
-    ]
+    missing = NotFound("DSH has no session {name}.", "`recall-tui sessions` lists them.", name=name)
+    return _pick({session.id: session for session in context.client().sessions()}, name, missing)
+
+
+def find_recorded_session(context: Context, name: str) -> tuple[str, str]:
+    """Its folder and id, from our own records."""
+    missing = NotFound("There is no such snapshot.", "`recall-tui store usage` shows what is stored.")
+    return _pick({session: (folder, session) for folder, session, _ in context.library.sessions()}, name, missing)
+
+
+def find_operation(context: Context, name: str) -> Operation:
+    missing = NotFound("There is no operation {name}.", "`recall-tui history --all` lists them.", name=name)
+    return _pick({operation.id: operation for operation in context.library.operations()}, name, missing)
+
+
+def latest_operation(context: Context, folder: str) -> Operation:
+    """Of the workspace that the folder is in."""
+    for operation in context.library.operations(context.library.workspace_around(folder) or folder):
+        if operation.state == "done":
+            return operation
+    raise NotFound("There is nothing to undo in {folder}.", "`recall-tui history --all` lists them.", folder=folder)
+
+
+def _pick(candidates: Mapping[str, Found], name: str, missing: NotFound) -> Found:
+    """By its id or a unique prefix, with or without DSH's `session-` in front."""
+    if name in candidates:
+        return candidates[name]
+    found = [value for key, value in candidates.items() if name and key.startswith((name, f"session-{name}"))]
     if not found:
-        raise NotFound("DSH has no session {name}.", "`recall-tui sessions` lists them.", name=name)
+        raise missing
     if len(found) > 1:
         raise UsageError("{name} is the start of several ids.", "Type more of it.", name=name)
     return found[0]
+
+
+def _find_snapshot(context: Context, name: str) -> Snapshot:
+    try:
+        return context.library.find(name)
+    except NotFound:
+        context.engine.local().import_plugin()
+        return context.library.find(name)
 
 
 def _likeliest_first(context: Context, name: str | None, snapshot: Snapshot | None, holder: str = "") -> list[Session]:
@@ -77,8 +119,4 @@ def _find_in_dsh(context: Context, name: str, sessions: list[Session], missing: 
                 found[message] = target_in(context, session, messages, message)
         if name in found:
             return found[name]
-    if len(found) > 1:
-        raise UsageError("{name} is the start of several ids.", "Type more of it.", name=name)
-    if not found:
-        raise missing
-    return found.popitem()[1]
+    return _pick(found, name, missing)

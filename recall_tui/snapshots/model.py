@@ -161,7 +161,7 @@ class Operation(NamedTuple):
     session: str = ""  # where it was done
     new_session: str = ""  # where the conversation went on; empty if only files moved
     time: float = 0
-    state: Literal["pending", "done", "rolled back"] = "pending"
+    state: Literal["pending", "moving", "done", "rolled back"] = "pending"
     before: str = ""  # the safety snapshot; empty if only the chat moved
     changed: int = 0  # rows in its manifest
 

@@ -1,0 +1,60 @@
+"""`exclude`: list or change what snapshots leave out."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from recall_tui import settings
+from recall_tui.cli import options
+from recall_tui.cli.output import Result, tell
+from recall_tui.errors import RecallError
+from recall_tui.files import read_text
+from recall_tui.recall import exclusions
+from recall_tui.recall.context import Context
+from recall_tui.recall.editor import run_editor
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    summaries = {"list": "show the patterns", "add": "add some", "remove": "remove some", "edit": "open your editor"}
+    for name, summary in summaries.items():
+        action = actions.add_parser(name, help=summary)
+        options.add_common_options(action)
+        action.add_argument("--here", action="store_true", help="for this workspace only, not for all")
+        if name in ("add", "remove"):
+            action.add_argument("patterns", metavar="PATTERN", nargs="+", help="as in .gitignore; `!` brings a path in")
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    around = context.library.workspace_around(os.getcwd())
+    workspace = (around or os.getcwd()) if arguments.here else None
+    if arguments.action == "add":
+        file = exclusions.add(context, workspace, arguments.patterns)
+    elif arguments.action == "remove":
+        file = exclusions.remove(context, workspace, arguments.patterns)
+    elif arguments.action == "edit":
+        file = _edit(context, exclusions.read(context, workspace))
+    else:
+        file = exclusions.read(context, workspace)
+    base = list(settings.load(context.home).base_exclusions)
+    own = exclusions.read(context, around).patterns if around and not workspace else []
+    lines = [f"# {file.path}", *file.patterns]
+    lines += [f"# only in {around}", *own] if own else []
+    lines += ["# base_exclusions, in the settings", *base] if base else []
+    return Result({"patterns": file.patterns, "workspace": own, "base": base}, lines)
+
+
+def _edit(context: Context, opened: exclusions.ExclusionFile) -> exclusions.ExclusionFile:
+    """On a copy, so that the save is atomic and overwrites nobody."""
+    handle, name = tempfile.mkstemp(".gitignore", "exclude-")
+    with open(handle, "w", encoding="utf-8") as copy:
+        copy.write(opened.text)
+    try:
+        run_editor(Path(name))
+        saved = exclusions.save(context, opened, read_text(Path(name)))
+    except RecallError:
+        tell(f"Your edit is in {name}")
+        raise
+    os.unlink(name)
+    return saved

@@ -1,0 +1,23 @@
+"""`history`: list recalls and undos."""
+
+import argparse
+import os
+
+from recall_tui.cli.output import Result, counted, moment
+from recall_tui.recall.context import Context
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="of every workspace, also when you are in one")
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    here = None if arguments.all else context.library.workspace_around(os.getcwd())
+    operations = context.library.operations(here)
+    lines = [
+        f"{o.id}  {moment(o.time)}  {o.kind:7}{o.state:12}{counted(o.changed, 'file')}{', chat' * bool(o.new_session)}"
+        f"  {o.label[:48] or o.target}{'' if here else f'  {o.workspace}'}"
+        for o in operations
+    ]
+    data = [{"operation": operation.id, **operation._asdict()} for operation in operations]
+    return Result({"operations": data}, lines or ["No recalls yet."])

@@ -1,0 +1,21 @@
+"""`preview`: the manifest."""
+
+import argparse
+
+from recall_tui.cli import manifest, options
+from recall_tui.cli.output import Result
+from recall_tui.recall import preview
+from recall_tui.recall.context import Context
+from recall_tui.recall.targets import find_target
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser)
+    options.add_outside(parser)
+    options.add_paths(parser)
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
+    plan = preview.manifest(context, target, manifest.selection(arguments, target.workspace))
+    return Result(manifest.as_data(plan), manifest.as_lines(plan))

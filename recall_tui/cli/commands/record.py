@@ -1,0 +1,21 @@
+"""`record`: the recorder, as the bridge starts it."""
+
+import argparse
+import os
+import signal
+import sys
+
+from recall_tui.cli.output import Result
+from recall_tui.recall.context import Context
+
+RESIDENT = True
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    from recall_tui.recorder.protocol import Recorder
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # which lets work under way finish
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda *_: None)
+    Recorder(context.home, lambda line: os.write(sys.stdout.fileno(), line)).serve(sys.stdin.buffer)
+    return Result(None, ())

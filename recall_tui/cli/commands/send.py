@@ -1,0 +1,21 @@
+"""`send`: send a session's draft."""
+
+import argparse
+
+from recall_tui.cli.output import Result
+from recall_tui.recall import drafts
+from recall_tui.recall.context import Context
+from recall_tui.recall.targets import find_session
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("session", metavar="SESSION", help="a session id, or a unique start of one")
+    parser.add_argument("--text", help="in place of the draft's text; its images stay")
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    draft = drafts.load(context, find_session(context, arguments.session).id)
+    if arguments.text is not None:
+        draft = drafts.set_text(context, draft, arguments.text)
+    drafts.send(context, draft)
+    return Result({"session": draft.session, "text": draft.text, "images": len(draft.images)}, ["Sent."])

@@ -1,0 +1,24 @@
+"""`sessions`: list sessions by workspace."""
+
+import argparse
+
+from recall_tui.cli.output import Result, moment
+from recall_tui.recall import browse
+from recall_tui.recall.context import Context
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--archived", action="store_true", help="archived ones too")
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    data, lines = [], []
+    parents = context.library.lineage()
+    for folder, rows in browse.by_workspace(context, context.client().sessions(), archived=arguments.archived):
+        lines.append(folder or "(no folder)")
+        for session, depth in rows:
+            flags = "  (running)" * session.running + "  (archived)" * session.archived
+            lines.append(f"  {session.id}  {moment(session.updated)}  {'  ' * depth}{session.title}{flags}")
+            fields = {name: getattr(session, name) for name in ("id", "title", "cwd", "updated", "running", "archived")}
+            data.append(fields | {"parent": parents.get(session.id, session.parent)})
+    return Result({"sessions": data}, lines or ["No sessions."])

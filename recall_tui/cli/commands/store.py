@@ -1,0 +1,85 @@
+"""`store`: look after the snapshot stores."""
+
+import argparse
+import os
+import sys
+
+from recall_tui.cli import options
+from recall_tui.cli.output import Result, ask, counted, moment, progress, size
+from recall_tui.errors import UsageError
+from recall_tui.recall import storage
+from recall_tui.recall.context import Context
+from recall_tui.recall.targets import find_recorded_session
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    for name, action, summary in (
+        ("usage", _usage, "disk space by workspace and session, and recent errors"),
+        ("gc", _gc, "compress, and clear away what deleted sessions and crashes left"),
+        ("verify", _verify, "check every stored object"),
+        ("delete", _delete, "delete a snapshot, a session's or a workspace's"),
+        ("import", _import, "copy in the web plugin's snapshots"),
+    ):
+        command = actions.add_parser(name, help=summary, description=summary)
+        command.set_defaults(action=action)
+        options.add_common_options(command)
+        command.add_argument("--workspace", metavar="DIR", type=os.path.abspath, help="only this workspace")
+        if name == "gc":
+            command.add_argument("--background", action="store_true", help="as the recorder runs it: gently")
+        if name == "delete":
+            command.add_argument("target", metavar="TARGET", nargs="?", help="a message id or a snapshot id")
+            command.add_argument("--session", help="all of this session's")
+            options.add_yes(command)
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    result: Result = arguments.action(context, arguments)
+    return result
+
+
+def _usage(context: Context, arguments: argparse.Namespace) -> Result:
+    workspaces, errors, lines = storage.usage(context, arguments.workspace), storage.recent_errors(context), []
+    for workspace in workspaces:
+        lines.append(f"{size(workspace.size):>10}  {counted(workspace.snapshots, 'snapshot'):>16}  {workspace.folder}")
+        for session, count, used in workspace.sessions:
+            lines.append(f"{size(used):>10}  {counted(count, 'snapshot'):>16}    {session or '(no session)'}")
+        lines.append(f"{'':30}  stored in {workspace.store}")
+    lines += [f"error  {moment(error.time)}  {error.folder}  {error.text}" for error in errors]
+    data = [{**w._asdict(), "sessions": [session._asdict() for session in w.sessions]} for w in workspaces]
+    return Result({"workspaces": data, "errors": [error._asdict() for error in errors]}, lines or ["No snapshots."])
+
+
+def _gc(context: Context, arguments: argparse.Namespace) -> Result:
+    if arguments.background and sys.platform != "win32":
+        os.nice(10)
+    with progress("Compacting workspace") as report:
+        freed = storage.gc(context, arguments.workspace, report, thorough=not arguments.background)
+    return Result({"freed": freed}, [f"Freed {size(freed)}."])
+
+
+def _verify(context: Context, arguments: argparse.Namespace) -> Result:
+    problems = [str(problem) for problem in storage.verify(context, arguments.workspace)]
+    return Result({"ok": not problems, "problems": problems}, problems or ["Every snapshot is whole."], bool(problems))
+
+
+def _delete(context: Context, arguments: argparse.Namespace) -> Result:
+    folder, session, snapshot = arguments.workspace, None, None
+    if [arguments.target, arguments.session, folder].count(None) != 2:
+        raise UsageError("Say what to delete.", "Give one of TARGET, `--session SESSION` and `--workspace DIR`.")
+    if arguments.target is not None:
+        found = context.library.find(arguments.target)
+        folder, snapshot = found.workspace, found.id
+    elif arguments.session is not None:
+        folder, session = find_recorded_session(context, arguments.session)
+    if not arguments.yes:
+        count = len(storage.doomed(context, folder, session, snapshot))
+        history = "" if session or snapshot else ", and its history of recalls"
+        ask(f"Delete {counted(count, 'snapshot')} of {folder}{history}? This cannot be undone.", ["yes"])
+    deleted = storage.delete(context, folder, session, snapshot)
+    return Result({"deleted": deleted}, [f"Deleted {counted(deleted, 'snapshot')}."])
+
+
+def _import(context: Context, arguments: argparse.Namespace) -> Result:
+    imported = storage.import_plugin(context, arguments.workspace)
+    return Result({"imported": imported}, [f"Imported {counted(imported, 'snapshot')}."])

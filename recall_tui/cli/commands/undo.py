@@ -1,0 +1,23 @@
+"""`undo`: take a recall or an undo back."""
+
+import argparse
+import os
+from functools import partial
+
+from recall_tui.cli import manifest, options
+from recall_tui.cli.output import Result
+from recall_tui.recall.context import Context
+from recall_tui.recall.preview import propose_undo
+from recall_tui.recall.targets import find_operation, latest_operation
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("operation", metavar="OPERATION", nargs="?", help="from `history` (this workspace's latest)")
+    options.add_restore_options(parser)
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    name = arguments.operation
+    undone = latest_operation(context, os.getcwd()) if name is None else find_operation(context, name)
+    propose = partial(propose_undo, context, undone, arguments.scope)
+    return manifest.carry_out(context, arguments, undone.workspace, propose)

@@ -1,0 +1,66 @@
+"""Parses the command line, and imports only the command that was asked for."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+
+from recall_tui import __version__
+from recall_tui.cli.options import add_common_options
+
+COMMANDS = {
+    "demo": "open the TUI on a scratch DSH with a sample project",
+    "install": "put the bridge into DSH, so that every message gets a snapshot",
+    "uninstall": "take the bridge out; the snapshots stay",
+    "doctor": "check the set-up",
+    "sessions": "list DSH's sessions",
+    "log": "list a session's messages",
+    "snapshot": "take a snapshot by hand",
+    "preview": "list what a recall would modify, restore and delete",
+    "diff": "print what a recall would change, as a patch",
+    "recall": "take files and conversation back to just before a message",
+    "send": "send a session's draft",
+    "undo": "take a recall or an undo back",
+    "history": "list recalls and undos",
+    "exclude": "list or change what snapshots leave out",
+    "store": "look after the snapshot stores",
+    "record": "run the recorder (the bridge does this)",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = next((w for n, w in enumerate(words) if not w.startswith("-") and words[n - 1 : n] != ["--url"]), None)
+    command = importlib.import_module(f"recall_tui.cli.commands.{name}") if name in COMMANDS else None
+    arguments = _parser(name, command).parse_args(words, argparse.Namespace(json=False, url=None))
+
+    from recall_tui.cli.running import run
+
+    try:
+        return run(command or importlib.import_module("recall_tui.cli.commands.tui"), arguments)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as in `recall-tui diff ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _parser(name: str | None, command: ModuleType | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="recall-tui",
+        description="Take a DeepSeek Harness message back. With no command, opens the TUI.",
+        epilog="Exit codes: 0 done; 1 failed; 2 wrong usage; 3 refused, with nothing changed.",
+    )
+    parser.add_argument("--version", action="version", version=f"recall-tui {__version__}")
+    add_common_options(parser)
+    commands = parser.add_subparsers(metavar="COMMAND")
+    if name is not None and command is not None:
+        chosen = commands.add_parser(name, description=COMMANDS[name], help=COMMANDS[name])
+        add_common_options(chosen)
+        getattr(command, "configure", lambda parser: None)(chosen)
+    else:
+        for other, summary in COMMANDS.items():
+            commands.add_parser(other, help=summary)
+    return parser

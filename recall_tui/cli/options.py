@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+import argparse
+
+
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print the result as JSON")
+    parser.add_argument("--url", default=argparse.SUPPRESS, help="the address that `dsh web` printed")
+
+
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", metavar="TARGET", help="a message id or a snapshot id, or a unique start of one")
+    parser.add_argument("--session", help="which session is meant, if several forks hold the message")
+
+
+def add_outside(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--outside",
+        choices=("revert", "keep"),
+        help="changes that this session did not make: revert them too, or keep them",
+    )
+
+
+def add_paths(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--path", action="append", default=[], dest="paths", metavar="PATH", help="only this file or folder; may repeat"
+    )
+
+
+def add_restore_options(parser: argparse.ArgumentParser) -> None:
+    add_yes(parser)
+    parser.add_argument("--scope", choices=("both", "files", "chat"), default="both", help="what goes back (both)")
+    add_outside(parser)
+    add_paths(parser)
+    parser.add_argument("--stop", action="store_true", help="stop the session's running turn, subagents and jobs")
+
+
+def add_yes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--yes", "-y", action="store_true", help="do not ask")

@@ -1,0 +1,81 @@
+"""One result, printed as text or as JSON. Everything else goes to stderr."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from recall_tui.errors import Refused
+from recall_tui.snapshots.model import Progress
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Result(NamedTuple):
+    data: object  # for `--json`
+    lines: Iterable[str]
+    exit_code: int = 0
+
+
+def plain(text: object) -> str:
+    """Names and messages are other people's text: no control character of theirs reaches the terminal."""
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], str(text))
+
+
+def tell(*lines: object) -> None:
+    with suppress(OSError):  # the terminal has hung up
+        for line in lines:
+            print(plain(line), file=sys.stderr, flush=True)
+
+
+def ask(question: str, answers: Sequence[str]) -> str:
+    """One of `answers`, or its first letter. Anything else refuses: no answer is preselected."""
+    if not sys.stdin.isatty():
+        raise Refused("Nothing has changed, since there is no terminal to ask on.", "Add `--yes` to go ahead.")
+    print(f"{plain(question)} [{'/'.join(answers)}/no] ", end="", file=sys.stderr, flush=True)
+    typed = sys.stdin.readline().strip().lower()
+    for answer in answers:
+        if typed in (answer, answer[0]):
+            return answer
+    raise Refused("Nothing has changed.")
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Progress]:
+    """One line on a terminal, and only once the work has proved slow."""
+    due, shown = time.monotonic() + 0.3, False
+
+    def report(done: int, total: int) -> None:
+        nonlocal due, shown
+        if time.monotonic() > due and sys.stderr.isatty():
+            due, shown = time.monotonic() + 0.1, True
+            _draw(f"{label} {done:,} of {total:,}")
+
+    try:
+        yield report
+    finally:
+        if shown:
+            _draw("")
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def size(count: float) -> str:
+    for unit in ("B", "KiB", "MiB"):
+        if count < 1024:
+            return f"{count:.0f} {unit}" if unit == "B" else f"{count:.1f} {unit}"
+        count /= 1024
+    return f"{count:.1f} GiB"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _draw(line: str) -> None:
+    with suppress(OSError):
+        print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,40 @@
+"""What happens around every command: recovery first, then its result or its error."""
+
+import argparse
+import json
+import sys
+from contextlib import closing
+from types import ModuleType
+
+from recall_tui.cli.output import Result, plain, tell
+from recall_tui.errors import RecallError
+from recall_tui.locations import Home
+from recall_tui.recall.context import Context
+from recall_tui.snapshots.failures import explained
+
+
+def run(command: ModuleType, arguments: argparse.Namespace) -> int:
+    """A command that takes over the terminal or its streams says so with `RESIDENT`, and recovers for itself."""
+    resident = getattr(command, "RESIDENT", False)
+    with closing(Context(Home.from_environment(), arguments.url, long_lived=resident)) as context:
+        try:
+            with explained():
+                if not resident:
+                    _recover(context)
+                result: Result = command.run(context, arguments)
+        except RecallError as error:
+            tell(f"recall-tui: {error.problem}".rstrip(), *filter(str, [error.hint]))
+            return error.exit_code
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if arguments.json and result.data is not None:
+            print(json.dumps(result.data), flush=True)
+        else:
+            print("".join(f"{plain(line)}\n" for line in result.lines), end="", flush=True)
+        return result.exit_code
+
+
+def _recover(context: Context) -> None:
+    try:
+        tell(*context.recover())
+    except RecallError as error:  # it stops any work on that workspace, but need not stop work on others
+        tell(f"recall-tui: a restore that was cut short could not be put right. {error}")

@@ -1,0 +1,70 @@
+"""Starts gc when it is due, as a process of its own: it asks DSH which sessions live, which the recorder never does."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from functools import partial
+
+from recall_tui import settings
+from recall_tui.errors import RecallError
+from recall_tui.locations import Home
+from recall_tui.snapshots import failures, upkeep
+from recall_tui.snapshots.chores import Chores
+from recall_tui.snapshots.stores import Stores
+
+_QUIET = 2  # seconds after a snapshot
+_FIRST_ROUND = 60
+
+
+class Keeper:
+    def __init__(self, home: Home, stores: Stores) -> None:
+        self._home, self._stores = home, stores
+        self._chores = Chores(partial(failures.note, home, ""))
+        self._process: subprocess.Popen[bytes] | None = None
+        self._waiting: set[str] = set()
+        self._closed = False
+        self._chores.later("round", _FIRST_ROUND, self._round)
+
+    def snapshot_taken(self, workspace: str) -> None:
+        if workspace not in self._waiting:  # or steady work would put it off for ever
+            self._waiting.add(workspace)
+            self._chores.later(workspace, _QUIET, partial(self._collect_if_due, workspace))
+
+    def close(self) -> None:
+        """gc may be killed at any point."""
+        self._closed = True
+        if (process := self._process) is not None and process.poll() is None:
+            with suppress(OSError):
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
+        self._chores.close()
+
+    def _round(self) -> None:
+        self._chores.later("round", 3600, self._round)
+        for store in self._stores.all():
+            self._collect_if_due(store.workspace)
+
+    def _collect_if_due(self, workspace: str) -> None:
+        self._waiting.discard(workspace)
+        store = self._stores.existing(workspace)
+        if (
+            store is None
+            or self._closed
+            or not upkeep.is_due(store, settings.with_environment(settings.load(self._home)))
+        ):
+            return
+        self._process = process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "recall_tui", "store", "gc", "--background", "--workspace", workspace],
+            env={**os.environ, "DSH_HOME": str(self._home.dsh)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        complaint = process.communicate()[1].decode(errors="replace").strip()
+        if process.returncode > 0:
+            failures.note(self._home, workspace, RecallError("gc failed: {cause}", cause=complaint))

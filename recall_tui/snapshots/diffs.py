@@ -1,0 +1,62 @@
+"""Line diffs and line counts, by git."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from recall_tui.snapshots.git import Git
+from recall_tui.snapshots.model import Change, Entry, LineCount
+from recall_tui.snapshots.objects import Objects
+from recall_tui.snapshots.pack import PackWriter
+from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.trees import write_sparse
+
+# git holds both sides of a text diff in memory, so a larger file counts as binary.
+_DIFF = ("-c", "core.bigFileThreshold=32m", "-c", "core.quotePath=false", "diff-tree", "--stdin", "-r", "--no-renames")
+
+
+def patch(store: Store, changes: Sequence[Change], *, binary: bool) -> bytes:
+    return _compare(store, [changes], "--patch", *(["--binary"] if binary else []))[0]
+
+
+def line_counts(store: Store, groups: Sequence[Sequence[Change]], *, sizes: bool) -> list[dict[str, LineCount]]:
+    """For each group of changes, from one run of git."""
+    counts = []
+    for changes, output in zip(groups, _compare(store, groups, "--numstat", "-z"), strict=True):
+        rows = [row.split(b"\t", 2) for row in output.split(b"\0") if row]
+        found = {os.fsdecode(p): LineCount(int(added), int(removed)) for added, removed, p in rows if added != b"-"}
+        binary = [change for change in changes if change.path not in found and not change.is_folder] if sizes else []
+        known = Objects(store.git_dir).sizes(oid for c in binary for oid in (_oid(c.before), _oid(c.after)) if oid)
+        found |= {c.path: LineCount(sizes=(known.get(_oid(c.before), 0), known.get(_oid(c.after), 0))) for c in binary}
+        counts.append(found)
+    return counts
+
+
+def _compare(store: Store, groups: Sequence[Sequence[Change]], *options: str) -> list[bytes]:
+    """Trees with just the changed files go in a scratch object folder, so git needs no list of paths and we no lock."""
+    with tempfile.TemporaryDirectory(dir=store.scratch) as scratch:
+        Path(scratch, "pack").mkdir()
+        with PackWriter(Path(scratch, "pack"), durable=False) as pack:
+            pairs = [
+                b"%s %s\n" % tuple(write_sparse(pack, _side(changes, side)).hex().encode() for side in (1, 2))
+                for changes in groups
+            ]
+        git = Git(store.git_dir, env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": os.path.relpath(scratch, store.git_dir)})
+        rest = git.run(*_DIFF, *options, feed=b"".join(pairs))
+    outputs = []
+    for pair, following in zip(pairs, [*pairs[1:], None], strict=True):  # git repeats each pair above its diff
+        rest = rest.removeprefix(pair)
+        end = len(rest) if following is None else rest.index(following)
+        outputs.append(rest[:end])
+        rest = rest[end:]
+    return outputs
+
+
+def _side(changes: Sequence[Change], side: int) -> dict[str, Entry]:
+    entries = {change.path: change.before if side == 1 else change.after for change in changes}
+    return {path: entry for path, entry in entries.items() if entry is not None and entry.kind in ("file", "link")}
+
+
+def _oid(entry: Entry | None) -> bytes:
+    return entry.oid if entry is not None else b""

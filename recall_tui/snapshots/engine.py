@@ -1,0 +1,206 @@
+"""The snapshot engine's front door: everything that needs a workspace's warm state."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from recall_tui.errors import RecallError
+from recall_tui.locations import Home
+from recall_tui.snapshots import failures, moving, plugin, policy, restoring, upkeep
+from recall_tui.snapshots.chores import Chores
+from recall_tui.snapshots.live import Attention
+from recall_tui.snapshots.model import (
+    Capture,
+    Occasion,
+    Operation,
+    Plan,
+    Progress,
+    Reason,
+    Restore,
+    Skipped,
+    Snapshot,
+    Status,
+    no_progress,
+)
+from recall_tui.snapshots.paths import canonical, overlap
+from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.stores import Stores
+from recall_tui.snapshots.trees import left_out
+from recall_tui.snapshots.workspace import Workspace, blank_snapshot
+
+Working = Callable[[], Iterable[tuple[str, str]]]  # each session at work now, with its folder
+
+_SAVE_AFTER, _RESCAN_AFTER, _LET_GO_AFTER = 1, 90, 1800  # seconds of quiet
+_SAVE_AT_ONCE = 200  # folders
+
+
+class Engine:
+    """Safe from any thread. A `long_lived` one watches its workspaces, and looks after them in the background."""
+
+    def __init__(self, home: Home, working: Working, *, long_lived: bool) -> None:
+        self.stores = Stores(home)
+        self._home, self._working, self._long_lived = home, working, long_lived
+        self._workspaces: dict[Store, Workspace] = {}
+        self._mutex = threading.Lock()
+        self._chores = Chores(partial(failures.note, home, ""))
+        self._merges = Chores(partial(failures.note, home, ""))
+
+    def capture(self, request: Capture, progress: Progress = no_progress) -> Snapshot:
+        """A failure is raised, and entered in the timeline."""
+        folder = canonical(request.folder)
+        try:
+            if not os.path.isdir(folder):
+                raise RecallError("There is no folder {path}.", "Check the path.", path=request.folder)
+            with self._open(folder) as workspace:
+                at_work = self._at_work(folder)
+                if request.late and request.message:  # an earlier recorder may have stored it before it died
+                    for earlier in workspace.store.catalog.of_messages([request.message]):
+                        workspace.store.catalog.mark_late(earlier.id)
+                snapshot = workspace.capture(request, at_work, progress=progress)
+        except Exception as error:
+            self._note_failure(folder, request, error)
+            raise
+        if request.occasion is Occasion.TURN_START:
+            self._tell_neighbours(request, set(at_work.values()) - {folder})
+        return snapshot
+
+    def left_out(self, snapshot: Snapshot, progress: Progress = no_progress) -> list[Skipped]:
+        """All but `.git` and our own folders, which go without saying."""
+        with self._open(snapshot.workspace) as workspace:
+            return sorted(
+                item for item in left_out(workspace.objects, snapshot.root) if item.reason is not Reason.PROTECTED
+            )
+
+    def mark_late(self, snapshot: Snapshot) -> None:
+        if store := self.stores.existing(snapshot.workspace):
+            store.catalog.mark_late(snapshot.id)
+
+    def warm(self, folder: str, progress: Progress = no_progress) -> None:
+        """Get ready for a snapshot or a preview, and take in what the web plugin has of this folder."""
+        folder = canonical(folder)
+        if os.path.isdir(folder):
+            self.import_plugin(folder)
+            with self._open(folder) as workspace:
+                workspace.look(progress=progress)
+
+    def import_plugin(self, folder: str | None = None) -> int:
+        """Returns how many snapshots were new."""
+        imported = 0
+        for source in plugin.sources(self._home, folder):
+            with suppress(policy.Unsuitable), self._open(source.workspace) as workspace:
+                imported += plugin.copy_in(source, workspace.store)
+        return imported
+
+    def plan(self, request: Restore, progress: Progress = no_progress) -> Plan:
+        with self._open(request.workspace) as workspace:
+            return workspace.course(request, self._at_work(request.workspace), progress).plan
+
+    def restore(
+        self, request: Restore, fingerprint: str, operation: Operation, progress: Progress = no_progress
+    ) -> Operation:
+        """Carry out the plan with that fingerprint, whole or not at all."""
+        with self._open(request.workspace) as workspace:
+            busy = partial(self._at_work, request.workspace)
+            return restoring.restore(workspace, request, fingerprint, operation, busy, progress)
+
+    def restoring(self, folder: str) -> list[Store]:
+        """The stores with a restore under way or cut short that touches this folder."""
+        fallback = self.stores.both(canonical(folder))[1]
+        stores = [*self.stores.restoring(), *([fallback] if fallback.marker.exists() else [])]
+        return [store for store in stores if overlap(store.workspace, folder)]
+
+    def recover(self, folder: str | None = None, progress: Progress = no_progress) -> None:
+        """Returns once no restore is under way, here or anywhere."""
+        for store in self.restoring(folder) if folder else self.stores.all():
+            if store.marker.exists():
+                with self._open(store.workspace):
+                    pass
+
+    def close(self) -> None:
+        self._chores.close()
+        self._merges.close()
+        for store in list(self._workspaces):
+            with suppress(OSError, RecallError):
+                self._let_go(store)
+        self.stores.close()
+
+    @contextmanager
+    def _open(self, folder: str) -> Iterator[Workspace]:
+        with failures.explained():
+            at_home, fallback = self.stores.both(folder)
+            if at_home not in self._workspaces and fallback not in self._workspaces:
+                policy.check_workspace(self._home, folder)
+            store = self.stores.writable(folder)
+            if store is at_home and self.stores.is_adoptable(fallback):
+                with self._locked(fallback) as stray, at_home.lock():
+                    stray.forget()
+                    moving.move(fallback, at_home)
+            with self._locked(store) as workspace:
+                yield workspace
+            self._schedule(workspace)
+
+    @contextmanager
+    def _locked(self, store: Store) -> Iterator[Workspace]:
+        with store.lock():
+            with self._mutex:
+                if store not in self._workspaces:
+                    self._workspaces[store] = Workspace(self._home, store, self._long_lived)
+                workspace = self._workspaces[store]
+            if store.marker.exists():
+                restoring.recover(workspace)
+            yield workspace
+
+    def _at_work(self, folder: str) -> dict[str, str]:
+        return {session: canonical(place) for session, place in self._working() if place and overlap(place, folder)}
+
+    def _tell_neighbours(self, request: Capture, folders: set[str]) -> None:
+        """A turn here can change files that a session above or below would otherwise take for its own work."""
+        for store in filter(None, map(self.stores.existing, folders)):
+            visit = blank_snapshot(store, Capture(store.workspace, Occasion.NEIGHBOUR, request.session))
+            store.catalog.add(visit._replace(status=Status.EXACT), None)
+
+    def _note_failure(self, folder: str, request: Capture, error: Exception) -> None:
+        if request.occasion is not Occasion.MANUAL:
+            failures.note(self._home, folder, error)
+            with suppress(OSError, RecallError):
+                if store := self.stores.existing(folder):
+                    store.catalog.add(blank_snapshot(store, request)._replace(error=str(error)), None)
+
+    def _schedule(self, workspace: Workspace) -> None:
+        if not self._long_lived:
+            return
+        store = workspace.store
+        delay = 0 if workspace.unsaved > _SAVE_AT_ONCE else _SAVE_AFTER
+        self._chores.later((store, "save"), delay, partial(self._save, store))
+        self._chores.later((store, "rescan"), _RESCAN_AFTER, partial(self._rescan, store))
+        self._chores.later((store, "let go"), _LET_GO_AFTER, partial(self._let_go, store))
+        if workspace.pack_count > upkeep.MAX_PACKS:
+            self._merges.later(store, 0, partial(upkeep.merge, store))
+
+    def _save(self, store: Store) -> None:
+        if store.exists():
+            with self._locked(store) as workspace:
+                workspace.save_cache()
+
+    def _rescan(self, store: Store) -> None:
+        """Finds what no event reports, such as a write through a memory map."""
+        if store.exists():
+            with suppress(RecallError), self._locked(store) as workspace:  # the next snapshot reports it
+                workspace.look(Attention(scan=True))
+                workspace.save_cache()
+                workspace.tidy()
+
+    def _let_go(self, store: Store) -> None:
+        if not store.exists():
+            self._workspaces.pop(store).forget()
+            return
+        with store.lock():
+            if workspace := self._workspaces.pop(store, None):
+                try:
+                    workspace.save_cache()
+                finally:
+                    workspace.forget()
+        if not self._long_lived:
+            upkeep.merge(store)

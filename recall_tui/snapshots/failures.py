@@ -1,0 +1,54 @@
+"""Snapshots fail with nobody watching, so the recent failures are kept for `doctor` and the storage screen."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from recall_tui.errors import RecallError
+from recall_tui.files import write_atomically
+from recall_tui.locations import Home
+
+_KEPT = 50
+
+
+class ErrorRecord(NamedTuple):
+    time: float
+    folder: str
+    text: str
+
+
+def recent(home: Home) -> list[ErrorRecord]:
+    """Newest first."""
+    try:
+        return [ErrorRecord(*record) for record in json.loads((home.root / "errors.json").read_bytes())["errors"]]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+
+
+def note(home: Home, folder: str, error: Exception) -> None:
+    text = str(error) if isinstance(error, RecallError) else repr(error)
+    older = [record for record in recent(home) if record[1:] != (folder, text)]
+    records = [ErrorRecord(time.time(), folder, text), *older][:_KEPT]
+    with suppress(OSError):
+        write_atomically(home.make(home.root) / "errors.json", json.dumps({"version": 1, "errors": records}).encode())
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turns the system's errors into ours."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        path = error.filename2 or error.filename
+        raise RecallError(
+            "A file operation failed: {cause}.",
+            "Check permissions and free disk space, then try again.",
+            cause=f"{error.strerror}: {os.fsdecode(path)}"
+            if isinstance(path, str | bytes)
+            else error.strerror or str(error),
+        ) from error

@@ -1,0 +1,122 @@
+"""One folder of the workspace, as the recorder keeps it in memory."""
+
+import marshal
+from collections.abc import Iterator
+
+from recall_tui.snapshots import trees
+from recall_tui.snapshots.model import Reason
+from recall_tui.snapshots.objects import Objects
+from recall_tui.snapshots.pack import TREE, PackWriter
+from recall_tui.snapshots.stamps import Stamp
+
+
+class Folder:
+    """Keeps its git tree as ready-made rows, so that storing a change costs one join."""
+
+    __slots__ = (
+        "_below", "_notes", "_notes_stale", "_rows", "_sorted", "brought_in", "depth", "files", "folders", "gone",
+        "ignore_rules", "left", "listed", "mode", "name", "notes", "parent", "path", "tree",
+    )  # fmt: skip
+
+    def __init__(self, parent: "Folder | None", name: bytes) -> None:
+        self.parent, self.name = parent, name
+        self.path: bytes = parent.path + name + b"/" if parent else b""
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.mode = 0
+        self.gone = False
+        self.brought_in = False  # git ignores it, and the user wants it all the same
+        self.listed: Stamp | None = None  # its own stamp when it was last listed
+        self.ignore_rules = b""  # its `.gitignore` when its entries were judged
+        self.files: dict[bytes, Stamp] = {}  # links too
+        self.folders: dict[bytes, Folder] = {}
+        self.left: dict[bytes, tuple[Reason, bool]] = {}  # the reason, and whether it is a folder
+        self.tree = self.notes = b""  # as last stored
+        self._rows: dict[bytes, bytes] = {}  # by git's sort key: a folder's name ends in a slash
+        self._sorted = True
+        self._notes: dict[bytes, bytes] = {}
+        self._below: dict[bytes, bytes] = {}
+        self._notes_stale = False
+
+    def names(self) -> list[bytes]:
+        return [*self.files, *self.folders, *self.left]
+
+    def walk(self) -> Iterator["Folder"]:
+        waiting = [self]
+        while waiting:
+            yield (folder := waiting.pop())
+            waiting += folder.folders.values()
+
+    def oid(self, name: bytes) -> bytes:
+        return self._rows.get(name, b"")[-20:]
+
+    def put_file(self, name: bytes, stamp: Stamp, oid: bytes) -> None:
+        self.files[name] = stamp
+        self._put_row(name, trees.file_row(name, stamp[4], oid))
+        self._note(name, trees.mode_note(stamp[4]))
+
+    def leave_out(self, name: bytes, reason: Reason, is_folder: bool) -> None:
+        self.left[name] = reason, is_folder
+        self._note(name, reason.encode())
+
+    def remove(self, name: bytes) -> None:
+        self.files.pop(name, None)
+        self.folders.pop(name, None)
+        self.left.pop(name, None)
+        self._rows.pop(name, None)
+        self._rows.pop(name + b"/", None)
+        self._note(name, None)
+        self._notes_stale |= self._below.pop(name, None) is not None
+
+    def store(self, pack: PackWriter, objects: Objects) -> None:
+        """Write its tree, and enter that in its parent. Its subfolders go first."""
+        if not self._sorted:
+            self._rows, self._sorted = dict(sorted(self._rows.items())), True
+        data = b"".join(self._rows.values())
+        self.tree = pack.add(TREE, data, self.tree)
+        objects.remember(self.tree, data)
+        if self._notes_stale:
+            self.notes, self._notes_stale = trees.write_notes(pack, self._notes, self._below), False
+        if (parent := self.parent) is not None:
+            parent._put_row(self.name + b"/", trees.folder_row(self.name, self.tree))
+            parent._note(self.name, trees.mode_note(self.mode))
+            parent._notes_stale |= _assign(parent._below, self.name, self.notes or None)
+
+    def unstore(self) -> None:
+        self.tree, self._notes_stale, self.listed = b"", True, None
+
+    def dump(self) -> bytes:
+        """For the cache that spares a restarted recorder the reading."""
+        left = {name: (reason.value, is_folder) for name, (reason, is_folder) in self.left.items()}
+        return marshal.dumps(
+            (self.files, list(self.folders), left, self.tree, self.notes, self._rows, self._notes, self._below)
+        )
+
+    def load(self, dumps: dict[bytes, bytes]) -> None:
+        """Fill it, and all below it, from the cache."""
+        self.files, folders, left, self.tree, self.notes, self._rows, self._notes, self._below = marshal.loads(
+            dumps[self.path]
+        )
+        self.left = {name: (Reason(reason), is_folder) for name, (reason, is_folder) in left.items()}
+        for name in folders:
+            self.folders[name] = child = Folder(self, name)
+            child.load(dumps)
+            child.mode = 0o40000 | int(self._notes.get(name, b"755"), 8)
+
+    def _put_row(self, key: bytes, row: bytes) -> None:
+        self._sorted &= key in self._rows
+        self._rows[key] = row
+
+    def _note(self, name: bytes, note: bytes | None) -> None:
+        if note is not None or name in self._notes:
+            self._notes_stale |= _assign(self._notes, name, note)
+
+
+def _assign(table: dict[bytes, bytes], name: bytes, value: bytes | None) -> bool:
+    """None removes. Returns whether that changed anything."""
+    if table.get(name) == value:
+        return False
+    if value is None:
+        del table[name]
+    else:
+        table[name] = value
+    return True

@@ -1,0 +1,147 @@
+"""Questions that the catalogs answer alone, with no git and no scan."""
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from recall_tui.errors import Notice, UsageError
+from recall_tui.locations import Home
+from recall_tui.snapshots.model import NotFound, Occasion, Operation, Snapshot, Status
+from recall_tui.snapshots.paths import canonical
+from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.stores import Stores
+
+
+def new_id() -> str:
+    return os.urandom(6).hex()
+
+
+class Library:
+    def __init__(self, home: Home) -> None:
+        self.stores = Stores(home)
+
+    def store(self, folder: str) -> Store:
+        if (store := self.stores.existing(folder)) is None:
+            raise NotFound(
+                "{folder} has no snapshots.", "`recall-tui store usage` shows what is stored.", folder=folder
+            )
+        return store
+
+    def workspace_around(self, folder: str) -> str | None:
+        """The nearest that has a store: the folder itself, or one above it."""
+        here = Path(canonical(folder))
+        return next((str(place) for place in (here, *here.parents) if self.stores.existing(str(place))), None)
+
+    def find(self, name: str) -> Snapshot:
+        """By its id or its message's, or by a prefix of just one of those."""
+        name = name.encode(errors="replace").decode()
+        found = [s for store in self.stores.all() if name for s in store.catalog.starting_with(name) if _shows(s)]
+        found = [snapshot for snapshot in found if name in (snapshot.id, snapshot.message)] or found
+        if not found:
+            raise NotFound(
+                "There is no snapshot or message {name}.", "`recall-tui log SESSION` lists messages.", name=name
+            )
+        if len({snapshot.message or snapshot.id for snapshot in found}) > 1:
+            raise UsageError("{name} is the start of several ids.", "Type more of it.", name=name)
+        return min(found, key=_rank)
+
+    def message_snapshots(self, folder: str, messages: Sequence[str], session: str = "") -> dict[str, Snapshot]:
+        """In the order of `messages`. A fork can take up a queued message that its parent took up too."""
+        store = self.stores.existing(folder) if folder else None
+        found = filter(_shows, store.catalog.of_messages(messages)) if store else ()
+        best = {s.message: s for s in sorted(found, key=lambda s: _rank(s, session), reverse=True)}
+        return {message: best[message] for message in messages if message in best}
+
+    def session_snapshots(self, folder: str, session: str) -> list[Snapshot]:
+        """Those of its messages, oldest first."""
+        store = self.stores.existing(folder)
+        own = sorted(store.catalog.of_session(session), key=lambda snapshot: snapshot.time) if store else []
+        return list(self.message_snapshots(folder, [s.message for s in own if s.message], session).values())
+
+    def turn_opening(self, folder: str, message: str, opener: str | None) -> Snapshot | None:
+        """The state before the turn that `message` was steered into, which `opener` began if a person did."""
+        found = self.message_snapshots(folder, [opener or message]).get(opener or message)
+        store = self.stores.existing(folder)
+        if opener or found is None or store is None:
+            return found
+        return store.catalog.neighbour(found, [Occasion.TURN_START], later=False)
+
+    def holder(self, snapshot: Snapshot) -> str:
+        """The session in which the conversation around this message lives on, by our own operations."""
+        store = self.stores.existing(snapshot.workspace)
+        holders = [snapshot.session]
+        for operation in store.catalog.operations() if store else ():
+            if operation.state != "done" or not operation.new_session or operation.time < snapshot.time:
+                continue
+            if operation.kind == "undo":
+                if operation.new_session in holders:
+                    holders.append(operation.new_session)
+            elif operation.session in holders:
+                recalled = self.message_snapshots(snapshot.workspace, [operation.target]).get(operation.target)
+                if recalled is not None and recalled.time > snapshot.time:
+                    holders.append(operation.new_session)
+        return holders[-1]
+
+    def sessions(self) -> list[tuple[str, str, float]]:
+        """Folder, session and the time of its last snapshot."""
+        return [(store.workspace, *row) for store in self.stores.all() for row in store.catalog.sessions()]
+
+    def operations(self, folder: str | None = None) -> list[Operation]:
+        """Newest first."""
+        stores = self.stores.all() if folder is None else filter(None, [self.stores.existing(folder)])
+        found = [operation for store in stores for operation in store.catalog.operations()]
+        return found[::-1] if folder is not None else sorted(found, key=lambda operation: -operation.time)
+
+    def lineage(self) -> dict[str, str]:
+        """Which session each of our forks came from. Not every DSH records that."""
+        return {o.new_session: o.session for o in self.operations() if o.kind == "recall" and o.new_session}
+
+    def log_chat_move(self, operation: Operation) -> Operation:
+        """An operation that moved no files."""
+        store = self.stores.writable(canonical(operation.workspace))
+        operation = operation._replace(workspace=store.workspace, time=time.time(), state="done")
+        store.catalog.add_operation(operation, [])
+        return operation
+
+    def revision(self, folder: str) -> int:
+        store = self.stores.existing(folder) if folder else None
+        return store.catalog.revision() if store else 0
+
+    def in_workspace(self, folder: str) -> bool:
+        store = self.stores.existing(folder) if folder else None
+        return store is not None and store.in_workspace
+
+    def is_same(self, folder: str, workspace: str) -> bool:
+        return bool(folder) and canonical(folder) == workspace
+
+    def restoring(self) -> list[Store]:
+        return [store for store in self.stores.all() if store.marker.exists()]
+
+    def take_news(self) -> list[Notice]:
+        """What recoveries have to say, each only once."""
+        news = []
+        for store in self.stores.all():
+            if (store.folder / "news").exists():
+                with store.catalog.transaction():
+                    news += [Notice(*item) for item in store.catalog.fact("news", [])]
+                    store.catalog.set_fact("news", [])
+                    (store.folder / "news").unlink(missing_ok=True)
+        return news
+
+    def close(self) -> None:
+        self.stores.close()
+
+
+def add_news(store: Store, news: list[Notice]) -> None:
+    with store.catalog.transaction():
+        store.catalog.set_fact("news", [*store.catalog.fact("news", []), *news])
+        (store.folder / "news").touch()  # so that starting up opens no catalog
+
+
+def _shows(snapshot: Snapshot) -> bool:
+    return snapshot.root is not None or (snapshot.status is Status.FAILED and bool(snapshot.message))
+
+
+def _rank(snapshot: Snapshot, session: str = "") -> tuple[bool, bool, bool, float]:
+    return snapshot.root is None, snapshot.occasion is Occasion.IMPORTED, snapshot.session != session, snapshot.time

@@ -1,0 +1,60 @@
+"""Replays outside edits on an older version of a path, so that only the session's own work goes."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from recall_tui.snapshots.attribution import Edit
+from recall_tui.snapshots.model import Entry
+from recall_tui.snapshots.objects import Objects
+from recall_tui.snapshots.pack import BLOB, PackWriter
+from recall_tui.snapshots.store import Store
+
+MAX_BYTES = 16 << 20  # git merges in memory
+
+
+class Conflict(Exception):
+    pass
+
+
+class Merger:
+    def __init__(self, store: Store, objects: Objects) -> None:
+        self._store, self._objects = store, objects
+        self._merged: dict[tuple[bytes, ...], bytes | None] = {}
+
+    def replay(self, start: Entry | None, edits: Sequence[Edit]) -> Entry | None:
+        result = start
+        for base, theirs in edits:
+            if result in (base, theirs):
+                result = theirs
+            elif result and base and theirs and result.kind == base.kind == theirs.kind != "link":
+                mode = result.mode if theirs.mode == base.mode else theirs.mode
+                result = Entry(result.kind, mode, self._content(result.oid, base.oid, theirs.oid))
+            else:
+                raise Conflict
+        return result
+
+    def _content(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
+        if len({ours, base, theirs}) < 3:
+            return theirs if ours == base else ours
+        if (ours, base, theirs) not in self._merged:
+            self._merged[ours, base, theirs] = self._merge_text(ours, base, theirs)
+        if (merged := self._merged[ours, base, theirs]) is None:
+            raise Conflict
+        return merged
+
+    def _merge_text(self, *versions: bytes) -> bytes | None:
+        with tempfile.TemporaryDirectory(dir=self._store.scratch) as scratch:
+            paths = [Path(scratch, name) for name in ("ours", "base", "theirs")]
+            for path, oid in zip(paths, versions, strict=True):
+                with path.open("wb") as file:
+                    for chunk in self._objects.stream(oid):
+                        if b"\0" in chunk or file.tell() > MAX_BYTES:
+                            return None
+                        file.write(chunk)
+            # The exit code counts the conflicts.
+            code, text = self._objects.git.attempt("merge-file", "--stdout", "--quiet", *map(str, paths))
+        if code:
+            return None
+        with PackWriter(self._store.packs) as pack:
+            return pack.add(BLOB, text)

@@ -1,0 +1,38 @@
+"""Brings a store home from its workspace. Cut short, it can be done again: the source goes last."""
+
+import os
+import shutil
+
+from recall_tui.files import read_text, sync_folder, write_atomically
+from recall_tui.snapshots.store import Store
+
+
+def move(source: Store, home: Store) -> None:
+    """The caller holds both locks. The home may have snapshots of its own, from before it became unwritable."""
+    if not source.exists():
+        return
+    for name in source.pack_names() - home.pack_names():
+        for suffix in (".pack", ".idx"):
+            temporary = home.packs / "tmp_moving"
+            with (source.packs / (name + suffix)).open("rb") as original, temporary.open("wb") as copy:
+                shutil.copyfileobj(original, copy)
+                copy.flush()
+                os.fsync(copy.fileno())
+            temporary.replace(home.packs / (name + suffix))
+    sync_folder(home.packs)
+    old, new = source.catalog, home.catalog
+    commits, known = old.commits(), {operation.id for operation in new.operations()}
+    with new.transaction():
+        for snapshot in old.since(0):
+            if new.snapshot(snapshot.id) is None:
+                new.add(snapshot, commits.get(snapshot.id))
+        for operation in old.operations():
+            if operation.id not in known:
+                new.add_operation(operation, old.steps(operation.id))
+        new.set_fact("concluded", old.fact("concluded", new.fact("concluded")))
+    home.set_tags(new.commits())
+    if (exclusions := read_text(source.exclusions)) not in (own := read_text(home.exclusions)):
+        write_atomically(home.exclusions, f"{own}\n{exclusions}".lstrip("\n").encode())
+    source.close()
+    (source.folder / "workspace").unlink()
+    shutil.rmtree(source.folder, ignore_errors=True)

@@ -1,0 +1,111 @@
+"""Reads objects out of a store, through one long-lived `git cat-file`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from recall_tui.snapshots.git import Git, Process
+from recall_tui.snapshots.model import Damaged
+from recall_tui.snapshots.pack import BLOB, TREE, hasher
+
+Rows = dict[bytes, bytes]  # name -> the whole row: mode, name, id
+
+_ROW = re.compile(rb"(\d+ ([^\0]+)\0.{20})", re.DOTALL)
+_KINDS = {b"blob": BLOB, b"tree": TREE}
+_CACHE_BYTES = 2 << 20
+_CHUNK = 1 << 20
+# Without these git maps a whole pack, and inflates a whole file, into memory.
+_STREAMING = ("-c", "core.bigFileThreshold=1m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m")
+
+
+class Objects:
+    """For one thread at a time."""
+
+    def __init__(self, git_dir: Path) -> None:
+        self.git = Git(git_dir)
+        self._process: Process | None = None
+        self._trees: dict[bytes, bytes | Rows] = {}
+        self._cached_bytes = 0
+
+    def stream(self, oid: bytes) -> Iterator[bytes]:
+        """The content, checked against its id by the time the last chunk has been taken."""
+        if self._process is not None and not self._process.alive:
+            self.release()
+        process = self._process or self.git.start(*_STREAMING, "cat-file", "--batch")
+        self._process = None  # until it is in step again
+        try:
+            process.input.write(b"%s\n" % oid.hex().encode())
+            process.input.flush()
+            header = process.output.readline().split()
+            if len(header) != 3 or header[1] not in _KINDS:
+                raise _damaged(oid)
+            size = int(header[2])
+            digest = hasher(size, _KINDS[header[1]])
+            while size and (chunk := process.output.read(min(size, _CHUNK))):
+                size -= len(chunk)
+                digest.update(chunk)
+                yield chunk
+            if process.output.read(1) != b"\n" or digest.digest() != oid:
+                raise _damaged(oid)
+            self._process = process
+        finally:
+            if self._process is None:
+                process.close()
+
+    def read(self, oid: bytes) -> bytes:
+        return b"".join(self.stream(oid))
+
+    def rows(self, oid: bytes) -> Rows:
+        """A tree's rows. Do not change the result."""
+        if oid not in self._trees:
+            self.remember(oid, self.read(oid))
+        tree = self._trees[oid]
+        if isinstance(tree, bytes):
+            tree = self._trees[oid] = {name: row for row, name in _ROW.findall(tree)}
+        return tree
+
+    def notes(self, oid: bytes) -> dict[bytes, bytes]:
+        """A blob of notes, by name. Do not change the result."""
+        notes = self._trees.get(oid)
+        if not isinstance(notes, dict):
+            self.remember(oid, data := self.read(oid))
+            fields = data.split(b"\0")
+            notes = self._trees[oid] = dict(zip(fields[:-1:2], fields[1::2], strict=True))
+        return notes
+
+    def remember(self, oid: bytes, tree: bytes) -> None:
+        """A tree that was just written is the likeliest to be asked for."""
+        if self._cached_bytes > _CACHE_BYTES:
+            self._trees.clear()
+            self._cached_bytes = 0
+        if oid not in self._trees:
+            self._trees[oid] = tree
+            self._cached_bytes += len(tree) + 64
+
+    def sizes(self, oids: Iterable[bytes], *, on_disk: bool = False) -> dict[bytes, int]:
+        """Of those objects that the store has."""
+        feed = "".join(f"{oid.hex()}\n" for oid in oids).encode()
+        shape = (
+            "--batch-check=%(objectname) %(objectsize:disk)" if on_disk else "--batch-check=%(objectname) %(objectsize)"
+        )
+        lines = self.git.run("cat-file", shape, "--buffer", feed=feed).decode().splitlines() if feed else []
+        return {bytes.fromhex(line[:40]): int(line[41:]) for line in lines if line[41:].isdecimal()}
+
+    def release(self) -> None:
+        """End the process, which holds packs open. The next read starts another."""
+        process, self._process = self._process, None
+        if process is not None:
+            process.close()
+
+    def close(self) -> None:
+        self.release()
+        self._trees.clear()
+        self._cached_bytes = 0
+
+
+def _damaged(oid: bytes) -> Damaged:
+    return Damaged(
+        "The snapshot store lacks the object {oid}, or it is damaged.",
+        "`recall-tui store verify` says which snapshots are whole.",
+        oid=oid.hex(),
+    )

@@ -1,0 +1,151 @@
+"""From "these paths differ" to steps that are safe to take, and the manifest that shows them."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from recall_tui.errors import Notice
+from recall_tui.snapshots.attribution import History
+from recall_tui.snapshots.merge import Conflict, Merger
+from recall_tui.snapshots.model import Change, Entry, Plan, Reason, Restore, Skipped
+from recall_tui.snapshots.paths import ancestors, parent_of, within
+from recall_tui.snapshots.trees import Tree, shallow
+
+
+class Course(NamedTuple):
+    plan: Plan
+    steps: tuple[Change, ...]  # the manifest and the folders that it implies, parents first
+    start: Entry  # the workspace that it was planned on
+
+
+class Planner:
+    """Each rule takes steps out, and lists what it leaves."""
+
+    def __init__(self, request: Restore, now: Tree, differences: Iterable[Change]) -> None:
+        self._request, self._now = request, now
+        self._all = {change.path: change for change in differences}
+        self._only, self._without = set(request.selection.only), set(request.selection.without)
+        self.steps = {path: change for path, change in self._all.items() if self._chosen(path)}
+        self._skipped: dict[str, Reason] = {}
+        for path, before, after, _ in list(self.steps.values()):
+            if reason := (before and before.reason) or (after and after.reason):
+                self.leave(path, reason)
+
+    def leave(self, path: str, reason: Reason) -> None:
+        self.steps.pop(path, None)
+        if self._chosen(path):
+            self._skipped.setdefault(path, reason)
+
+    def attribute(self, history: History, merger: Merger) -> None:
+        keep = self._request.selection.outside == "keep"
+        for path, change in list(self.steps.items()):
+            edits = history.outside.get(path)
+            unseen = bool(history.unseen) and within(path, history.unseen)
+            if not edits and not unseen:
+                continue
+            try:
+                after = (
+                    change.after if not keep else change.before if unseen else merger.replay(change.after, edits or ())
+                )
+            except Conflict:
+                self.leave(path, Reason.CONFLICT)
+                continue
+            if after == change.before:
+                self.leave(path, Reason.KEPT)
+            else:
+                self.steps[path] = change._replace(after=after, outside=True)
+
+    def finish(self, notices: Sequence[Notice]) -> Course:
+        self._leave_the_impossible()
+        self._provide_parents()
+        self._keep_filled_folders()
+        steps = tuple(sorted(self.steps.values(), key=lambda step: step.path.replace("/", "\0")))
+        filled = {parent_of(path) for path in self.steps}
+        rows = tuple(s for s in steps if not (s.path in filled and s.is_folder and s.action != "modify"))
+        with_listed = {ancestor for path in self._skipped for ancestor in ancestors(path)} | filled
+        skipped = tuple(
+            Skipped(path, reason)
+            for path, reason in sorted(self._skipped.items())
+            if not (path in with_listed and path in self._all and self._all[path].is_folder)
+        )
+        digest = hashlib.sha1(repr([tuple(step) for step in steps]).encode(errors="replace"), usedforsecurity=False)
+        return Course(Plan(self._request, rows, skipped, tuple(notices), digest.hexdigest()), steps, self._now.root)
+
+    def _chosen(self, path: str) -> bool:
+        return (not self._only or within(path, self._only)) and not (self._without and within(path, self._without))
+
+    def _leave_the_impossible(self) -> None:
+        writable = cache(self._is_writable)
+        for path, step in list(self.steps.items()):
+            if step.is_folder and step.action == "modify":
+                if not _is_ours(os.path.join(self._request.workspace, path)):
+                    self.leave(path, Reason.READ_ONLY)
+            elif not writable(parent_of(path)):
+                self.leave(path, Reason.READ_ONLY)
+            elif step.after is not None and step.after.kind == "link" and not _can_link():
+                self.leave(path, Reason.NO_LINKS)
+
+    def _is_writable(self, folder: str) -> bool:
+        if folder and not is_folder(self._now.get(folder)):
+            return self._is_writable(parent_of(folder))
+        place, step = os.path.join(self._request.workspace, folder), self.steps.get(folder)
+        if step is not None and step.after is not None and step.is_folder and step.after.mode & 0o300 == 0o300:
+            return _is_ours(place) or os.access(place, os.W_OK | os.X_OK)  # the restore opens it up first
+        return os.access(place, os.W_OK | os.X_OK) or not os.path.exists(place)
+
+    def _provide_parents(self) -> None:
+        provide = cache(lambda folder: self._provide(folder, provide))
+        for path, step in list(self.steps.items()):
+            if step.after is not None and not provide(parent_of(path)):
+                self.leave(path, Reason.BLOCKED)
+
+    def _provide(self, folder: str, provide: Callable[[str], bool]) -> bool:
+        """Whether a folder will be there, with a step to make it if it is missing and nothing speaks against it."""
+        if not folder:
+            return True
+        step, now = self.steps.get(folder), shallow(self._now.get(folder))
+        if step is not None and step.after is None and is_folder(now):
+            del self.steps[folder]
+            return True
+        if step is not None:
+            return is_folder(step.after) and provide(parent_of(folder))
+        if now is not None:
+            return is_folder(now)
+        if folder in self._skipped or not provide(parent_of(folder)):
+            return False
+        wanted = self._all[folder].after if folder in self._all else None
+        self.steps[folder] = Change(folder, None, wanted if is_folder(wanted) else Entry("folder", 0o700))
+        return True
+
+    def _keep_filled_folders(self) -> None:
+        going = [step for step in self.steps.values() if is_folder(step.before) and not is_folder(step.after)]
+        for step in sorted(going, key=lambda step: -len(step.path)):
+            if any(child not in self.steps or self.steps[child].after for child in self._now.children(step.path)):
+                del self.steps[step.path]
+                if step.after is not None:
+                    self.leave(step.path, Reason.BLOCKED)
+
+
+def is_folder(entry: Entry | None) -> bool:
+    return entry is not None and entry.kind == "folder"
+
+
+def _is_ours(path: str) -> bool:
+    return sys.platform == "win32" or os.geteuid() in (0, os.lstat(path).st_uid)
+
+
+@cache
+def _can_link() -> bool:
+    """Windows lets only some users make links."""
+    if sys.platform == "win32":
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                os.symlink("target", os.path.join(folder, "link"))
+            except OSError:
+                return False
+    return True

@@ -1,0 +1,73 @@
+"""What the user has said about capturing: settings and exclusion files."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from recall_tui import settings
+from recall_tui.errors import Refused
+from recall_tui.files import read_text
+from recall_tui.locations import Home
+from recall_tui.snapshots.paths import contains
+from recall_tui.snapshots.store import Store
+
+MAX_DEPTH = 200
+PLUGIN_FOLDER = "dsh-recall-snapshots"
+
+
+class Unsuitable(Refused):
+    """A folder that is never captured."""
+
+
+class Policy(NamedTuple):
+    base_exclusions: tuple[str, ...]
+    exclusions: tuple[str, ...]  # with the base ones, in rising order of rank
+    max_file_bytes: int
+    max_files: int
+    max_bytes: int
+
+
+def plugin_folders(home: Home, workspace: str) -> list[Path]:
+    """Everywhere that the web plugin keeps stores and an `exclude.txt`; the one we share with it comes last."""
+    bases = [Path.home(), Path.home() / ".dsh"]
+    folders = [Path(workspace, f".{PLUGIN_FOLDER}"), *(base / PLUGIN_FOLDER for base in bases if base != home.dsh)]
+    return [*folders, home.exclusions.parent]
+
+
+def exclusion_files(home: Home, store: Store) -> list[Path]:
+    return [*(folder / "exclude.txt" for folder in plugin_folders(home, store.workspace)), store.exclusions]
+
+
+def load(home: Home, store: Store) -> Policy:
+    chosen = settings.load(home)
+    lines = list(chosen.base_exclusions)
+    for path in exclusion_files(home, store):
+        lines += pattern_lines(read_text(path))
+    return Policy(
+        chosen.base_exclusions,
+        tuple(lines),
+        int(chosen.max_file_mib * 2**20),
+        chosen.max_files,
+        int(chosen.max_workspace_gib * 2**30),
+    )
+
+
+def pattern_lines(text: str) -> list[str]:
+    """One for each line. Like the web plugin and unlike git, blanks around a pattern do not count unless escaped."""
+    return [line.lstrip() if line.endswith("\\ ") else line.strip() for line in text.split("\n")]
+
+
+def check_workspace(home: Home, workspace: str) -> None:
+    if contains(workspace, os.path.expanduser("~")) or os.path.dirname(workspace) == workspace:
+        raise Unsuitable(
+            "{folder} is or holds your home folder, which is too much to snapshot and to roll back.",
+            "Work in a project's own folder.",
+            folder=workspace,
+        )
+    own = contains(str(home.root), workspace) or workspace == os.path.realpath(home.dsh)
+    if own or ".git" in Path(workspace).parts:
+        raise Unsuitable(
+            "{folder} belongs to DSH or to git, and is never touched.",
+            "Work in a project's own folder.",
+            folder=workspace,
+        )

@@ -1,0 +1,205 @@
+"""One pass over the places where the workspace may have changed. It goes level by level, so git is asked in batches."""
+
+import os
+import re
+import stat
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from recall_tui.errors import Refused
+from recall_tui.snapshots.folders import Folder
+from recall_tui.snapshots.model import Reason
+from recall_tui.snapshots.policy import MAX_DEPTH
+from recall_tui.snapshots.rules import BROUGHT_IN, Verdict, read_rules
+from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
+
+if TYPE_CHECKING:
+    from recall_tui.snapshots.live import LiveTree
+
+_OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12})?")  # the fallback store, and a restore's staging folders
+_JUDGED_OUT = (Reason.IGNORED, Reason.EXCLUDED, Reason.PROTECTED)
+
+
+class Found(NamedTuple):
+    folder: Folder
+    name: bytes
+    stamp: Stamp
+    size: int
+    mode: int
+    linked: bool  # it has other names
+
+
+class _Visit:
+    def __init__(self) -> None:
+        self.names: set[bytes] = set()
+        self.judge: set[bytes] = set()  # names whose verdicts no longer stand
+        self.whole = False  # list it, and all below it
+        self.judge_whole = False
+
+
+class Scan:
+    def __init__(self, live: "LiveTree") -> None:
+        self._live = live
+        self._levels: dict[int, dict[Folder, _Visit]] = defaultdict(lambda: defaultdict(_Visit))
+        self._new_folders: list[Found] = []
+        self._new_files: list[Found] = []
+        self._added = 0
+        self._ignore_files_forgotten = False
+        self.to_read: list[Found] = []
+        self.new_links = False  # a file has gained a second name, and the watcher says nothing of the first
+
+    def names(self, folder: Folder, names: Iterable[bytes], *, judge: bool = False) -> None:
+        visit = self._levels[folder.depth][folder]
+        (visit.judge if judge else visit.names).update(names)
+
+    def whole(self, folder: Folder, *, judge: bool = False) -> None:
+        visit = self._levels[folder.depth][folder]
+        visit.whole = True
+        visit.judge_whole |= judge
+
+    def run(self) -> None:
+        while self._levels:
+            for folder, visit in self._levels.pop(min(self._levels)).items():
+                if not folder.gone:
+                    self._visit(folder, visit)
+            self._judge_new()
+
+    def _visit(self, folder: Folder, visit: _Visit) -> None:
+        place = self._live.place + folder.path
+        if b"" in visit.names:  # the folder itself
+            visit.whole = True
+        if visit.whole or b".gitignore" in visit.names:
+            self._check_ignore_file(folder, visit, place)
+        if folder.parent is not None and (visit.whole or b".git" in visit.names):
+            self._check_repository(folder, visit, place)
+        names = self._list(folder, place) if visit.whole else visit.names | visit.judge
+        trusted = {} if visit.judge_whole else folder.files
+        for name in names:
+            try:
+                status = os.lstat(place + name)
+            except (FileNotFoundError, NotADirectoryError):
+                self._live.remove(folder, name)
+                continue
+            except OSError:
+                self._live.leave_out(folder, name, Reason.UNREADABLE, False)
+                continue
+            stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_mode
+            if trusted.get(name) != stamp or status.st_nlink > 1 or name in visit.judge:
+                linked = status.st_nlink > 1 and stat.S_ISREG(status.st_mode)
+                self._examine(Found(folder, name, stamp, status.st_size, _mode(status), linked), visit)
+
+    def _check_ignore_file(self, folder: Folder, visit: _Visit, place: bytes) -> None:
+        path = place + b".gitignore"
+        rules = read_rules(path) if os.access(path, os.F_OK) else b""
+        if rules != folder.ignore_rules or folder.listed is None:
+            if (rules or folder.ignore_rules or folder.parent is None or self._live.lost_rules) and (
+                not self._ignore_files_forgotten
+            ):
+                self._live.rules.forget_ignore_files()
+                self._ignore_files_forgotten, self._live.lost_rules = True, False
+            folder.ignore_rules = rules
+            visit.whole = visit.judge_whole = True
+
+    def _check_repository(self, folder: Folder, visit: _Visit, place: bytes) -> None:
+        present = os.access(place + b".git", os.F_OK)
+        if present != self._live.rules.is_nested(folder.path):
+            self._live.rules.set_nested(folder.path, present)
+            visit.whole = visit.judge_whole = True
+
+    def _list(self, folder: Folder, place: bytes) -> list[bytes]:
+        try:
+            status = os.stat(place)
+            self._live.watch(folder, status.st_dev)
+            stamp = stamp_of(status)
+            if stamp == folder.listed and is_trusted(stamp):
+                return folder.names()
+            names = os.listdir(place)
+        except OSError as error:
+            if folder.parent is None:
+                raise
+            if isinstance(error, FileNotFoundError | NotADirectoryError):
+                self._live.remove(folder.parent, folder.name)
+            else:
+                self._live.leave_out(folder.parent, folder.name, Reason.UNREADABLE, True)
+            return []
+        folder.listed = stamp
+        for name in set(folder.names()).difference(names):
+            self._live.remove(folder, name)
+        return names
+
+    def _examine(self, found: Found, visit: _Visit) -> None:
+        folder, name = found.folder, found.name
+        is_folder = stat.S_ISDIR(found.mode)
+        if name.startswith(b"."):
+            if _OURS.fullmatch(name):
+                return
+            if name.lower() == b".git":
+                self._live.leave_out(folder, name, Reason.PROTECTED, is_folder)
+                return
+        if not visit.judge_whole and name not in visit.judge:
+            if name in (folder.folders if is_folder else folder.files):
+                self._take_in(found, look_inside=True)
+                return
+            reason, was_folder = folder.left.get(name, (None, None))
+            if reason in _JUDGED_OUT and was_folder == is_folder:
+                return
+        (self._new_folders if is_folder else self._new_files).append(found)
+        if is_folder and name in folder.folders and (visit.whole or name in visit.names):
+            self.whole(folder.folders[name], judge=visit.judge_whole)
+
+    def _judge_new(self) -> None:
+        folders, files, self._new_folders, self._new_files = self._new_folders, self._new_files, [], []
+        if not folders and not files:
+            return
+        verdicts = self._live.rules.judge(
+            [found.folder.path + found.name for found in folders], [found.folder.path + found.name for found in files]
+        )
+        for found, verdict in zip(folders + files, verdicts, strict=True):
+            if verdict is Reason.IGNORED and found.folder.brought_in:
+                verdict = BROUGHT_IN
+            if isinstance(verdict, Reason):
+                self._live.leave_out(found.folder, found.name, verdict, stat.S_ISDIR(found.mode))
+            else:
+                self._take_in(found, look_inside=False)
+                self._inherit(found, verdict)
+
+    def _inherit(self, found: Found, verdict: Verdict) -> None:
+        child = found.folder.folders.get(found.name)
+        if child is not None and child.brought_in != (verdict == BROUGHT_IN):
+            child.brought_in = verdict == BROUGHT_IN
+            self.whole(child, judge=True)
+
+    def _take_in(self, found: Found, *, look_inside: bool) -> None:
+        folder, name, _, size, mode, linked = found
+        live = self._live
+        if stat.S_ISDIR(mode):
+            if folder.depth >= MAX_DEPTH:
+                raise Refused(
+                    "Folders in {path} are nested more than {limit} deep.",
+                    "Exclude that folder.",
+                    path=os.fsdecode(folder.path.split(b"/")[0]),
+                    limit=MAX_DEPTH,
+                )
+            is_new = name not in folder.folders
+            child = live.put_folder(folder, name, mode)
+            if is_new or look_inside:
+                self.whole(child)
+        elif not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
+            live.leave_out(folder, name, Reason.SPECIAL, False)
+        elif size > live.rules.policy.max_file_bytes and stat.S_ISREG(mode):
+            live.leave_out(folder, name, Reason.TOO_LARGE, False)
+        else:
+            self.to_read.append(found)
+            self.new_links |= linked and not live.is_linked(folder, name)
+            if name not in folder.files:
+                self._added += 1
+                if self._added > live.rules.policy.max_files:
+                    live.check_limits(self._added, 0)
+
+
+def _mode(status: os.stat_result) -> int:
+    if sys.platform == "win32" and status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+        return 0  # a junction looks like a folder, but leads out of the workspace
+    return status.st_mode

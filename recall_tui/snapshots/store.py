@@ -1,0 +1,129 @@
+"""One workspace's folder of snapshots: a bare git repository, a catalog and a lock."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from recall_tui.files import sync_folder
+from recall_tui.snapshots.catalog import Catalog
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+# A workspace may hold what fsck warns of in a project's history, such as an odd `.gitmodules`. It is only data here.
+_FSCK_EXEMPT = ("hasDotgit", *(f"gitmodules{what}" for what in "Blob Large Name Symlink Url Path Parse Update".split()))  # noqa: SIM905
+_CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n[gc]\n\tauto = 0\n[fsck]\n" + "".join(
+    f"\t{check} = ignore\n" for check in _FSCK_EXEMPT
+)
+
+
+class Store:
+    def __init__(self, folder: Path, workspace: str) -> None:
+        self.folder, self.workspace = folder, workspace
+        self.git_dir = folder / "git"
+        self.packs = self.git_dir / "objects" / "pack"
+        self.scratch = folder / "tmp"
+        self.exclusions = folder / "exclude.txt"
+        self.marker = folder / "restoring"  # there from before a restore looks for activity until it is over
+        self._catalog_path = str(folder / "catalog.sqlite")
+        self._catalog: tuple[int, Catalog] | None = None
+        self._opening = threading.Lock()
+
+    @property
+    def in_workspace(self) -> bool:
+        return self.folder.parent == Path(self.workspace)
+
+    def exists(self) -> bool:
+        return os.path.exists(f"{self.folder}/workspace")
+
+    def born(self) -> float:
+        return (self.folder / "workspace").stat().st_mtime
+
+    def create(self) -> None:
+        """Safe beside another process that does the same. The file `workspace` comes last: it says all is there."""
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        with self.lock():
+            if self.exists():
+                return
+            if self.in_workspace:
+                (self.folder / ".gitignore").write_bytes(b"*\n")
+            for folder in (self.packs, self.git_dir / "refs" / "tags", self.scratch):
+                folder.mkdir(parents=True, exist_ok=True)
+            self._write(self.git_dir / "config", _CONFIG.encode(), durable=True)
+            self._write(self.git_dir / "HEAD", b"ref: refs/heads/unused\n", durable=True)
+            Catalog(self._catalog_path).close()
+            self._write(self.folder / "workspace", os.fsencode(self.workspace), durable=True)
+            sync_folder(self.folder)
+
+    @property
+    def catalog(self) -> Catalog:
+        """Another object after the store was deleted and made again."""
+        with self._opening:
+            inode = os.stat(self._catalog_path).st_ino
+            if self._catalog is None or self._catalog[0] != inode:
+                self._catalog = inode, Catalog(self._catalog_path, self.workspace)
+            return self._catalog[1]
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Held by whoever writes to the store or the workspace. The system frees it if its holder dies."""
+        with self._lock.acquire(poll_interval=0.005):
+            yield
+
+    @cached_property
+    def _lock(self) -> "BaseFileLock":
+        from filelock import FileLock
+
+        return FileLock(self.folder / "lock")
+
+    def pack_names(self) -> set[str]:
+        return {name[:-4] for name in os.listdir(self.packs) if name.endswith(".idx") and name.startswith("pack-")}
+
+    def tag(self, name: str, commit: bytes) -> None:
+        """Tags are for people with plain git. The catalog is the truth, so they need no flush."""
+        self._write(f"{self.git_dir}/refs/tags/{name}", b"%s\n" % commit.hex().encode())
+
+    def set_tags(self, commits: Mapping[str, bytes]) -> None:
+        lines = "".join(f"{commit.hex()} refs/tags/{name}\n" for name, commit in sorted(commits.items()))
+        self._write(self.git_dir / "packed-refs", lines.encode(), durable=True)
+        for loose in (self.git_dir / "refs" / "tags").iterdir():
+            loose.unlink()
+
+    def size(self) -> int:
+        total = 0
+        for folder, _, names in os.walk(self.folder):
+            for name in names:
+                try:
+                    total += os.lstat(os.path.join(folder, name)).st_size
+                except FileNotFoundError:
+                    continue
+        return total
+
+    def is_private(self) -> bool:
+        """A store inside a workspace may have come with the project."""
+        try:
+            status = self.folder.lstat()
+        except OSError:
+            return False
+        return sys.platform == "win32" or (status.st_mode & 0o170777 == 0o040700 and status.st_uid == os.geteuid())
+
+    def close(self) -> None:
+        with self._opening:
+            if self._catalog is not None:
+                self._catalog[1].close()
+            self._catalog = None
+
+    def _write(self, path: Path | str, data: bytes, *, durable: bool = False) -> None:
+        """Under the lock. The temporary file stays out of `refs`, where git would take it for a tag."""
+        temporary = f"{self.scratch}/writing"
+        with open(temporary, "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)

@@ -1,0 +1,156 @@
+"""How a folder is stored, and how two stored folders differ.
+
+A folder is a plain git tree. What git cannot hold is in a second, sparse tree of notes: its blob `notes` has
+`name NUL value NUL` for each entry whose permission bits are not git's (the value is octal) or that was left out
+(the value is the reason), and `_name` is the notes tree of the subfolder `name`.
+"""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from recall_tui.snapshots.model import Change, Entry, Reason, Skipped
+from recall_tui.snapshots.objects import Objects
+from recall_tui.snapshots.pack import BLOB, TREE, PackWriter
+
+_PLAIN = {
+    b"100644": Entry("file", 0o644),
+    b"100755": Entry("file", 0o755),
+    b"120000": Entry("link"),
+    b"40000": Entry("folder", 0o755),
+}
+_PROTECTED = Entry("skipped", reason=Reason.PROTECTED)
+
+
+def file_row(name: bytes, status_mode: int, oid: bytes) -> bytes:
+    mode = b"120000" if stat.S_ISLNK(status_mode) else b"100755" if status_mode & 0o100 else b"100644"
+    return b"%s %s\0%s" % (mode, name, oid)
+
+
+def folder_row(name: bytes, oid: bytes) -> bytes:
+    return b"40000 %s\0%s" % (name, oid)
+
+
+def mode_note(status_mode: int) -> bytes | None:
+    bits = status_mode & 0o7777
+    if bits == 0o755 or stat.S_ISLNK(status_mode) or (bits == 0o644 and stat.S_ISREG(status_mode)):
+        return None
+    return b"%o" % bits
+
+
+def write_notes(pack: PackWriter, notes: Mapping[bytes, bytes], below: Mapping[bytes, bytes]) -> bytes:
+    rows = [folder_row(b"_" + name, below[name]) for name in sorted(below, key=lambda name: name + b"/")]
+    if notes:
+        blob = pack.add(BLOB, b"".join(b"%s\0%s\0" % note for note in sorted(notes.items())))
+        rows.append(file_row(b"notes", stat.S_IFREG, blob))
+    return pack.add(TREE, b"".join(rows)) if rows else b""
+
+
+def write_sparse(pack: PackWriter, files: Mapping[str, Entry]) -> bytes:
+    """A tree with just these files and links, for git to compare."""
+    rows: dict[bytes, bytes] = {}
+    folders: dict[str, dict[str, Entry]] = defaultdict(dict)
+    for path, entry in files.items():
+        first, slash, rest = path.partition("/")
+        if slash:
+            folders[first][rest] = entry
+        else:
+            name = os.fsencode(path)
+            rows[name] = file_row(name, stat.S_IFLNK if entry.kind == "link" else entry.mode, entry.oid)
+    for first, inside in folders.items():
+        name = os.fsencode(first)
+        rows[name + b"/"] = folder_row(name, write_sparse(pack, inside))
+    return pack.add(TREE, b"".join(rows[key] for key in sorted(rows)))
+
+
+class Listing:
+    """One stored folder. Anything else lists as empty."""
+
+    def __init__(self, objects: Objects, folder: Entry | None) -> None:
+        self._objects = objects
+        self._rows = objects.rows(folder.oid) if folder is not None and folder.kind == "folder" else {}
+        self._below = objects.rows(folder.notes) if folder is not None and folder.notes else {}
+        self._notes: dict[bytes, bytes] | None = None
+
+    def names(self) -> set[bytes]:
+        return self._rows.keys() | self.notes().keys()
+
+    def notes(self) -> dict[bytes, bytes]:
+        if self._notes is None:
+            self._notes = self._objects.notes(self._below[b"notes"][-20:]) if b"notes" in self._below else {}
+        return self._notes
+
+    def get(self, name: bytes) -> Entry | None:
+        row, note = self._rows.get(name), self.notes().get(name)
+        if row is None:
+            return None if note is None else Entry("skipped", reason=Reason(note.decode()))
+        plain = _PLAIN.get(row[: row.index(b" ")])
+        if plain is None or name.lower() in (b".git", b".", b"..") or b"/" in name:  # only in an imported tree
+            return _PROTECTED
+        mode = plain.mode if note is None else int(note, 8)
+        return Entry(plain.kind, mode, row[-20:], self._below.get(b"_" + name, b"")[-20:])
+
+    def differing(self, other: "Listing") -> set[bytes]:
+        names = {name for name, _ in self._rows.items() ^ other._rows.items()}
+        if self._below is not other._below:
+            names.update(name[1:] for name, _ in self._below.items() ^ other._below.items() if name != b"notes")
+            names.update(name for name, _ in self.notes().items() ^ other.notes().items())
+        return names
+
+    def with_notes(self) -> list[bytes]:
+        return [name[1:] for name in self._below if name != b"notes"]
+
+
+class Tree:
+    """Looks paths up in one stored state."""
+
+    def __init__(self, objects: Objects, root: Entry) -> None:
+        self._objects = objects
+        self.root = root
+        self._listings: dict[str, Listing] = {}
+
+    def get(self, path: str) -> Entry | None:
+        """All below a skipped path is skipped too."""
+        if not path:
+            return self.root
+        parent, _, name = path.rpartition("/")
+        if parent not in self._listings:
+            above = self.get(parent)
+            if above is not None and above.kind == "skipped":
+                return above
+            self._listings[parent] = Listing(self._objects, above)
+        return self._listings[parent].get(os.fsencode(name))
+
+    def children(self, path: str) -> list[str]:
+        return [_join(path, name) for name in Listing(self._objects, self.get(path)).names()]
+
+
+def shallow(entry: Entry | None) -> Entry | None:
+    """A folder as itself, without what it holds."""
+    return Entry("folder", entry.mode) if entry is not None and entry.kind == "folder" else entry
+
+
+def compare(objects: Objects, before: Entry | None, after: Entry | None, path: str = "") -> Iterator[Change]:
+    """Every path below `path` that differs, parents first. It costs what differs, and stops at a skipped path."""
+    old, new = Listing(objects, before), Listing(objects, after)
+    for name in old.differing(new):
+        was, now, below = old.get(name), new.get(name), _join(path, name)
+        if (change := Change(below, shallow(was), shallow(now))).before != change.after:
+            yield change
+        kinds = (was and was.kind, now and now.kind)
+        if "folder" in kinds and "skipped" not in kinds:
+            yield from compare(objects, was, now, below)
+
+
+def left_out(objects: Objects, folder: Entry | None, path: str = "") -> Iterator[Skipped]:
+    listing = Listing(objects, folder)
+    for name, note in listing.notes().items():
+        if not note.isdigit():
+            yield Skipped(_join(path, name), Reason(note.decode()))
+    for name in listing.with_notes():
+        yield from left_out(objects, listing.get(name), _join(path, name))
+
+
+def _join(path: str, name: bytes) -> str:
+    return f"{path}/{os.fsdecode(name)}" if path else os.fsdecode(name)

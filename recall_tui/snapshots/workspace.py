@@ -1,0 +1,179 @@
+"""One workspace's warm state, and the taking of snapshots. All of it runs under the store's lock."""
+
+import os
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from recall_tui.locations import Home
+from recall_tui.snapshots.catalog import Catalog
+from recall_tui.snapshots.courses import Navigator
+from recall_tui.snapshots.library import new_id
+from recall_tui.snapshots.live import Attention, LiveTree
+from recall_tui.snapshots.model import Capture, Entry, Progress, Restore, Snapshot, Status, no_progress
+from recall_tui.snapshots.objects import Objects
+from recall_tui.snapshots.pack import COMMIT, TREE, PackWriter
+from recall_tui.snapshots.planning import Course
+from recall_tui.snapshots.rules import Rules
+from recall_tui.snapshots.store import Store
+
+_CACHE_FORMAT = 1
+
+
+class Workspace:
+    def __init__(self, home: Home, store: Store, watched: bool) -> None:
+        self.store = store
+        self.objects = Objects(store.git_dir)
+        self._home, self._watched = home, watched
+        self._navigator = Navigator(store, self.objects)
+        self._live: LiveTree | None = None
+        self._catalog: Catalog | None = None
+        self._packs: set[str] = set()  # those that hold what `_live` refers to
+        self._upkeep = [0, 0]  # how often the store had been merged and pruned by then
+        self._cache_token = ""  # of the cache that `_live` differs from only in its unsaved folders
+        self._commit: tuple[Entry, bytes] | None = None
+        self._pinned: Collection[str] = ()
+
+    def capture(
+        self,
+        request: Capture,
+        busy: Collection[str],
+        attention: Attention = Attention(),
+        progress: Progress = no_progress,
+    ) -> Snapshot:
+        snapshot = blank_snapshot(self.store, request, busy)
+        with self._refreshing() as (live, pack):
+            root = live.refresh(pack, attention, progress)
+            if self._commit is None or self._commit[0] != root:
+                self._commit = root, write_commit(pack, root, snapshot)
+            missed, head = live.missed(), live.rules.head()
+        status = Status.LATE if request.late else Status.PARTIAL if missed else Status.EXACT
+        self.store.tag(snapshot.id, self._commit[1])
+        return self.store.catalog.add(
+            snapshot._replace(status=status, root=root, head=head, missed=missed), self._commit[1]
+        )
+
+    def look(self, attention: Attention = Attention(), progress: Progress = no_progress) -> Entry:
+        """The workspace now. Its objects are stored, but no snapshot keeps them alive."""
+        if not os.path.lexists(self.store.workspace):
+            self.forget()
+            with PackWriter(self.store.packs) as pack:
+                return Entry("folder", 0, pack.add(TREE, b""))
+        with self._refreshing() as (live, pack):
+            return live.refresh(pack, attention, progress)
+
+    def course(self, request: Restore, busy: Collection[str], progress: Progress = no_progress) -> Course:
+        def look(pinned: Collection[str]) -> Entry:
+            self._pinned = pinned
+            return self.look(Attention(pinned), progress)
+
+        if request.kind == "undo":
+            return self._navigator.back_from(request, look)
+        return self._navigator.to_snapshot(request, look, lambda: self._live.rules.head() if self._live else "", busy)
+
+    @property
+    def pinned(self) -> Collection[str]:
+        """The ignored paths that the last course took in."""
+        return self._pinned
+
+    def mode_then(self, request: Restore) -> int:
+        root = self._navigator.snapshot(request.target).root if request.kind == "recall" else None
+        return root.mode if root else 0o700
+
+    @property
+    def pack_count(self) -> int:
+        return len(self._packs)
+
+    @property
+    def unsaved(self) -> int:
+        return len(self._live.unsaved) if self._live else 0
+
+    def save_cache(self) -> None:
+        live, catalog = self._live, self._catalog
+        if live is None or catalog is None or not self.store.exists() or catalog is not self.store.catalog:
+            return
+        with catalog.transaction():
+            cached = catalog.fact("cache", {})
+            in_step = bool(self._cache_token) and cached.get("token") == self._cache_token
+            if in_step and not live.unsaved and cached["upkeep"] == self._upkeep:
+                return
+            folders = [f for f in live.unsaved if not f.gone] if in_step else list(live.root.walk())
+            gone = [folder.path for folder in live.unsaved if folder.gone] if in_step else None
+            catalog.cache_folders({folder.path: folder.dump() for folder in folders}, gone)
+            token = new_id()
+            catalog.set_fact(
+                "cache", {"format": _CACHE_FORMAT, "token": token, "packs": sorted(self._packs), "upkeep": self._upkeep}
+            )
+        self._cache_token = token
+        live.unsaved.clear()
+        if not in_step:
+            catalog.checkpoint()
+
+    def tidy(self) -> None:
+        if self._live is not None:
+            self._live.tidy()
+        self.objects.close()
+
+    def forget(self) -> None:
+        live, self._live, self._commit = self._live, None, None
+        if live is not None:
+            live.close()
+        self.objects.close()
+        self._navigator = Navigator(self.store, self.objects)
+
+    @contextmanager
+    def _refreshing(self) -> Iterator[tuple[LiveTree, PackWriter]]:
+        try:
+            live = self._checked_tree()
+            with PackWriter(self.store.packs) as pack:
+                yield live, pack
+            self._packs = self.store.pack_names()
+        except BaseException:
+            self.forget()
+            raise
+
+    def _checked_tree(self) -> LiveTree:
+        """The tree in memory names objects, so it stands only while the store is sure to have them."""
+        catalog, cache = self.store.catalog, None
+        if self._live is None or catalog is not self._catalog:
+            self.forget()
+            self._catalog, cached = catalog, catalog.fact("cache", {})
+            usable = cached.get("format") == _CACHE_FORMAT
+            cache = catalog.cached_folders() if usable else {}
+            self._cache_token = cached["token"] if usable else ""
+            self._packs, self._upkeep = (set(cached["packs"]), cached["upkeep"]) if usable else (set(), [0, 0])
+            self._live = LiveTree(
+                self.store.workspace, Rules(self._home, self.store), self.objects, cache, self._watched
+            )
+        packs = self.store.pack_names()
+        if cache is not None or not self._packs <= packs:
+            merges, prunes = upkeep = catalog.fact("upkeep", [0, 0])
+            only_merged = prunes == self._upkeep[1] and merges != self._upkeep[0]
+            self.objects.release()
+            if not (self._packs <= packs or only_merged):
+                self.objects.close()
+                self._commit, self._navigator = None, Navigator(self.store, self.objects)
+                self._live.drop_missing()
+            self._upkeep = upkeep
+        self._packs = packs
+        return self._live
+
+
+def blank_snapshot(store: Store, request: Capture, busy: Collection[str] = ()) -> Snapshot:
+    return Snapshot(
+        new_id(), store.workspace, 0, time.time(), request.occasion, Status.FAILED, None,
+        request.session, request.message, request.turn, busy=tuple(sorted(busy)),
+    )  # fmt: skip
+
+
+def write_commit(pack: PackWriter, root: Entry, snapshot: Snapshot) -> bytes:
+    """Its tree is exactly the workspace. The notes hang on as a parent, so that git keeps them too."""
+
+    def commit(tree: bytes, parent: bytes, subject: str) -> bytes:
+        person = f"recall-tui <> {int(snapshot.time)} +0000"
+        lines = [f"tree {tree.hex()}", *([f"parent {parent.hex()}"] if parent else [])]
+        lines += [f"author {person}", f"committer {person}", "", subject.replace("\0", ""), ""]
+        return pack.add(COMMIT, "\n".join(lines).encode(errors="replace"))
+
+    notes = commit(root.notes, b"", "notes: permission bits and paths left out") if root.notes else b""
+    return commit(root.oid, notes, " ".join(filter(None, [snapshot.occasion, snapshot.message, snapshot.session])))
