@@ -1,0 +1,174 @@
+"""The one registry of keys. It feeds the bindings, the footer, help, the palette, the keymap and `docs/keys.md`."""
+
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+
+
+class Action(NamedTuple):
+    id: str  # its name in `[keymap]`; the method `action_<id>` does it
+    keys: str
+    description: str
+    label: str = ""  # in the footer, if it belongs there
+
+
+class Group(NamedTuple):
+    title: str
+    actions: tuple[Action, ...]
+
+
+def _group(title: str, *rows: tuple[str, ...]) -> Group:
+    return Group(title, tuple(Action(*row) for row in rows))
+
+
+# In the footer's order: the nearer to the focus, the earlier.
+GROUPS = {
+    "draft": _group(
+        "Draft",
+        ("send", "ctrl+s,ctrl+j", "Send the draft", "Send"),
+        ("steer", "ctrl+t", "Send the draft into the running turn", "Steer"),
+        ("attach", "ctrl+o", "Add an image by its path", "Image"),
+        ("copy_draft", "f3", "Copy the draft to the clipboard"),
+    ),
+    "images": _group(
+        "Draft images",
+        ("previous_image", "left,h", "Previous image"),
+        ("next_image", "right,l", "Next image"),
+        ("remove_image", "delete,backspace", "Remove the image", "Remove"),
+        ("save_image", "s", "Save the image to a file", "Save"),
+    ),
+    "form": _group(
+        "Editing exclusions",
+        ("save", "ctrl+s", "Save", "Save"),
+    ),
+    "editor": _group(
+        "Text editors",
+        ("external_editor", "ctrl+g,f4", "Edit in $VISUAL or $EDITOR", "Editor"),
+    ),
+    "exclusions": _group(
+        "Exclusions",
+        ("switch_file", "ctrl+t", "Switch between all workspaces and this one", "All / this workspace"),
+    ),
+    "confirm": _group(
+        "Confirming a recall or an undo",
+        ("confirm", "y", "Go ahead", "Confirm"),
+        ("stop_first", "s", "Stop the session's work, then go ahead", "Stop it and go on"),
+        ("revert_outside", "R", "Revert outside changes too", "Revert"),
+        ("keep_outside", "K", "Keep outside changes", "Keep"),
+        ("scope_both", "1", "Files and chat"),
+        ("scope_files", "2", "Files only"),
+        ("scope_chat", "3", "Chat only"),
+    ),
+    "question": _group(
+        "Yes or no",
+        ("yes", "y", "Yes", "Yes"),
+        ("no", "n", "No", "No"),
+    ),
+    "choices": _group(
+        "The agent's questions",
+        ("tick", "space", "Tick or untick the option", "Tick"),
+    ),
+    "manifest": _group(
+        "Manifest",
+        ("toggle_path", "space", "Take the file or folder out, or put it back", "In / out"),
+    ),
+    "file": _group(
+        "Manifest on the main screen",
+        ("exclude_path", "e", "Exclude this file, its folder or its extension", "Exclude"),
+        ("file_history", "w", "List the messages that changed this file", "Who changed it"),
+    ),
+    "sessions": _group(
+        "Sessions",
+        ("toggle_archived", "A", "Show or hide archived sessions", "Archived"),
+    ),
+    "main": _group(
+        "Main screen",
+        ("answer", "a,f2", "Answer the agent's approval or question", "Answer"),
+        ("stop_turn", "K,f8", "Stop the running turn", "Stop"),
+        ("recall", "r", "Recall the message under the cursor", "Recall"),
+        ("undo", "u", "Undo the last recall or undo", "Undo"),
+        ("write", "i", "Write in the draft", "Write"),
+        ("filter", "slash", "Filter the sessions or messages", "Filter"),
+        ("toggle_view", "t", "Switch between what recalling changes and what the turn did", "Turn / recall"),
+        ("full_diff", "d", "Show the diff full screen", "Diff"),
+        ("search", "f", "Search the messages of all sessions", "Search"),
+        ("exclusions", "x", "Edit the exclusions", "Exclusions"),
+        ("history", "H", "List past recalls and undos", "History"),
+        ("storage", "S", "Show the storage", "Storage"),
+        ("settings", "comma", "Edit the settings", "Settings"),
+        ("theme", "T", "Choose a theme"),
+        ("new_session", "n", "Start a new session in this workspace"),
+        ("copy_message", "c", "Copy the message to the clipboard"),
+        ("install", "B", "Install or refresh the bridge in DSH"),
+        ("show_sessions", "1", "Go to the sessions"),
+        ("show_messages", "2", "Go to the messages"),
+        ("show_manifest", "3", "Go to the manifest"),
+        ("quit", "q,ctrl+c", "Quit", "Quit"),
+    ),
+    "diff": _group(
+        "Full-screen diff",
+        ("next_file", "n,right_square_bracket", "Next file", "Next file"),
+        ("previous_file", "p,left_square_bracket", "Previous file", "Previous file"),
+    ),
+    "history": _group(
+        "History",
+        ("undo_selected", "u", "Undo the operation under the cursor", "Undo"),
+        ("toggle_workspaces", "A", "Switch between all workspaces and this one", "All / this workspace"),
+    ),
+    "storage": _group(
+        "Storage",
+        ("collect", "c", "Compact the stores now (gc)", "Compact"),
+        ("verify", "v", "Verify the stores", "Verify"),
+        ("delete", "d,delete", "Delete the snapshots under the cursor", "Delete"),
+        ("import_plugin", "i", "Import the web plugin's snapshots", "Import"),
+    ),
+    "list": _group(
+        "Lists",
+        ("choose", "enter", "Open or choose the row", "Choose"),
+    ),
+    "move": _group(
+        "Moving",
+        ("up", "up,k", "Up"),
+        ("down", "down,j", "Down"),
+        ("left", "left,h", "Scroll left"),
+        ("right", "right,l", "Scroll right"),
+        ("page_up", "pageup,ctrl+u", "Page up"),
+        ("page_down", "pagedown,ctrl+d", "Page down"),
+        ("first", "home,g", "To the top"),
+        ("last", "end,G", "To the bottom"),
+    ),
+    "screen": _group(
+        "Every screen",
+        ("back", "escape", "Go back, changing nothing", "Back"),
+        ("next_pane", "tab", "Next pane"),
+        ("previous_pane", "shift+tab", "Previous pane"),
+    ),
+    "app": _group(
+        "Anywhere",
+        ("help", "question_mark,f1", "Show the keys", "Help"),
+        ("palette", "ctrl+p", "Open the command palette"),
+        ("quit_anywhere", "ctrl+q", "Quit, also from a text field"),
+    ),
+}
+ACTIONS = {action.id: action for group in GROUPS.values() for action in group.actions}
+
+# The groups that are live at the same moment, so that no key may be in two of them.
+TOGETHER = (
+    ("main", "sessions", "list", "move"),
+    ("main", "manifest", "file", "list", "move"),
+    ("main", "draft", "editor"),
+    ("main", "draft", "images"),
+    ("confirm", "manifest", "list", "move"),
+    ("form", "exclusions", "editor", "list", "move"),
+    ("question", "move"),
+    ("choices", "list", "move"),
+    ("diff", "move"),
+    ("history", "list", "move"),
+    ("storage", "list", "move"),
+)
+
+
+def bindings(*names: str) -> list[BindingType]:
+    """Of whole groups. With priority, a key acts before the next one is read, so typing ahead loses nothing."""
+    actions = (action for name in names for action in GROUPS[name].actions)
+    return [Binding(action.keys, action.id, id=action.id, priority=True) for action in actions]

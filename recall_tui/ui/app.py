@@ -1,0 +1,146 @@
+"""The app: settings, the keys that work anywhere, and a clean end."""
+
+import sys
+from contextlib import suppress
+
+from textual.app import App
+from textual.notifications import SeverityLevel
+from textual.theme import Theme
+
+from recall_tui import settings
+from recall_tui.errors import RecallError
+from recall_tui.recall.context import Context
+from recall_tui.settings import Settings
+from recall_tui.ui import keymap, language, themes, wording
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.background import Relay, Writes
+from recall_tui.ui.language import tr
+from recall_tui.ui.screens.main import MainScreen
+from recall_tui.ui.screens.view import View
+from recall_tui.ui.terminal import ending_gently
+from recall_tui.ui.text import clean
+
+
+class RecallApp(App[None], inherit_bindings=False):
+    CSS_PATH = "app.tcss"
+    BINDINGS = bindings("app")
+    ENABLE_COMMAND_PALETTE = False  # ours is fed by the registry, and translated
+    ALLOW_SELECT = False
+    TITLE = "recall-tui"
+
+    def __init__(self, context: Context, folder: str) -> None:
+        super().__init__()
+        self.context, self.folder = context, folder
+        self.animation_level = "none"
+        self.operations = Writes()
+        self.draft_writes = Writes()  # apart, so that a long restore or gc never holds up typing
+        self.requests = Writes()  # answers and stops, likewise
+        self.settings = Settings()
+        self._end: Relay[None] | None = None
+        self._problems: list[RecallError] = []
+        try:
+            self.settings = settings.load(context.home)
+        except RecallError as error:
+            self._problems.append(error)
+        self._problems += self.apply(self.settings)
+
+    def get_default_screen(self) -> View[None]:
+        self.main = MainScreen(self.context, self.folder)
+        return self.main
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"frame": "#808080 60%", "muted": "#808080"}
+
+    def on_mount(self) -> None:
+        self._end = Relay(self, lambda _: self.exit())
+        for problem in self._problems:
+            self.report(problem)
+
+    def apply(self, chosen: Settings) -> list[RecallError]:
+        """A theme or a keymap that cannot be used gives way to the default, and is returned as a problem."""
+        self.settings, problems = chosen, []
+        language.use(chosen.language)
+        try:
+            self.wear(themes.load(self.context.home, chosen.theme))
+        except RecallError as error:
+            self.wear(themes.default())
+            problems.append(error)
+        try:
+            self.set_keymap(keymap.use(chosen.keymap))
+        except RecallError as error:
+            self.set_keymap(keymap.use({}))
+            problems.append(error)
+        return problems
+
+    def wear(self, theme: Theme) -> None:
+        self.tones = themes.tones(theme)
+        self.register_theme(theme)
+        self.theme = theme.name
+
+    def say(self, text: str, severity: SeverityLevel = "information") -> None:
+        self.clear_notifications()
+        self._toast(text, severity)
+
+    def refuse(self, reason: str) -> None:
+        """Why a key cannot act."""
+        self.say(reason, "warning")
+
+    def report(self, error: RecallError) -> None:
+        self._toast(wording.explain(error), "error")
+
+    def _toast(self, text: str, severity: SeverityLevel) -> None:
+        text = "\n".join(map(clean, text.splitlines()))
+        self.notify(text, severity=severity, timeout=3 + len(text) / 12, markup=False)
+
+    def copy(self, text: str) -> None:
+        self.copy_to_clipboard(text)
+        self.say(tr("Copied. In tmux, this needs `set -g set-clipboard on`."))
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(text.encode(errors="replace").decode())
+
+    async def action_help(self) -> None:
+        from recall_tui.ui.screens.help import HelpScreen
+
+        if isinstance(self.screen, HelpScreen):
+            self.screen.close(None)
+        elif isinstance(self.screen, View):
+            await self.push_screen(HelpScreen(self.screen.live_keys()))
+
+    async def action_palette(self) -> None:
+        from recall_tui.ui.screens.palette import Palette
+
+        if isinstance(self.screen, View) and not isinstance(self.screen, Palette):
+            await self.push_screen(Palette(self.screen))
+
+    def action_quit_anywhere(self) -> None:
+        self.exit()
+
+    def end_soon(self) -> None:
+        """Safe in a signal handler."""
+        if self._end is None:
+            sys.exit(1)
+        self._end(None)
+
+    def finish(self) -> list[RecallError]:
+        """Once the screen is gone: see the draft saved and a restore completed. Returns what failed unseen."""
+        return [error for queue in (self.draft_writes, self.requests, self.operations) for error in queue.finish()]
+
+
+def run(context: Context, folder: str) -> int:
+    app = RecallApp(context, folder)
+    with ending_gently(app.end_soon):
+        try:
+            app.run()
+        finally:
+            if app.operations.busy:
+                _print(tr("Finishing what was begun…"))
+            failures = app.finish()
+    for failure in failures:
+        _print(wording.explain(failure))
+    return 1 if failures else app.return_code or 0
+
+
+def _print(text: str) -> None:
+    with suppress(OSError):  # the terminal may be gone
+        print(clean(text), file=sys.stderr, flush=True)

@@ -1,0 +1,172 @@
+"""Blocking calls, off the event loop. Their results come back on it."""
+
+import asyncio
+import contextvars
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from rich.text import Text
+from textual.message_pump import MessagePump
+
+from recall_tui.errors import RecallError
+
+T = TypeVar("T")
+Failed = Callable[[RecallError], object]
+IDLE_SECONDS = 30
+FRAME_SECONDS = 0.03
+
+
+class Relay(Generic[T]):
+    """Made on the event loop, called from any thread: hands each value to `receiver`, while `owner` lives."""
+
+    def __init__(self, owner: MessagePump, receiver: Callable[[T], object]) -> None:
+        self._owner, self._receiver = owner, receiver
+        self._loop, self._context = asyncio.get_running_loop(), contextvars.copy_context()
+        self._open = True
+
+    def __call__(self, value: T) -> None:
+        with suppress(RuntimeError):  # the app has ended, and its loop is closed
+            self._loop.call_soon_threadsafe(self._owner.call_later, self._receive, value, context=self._context)
+
+    def close(self) -> None:
+        """Hand on nothing more, not even what is on its way."""
+        self._open = False
+
+    def _receive(self, value: T) -> None:
+        if self._open:
+            self._receiver(value)
+
+
+class Latest(Relay[T]):
+    """For values that come faster than they can be drawn: only the newest is handed on."""
+
+    _newest: T
+    _on_its_way = False
+
+    def __call__(self, value: T) -> None:
+        self._newest = value
+        if not self._on_its_way:
+            self._on_its_way = True
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(self._loop.call_later, FRAME_SECONDS, super().__call__, value)
+
+    def _receive(self, value: T) -> None:
+        self._on_its_way = False
+        super()._receive(self._newest)
+
+
+class Lane:
+    """For reading. A new call makes the earlier ones stale: one that waits never starts, and no result is shown.
+
+    Unlike Textual's workers, a held key cannot pile up threads here, and quitting does not wait for a slow read.
+    """
+
+    def __init__(self, owner: MessagePump) -> None:
+        self._owner = owner
+        self._wanted: object = None
+        self._waiting: Callable[[], None] | None = None
+        self._changed = threading.Condition()
+        self._has_thread = False
+
+    @property
+    def busy(self) -> bool:
+        return self._wanted is not None
+
+    def run(self, work: Callable[[], T], done: Callable[[T], object], failed: Failed, *, delay: float = 0) -> None:
+        """`delay` lets something more urgent go first."""
+        self._wanted = ticket = object()
+
+        def finish(show: Callable[[], object]) -> None:
+            if self._wanted is ticket:
+                self._wanted = None
+                show()
+
+        def start() -> None:
+            if self._wanted is ticket:
+                self._queue(lambda: relay(_attempt(self._owner, work, done, failed)))
+
+        relay = Relay(self._owner, finish)
+        if delay:
+            asyncio.get_running_loop().call_later(delay, start)
+        else:
+            start()
+
+    def if_slow(self, seconds: float, then: Callable[[], object]) -> None:
+        """Call `then` if the lane has still not delivered by that time."""
+        relay: Relay[None] = Relay(self._owner, lambda _: then() if self.busy else None)
+        asyncio.get_running_loop().call_later(seconds, relay, None)
+
+    def cancel(self) -> None:
+        self._wanted = self._waiting = None
+
+    def _queue(self, job: Callable[[], None]) -> None:
+        with self._changed:
+            self._waiting = job
+            self._changed.notify()
+            if not self._has_thread:
+                self._has_thread = True
+                threading.Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self) -> None:
+        while True:
+            with self._changed:
+                job = self._changed.wait_for(lambda: self._waiting, IDLE_SECONDS)
+                self._waiting = None
+                if job is None:
+                    self._has_thread = False
+                    return
+            job()
+
+
+class Writes:
+    """For changing things. Every call runs, in order and to its end, even if the app quits meanwhile."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._last: Future[None] | None = None
+        self._unseen: list[RecallError] = []
+
+    @property
+    def busy(self) -> bool:
+        return self._last is not None and not self._last.done()
+
+    def run(self, owner: MessagePump, work: Callable[[], T], done: Callable[[T], object], failed: Failed) -> None:
+        def seen(error: RecallError) -> None:
+            self._unseen.remove(error)
+            failed(error)
+
+        relay: Relay[Callable[[], object]] = Relay(owner, lambda show: show())
+        self._last = self._thread.submit(lambda: relay(_attempt(owner, partial(self._noting, work), done, seen)))
+
+    def finish(self) -> list[RecallError]:
+        """After the app has ended: wait for the rest, and return the failures that nobody saw."""
+        self._thread.shutdown()
+        return self._unseen
+
+    def _noting(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except RecallError as error:
+            self._unseen.append(error)
+            raise
+
+
+def ignore(_: object) -> None:
+    """For a result that nothing shows."""
+
+
+def _attempt(
+    owner: MessagePump, work: Callable[[], T], done: Callable[[T], object], failed: Failed
+) -> Callable[[], Any]:
+    try:
+        return partial(done, work())
+    except RecallError as error:
+        return partial(failed, error)
+    except Exception:  # a fault of ours; Textual's own report would print local variables, the login token among them
+        report = Text(traceback.format_exc())
+        return lambda: owner.app.exit(return_code=1, message=report)

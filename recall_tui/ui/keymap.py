@@ -1,0 +1,83 @@
+"""The user's keys, laid over the registry's."""
+
+import re
+from collections.abc import Mapping
+
+from textual.binding import Binding
+from textual.keys import REPLACED_KEYS, Keys, key_to_character
+
+from recall_tui.errors import RecallError
+from recall_tui.ui.actions import ACTIONS, GROUPS, TOGETHER
+
+SWALLOWED = {"ctrl+b", "ctrl+h", "ctrl+i", "ctrl+m", "alt+enter", "shift+enter", "ctrl+enter"}
+_NAMED = {key.value for key in Keys}
+_SHOWN = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "delete": "Del"}
+_SHOWN |= {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+_in_use: dict[str, list[str]] = {}
+
+
+def checked(keymap: Mapping[str, str]) -> dict[str, list[str]]:
+    """Every action's keys. A bad entry is named."""
+    keys = {name: action.keys.split(",") for name, action in ACTIONS.items()}
+    for name, written in keymap.items():
+        if name not in ACTIONS:
+            raise RecallError(
+                "keymap: there is no action `{name}`.", "The settings screen shows each action's name.", name=name
+            )
+        keys[name] = _parsed(name, written)
+    for groups in TOGETHER:
+        owners: dict[str, str] = {}
+        for action in (action for group in (*groups, "screen", "app") for action in GROUPS[group].actions):
+            for key in keys[action.id]:
+                if owners.setdefault(key, action.id) != action.id:
+                    raise RecallError(
+                        "keymap: `{one}` and `{other}` both have the key {key}.",
+                        "Give one of them another key.",
+                        one=owners[key],
+                        other=action.id,
+                        key=shown(key),
+                    )
+    return keys
+
+
+def use(keymap: Mapping[str, str]) -> dict[str, str]:
+    """Returns it as Textual takes it."""
+    _in_use.update(checked(keymap))
+    return {name: ",".join(_in_use[name]) for name in keymap}
+
+
+def keys_for(action: str) -> list[str]:
+    return _in_use.get(action) or ACTIONS[action].keys.split(",")
+
+
+def key_for(action: str) -> str:
+    return shown(keys_for(action)[0])
+
+
+def shown(key: str) -> str:
+    *modifiers, name = key.split("+")
+    if not modifiers and (typed := character_of(name)):
+        return typed
+    return "+".join([*map(str.capitalize, modifiers), _SHOWN.get(name, name.capitalize())])
+
+
+def character_of(key: str) -> str:
+    """What the key types, if that is visible."""
+    character = key_to_character(REPLACED_KEYS.get(key, key)) or ""
+    return character.strip() if character.isprintable() else ""
+
+
+def _parsed(name: str, written: str) -> list[str]:
+    keys = []
+    for part in map(str.strip, written.split(",")):
+        key = next(iter(Binding.make_bindings([(part, name)]))).key if len(part) == 1 else part.lower()
+        known = key in _NAMED or re.fullmatch(r"alt\+\w", key) or (key and "+" not in key and character_of(key))
+        if not known or key in SWALLOWED:
+            raise RecallError(
+                "keymap: `{name}` cannot have the key “{key}”.",
+                "Use one that terminals and tmux pass on, such as r, ctrl+r or f5.",
+                name=name,
+                key=part,
+            )
+        keys.append(key)
+    return keys

@@ -1,0 +1,85 @@
+"""The draft's images side by side, each with a thumbnail in half cells."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from recall_tui.recall import images
+from recall_tui.recall.drafts import DraftImage
+from recall_tui.ui import wording
+from recall_tui.ui.background import Lane
+from recall_tui.ui.text import spread
+from recall_tui.ui.widgets.lines import painted
+
+if TYPE_CHECKING:
+    from recall_tui.ui.app import RecallApp
+
+PICTURE_WIDTH, PICTURE_HEIGHT = 10, 6
+NARROWEST_CARD, WIDEST_CARD = 27, 38
+
+
+class Attachments(Widget, can_focus=True):
+    app: "RecallApp"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.images: list[DraftImage] = []
+        self.cursor = 0
+        self.thumbnails: dict[str, images.Thumbnail] = {}
+        self._lane = Lane(self)
+        self.display = False
+
+    def show(self, pictures: list[DraftImage]) -> None:
+        if pictures == self.images:
+            return
+        self.images, self.display = pictures, bool(pictures)
+        self.step(0)
+
+        def load() -> dict[str, images.Thumbnail]:
+            return {row.path: images.thumbnail(Path(row.path), PICTURE_WIDTH, PICTURE_HEIGHT) for row in pictures}
+
+        def loaded(thumbnails: dict[str, images.Thumbnail]) -> None:
+            self.thumbnails = thumbnails
+            self.refresh()
+
+        self._lane.run(load, loaded, self.app.report)
+
+    def step(self, cards: int) -> None:
+        self.cursor = max(min(self.cursor + cards, len(self.images) - 1), 0)
+        self.refresh()
+
+    def _layout_of_cards(self) -> tuple[range, int]:
+        count = max(min(self.size.width // NARROWEST_CARD, len(self.images)), 1)
+        first = max(self.cursor - count + 1, 0)
+        return range(first, min(first + count, len(self.images))), min(self.size.width // count, WIDEST_CARD)
+
+    def on_click(self, event: events.Click) -> None:
+        places, width = self._layout_of_cards()
+        self.step(places.start + event.x // width - self.cursor)
+
+    def render_line(self, y: int) -> Strip:
+        places, width = self._layout_of_cards()
+        cards = [self._card_line(place, y, width) for place in places]
+        return Strip.join(cards).adjust_cell_length(self.size.width, self.rich_style)
+
+    def _card_line(self, place: int, y: int, width: int) -> Strip:
+        image, base = self.images[place], self.rich_style
+        thumbnail = self.thumbnails.get(image.path, images.Thumbnail(0, (0, 0), []))
+        rows = thumbnail.pixels[2 * y : 2 * y + 2]
+        cells = [
+            Segment("▀", base + Style(color=colour, bgcolor=rows[1][x] if len(rows) > 1 else None))
+            for x, colour in enumerate(rows[0] if rows else ())
+        ]
+        chosen = self.has_focus and place == self.cursor
+        text = [
+            [("▸" if chosen else " ", "title"), (image.name, "title" if chosen else "")],
+            [(" {}×{}".format(*thumbnail.size) if thumbnail.pixels else "", "muted")],
+            [(f" {wording.size(thumbnail.file_size)} · {place + 1}/{len(self.images)}", "muted")],
+        ][min(y, 2)]
+        picture = Strip(cells).adjust_cell_length(PICTURE_WIDTH, base)
+        return picture + painted(spread(text, [(" ", "")], width - PICTURE_WIDTH), self.app.tones, base)

@@ -1,0 +1,244 @@
+"""The manifest of the message under the cursor, over the diff of the file under the cursor."""
+
+import posixpath
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message as Event
+
+from recall_tui.dsh.model import Message, Session
+from recall_tui.errors import Notice, RecallError
+from recall_tui.recall import preview, targets
+from recall_tui.recall.context import Context
+from recall_tui.snapshots.model import Change, Skipped
+from recall_tui.ui import wording
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.background import Lane
+from recall_tui.ui.keymap import key_for
+from recall_tui.ui.language import tr
+from recall_tui.ui.panes.diff import DiffPane
+from recall_tui.ui.panes.manifest import Folder, Manifest, ManifestList
+from recall_tui.ui.screens.dialogs import Choice, Picker
+from recall_tui.ui.widgets.lines import LineList, entitle
+
+if TYPE_CHECKING:
+    from recall_tui.ui.app import RecallApp
+
+SLOW_SECONDS = 0.15  # until then the last manifest stays, so that a quick one does not flicker
+
+
+class Pointer(NamedTuple):
+    """One of a session's messages."""
+
+    session: Session
+    messages: tuple[Message, ...]
+    place: int
+
+    @property
+    def message(self) -> Message:
+        return self.messages[self.place]
+
+    def target(self, context: Context) -> targets.Target:
+        onward = [message.id for message in self.messages[self.place :]]
+        return targets.target_in(context, self.session, onward, self.message.id)
+
+
+class ChangesPane(Vertical, inherit_bindings=False):
+    BINDINGS = bindings("file")
+    app: "RecallApp"
+
+    class MessagePicked(Event):
+        def __init__(self, message: str) -> None:
+            super().__init__()
+            self.message = message
+
+    def __init__(self) -> None:
+        super().__init__(id="changes")
+        self.list, self.diff = ManifestList("manifest"), DiffPane("diff")
+        self.pointer: Pointer | None = None
+        self.turn_view = False
+        self._settled = True  # the manifest on screen is the pointer's
+        self._lane, self._asking = Lane(self), Lane(self)
+
+    def compose(self) -> ComposeResult:
+        yield self.list
+        yield self.diff
+
+    @property
+    def seen(self) -> Sequence[Change] | None:
+        """The changes of the plan that the user has in front of them, if there is one."""
+        manifest = self.list.manifest
+        return manifest.changes if manifest.fingerprint and self._settled and self.display else None
+
+    def point_at(self, pointer: Pointer | None) -> None:
+        before, self.pointer = self.pointer, pointer
+        if pointer is None:
+            self._lane.cancel()
+            self._show_nothing("")
+        elif not before or (before.session.id, before.message.id) != (pointer.session.id, pointer.message.id):
+            self.list.without = set()
+            self._settled = False
+            self.reload()
+
+    def reload(self, *, unless_busy: bool = False) -> None:
+        if (pointer := self.pointer) is None or (unless_busy and self._lane.busy):
+            return
+        context, turn_view = self.app.context, self.turn_view
+        shown = self.list.manifest if self._settled else None
+        self._lane.run(lambda: _load(context, pointer, turn_view, shown), self._show, self._show_error)
+        self._lane.if_slow(SLOW_SECONDS, self._show_waiting)
+
+    def _show_waiting(self) -> None:
+        if not self._settled:
+            self._show_nothing(tr("Comparing…"), settled=False)
+
+    def toggle_view(self) -> None:
+        self.turn_view, self._settled = not self.turn_view, False
+        self.reload()
+
+    def _show(self, manifest: Manifest) -> None:
+        if self._settled and manifest is self.list.manifest:
+            return
+        self._settled = True
+        same = (
+            tr("This turn changed no files.") if self.turn_view else tr("The files are as they were at this message.")
+        )
+        self.list.set_placeholder(same)
+        self.list.show(manifest)
+        self.retitle()
+        self._show_row(delay=0.02)
+
+    def _show_error(self, error: RecallError) -> None:
+        self._show_nothing(wording.explain(error))
+
+    def _show_nothing(self, reason: str, *, settled: bool = True) -> None:
+        self._settled = settled
+        self.list.set_placeholder(reason)
+        self.list.show(Manifest())
+        self.retitle()
+        self._show_row()
+
+    @on(ManifestList.Toggled)
+    def retitle(self) -> None:
+        manifest = self.list.manifest
+        title = tr("This turn") if self.turn_view else tr("Recalling")
+        if self.pointer and manifest.workspace:
+            values = {"number": self.pointer.place + 1, "files": wording.files(len(manifest.changes))}
+            if self.turn_view:
+                title = tr("Turn {number} changed {files}", **values)
+            else:
+                title = tr("Recalling {number} changes {files}", **values)
+        other = tr("what recalling changes") if self.turn_view else tr("what the turn did")
+        entitle(self.list, title, f"{key_for('toggle_view')} {other}")
+
+    @on(LineList.Moved)
+    def _row_changed(self) -> None:
+        self._show_row()
+
+    def _show_row(self, delay: float = 0) -> None:
+        match row := self.list.current:
+            case Change():
+                self.diff.show_change(self.list.manifest.workspace, row, delay)
+            case Folder():
+                hint = tr(
+                    "{files}. {key} takes them all out.", files=wording.files(row.files), key=key_for("toggle_path")
+                )
+                self.diff.show_remark(row.path + "/", hint)
+            case Skipped():
+                left = tr("{path} is left as it is: {reason}.", path=row.path, reason=tr(row.reason.value))
+                self.diff.show_remark(row.path, left, "warn")
+            case Notice():
+                self.diff.show_remark(tr("Note"), wording.said(row), "warn")
+            case None:
+                self.diff.show_remark(tr("Diff"))
+
+    @on(LineList.Chosen)
+    async def open_diff(self) -> None:
+        from recall_tui.ui.screens.diff import open_diff
+
+        await open_diff(self.list)
+
+    def _path(self) -> str:
+        row = self.list.current
+        if row is None or isinstance(row, Notice):
+            self.app.refuse(tr("There is no file under the cursor."))
+            return ""
+        return row.path
+
+    async def action_exclude_path(self) -> None:
+        from recall_tui.recall import exclusions
+
+        if not (path := self._path()):
+            return
+        row, context, workspace = self.list.current, self.app.context, self.list.manifest.workspace
+        is_folder = isinstance(row, Folder) or (isinstance(row, Change) and row.is_folder)
+        kinds: list[Literal["file", "folder", "extension"]] = ["file"]
+        kinds += ["folder"] if "/" in path else []
+        kinds += ["extension"] if posixpath.splitext(path)[1] else []
+        inside = posixpath.join(path, "x")  # `pattern_for` takes the folder that a file is in
+        patterns = (
+            [exclusions.pattern_for(inside, "folder")]
+            if is_folder
+            else [exclusions.pattern_for(path, kind) for kind in kinds]
+        )
+        places = ((workspace, tr("this workspace")), (None, tr("all workspaces")))
+        choices = [Choice((place, pattern), pattern, name) for place, name in places for pattern in patterns]
+
+        def added(pattern: str) -> None:
+            self.app.say(tr("Excluded {pattern}. Its files stay where they are.", pattern=pattern))
+            self.reload()
+
+        def picked(choice: tuple[str | None, str] | None) -> None:
+            if choice:
+                place, pattern = choice
+                self.app.operations.run(
+                    self, lambda: exclusions.add(context, place, [pattern]), lambda _: added(pattern), self.app.report
+                )
+
+        await self.app.push_screen(Picker(tr("Exclude from snapshots"), choices), picked)
+
+    def action_file_history(self) -> None:
+        if not (path := self._path()) or (pointer := self.pointer) is None:
+            return
+        context = self.app.context
+
+        def find() -> set[str]:
+            from recall_tui.recall.changes import messages_that_changed
+
+            found = context.library.message_snapshots(pointer.session.cwd, [message.id for message in pointer.messages])
+            return set(messages_that_changed(context, [snapshot for snapshot in found.values() if snapshot.root], path))
+
+        def offer(found: set[str]) -> None:
+            choices = [
+                Choice(message.id, f"{number} {wording.first_words(message)}", wording.clock(message.time))
+                for number, message in enumerate(pointer.messages, 1)
+                if message.id in found
+            ]
+            if choices:
+                picker = Picker(tr("Messages that changed {path}", path=path), choices)
+                self.app.push_screen(picker, picked)
+            else:
+                self.app.say(tr("No turn of this session changed {path}.", path=path))
+
+        def picked(message: str | None) -> None:
+            if message:
+                self.post_message(self.MessagePicked(message))
+
+        self._asking.run(find, offer, self.app.report)
+
+
+def _load(context: Context, pointer: Pointer, turn_view: bool, shown: Manifest | None) -> Manifest:
+    """Returns `shown` itself if nothing has changed."""
+    target = pointer.target(context)
+    if turn_view:
+        from recall_tui.recall.changes import turn_changes
+
+        snapshot = preview.usable(target.snapshot)
+        manifest = Manifest.of(snapshot.workspace, turn_changes(context, snapshot))
+    else:
+        plan = preview.manifest(context, target)
+        manifest = Manifest.of(plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], plan.fingerprint)
+    return shown if shown is not None and shown == manifest else manifest

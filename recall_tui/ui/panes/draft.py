@@ -1,0 +1,199 @@
+"""The session's unsent message: a recalled one, or an ordinary follow-up."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+from textual.timer import Timer
+
+from recall_tui.errors import RecallError
+from recall_tui.recall import drafts
+from recall_tui.recall.drafts import Draft
+from recall_tui.ui.actions import GROUPS, bindings
+from recall_tui.ui.background import ignore
+from recall_tui.ui.keymap import key_for
+from recall_tui.ui.language import tr
+from recall_tui.ui.panes.attachments import Attachments
+from recall_tui.ui.screens.dialogs import Prompt
+from recall_tui.ui.widgets.fields import Editor
+from recall_tui.ui.widgets.lines import entitle
+
+if TYPE_CHECKING:
+    from recall_tui.ui.app import RecallApp
+
+SAVE_SECONDS = 0.3
+_ON_IMAGES = {action.id for action in GROUPS["images"].actions}
+
+
+class DraftPane(Vertical, inherit_bindings=False):
+    """Each change starts from the draft on disk, in one queue, so none works on an outdated one."""
+
+    BINDINGS = bindings("draft", "images")
+    app: "RecallApp"
+
+    class Sent(Message):
+        pass
+
+    def __init__(self) -> None:
+        super().__init__(id="draft", classes="pane")
+        self.editor, self.attachments = Editor(), Attachments()
+        self._session = ""
+        self._stored: str | None = ""  # the editor's text when it last matched the disk
+        self._unsaved: dict[str, str] = {}  # by session: what the disk would not take
+        self._timer: Timer | None = None
+        self._sending = False
+        self._greeting = ""
+
+    def compose(self) -> ComposeResult:
+        yield self.editor
+        yield self.attachments
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in _ON_IMAGES or self.screen.focused is self.attachments
+
+    def retitle(self) -> None:
+        entitle(self, tr("Sending…") if self._sending else tr("Draft"), self._greeting)
+        self.editor.placeholder = tr("{write} to write, {send} to send", write=key_for("write"), send=key_for("send"))
+        self.editor.read_only = self._sending or not self._session
+
+    def open(self, session: str, draft: Draft | None = None) -> None:
+        if session != self._session:
+            self.save()
+            self._session, self._sending, self._greeting = session, False, ""
+            self._show(draft or Draft(session))
+            if session in self._unsaved:
+                self.editor.load_text(self._unsaved.pop(session))
+            self.retitle()
+            self.reload()
+
+    def greet(self, text: str) -> None:
+        """On the frame, where a toast would cover the draft."""
+        self._greeting = text
+        self.retitle()
+
+    def reload(self) -> None:
+        """It may have been sent from the browser, or with the command line."""
+        session, context = self._session, self.app.context
+        before = self.editor.text
+
+        def loaded(draft: Draft) -> None:
+            if session == self._session:
+                self._show(draft, keep_text=not self.editor.text == before == self._stored)
+
+        if session:
+            self.app.draft_writes.run(self, lambda: drafts.load(context, session), loaded, self.app.report)
+
+    def save(self) -> None:
+        if self._session and self.editor.text != self._stored:
+            self._change(lambda draft: draft, ignore)
+
+    def on_text_area_changed(self) -> None:
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_timer(SAVE_SECONDS, self.save)
+
+    def on_unmount(self) -> None:
+        self.save()
+
+    def action_send(self, steer: bool = False) -> None:
+        self.editor.call_later(self._send, steer)  # after the keys that the editor has yet to take
+
+    def action_steer(self) -> None:
+        self.action_send(steer=True)
+
+    def action_copy_draft(self) -> None:
+        self.app.copy(self.editor.text)
+
+    async def action_attach(self) -> None:
+        def attach(path: str | None) -> None:
+            if path:
+                self._change(lambda draft: drafts.add_image(self.app.context, draft, _typed(path)), self._show_images)
+
+        await self.app.push_screen(Prompt(tr("Add an image"), tr("The path of a PNG, JPEG, WebP or GIF file:")), attach)
+
+    def action_previous_image(self) -> None:
+        self.attachments.step(-1)
+
+    def action_next_image(self) -> None:
+        self.attachments.step(1)
+
+    def action_remove_image(self) -> None:
+        context, place, shown = self.app.context, self.attachments.cursor, self.attachments.images
+        self._change(
+            lambda draft: drafts.remove_image(context, draft, place) if draft.images == shown else draft,
+            self._show_images,
+        )
+
+    async def action_save_image(self) -> None:
+        image = self.attachments.images[self.attachments.cursor]
+
+        def saved(path: Path) -> None:
+            self.app.say(tr("Saved {path}", path=str(path.absolute())))
+
+        def export(path: str | None) -> None:
+            if path:
+                self.app.draft_writes.run(
+                    self, lambda: drafts.export_image(image, _typed(path)), saved, self.app.report
+                )
+
+        await self.app.push_screen(Prompt(tr("Save the image"), tr("To a new file, or into a folder:"), "~/"), export)
+
+    def _send(self, steer: bool) -> None:
+        if self._sending:
+            self.app.refuse(tr("The draft is on its way."))
+            return
+        self._sending, context = True, self.app.context
+        self.retitle()
+
+        def sent(empty: Draft) -> None:
+            self._sending, self._greeting = False, ""
+            self.retitle()
+            self._show(empty)
+            self.post_message(self.Sent())
+
+        self._change(lambda draft: drafts.send(context, draft, steer=steer), sent)
+
+    def _change(self, change: Callable[[Draft], Draft], done: Callable[[Draft], object]) -> None:
+        """Store the editor's text if it was edited, then apply `change`."""
+        session, context, text = self._session, self.app.context, self.editor.text
+        if not session:
+            self._sending = False
+            self.retitle()
+            self.app.refuse(tr("There is no session yet. {key} starts one.", key=key_for("new_session")))
+            return
+        edited, self._stored = text != self._stored, text
+
+        def work() -> Draft:
+            draft = drafts.load(context, session)
+            return change(drafts.set_text(context, draft, text) if edited else draft)
+
+        def failed(error: RecallError) -> None:
+            self.app.report(error)
+            if session == self._session:
+                self._stored, self._sending = None if edited else self._stored, False
+                self.retitle()
+            elif edited:
+                self._unsaved[session] = text
+
+        self.app.draft_writes.run(self, work, lambda draft: session == self._session and done(draft), failed)
+
+    def _show_images(self, draft: Draft) -> None:
+        self._show(draft, keep_text=True)
+
+    def _show(self, draft: Draft, *, keep_text: bool = False) -> None:
+        if not draft.images and self.screen.focused is self.attachments:
+            self.screen.set_focus(self.editor)
+        self.attachments.show(draft.images)
+        if not keep_text:
+            if draft.text != self.editor.text:
+                self.editor.load_text(draft.text)
+                self.editor.move_cursor(self.editor.document.end)
+            self._stored = self.editor.text
+
+
+def _typed(path: str) -> Path:
+    """Terminals put quotes around a file that is dropped on them."""
+    return Path(path.strip().strip("'\""))

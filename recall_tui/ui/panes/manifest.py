@@ -1,0 +1,154 @@
+"""The manifest: what changes, what is left alone, and why. It is never cut short."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from recall_tui.errors import Notice
+from recall_tui.snapshots.model import Change, LineCount, Skipped
+from recall_tui.snapshots.paths import ancestors, parent_of, within
+from recall_tui.ui import wording
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.background import Lane, ignore
+from recall_tui.ui.language import tr
+from recall_tui.ui.text import Line, padded, shortened, spread, width_of
+from recall_tui.ui.widgets.lines import LineList
+
+
+class Folder(NamedTuple):
+    """Heads the changes inside it, so that they can be taken out together."""
+
+    path: str
+    files: int
+
+
+Row = Change | Folder | Skipped | Notice
+
+
+class Manifest(NamedTuple):
+    workspace: str = ""
+    changes: Sequence[Change] = ()
+    rows: Sequence[Row] = ()
+    places: dict[str, int] = {}  # noqa: RUF012  # never changed in place
+    fingerprint: str = ""  # the plan's; empty if this is what a turn did, and so nothing to choose from
+
+    @classmethod
+    def of(
+        cls, workspace: str, changes: Sequence[Change], remarks: Sequence[Skipped | Notice] = (), fingerprint: str = ""
+    ) -> "Manifest":
+        """Takes a while for many changes: call it off the event loop."""
+        direct = Counter(parent_of(change.path) for change in changes)
+        held = Counter[str]()
+        for parent, count in direct.items():
+            held.update(dict.fromkeys([parent, *ancestors(parent)], count))
+        passages = {parent_of(folder) for folder, count in held.items() if held[parent_of(folder)] == count}
+        unlisted = {folder for folder, count in held.items() if count > 1 and fingerprint} - passages - {""}
+        rows: list[Row] = []
+        for change in changes:
+            for folder in reversed([*ancestors(change.path)] if unlisted else []):
+                if folder in unlisted:
+                    unlisted.remove(folder)
+                    rows.append(Folder(folder, held[folder]))
+            rows.append(change)
+        rows += remarks
+        places = {row.path: at for at, row in enumerate(rows) if isinstance(row, Change)}
+        return cls(workspace, changes, rows, places, fingerprint)
+
+
+class ManifestList(LineList[Row]):
+    BINDINGS = bindings("manifest")
+
+    class Toggled(LineList.Event):
+        """`without` has changed."""
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id)
+        self.manifest = Manifest()
+        self.without: set[str] = set()
+        self.can_toggle = True
+        self._counts: dict[Change, LineCount | None] = {}
+        self._asked: list[Change] = []
+        self._counting = Lane(self)
+
+    def show(self, manifest: Manifest) -> None:
+        """The cursor stays on its file if that is still listed."""
+        path = self.current.path if isinstance(self.current, Change) else ""
+        if len(self._counts) > 10_000:
+            self._counts.clear()
+        self.manifest = manifest
+        self.set_rows(manifest.rows, manifest.places.get(path, next(iter(manifest.places.values()), 0)))
+
+    def action_toggle_path(self) -> None:
+        row = self.current
+        if not isinstance(row, Change | Folder) or not (self.manifest.fingerprint and self.can_toggle):
+            self.app.refuse(tr("Only files and folders that a recall would change can be taken out."))
+            return
+        if not within(row.path, self.without):
+            self.without.add(row.path)
+        else:
+            # Putting back part of a folder leaves the rest of it out, file by file.
+            covering = self.without & set(ancestors(row.path))
+            rest = {change.path for change in self.manifest.changes if covering and within(change.path, covering)}
+            self.without = {path for path in (self.without - covering) | rest if not within(path, (row.path,))}
+        self.refresh()
+        self.post_message(self.Toggled(self))
+
+    def fetch_visible(self) -> None:
+        rows = (self.rows[at] for at in self.visible_lines)
+        unknown = [row for row in rows if isinstance(row, Change) and row not in self._counts]
+        if not unknown or (unknown == self._asked and self._counting.busy):
+            return
+        self._asked = unknown
+        context, workspace = self.app.context, self.manifest.workspace
+
+        def count() -> dict[str, LineCount]:
+            from recall_tui.recall.changes import line_counts
+
+            return line_counts(context, workspace, unknown)
+
+        def counted(counts: dict[str, LineCount]) -> None:
+            self._counts.update({change: counts.get(change.path) for change in unknown})
+            self.refresh()
+
+        self._counting.run(count, counted, ignore, delay=0.02)
+
+    def draw(self, row: Row, width: int) -> Line:
+        if isinstance(row, Notice):
+            return spread([("! ", "warn"), (wording.said(row), "warn")], [], width)
+        if isinstance(row, Skipped):
+            reason = shortened(tr(row.reason.value), width // 2)
+            return _row([("! " + padded(tr("left"), 8), "warn")], row.path, "muted", [(f" {reason}", "warn")], width)
+        out = within(row.path, self.without)
+        tick = ("" if not self.manifest.fingerprint else "· " if out else "✓ ", "muted" if out else "good")
+        if isinstance(row, Folder):
+            lead = [tick, (padded(tr("folder"), 8), "muted")]
+            return _row(lead, row.path + "/", "muted", [(" " + wording.files(row.files), "muted")], width)
+        word, tone = {
+            "modify": (tr("modify"), "warn"),
+            "restore": (tr("restore") if self.manifest.fingerprint else tr("add"), "good"),
+            "delete": (tr("delete"), "bad"),
+        }[row.action]
+        lead = [tick, (padded(tr("skip"), 8), "muted") if out else (padded(word, 8), tone)]
+        right = [(" " + tr("outside") if row.outside else "", "key"), *_amount(row, self._counts.get(row))]
+        return _row(lead, row.path + "/" * row.is_folder, "muted" * out, right, width)
+
+
+def _row(lead: Line, path: str, tone: str, right: Line, width: int) -> Line:
+    above, slash, name = shortened(path, width - width_of(lead + right)).rpartition("/")
+    return spread([*lead, (above + slash, "muted" if name else tone), (name, tone)], right, width)
+
+
+def _amount(change: Change, count: LineCount | None) -> Line:
+    if count and count.sizes:
+        sizes = [wording.size(size) for size, entry in zip(count.sizes, change[1:3], strict=True) if entry]
+        return [(" " + " → ".join(sizes), "muted")]
+    if count and (count.added or count.removed):
+        return wording.lines_changed(count.added, count.removed)
+    return [(f" {modes}" if (modes := mode_change(change)) else "", "muted")]
+
+
+def mode_change(change: Change) -> str:
+    before, after = change.before, change.after
+    if before and after and before.kind == after.kind and before.mode != after.mode:
+        return f"{before.mode:o} → {after.mode:o}"
+    return ""

@@ -1,0 +1,51 @@
+"""A manifest's diffs, full screen."""
+
+from textual.app import ComposeResult
+
+from recall_tui.snapshots.model import Change
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.language import tr
+from recall_tui.ui.panes.diff import DiffPane
+from recall_tui.ui.panes.manifest import ManifestList
+from recall_tui.ui.screens.view import Page
+
+
+class DiffScreen(Page[None]):
+    """It moves the manifest's own cursor, so the user comes back to the file last seen."""
+
+    BINDINGS = bindings("diff")
+
+    def __init__(self, source: ManifestList) -> None:
+        super().__init__()
+        self._source, self._manifest = source, source.manifest
+        changes = self._manifest.changes
+        self._place = changes.index(source.current) if isinstance(source.current, Change) else 0
+        self.diff = DiffPane()
+
+    def content(self) -> ComposeResult:
+        yield self.diff
+
+    def on_mount(self) -> None:
+        self._go(0)
+
+    def action_next_file(self) -> None:
+        self._go(1)
+
+    def action_previous_file(self) -> None:
+        self._go(-1)
+
+    def _go(self, step: int) -> None:
+        changes = self._manifest.changes
+        self._place = (self._place + step) % len(changes)
+        change = changes[self._place]
+        title = tr("What recalling changes") if self._manifest.fingerprint else tr("What the turn did")
+        self.show_title(title, tr("file {place} of {count}", place=self._place + 1, count=len(changes)))
+        self.diff.show_change(self._manifest.workspace, change)
+        self._source.move_to(self._source.manifest.places.get(change.path, self._source.cursor))
+
+
+async def open_diff(source: ManifestList) -> None:
+    if source.manifest.changes:
+        await source.app.push_screen(DiffScreen(source))
+    else:
+        source.app.refuse(tr("There are no changes to show."))

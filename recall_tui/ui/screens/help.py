@@ -1,0 +1,28 @@
+"""The keys that work where the user is."""
+
+from collections.abc import Container
+
+from recall_tui.ui.actions import GROUPS
+from recall_tui.ui.keymap import keys_for, shown
+from recall_tui.ui.language import tr
+from recall_tui.ui.panes.messages import MARKERS, marker_meaning
+from recall_tui.ui.screens.dialogs import Note
+from recall_tui.ui.text import Line, padded, paragraph
+
+
+class HelpScreen(Note):
+    def __init__(self, live: Container[str]) -> None:
+        lines: list[Line] = []
+        for group in GROUPS.values():
+            if actions := [action for action in group.actions if action.id in live]:
+                lines += [[], paragraph(tr(group.title), "title")]
+            for action in actions:
+                keys = " ".join(map(shown, keys_for(action.id)))
+                lines.append(paragraph(tr(action.description), lead=(padded(f" {keys} ", 16), "key")))
+        if "recall" in live:
+            lines += [[], paragraph(tr("Snapshots"), "title")]
+            lines += [
+                paragraph(marker_meaning(status), lead=(padded(f" {mark}", 16), tone))
+                for status, (mark, tone) in MARKERS.items()
+            ]
+        super().__init__(tr("Keys"), lines[1:])

@@ -1,0 +1,71 @@
+"""Past recalls and undos. Any of them can be taken back."""
+
+import os
+from functools import partial
+
+from textual import on
+from textual.app import ComposeResult
+
+from recall_tui.snapshots.model import Operation
+from recall_tui.ui import wording
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.background import Lane
+from recall_tui.ui.language import tr
+from recall_tui.ui.screens.view import Page
+from recall_tui.ui.text import Line, padded, spread
+from recall_tui.ui.widgets.lines import LineList, entitle
+
+
+class HistoryScreen(Page[Operation]):
+    """Its result is the operation to undo."""
+
+    BINDINGS = bindings("history")
+
+    def __init__(self, workspace: str) -> None:
+        super().__init__()
+        self.list: LineList[Operation] = LineList(draw=self._draw)
+        self._workspace = workspace
+        self._everywhere = False
+        self._undone: set[str] = set()
+        self._lane = Lane(self)
+
+    def content(self) -> ComposeResult:
+        yield self.list
+
+    def on_mount(self) -> None:
+        entitle(self.list, tr("Recalls and undos, newest first"))
+        self._load()
+
+    def advertises(self, action: str) -> bool:
+        return action != "choose"
+
+    def action_toggle_workspaces(self) -> None:
+        self._everywhere = not self._everywhere
+        self._load()
+
+    @on(LineList.Chosen)
+    def action_undo_selected(self) -> None:
+        if self.list.current:
+            self.close(self.list.current)
+        else:
+            self.app.refuse(tr("Nothing has been recalled yet."))
+
+    def _load(self) -> None:
+        folder = None if self._everywhere else self._workspace
+        self.show_title(tr("History"), wording.folder(folder) if folder else tr("all workspaces"))
+        self._lane.run(partial(self.app.context.library.operations, folder), self._show, self.app.report)
+
+    def _show(self, operations: list[Operation]) -> None:
+        self._undone = {row.target for row in operations if row.kind == "undo" and row.state == "done"}
+        self.list.set_placeholder(tr("Nothing has been recalled yet."))
+        self.list.set_rows(operations, 0)
+
+    def _draw(self, operation: Operation, width: int) -> Line:
+        kind = (padded(tr("recall"), 7), "info") if operation.kind == "recall" else (padded(tr("undo"), 7), "accent")
+        left = [(f" {wording.timestamp(operation.time)}  ", "muted"), kind]
+        left += [(f"{os.path.basename(operation.workspace)}  " * self._everywhere, "title")]
+        states = {"pending": tr("under way"), "rolled back": tr("rolled back")}
+        state = states.get(operation.state) or (tr("undone") if operation.id in self._undone else "")
+        moved = [wording.files(operation.changed)] * bool(operation.before) + [tr("chat")] * bool(operation.new_session)
+        right = [(f" {state}", "warn"), (f"  {' + '.join(moved)}  {wording.short_id(operation.id)}", "muted")]
+        return spread([*left, (wording.operation_label(operation), "")], right, width)

@@ -1,0 +1,179 @@
+"""Keeps the main screen's panes on one session, and up to date."""
+
+from functools import partial
+
+from textual import on
+
+from recall_tui.dsh.model import Session, Transcript
+from recall_tui.errors import RecallError
+from recall_tui.recall import browse
+from recall_tui.recall.context import Context
+from recall_tui.recall.drafts import Draft
+from recall_tui.ui import wording
+from recall_tui.ui.background import Lane, ignore
+from recall_tui.ui.keymap import key_for
+from recall_tui.ui.language import tr
+from recall_tui.ui.link import Link
+from recall_tui.ui.panes.changes import ChangesPane, Pointer
+from recall_tui.ui.screens.workbench import Workbench
+from recall_tui.ui.status import Health, check_health, status_line
+from recall_tui.ui.widgets.lines import LineList
+
+POLL_SECONDS = 0.5
+REPLAN_SECONDS = 2  # edits by hand announce themselves to nobody
+
+
+class LiveScreen(Workbench):
+    def __init__(self, context: Context, folder: str) -> None:
+        super().__init__()
+        self.context, self._start_folder = context, folder
+        self.session: Session | None = None
+        self.link = Link(self, context, self._link_changed)
+        self._health = Health()
+        self._was_online = False
+        self._polling, self._warming = Lane(self), Lane(self)
+
+    @property
+    def workspace(self) -> str:
+        return self.session.cwd if self.session and self.session.cwd else self._start_folder
+
+    def on_mount(self) -> None:
+        self.messages.set_placeholder(tr("Looking for DSH…"))
+        self.call_after_refresh(self._start)
+
+    def _start(self) -> None:
+        self.link.connect()
+        self.set_interval(POLL_SECONDS, self._poll)
+        self.set_interval(REPLAN_SECONDS, self._replan)
+        self.set_interval(60, self.sessions.refresh)  # their ages
+
+    def on_unmount(self) -> None:
+        self.link.close()
+
+    def on_screen_resume(self) -> None:
+        self._replan()
+
+    def retitle(self) -> None:
+        super().retitle()
+        self._show_status()
+
+    def open_session(self, session: Session, message: str = "", draft: Draft | None = None) -> None:
+        self.session = session
+        self.messages.start_over(session.cwd, message)
+        self.messages.set_placeholder(tr("Loading…"))
+        self._point()
+        self.draft.open(session.id, draft)
+        self._follow(session)
+        if session.cwd:
+            self._warming.run(partial(self.context.engine.warm, session.cwd), ignore, self._cannot_warm, delay=0.1)
+        self._show_session()
+
+    def _cannot_warm(self, error: RecallError) -> None:
+        self.app.refuse(wording.explain(error))
+
+    def _follow(self, session: Session) -> None:
+        self.link.follow(
+            session, self._show_transcript, lambda error: self.messages.set_placeholder(wording.explain(error), "bad")
+        )
+
+    def _link_changed(self) -> None:
+        link, session = self.link, self.session
+        reconnected, self._was_online = link.online and not self._was_online, link.online
+        if session is None:
+            if newest := browse.newest_here(link.sessions, self._start_folder):
+                self.open_session(newest)
+                return
+            none_yet = tr("There is no session yet. {key} starts one.", key=key_for("new_session"))
+            self.messages.set_placeholder(wording.explain(link.problem) if link.problem else none_yet, "")
+        else:
+            self.session = next((row for row in link.sessions if row.id == session.id), session)
+            if reconnected:
+                self._follow(self.session)
+            elif not link.online and self.messages.transcript.session:
+                link.stop_following()
+                self._show_transcript(self.messages.transcript._replace(running=False))
+        self._show_session()
+
+    def _show_session(self) -> None:
+        selected = self.session.id if self.session else ""
+        self.sessions.show(self.link.sessions, selected)
+        self.sessions.mark_asking({ask.session for ask in self.link.asks.values()})
+        self.messages.retitle(wording.session_title(self.session) if self.session else "")
+        self.asks.show_asks(self.link.asks, selected)
+        self._show_status()
+        self._poll()
+        self.refresh_bindings()
+
+    def _show_status(self) -> None:
+        left = [(" recall-tui ", "chosen"), (f" {wording.folder(self.workspace)}", "")]
+        self.title_bar.show(left, status_line(self.link, self._health))
+        if self.link.problem and self.session:
+            self.banner.show_text(wording.explain(self.link.problem))
+        elif cause := self._health.problem:
+            self.banner.show_text(tr("The recorder stopped: {cause} Run `recall-tui doctor`.", cause=cause))
+        else:
+            self.banner.show_text("")
+
+    def _show_transcript(self, transcript: Transcript) -> None:
+        before = self.messages.transcript
+        self.messages.show(transcript)
+        if not self.messages.query_text:
+            self.messages.set_placeholder(tr("No messages yet. {key} writes the first.", key=key_for("write")))
+        self._point()
+        if before.session and len(before.messages) != len(transcript.messages):
+            self.draft.reload()
+        if before.running != transcript.running:
+            self.refresh_bindings()
+
+    @property
+    def pointer(self) -> Pointer | None:
+        place = self.messages.current
+        if self.session is None or place is None or self.messages.on_queued:
+            return None
+        return Pointer(self.session, self.messages.transcript.messages, place)
+
+    @on(LineList.Moved, "#messages")
+    def _point(self) -> None:
+        transcript = self.messages.transcript
+        self.changes.point_at(self.pointer)
+        live = transcript.running and self.messages.current == len(transcript.messages) - 1
+        self.conversation.show_turn(self.messages.message, live, transcript.streaming if live else "")
+
+    @on(LineList.Moved, "#sessions")
+    def _session_moved(self) -> None:
+        session = self.sessions.session
+        if session and (self.session is None or session.id != self.session.id):
+            self.open_session(session)
+
+    @on(LineList.Chosen, "#sessions")
+    def _session_chosen(self) -> None:
+        self.go_to(self.messages)
+
+    @on(LineList.Chosen, "#messages")
+    def _message_chosen(self) -> None:
+        self.go_to(self.conversation)
+
+    @on(ChangesPane.MessagePicked)
+    def _message_picked(self, event: ChangesPane.MessagePicked) -> None:
+        self.messages.go_to(event.message)
+        self.go_to(self.messages)
+
+    def on_draft_pane_sent(self) -> None:
+        self.messages.go_to("")
+
+    def _poll(self) -> None:
+        workspace = self.workspace
+        if not self._polling.busy:
+            self._polling.run(lambda: check_health(self.context, workspace), self._polled, ignore)
+
+    def _polled(self, health: Health) -> None:
+        before, self._health = self._health, health
+        if health.revision != before.revision:
+            self.messages.snapshots_changed()
+            self._replan(soon=True)
+        if health != before:
+            self._show_status()
+
+    def _replan(self, *, soon: bool = False) -> None:
+        if self.is_active:
+            self.changes.reload(unless_busy=not soon)

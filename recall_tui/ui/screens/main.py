@@ -1,0 +1,185 @@
+"""The main screen's keys."""
+
+import time
+from functools import partial
+
+from recall_tui.dsh.model import Session
+from recall_tui.recall import preview
+from recall_tui.recall.perform import Outcome
+from recall_tui.recall.preview import Proposal, Scope
+from recall_tui.snapshots.model import Operation, Selection
+from recall_tui.ui import setup, wording
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.background import Lane, ignore
+from recall_tui.ui.keymap import key_for
+from recall_tui.ui.language import tr
+from recall_tui.ui.screens.confirm import ConfirmScreen
+from recall_tui.ui.screens.live import LiveScreen
+
+
+class MainScreen(LiveScreen):
+    BINDINGS = bindings("main")
+
+    def on_mount(self) -> None:
+        self._lookup = Lane(self)
+        self.call_after_refresh(setup.check, self.app)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        copying = self.focused is self.draft.editor and bool(self.draft.editor.selected_text)
+        return action != "quit" or not copying
+
+    def advertises(self, action: str) -> bool:
+        running, typing = self.messages.transcript.running, self.focused is self.draft.editor
+        return {
+            "answer": self.asks.ask is not None,
+            "stop_turn": running,
+            "steer": running,
+            "choose": False,
+            "quit": not typing,
+            "back": self.focused is not self.messages or bool(self.messages.query_text),
+        }.get(action, True)
+
+    async def action_recall(self) -> None:
+        if (pointer := self.pointer) is None:
+            queued = tr("This message is still queued. It can be recalled once the agent takes it up.")
+            self.app.refuse(queued if self.messages.on_queued else tr("There is no message to recall."))
+            return
+        self.changes.point_at(pointer)
+
+        def propose(scope: Scope, selection: Selection) -> Proposal:
+            return preview.propose_recall(self.context, pointer.target(self.context), scope, selection)
+
+        scope: Scope = "both"
+        remark = ""
+        if not self.link.online:
+            scope, remark = "files", tr("DSH is away, so only the files can go back.")
+        elif self.messages.lacks_snapshot(pointer.message.id):
+            scope, remark = "chat", tr("This message has no snapshot, so only the chat can go back.")
+        dialog = ConfirmScreen(
+            tr("Recall message {number}", number=pointer.place + 1),
+            wording.first_words(pointer.message, 140),
+            propose,
+            scope=scope,
+            without=self.changes.list.without,
+            remark=remark,
+            seen=self.changes.seen,
+        )
+        await self.app.push_screen(dialog, self._conclude)
+
+    def action_undo(self) -> None:
+        def found(operations: list[Operation]) -> None:
+            if last := next((operation for operation in operations if operation.state == "done"), None):
+                self._undo(last)
+            else:
+                self.app.refuse(tr("Nothing has been recalled in this workspace."))
+
+        self._lookup.run(partial(self.context.library.operations, self.workspace), found, self.app.report)
+
+    def _undo(self, operation: Operation | None) -> None:
+        if operation is not None:
+            title = tr("Undo this recall") if operation.kind == "recall" else tr("Take this undo back")
+            subject = f"{wording.timestamp(operation.time)}  {wording.operation_label(operation)[:120]}"
+            dialog = ConfirmScreen(title, subject, partial(preview.propose_undo, self.context, operation))
+            self.app.push_screen(dialog, self._conclude)
+
+    def _conclude(self, outcome: Outcome | None) -> None:
+        if outcome is None:
+            return
+        operation = outcome.operation
+        self.app.clear_notifications()
+        self.changes.list.without = set()
+        if operation.new_session:
+            known = {session.id: session for session in self.link.sessions}
+            like = known.get(operation.session) or Session("", "", operation.workspace, time.time())
+            self.open_session(
+                known.get(operation.new_session) or like._replace(id=operation.new_session), "", outcome.draft
+            )
+            self.link.list_again()
+            self.go_to(self.draft.editor if outcome.draft else self.messages)
+        self.changes.reload()
+        values = {"files": wording.files(operation.changed), "key": key_for("undo")}
+        if outcome.draft:
+            self.draft.greet(tr("Recalled, {files} changed", **values))
+        elif operation.kind == "recall":
+            self.app.say(tr("Recalled: {files} changed. {key} takes it back.", **values))
+        else:
+            self.app.say(tr("Undone: {files} changed. {key} takes it back.", **values))
+        setup.show_notices(self.app, tr("Done, except for this"), outcome.notices)
+
+    async def action_answer(self) -> None:
+        elsewhere = {ask.session for ask in self.link.asks.values()}
+        if self.asks.ask is None and (waiting := [row for row in self.link.sessions if row.id in elsewhere]):
+            self.open_session(waiting[0])
+        await self.asks.answer()
+
+    def action_stop_turn(self) -> None:
+        if (session := self.session) and (session.running or self.messages.transcript.running):
+            self.app.requests.run(self, lambda: self.context.client().cancel(session.id), ignore, self.app.report)
+        else:
+            self.app.refuse(tr("This session has nothing running."))
+
+    def action_new_session(self) -> None:
+        folder = self.workspace
+
+        def created(session: str) -> None:
+            self.open_session(Session(session, "", folder, time.time(), blank=True))
+            self.link.list_again()
+            self.go_to(self.draft.editor)
+
+        self.app.requests.run(self, lambda: self.context.client().create(folder), created, self.app.report)
+
+    def action_copy_message(self) -> None:
+        if message := self.messages.message:
+            self.app.copy(message.text)
+        else:
+            self.app.refuse(tr("There is no message to copy."))
+
+    def action_toggle_view(self) -> None:
+        self.changes.toggle_view()
+
+    async def action_full_diff(self) -> None:
+        await self.changes.open_diff()
+
+    def action_install(self) -> None:
+        setup.offer_bridge(self.app)
+
+    def action_quit(self) -> None:
+        self.app.exit()
+
+    async def action_search(self) -> None:
+        from recall_tui.ui.screens.search import Hit, SearchScreen
+
+        def found(hit: Hit | None) -> None:
+            if hit:
+                self.open_session(hit.session, hit.message.id)
+                self.go_to(self.messages)
+
+        if self.link.online:
+            await self.app.push_screen(SearchScreen(self.link.sessions), found)
+        else:
+            self.app.refuse(tr("The text is in DSH, which is not connected."))
+
+    async def action_history(self) -> None:
+        from recall_tui.ui.screens.history import HistoryScreen
+
+        await self.app.push_screen(HistoryScreen(self.workspace), self._undo)
+
+    async def action_exclusions(self) -> None:
+        from recall_tui.ui.screens.exclusions import ExclusionsScreen
+
+        await self.app.push_screen(ExclusionsScreen(self.workspace))
+
+    async def action_storage(self) -> None:
+        from recall_tui.ui.screens.storage import StorageScreen
+
+        await self.app.push_screen(StorageScreen(self.link.sessions))
+
+    async def action_settings(self) -> None:
+        from recall_tui.ui.screens.settings import SettingsScreen
+
+        await self.app.push_screen(SettingsScreen())
+
+    async def action_theme(self) -> None:
+        from recall_tui.ui.screens.settings import pick_theme
+
+        await pick_theme(self.app)

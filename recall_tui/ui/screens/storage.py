@@ -1,0 +1,200 @@
+"""What the snapshots take up, by workspace and session, and their upkeep."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from textual import on
+from textual.app import ComposeResult
+
+from recall_tui.dsh.model import Session
+from recall_tui.errors import Notice, RecallError
+from recall_tui.recall import storage
+from recall_tui.recall.context import Context
+from recall_tui.snapshots.model import Occasion, Progress, Snapshot
+from recall_tui.ui import wording
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.background import Lane
+from recall_tui.ui.language import tr
+from recall_tui.ui.panes.messages import MARKERS
+from recall_tui.ui.screens.dialogs import YesOrNo
+from recall_tui.ui.screens.view import Page
+from recall_tui.ui.setup import show_notices
+from recall_tui.ui.text import Line, paragraph, shortened, spread, width_of
+from recall_tui.ui.widgets.bars import Bar
+from recall_tui.ui.widgets.lines import LineList, Prose, entitle
+
+T = TypeVar("T")
+
+
+class Row(NamedTuple):
+    """A workspace, one of its sessions, or one snapshot."""
+
+    folder: str
+    session: str | None = None
+    snapshot: Snapshot | None = None
+    snapshots: int = 1
+    size: int = 0
+    in_workspace: bool = False
+
+
+class StorageScreen(Page[None]):
+    BINDINGS = bindings("storage")
+
+    def __init__(self, sessions: list[Session]) -> None:
+        super().__init__()
+        self.list: LineList[Row] = LineList(draw=self._draw)
+        self._errors, self._status = Prose("errors"), Bar()
+        self._titles = {session.id: wording.session_title(session) for session in sessions}
+        self._unfolded: frozenset[tuple[str, str | None]] = frozenset()
+        self._working = False
+        self._measuring, self._reading, self._counting = Lane(self), Lane(self), Lane(self)
+
+    def content(self) -> ComposeResult:
+        yield from (self.list, self._errors, self._status)
+
+    def on_mount(self) -> None:
+        self.show_title(tr("Storage"))
+        entitle(self.list, tr("Workspaces and sessions"))
+        entitle(self._errors, tr("Recent snapshot errors"))
+        self.list.set_placeholder(tr("Loading…"))
+        self._load()
+
+    def _load(self) -> None:
+        context = self.app.context
+        self._measuring.run(partial(_rows, context, self._unfolded), self._show, self.app.report)
+        self._reading.run(partial(storage.recent_errors, context), self._show_errors, self.app.report)
+
+    def _show(self, rows: list[Row]) -> None:
+        self.show_title(tr("Storage"), wording.size(sum(row.size for row in rows if row.session is None)))
+        self.list.set_placeholder(tr("There are no snapshots yet."))
+        self.list.set_rows(rows)
+
+    def _show_errors(self, errors: list[storage.ErrorRecord]) -> None:
+        self._errors.set_placeholder(tr("None."))
+        self._errors.show(
+            [
+                paragraph(
+                    f"{wording.folder(error.folder)}: {error.text}", lead=(f" {wording.clock(error.time)} ", "bad")
+                )
+                for error in errors
+            ]
+        )
+
+    @on(LineList.Chosen)
+    def _fold(self) -> None:
+        if (row := self.list.current) and row.session is not None and row.snapshot is None:
+            self._unfolded ^= {(row.folder, row.session)}
+            self._load()
+        else:
+            self.app.refuse(tr("Choose a session to list its snapshots."))
+
+    def action_collect(self) -> None:
+        self._do(
+            tr("Compacting…"),
+            partial(storage.gc, self.app.context, None),
+            lambda freed: tr("Compacted: {size} freed.", size=wording.size(max(freed, 0))),
+        )
+
+    def action_verify(self) -> None:
+        def verdict(problems: list[Notice]) -> str:
+            show_notices(self.app, tr("Damage found"), problems)
+            return tr("Damage found") if problems else tr("Every store is sound.")
+
+        self._do(tr("Verifying…"), lambda _: storage.verify(self.app.context), verdict)
+
+    def action_import_plugin(self) -> None:
+        self._do(
+            tr("Importing…"),
+            lambda _: storage.import_plugin(self.app.context),
+            lambda count: tr("Imported {snapshots}.", snapshots=wording.snapshots(count)),
+        )
+
+    def action_delete(self) -> None:
+        if (row := self.list.current) is None:
+            self.app.refuse(tr("There are no snapshots yet."))
+            return
+        context = self.app.context
+        which = (row.folder, None, row.snapshot.id) if row.snapshot else (row.folder, row.session, None)
+
+        def ask(doomed: list[Snapshot]) -> None:
+            what = [wording.folder(row.folder), self._session_name(row.session), _snapshot_name(row.snapshot)]
+            warnings = [tr("Those files can never be recalled again. The workspace and the chat are not touched.")]
+            warnings += [tr("Past recalls here can no longer be undone.")] if row.session is None else []
+            lines = [paragraph(" › ".join(filter(None, what)), "strong"), [], paragraph("\n".join(warnings), "warn")]
+            title = tr("Delete {snapshots}?", snapshots=wording.snapshots(len(doomed)))
+            self.app.push_screen(YesOrNo(title, lines), answered)
+
+        def answered(agreed: bool | None) -> None:
+            if agreed:
+                self._do(
+                    tr("Deleting…"),
+                    lambda _: storage.delete(context, *which),
+                    lambda count: tr("Deleted {snapshots}.", snapshots=wording.snapshots(count)),
+                )
+
+        self._counting.run(partial(storage.doomed, context, *which), ask, self.app.report)
+
+    def _do(self, doing: str, work: Callable[[Progress], T], verdict: Callable[[T], str]) -> None:
+        if self._working:
+            self.app.refuse(tr("Wait for the work under way to end."))
+            return
+
+        def ended(text: str) -> None:
+            self._working = False
+            self._status.rest(text)
+            self._load()
+
+        def failed(error: RecallError) -> None:
+            ended("")
+            self.app.report(error)
+
+        self._working = True
+        tracked = partial(work, self._status.track(doing))
+        self.app.operations.run(self, tracked, lambda result: ended(verdict(result)), failed)
+
+    def _session_name(self, session: str | None) -> str:
+        if session is None:
+            return ""
+        return self._titles.get(session) or (wording.short_id(session) if session else tr("Of no session"))
+
+    def _draw(self, row: Row, width: int) -> Line:
+        if row.snapshot:
+            left = [("     ", ""), MARKERS[row.snapshot.status], (f" {_snapshot_name(row.snapshot)}", "")]
+            return spread(left, [(wording.short_id(row.snapshot.id), "muted")], width)
+        right = [(" " + tr("store in the workspace") if row.in_workspace else "", "warn")]
+        right += [(f" {wording.snapshots(row.snapshots)}", "muted"), (f" {wording.size(row.size):>10}", "")]
+        if row.session is None:
+            name = shortened(wording.folder(row.folder), width - width_of(right) - 1)
+            return spread([(f" {name}", "title")], right, width)
+        fold = "   − " if (row.folder, row.session) in self._unfolded else "   + "
+        return spread([(fold, "muted"), (self._session_name(row.session), "")], right, width)
+
+
+def _rows(context: Context, unfolded: frozenset[tuple[str, str | None]]) -> list[Row]:
+    rows = []
+    for workspace in storage.usage(context):
+        folder = workspace.folder
+        rows.append(Row(folder, None, None, workspace.snapshots, workspace.size, workspace.in_workspace))
+        for usage in workspace.sessions:
+            rows.append(Row(folder, usage.session, None, usage.snapshots, usage.size))
+            if (folder, usage.session) in unfolded:
+                rows += [
+                    Row(folder, usage.session, found) for found in storage.snapshots(context, folder, usage.session)
+                ]
+    return rows
+
+
+def _snapshot_name(snapshot: Snapshot | None) -> str:
+    if snapshot is None:
+        return ""
+    occasions = {
+        Occasion.MESSAGE: tr("at a message"),
+        Occasion.TURN_START: tr("at the start of a turn"),
+        Occasion.TURN_END: tr("at the end of a turn"),
+        Occasion.MANUAL: tr("taken by hand"),
+        Occasion.BEFORE: tr("before a restore"),
+        Occasion.AFTER: tr("after a restore"),
+        Occasion.IMPORTED: tr("from the web plugin"),
+    }
+    return f"{wording.timestamp(snapshot.time)} {occasions.get(snapshot.occasion, '')}"

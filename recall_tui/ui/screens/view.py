@@ -1,0 +1,95 @@
+"""What all screens share."""
+
+from typing import TYPE_CHECKING, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import ActiveBinding
+from textual.containers import Vertical
+from textual.screen import Screen
+
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.widgets.bars import Bar, KeyBar
+from recall_tui.ui.widgets.lines import entitle
+
+if TYPE_CHECKING:
+    from recall_tui.ui.app import RecallApp
+
+Result = TypeVar("Result")
+
+
+class View(Screen[Result | None], inherit_bindings=False):
+    """Its result is None if the user backs out."""
+
+    BINDINGS = bindings("screen")
+    app: "RecallApp"
+    _closing_when_uncovered = False
+
+    def live_bindings(self) -> dict[str, ActiveBinding]:
+        """The actions that a key reaches from the present focus, each with its first key."""
+        live: dict[str, ActiveBinding] = {}
+        for active in self.active_bindings.values():
+            if active.binding.id and hasattr(active.node, f"action_{active.binding.id}"):
+                live.setdefault(active.binding.id, active)
+        return live
+
+    def live_keys(self) -> dict[str, str]:
+        return {name: active.binding.key for name, active in self.live_bindings().items()}
+
+    def advertises(self, action: str) -> bool:
+        """Whether the footer shows it. One that is not shown still answers its key, if only with a reason."""
+        return True
+
+    def close(self, result: Result | None) -> None:
+        if self.is_active:
+            self.dismiss(result)
+        else:
+            self._closing_when_uncovered, self._result = True, result
+
+    def on_screen_resume(self) -> None:
+        if self._closing_when_uncovered:
+            self.close(self._result)
+
+    def action_back(self) -> None:
+        self.close(None)
+
+    def action_next_pane(self) -> None:
+        self.focus_next()
+
+    def action_previous_pane(self) -> None:
+        self.focus_previous()
+
+
+class Page(View[Result]):
+    """Fills the terminal."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.title_bar = Bar(id="title")
+
+    def content(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield self.title_bar
+        yield from self.content()
+        yield KeyBar()
+
+    def show_title(self, title: str, detail: str = "") -> None:
+        self.title_bar.show([(" recall-tui ", "chosen"), (f" {title} ", "strong"), (f" {detail}", "muted")])
+
+
+class Dialog(View[Result]):
+    """A box over the screen below."""
+
+    def __init__(self, title: str, *, large: bool = False) -> None:
+        super().__init__()
+        self.box = Vertical(classes="dialog large" if large else "dialog")
+        entitle(self.box, title)
+
+    def content(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with self.box:
+            yield from self.content()
+        yield KeyBar()

@@ -1,0 +1,70 @@
+"""What is checked when the app starts: an interrupted restore, and the bridge."""
+
+from typing import TYPE_CHECKING
+
+from recall_tui.errors import Notice
+from recall_tui.ui import wording
+from recall_tui.ui.background import Lane
+from recall_tui.ui.keymap import key_for
+from recall_tui.ui.language import tr
+from recall_tui.ui.screens.dialogs import Note, YesOrNo
+from recall_tui.ui.text import paragraph
+
+if TYPE_CHECKING:
+    from recall_tui.ui.app import RecallApp
+
+
+def check(app: "RecallApp") -> None:
+    def bridge_state() -> str:
+        from recall_tui.dsh import install
+
+        return install.state(app.context.home)
+
+    def found(state: str) -> None:
+        if state == "outdated":
+            install_bridge(app)
+        elif state != "current":
+            offer_bridge(app, broken=state == "broken")
+
+    Lane(app).run(bridge_state, found, app.report)
+    app.operations.run(
+        app, app.context.recover, lambda news: show_notices(app, tr("Since last time"), news), app.report
+    )
+
+
+def show_notices(app: "RecallApp", title: str, notices: list[Notice] | tuple[Notice, ...]) -> None:
+    """In a dialog, since a toast may pass unread."""
+    if notices:
+        app.push_screen(Note(title, [paragraph(wording.said(notice), lead=("! ", "warn")) for notice in notices]))
+
+
+def offer_bridge(app: "RecallApp", *, broken: bool = False) -> None:
+    def answered(agreed: bool | None) -> None:
+        if agreed:
+            install_bridge(app)
+        else:
+            app.refuse(tr("No snapshots are taken without the bridge. {key} installs it.", key=key_for("install")))
+
+    why = tr("A small plugin in DSH, the bridge, takes a snapshot at every message, also while this app is closed.")
+    what = tr(
+        "It goes into {folder}, and `recall-tui uninstall` takes it out.",
+        folder=wording.folder(str(app.context.home.dsh)),
+    )
+    title = tr("Repair the bridge?") if broken else tr("Install the bridge?")
+    app.push_screen(YesOrNo(title, [paragraph(why), [], paragraph(what, "muted")]), answered)
+
+
+def install_bridge(app: "RecallApp") -> None:
+    def work() -> bool:
+        from recall_tui.dsh import install
+
+        install.install(app.context.home)
+        return install.needs_restart(app.context.home)
+
+    def done(restart: bool) -> None:
+        if restart:
+            app.refuse(tr("The bridge is up to date. Restart DSH to load it."))
+        else:
+            app.say(tr("The bridge is installed. If “recording” does not appear at the top, start or restart DSH."))
+
+    app.operations.run(app, work, done, app.report)

@@ -1,0 +1,51 @@
+"""Whether DSH is there, and whether snapshots are being taken."""
+
+from typing import NamedTuple
+
+from recall_tui.dsh import presence
+from recall_tui.recall.context import Context
+from recall_tui.ui.language import tr
+from recall_tui.ui.link import Link
+from recall_tui.ui.text import Line, paragraph
+from recall_tui.ui.widgets.lines import Prose
+
+
+class Health(NamedTuple):
+    revision: tuple[str, int] = ("", 0)  # of the workspace's catalog
+    in_workspace: bool = False
+    recording: bool | None = None  # None until known
+    problem: str = ""  # why the recorder stopped
+
+
+def check_health(context: Context, workspace: str) -> Health:
+    bridges = presence.bridges(context.home)
+    problem = next((bridge.problem for bridge in bridges if bridge.problem), "")
+    revision = workspace, context.library.revision(workspace)
+    return Health(revision, context.library.in_workspace(workspace), bool(bridges) and not problem, problem)
+
+
+def status_line(link: Link, health: Health) -> Line:
+    line = [(" " + tr("store in the workspace") + " ", "warn")] if health.in_workspace else []
+    if link.problem:
+        return [*line, (" ○ " + tr("DSH is away, retrying") + " ", "bad")]
+    if link.online:
+        line.append((f" DSH {link.version} ", "muted"))
+        if health.recording is not None:
+            line.append(
+                (f" ● {tr('recording')} ", "good") if health.recording else (f" ○ {tr('not recording')} ", "bad")
+            )
+    return line
+
+
+class Banner(Prose):
+    """A problem that lasts, said above the panes."""
+
+    def __init__(self) -> None:
+        super().__init__("banner", "fitted", can_focus=False)
+        self.display = False
+
+    def show_text(self, text: str) -> None:
+        paragraphs = [paragraph(text, "warn", (" ! ", "warn"))] if text else []
+        if paragraphs != self.paragraphs:
+            self.display = bool(text)
+            self.show(paragraphs)

@@ -1,0 +1,77 @@
+"""The terminal beyond Textual: losing it, and lending it to the user's editor."""
+
+import io
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, SuspendNotSupported
+
+from recall_tui.errors import RecallError
+from recall_tui.files import read_text
+
+
+class _ForgivingOutput(io.FileIO):
+    """After one failed write Textual's writer thread is dead, and the app would block for ever on its queue."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
+@contextmanager
+def ending_gently(end: Callable[[], None]) -> Iterator[None]:
+    """A hang-up or a request to terminate calls `end` instead of killing the process."""
+    with ExitStack() as restore:
+        numbers = [signal.SIGTERM, signal.SIGINT]
+        if sys.platform != "win32":
+            numbers.append(signal.SIGHUP)
+            restore.callback(setattr, sys, "__stderr__", sys.__stderr__)
+            output = io.BufferedWriter(_ForgivingOutput(2, "w", closefd=False))
+            sys.__stderr__ = io.TextIOWrapper(output, "utf-8", "replace")  # type: ignore[misc]
+        for number in numbers:
+            restore.callback(signal.signal, number, signal.signal(number, lambda *_: end()))
+        yield
+
+
+def edit_outside(app: App[Any], text: str, name: str) -> str:
+    """The text after the user's own editor has had it."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if sys.platform == "win32" else "vi")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        path.write_text(text, encoding="utf-8", errors="replace")
+        try:
+            with app.suspend():
+                cause = _run(editor, path)
+        except SuspendNotSupported as error:
+            cause = str(error)
+        if cause:
+            raise RecallError(
+                "{editor} failed, so the text is as it was: {cause}",
+                "Set $VISUAL or $EDITOR to your editor.",
+                editor=editor,
+                cause=cause,
+            )
+        edited = read_text(path)
+    return edited if text.endswith("\n") else edited.removesuffix("\n")
+
+
+def _run(editor: str, path: Path) -> str:
+    """Returns what went wrong: `App.suspend` does not resume after an exception."""
+    previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is meant for the editor
+    try:
+        status = subprocess.call([*shlex.split(editor, posix=sys.platform != "win32"), str(path)])
+    except (OSError, ValueError) as error:
+        return str(error)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    return f"exit {status}" if status else ""

@@ -1,0 +1,87 @@
+"""Lines of toned text, measured in terminal cells. Nothing here reads markup."""
+
+import re
+from collections.abc import Iterator
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+Span = tuple[str, str]  # text, and the name of a tone in `themes.tones`
+Line = list[Span]
+
+# Control characters, separators and direction overrides move the cursor; a lone surrogate cannot be encoded.
+UNSAFE = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_UNSAFE = re.compile(f"[{UNSAFE}]")
+_WORDS = re.compile(r"[\u2e80-\ud7ff][，。、：；！？）”]* *|[^ \u2e80-\ud7ff]+ *| +")  # CJK text may break anywhere
+
+
+def masked(text: str) -> str:
+    """One visible character for each unsafe one."""
+    return _UNSAFE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
+
+
+def clean(text: str) -> str:
+    return masked(text).expandtabs(4)
+
+
+def width_of(line: Line) -> int:
+    return sum(cell_len(clean(text)) for text, _ in line)
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cell_len(text))
+
+
+def shortened(path: str, width: int) -> str:
+    """Without its start, since the end of a path says most."""
+    path = clean(path)
+    return path if cell_len(path) <= width else "…" + set_cell_size(path[::-1], max(width - 1, 0))[::-1]
+
+
+def spread(left: Line, right: Line, width: int) -> Line:
+    """`right` at the right edge, and as much of `left` as fits."""
+    room = width - width_of(right)
+    line = []
+    for text, tone in left:
+        text = clean(text)
+        if cell_len(text) > room:
+            text = set_cell_size(text, room - 1) + "…" if room > 0 else ""
+        line.append((text, tone))
+        room -= cell_len(text)
+    return [*line, (" " * room, ""), *right]
+
+
+def paragraph(text: str, tone: str = "", lead: Span = ("", "")) -> Line:
+    """For `wrapped`: the first span is a lead, under which the later lines are indented."""
+    return [lead, (text, tone)]
+
+
+def wrapped(paragraphs: list[Line], width: int) -> list[Line]:
+    """A paragraph of two spans is a lead and a text; any other line is left as it is."""
+    lines: list[Line] = []
+    for spans in paragraphs:
+        if len(spans) != 2:
+            lines.append(spans)
+            continue
+        lead, (text, tone) = spans
+        indent = cell_len(lead[0])
+        for part in text.replace("\r\n", "\n").split("\n"):
+            for piece in _pieces(clean(part), max(width - indent, 4)):
+                lines.append([lead, (piece, tone)])
+                lead = lead if lead[0].startswith("▌") else (" " * indent, "")
+    return lines
+
+
+def _pieces(text: str, width: int) -> Iterator[str]:
+    if cell_len(text) <= width:
+        yield text
+        return
+    piece = ""
+    for word in _WORDS.findall(text):
+        if piece and cell_len(piece + word.rstrip()) > width:
+            yield piece
+            piece = ""
+        piece += word
+        if cell_len(piece.rstrip()) > width:
+            *whole, piece = chop_cells(piece, width)
+            yield from whole
+    yield piece

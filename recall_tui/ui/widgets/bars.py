@@ -1,0 +1,87 @@
+"""One-line bars: the title at the top, the keys at the bottom, progress in between."""
+
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from recall_tui.snapshots.model import Progress
+from recall_tui.ui.actions import ACTIONS
+from recall_tui.ui.background import Latest
+from recall_tui.ui.keymap import shown
+from recall_tui.ui.language import tr
+from recall_tui.ui.text import Line, spread, width_of
+from recall_tui.ui.widgets.lines import painted
+
+if TYPE_CHECKING:
+    from recall_tui.ui.app import RecallApp
+    from recall_tui.ui.screens.view import View
+
+
+class Bar(Widget):
+    app: "RecallApp"
+    left: Line = []  # noqa: RUF012  # replaced, never changed in place
+    right: Line = []  # noqa: RUF012
+
+    def show(self, left: Line, right: Line | None = None) -> None:
+        if (left, right or []) != (self.left, self.right):
+            self.left, self.right = left, right or []
+            self.refresh()
+
+    def show_progress(self, doing: str, done: int = 0, total: int = 0) -> None:
+        filled = 20 * min(done, total) // total if total else 0
+        gauge = [("━" * filled, "info"), ("┄" * (20 - filled), "muted"), (f" {done:,}/{total:,} ", "")]
+        self.show([(f" {doing}", "info")], gauge if total else [])
+
+    def track(self, doing: str) -> Progress:
+        """For a worker to report to, until the bar is told to `rest`."""
+        self._reports = reports = Latest[tuple[int, int]](self, lambda counts: self.show_progress(doing, *counts))
+        reports((0, 0))  # comes a frame later, so that quick work is not slowed by drawing it
+        return lambda done, total: reports((done, total))
+
+    def rest(self, text: str = "") -> None:
+        self._reports.close()
+        self.show([(f" {text}", "strong")])
+
+    def render_line(self, y: int) -> Strip:
+        return painted(spread(self.left, self.right, self.size.width), self.app.tones, self.rich_style)
+
+
+class KeyBar(Bar):
+    """The keys for the present focus, as many as fit. A click presses one."""
+
+    screen: "View[object]"
+    _targets: tuple[tuple[int, str], ...] = ()  # where each key's text ends
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._fill())
+
+    def on_resize(self) -> None:
+        self._fill()
+
+    def _fill(self) -> None:
+        keys = self.screen.live_keys()
+        items = {
+            name: [(f" {shown(keys[name])}", "key"), (f" {tr(action.label)} ", "")]
+            for name, action in ACTIONS.items()
+            if name in keys and action.label and self.screen.advertises(name)
+        }
+        last = {name: items.pop(name) for name in ("back", "help", "quit") if name in items}
+        right = [span for item in last.values() for span in item]
+        left: Line = []
+        targets = []
+        for name, item in items.items():
+            if width_of(left + item + right) > self.size.width:
+                break
+            left += item
+            targets.append((width_of(left), keys[name]))
+        targets.append((self.size.width - width_of(right), ""))
+        for name, item in last.items():
+            targets.append((targets[-1][0] + width_of(item), keys[name]))
+        self._targets = tuple(targets)
+        self.show(left, right)
+
+    def on_click(self, event: events.Click) -> None:
+        if key := next((key for end, key in self._targets if event.x < end), ""):
+            self.app.simulate_key(key)

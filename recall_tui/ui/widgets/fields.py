@@ -1,0 +1,76 @@
+"""Where the user types."""
+
+from typing import TYPE_CHECKING, Any
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.widgets import Input, TextArea
+
+from recall_tui.errors import RecallError
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.keymap import character_of
+from recall_tui.ui.terminal import edit_outside
+from recall_tui.ui.text import UNSAFE, masked
+from recall_tui.ui.widgets.lines import LineList
+
+if TYPE_CHECKING:
+    from recall_tui.ui.app import RecallApp
+
+
+class _TakesText:
+    def check_consume_key(self, key: str, character: str | None = None) -> bool:
+        """Textual's own check does not know that a binding such as "slash" is a character."""
+        return key == "space" or bool(character_of(key))
+
+
+class Field(_TakesText, Input):
+    """One line. It takes no control characters, not even pasted ones."""
+
+    def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
+        super().__init__(
+            masked(value), placeholder, restrict=f"[^{UNSAFE}]*", select_on_focus=False, compact=True, id=id
+        )
+        self.cursor_blink = False  # a blink is traffic on a remote link
+
+
+class ListField(Field):
+    """Narrows a list, whose cursor moves while the user types."""
+
+    BINDINGS = [  # noqa: RUF012
+        Binding("up", "step(-1)", priority=True),
+        Binding("down", "step(1)", priority=True),
+        *bindings("list"),
+    ]
+
+    def __init__(self, target: LineList[Any], placeholder: str) -> None:
+        super().__init__(placeholder=placeholder)
+        self.target = target
+
+    def action_step(self, lines: int) -> None:
+        self.target.step(lines)
+
+    def action_choose(self) -> None:
+        self.call_later(self.action_submit)
+
+
+class Editor(_TakesText, TextArea):
+    """Many lines. Control characters stay in the text, but are drawn as visible ones."""
+
+    BINDINGS = bindings("editor")
+    FILE_NAME = "message.md"
+    app: "RecallApp"
+
+    def __init__(self, placeholder: str = "", *, soft_wrap: bool = True) -> None:
+        super().__init__(soft_wrap=soft_wrap, compact=True, highlight_cursor_line=False, placeholder=placeholder)
+        self.cursor_blink = False
+
+    def get_line(self, line_index: int) -> Text:
+        return Text(masked(self.document.get_line(line_index)), end="", no_wrap=True)
+
+    def action_external_editor(self) -> None:
+        try:
+            edited = edit_outside(self.app, self.text, self.FILE_NAME)
+        except RecallError as error:
+            self.app.report(error)
+        else:
+            self.replace(edited, (0, 0), self.document.end, maintain_selection_offset=False)

@@ -1,0 +1,269 @@
+"""Views that draw only the lines on screen, however many they hold."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.widget import Widget
+
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.text import Line, clean, paragraph, wrapped
+
+if TYPE_CHECKING:
+    from recall_tui.ui.app import RecallApp
+
+Row = TypeVar("Row")
+
+
+def painted(line: Line, tones: dict[str, Style], base: Style) -> Strip:
+    return Strip([Segment(clean(text), base + tones[tone]) for text, tone in line if text])
+
+
+def entitle(widget: Widget, title: str, subtitle: str = "") -> None:
+    """Setting a title redraws the whole widget, so an unchanged one is left alone."""
+    titles = Content(clean(title)), Content(clean(subtitle))
+    if (widget.border_title or "", widget.border_subtitle or "") != tuple(title.markup for title in titles):
+        widget.border_title, widget.border_subtitle = (title or None for title in titles)
+
+
+class LineView(ScrollView, can_focus=True, inherit_bindings=False):
+    BINDINGS = bindings("move")
+    app: "RecallApp"
+
+    def __init__(self, id: str | None = None, classes: str = "pane") -> None:
+        super().__init__(id=id, classes=classes)
+        self.line_count = 0
+        self._widest = 0
+        self._placeholder: list[Line] = []
+        self._base = Style()
+
+    @property
+    def columns(self) -> int:
+        return self.scrollable_content_region.width
+
+    @property
+    def page(self) -> int:
+        return max(self.scrollable_content_region.height, 1)
+
+    @property
+    def visible_lines(self) -> range:
+        return range(self.scroll_offset.y, min(self.scroll_offset.y + self.page, self.line_count))
+
+    def line(self, index: int, width: int) -> Line:
+        raise NotImplementedError
+
+    def backdrop(self, index: int) -> str:
+        """The tone under the whole line."""
+        return ""
+
+    def fetch_visible(self) -> None:
+        """Called before drawing: the place to ask for details that only the lines on screen need."""
+
+    def set_extent(self, line_count: int, widest: int = 0) -> None:
+        self.line_count, self._widest = line_count, widest
+        self._fit()
+        self.refresh()
+
+    def set_placeholder(self, text: str, tone: str = "muted") -> None:
+        """Shown while there are no lines."""
+        self._placeholder = [paragraph(text, tone, (" ", ""))]
+        if not self.line_count:
+            self.refresh()
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        # A new virtual size costs a layout of the whole screen, so all that fits has the same one.
+        width, height = self.size
+        self.virtual_size = Size(self._widest * (self._widest > width), self.line_count * (self.line_count >= height))
+        self.scroll_y = self.scroll_target_y = min(self.scroll_y, max(self.line_count - self.page, 0))
+
+    def scroll_to_line(self, top: int) -> None:
+        self.scroll_to(y=top, animate=False, force=True)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base, self._columns = self.rich_style, self.columns
+        self._filler = [] if self.line_count else wrapped(self._placeholder, self._columns - 1)
+        self.fetch_visible()
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        left, top = self.scroll_offset
+        base, tones = self._base, self.app.tones
+        if top + y < self.line_count:
+            line = self.line(top + y, self._columns)
+            base += tones[self.backdrop(top + y)]
+        elif y < len(self._filler):
+            line = self._filler[y]
+        else:
+            return Strip.blank(self._columns, base)
+        return painted(line, tones, base).crop_extend(left, left + self._columns, base)
+
+    def step(self, lines: int) -> None:
+        self.scroll_to_line(self.scroll_offset.y + lines)
+
+    def action_up(self) -> None:
+        self.step(-1)
+
+    def action_down(self) -> None:
+        self.step(1)
+
+    def action_page_up(self) -> None:
+        self.step(-self.page)
+
+    def action_page_down(self) -> None:
+        self.step(self.page)
+
+    def action_first(self) -> None:
+        self.step(-self.line_count)
+
+    def action_last(self) -> None:
+        self.step(self.line_count)
+
+    def action_left(self) -> None:
+        self.scroll_to(x=self.scroll_x - 8, animate=False)
+
+    def action_right(self) -> None:
+        self.scroll_to(x=self.scroll_x + 8, animate=False)
+
+
+class Prose(LineView):
+    """Paragraphs, wrapped to the width."""
+
+    def __init__(self, id: str | None = None, classes: str = "pane", *, can_focus: bool = True) -> None:
+        super().__init__(id, classes)
+        self.can_focus = can_focus
+        self.paragraphs: list[Line] = []
+        self._lines: list[Line] = []
+
+    def show(self, paragraphs: list[Line]) -> None:
+        self.paragraphs = paragraphs
+        self.rewrap()
+
+    def rewrap(self) -> None:
+        self.show_wrapped(wrapped(self.paragraphs, self.size.width - 1) if self.size.width else [])
+        if self.styles.height and self.styles.height.is_auto:
+            self.refresh(layout=True)
+
+    def show_wrapped(self, lines: list[Line]) -> None:
+        self._lines = lines
+        self.set_extent(len(lines))
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(wrapped(self.paragraphs, width - 1))
+
+    def on_resize(self) -> None:
+        self.rewrap()
+
+    def line(self, index: int, width: int) -> Line:
+        return self._lines[index]
+
+
+class LineList(LineView, Generic[Row]):
+    """One line for each row, and a cursor."""
+
+    BINDINGS = bindings("list")
+
+    class Event(Message):
+        def __init__(self, source: Widget) -> None:
+            super().__init__()
+            self._source = source
+
+        @property
+        def control(self) -> Widget:
+            return self._source
+
+    class Moved(Event):
+        """The user moved the cursor."""
+
+    class Chosen(Event):
+        """Enter, or a double click."""
+
+    def __init__(
+        self, id: str | None = None, classes: str = "pane", draw: Callable[[Row, int], Line] | None = None
+    ) -> None:
+        super().__init__(id, classes)
+        self.rows: Sequence[Row] = ()
+        self.cursor = 0
+        self._draw = draw
+
+    @property
+    def current(self) -> Row | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    def draw(self, row: Row, width: int) -> Line:
+        assert self._draw is not None
+        return self._draw(row, width)
+
+    def selectable(self, row: Row) -> bool:
+        return True
+
+    def set_rows(self, rows: Sequence[Row], cursor: int | None = None) -> None:
+        """Without `cursor`, it stays at its place and so does the view."""
+        before = self.cursor
+        self.rows = rows
+        self.cursor = self._nearest(self.cursor if cursor is None else cursor, 1)
+        self.set_extent(len(rows))
+        if self.cursor != before:
+            self._reveal()
+            self.call_after_refresh(self._reveal)  # the new extent may need a layout first
+
+    def move_to(self, index: int, direction: int = 1) -> None:
+        before, self.cursor = self.cursor, self._nearest(index, direction)
+        self._reveal()
+        if self.cursor != before:
+            self.post_message(self.Moved(self))
+            self.refresh_line(before)
+            self.refresh_line(self.cursor)
+
+    def step(self, lines: int) -> None:
+        self.move_to(self.cursor + lines, 1 if lines > 0 else -1)
+
+    def line(self, index: int, width: int) -> Line:
+        return [("▸" if index == self.cursor else " ", "title"), *self.draw(self.rows[index], width - 2)]
+
+    def backdrop(self, index: int) -> str:
+        if index != self.cursor:
+            return ""
+        return "cursor" if self.has_focus or not self.can_focus else "resting cursor"
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return max(len(self.rows), 1)
+
+    def action_choose(self) -> None:
+        if self.rows:
+            self.post_message(self.Chosen(self))
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and offset.y + self.scroll_offset.y < len(self.rows):
+            self.move_to(offset.y + self.scroll_offset.y)
+            if event.chain == 2:
+                self.action_choose()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._reveal)
+
+    def _nearest(self, index: int, direction: int) -> int:
+        count = len(self.rows)
+        index = max(min(index, count - 1), 0)
+        onward, backward = range(index, count), range(min(index, count - 1), -1, -1)
+        for places in (onward, backward) if direction > 0 else (backward, onward):
+            for place in places:
+                if self.selectable(self.rows[place]):
+                    return place
+        return index
+
+    def _reveal(self) -> None:
+        heading = self.cursor > 0 and not self.selectable(self.rows[self.cursor - 1])
+        top = max(min(self.scroll_offset.y, self.cursor - heading), self.cursor - self.page + 1)
+        if top != self.scroll_offset.y and self.size.height:
+            self.scroll_to_line(top)

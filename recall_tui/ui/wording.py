@@ -1,0 +1,103 @@
+"""How errors, amounts, times and names are put on the screen."""
+
+import os
+import time
+from datetime import date, datetime
+
+from recall_tui.dsh.model import Message, Session
+from recall_tui.errors import Notice, RecallError, notice
+from recall_tui.snapshots.model import Operation
+from recall_tui.ui.keymap import key_for
+from recall_tui.ui.language import tr
+from recall_tui.ui.text import Line
+
+# The core's hints name command-line flags; here, a key does the same.
+KEY_HINTS = {
+    "You can still recall its chat (`--scope chat`).": notice("You can still recall its chat."),
+    "Run `recall-tui install` and start DSH, or pass its address with --url.": notice(
+        "Press {install} to install it, then start DSH."
+    ),
+    "Upgrade recall-tui. Files can still be restored with `--scope files`.": notice(
+        "Upgrade recall-tui. Until then, press {files} to restore only the files."
+    ),
+    "Leave out `--scope chat`.": notice("Press {files} for the files."),
+    "Add `--scope files` to restore only its files.": notice("Press {files} for the files."),
+    "Choose `--outside revert` or `--outside keep`.": notice("Press {revert} to revert them, or {keep} to keep them."),
+    "Wait for it, or add `--stop` to end it.": notice("Wait for it, or press {stop} to stop it and go on."),
+}
+
+
+def said(sentence: Notice) -> str:
+    return tr(sentence.template, **sentence.values).strip()
+
+
+def explain(error: RecallError) -> str:
+    hint = error.hint
+    if replacement := KEY_HINTS.get(hint.template):
+        actions = {"files": "scope_files", "revert": "revert_outside", "keep": "keep_outside", "stop": "stop_first"}
+        actions["install"] = "install"
+        hint = replacement._replace(values={name: key_for(action) for name, action in actions.items()})
+    return f"{said(error.problem)} {said(hint)}".rstrip()
+
+
+def size(amount: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB"):
+        if amount < 1024 or unit == "GiB":
+            break
+        amount /= 1024
+    return f"{amount:.{1 if unit != 'B' and amount < 100 else 0}f} {unit}"
+
+
+def files(count: int) -> str:
+    return tr("1 file") if count == 1 else tr("{count:,} files", count=count)
+
+
+def snapshots(count: int) -> str:
+    return tr("1 snapshot") if count == 1 else tr("{count:,} snapshots", count=count)
+
+
+def lines_changed(added: int, removed: int) -> Line:
+    return [(f" +{added}" if added else "", "good"), (f" −{removed}" if removed else "", "bad")]
+
+
+def clock(moment: float) -> str:
+    """The time of day, or the date if that was not today."""
+    when = datetime.fromtimestamp(moment)
+    return f"{when:%H:%M}" if when.date() == date.today() else f"{when:%m-%d}"
+
+
+def timestamp(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment):%Y-%m-%d %H:%M}"
+
+
+def age(moment: float) -> str:
+    minutes = int(time.time() - moment) // 60
+    if minutes < 1:
+        return tr("now")
+    if minutes < 60:
+        return tr("{count}m", count=minutes)
+    return tr("{count}h", count=minutes // 60) if minutes < 24 * 60 else tr("{count}d", count=minutes // (24 * 60))
+
+
+def folder(path: str) -> str:
+    home = os.path.expanduser("~")
+    return "~" + path[len(home) :] if os.path.join(path, "").startswith(os.path.join(home, "")) else path
+
+
+def short_id(identifier: str) -> str:
+    return identifier.removeprefix("session-")[:8]
+
+
+def session_title(session: Session) -> str:
+    return session.title or (tr("New session") if session.blank else tr("Session {id}", id=short_id(session.id)))
+
+
+def operation_label(operation: Operation) -> str:
+    return operation.label or tr("files only")
+
+
+def first_words(message: Message, limit: int = 300) -> str:
+    start = next((block for block in message.blocks if isinstance(block, str)), "")
+    start = start[:limit] + "…" * (len(start) > limit)
+    names = (block.name for block in message.blocks if not isinstance(block, str))
+    return " ".join(start.split()) or ", ".join(names) or tr("Message {id}", id=short_id(message.id))
