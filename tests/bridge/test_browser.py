@@ -21,8 +21,11 @@ expect.set_options(timeout=TIMEOUT * 1000)
 class Page:
     def __init__(self, context, rig):
         self.page = context.new_page()
-        self.page.add_locator_handler(self.page.get_by_role("button", name="Continue"), lambda button: button.click())
         self.page.goto(rig.url)
+        if len(context.pages) == 1:  # a new DSH greets its first page
+            greeting = self.page.get_by_role("dialog")
+            greeting.get_by_role("button", name="Continue").click()
+            greeting.wait_for(state="hidden")
         self.composer = self.page.locator("textarea, [contenteditable=true]").first
 
     def text(self):
