@@ -11,8 +11,10 @@ import os
 
 import pytest
 
+from recall_tui.locations import Home
 from tests.support.programs import NEWEST, VERSIONS
 from tests.support.rig import Rig
+from tests.support.shell import Shell
 
 
 @pytest.fixture
@@ -21,6 +23,12 @@ def workspace(tmp_path):
     folder = tmp_path.resolve() / "project"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def offline(tmp_path, workspace):
+    """The command line in the workspace, with a DSH home of its own and no DSH."""
+    return Shell(Home(tmp_path / "dsh"), workspace)
 
 
 @pytest.fixture(scope="session")

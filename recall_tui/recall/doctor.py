@@ -74,7 +74,10 @@ def _recorder(context: Context) -> tuple[Verdict, str]:
         return "note", "It starts with DSH."
     if context.engine.is_shared():
         return "ok", "Running"
-    return "note", "It cannot be reached, so commands scan for themselves. DSH's output says if it fails to start."
+    for bridge in presence.bridges(context.home):
+        if bridge.problem:
+            return "problem", f"It has stopped: {bridge.problem}. Run `recall-tui install`, then restart DSH."
+    return "note", "It cannot be reached, so commands scan for themselves."
 
 
 def _stores(context: Context) -> tuple[Verdict, str]:

@@ -79,8 +79,14 @@ def _owners(catalog: Catalog, request: Restore, rows: list[Snapshot], busy: Coll
     """For the gap after each row, whether this session alone was at work in it, from start to end."""
     operations = [operation for operation in catalog.operations() if operation.state == "done"]
     until = _line_of_forks(request, rows, operations)
+    relatives = set(until)
+    for operation in operations:
+        if operation.new_session and operation.session in relatives:
+            relatives.add(operation.new_session)
 
     def is_own(session: str, row: Snapshot) -> bool:
+        if row.occasion in (Occasion.BEFORE, Occasion.AFTER):  # a recall or an undo anywhere in the line of forks
+            return session in relatives
         return row.time <= until.get(session, -1)
 
     own, foreign = [0] * (len(rows) + 1), [0] * (len(rows) + 1)  # +1 where a turn begins, -1 where it ends
@@ -90,7 +96,7 @@ def _owners(catalog: Catalog, request: Restore, rows: list[Snapshot], busy: Coll
             starts[row.session, row.turn] = place
         elif row.occasion in (Occasion.TURN_END, Occasion.AFTER):
             start = starts.pop((row.session, row.turn), None)
-            if not is_own(row.session, rows[start or 0]):
+            if not is_own(row.session, row if start is None else rows[start]):
                 counts = foreign
             elif start is not None or catalog.of_turn(row.session, row.turn)[0].order < rows[0].order:
                 counts = own

@@ -26,6 +26,13 @@ def dsh_runtime(version):
     return Runtime(version, min(executables, key=lambda path: len(path.name)))  # the others are its helpers
 
 
+def web_plugin():
+    """The folder of dsh-recall-restore-plugin 1.0.0."""
+    if not (CACHE / "web-plugin" / "complete").exists():
+        pytest.skip("the web plugin is not installed: run .ci/install-dsh")
+    return CACHE / "web-plugin"
+
+
 def program(*names):
     """The path of the first of these programs that is installed."""
     search_path = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])  # sshd is not on an ordinary user's PATH

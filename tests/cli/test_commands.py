@@ -1,0 +1,138 @@
+"""What holds for the command line as a whole."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from recall_tui.cli.main import COMMANDS
+from tests.support.shell import put, texts
+
+
+def imported(shell, *words):
+    shell.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    lines = shell.run(*words).err.splitlines()
+    del shell.env["PYTHONPROFILEIMPORTTIME"]
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+def test_help_and_the_recorder_stay_light(offline):
+    for words in (["--help"], ["record"]):
+        modules = imported(offline, *words)
+        assert "argparse" in modules
+        assert not modules & {"textual", "httpx"}
+
+
+def test_with_a_recorder_running_preview_and_recall_are_thin_clients(offline, workspace):
+    with offline.recorder() as recorder:
+        recorder.ask("open")
+        name = offline.json("snapshot")["id"]
+        put(workspace, {"a": "1"})
+        modules = imported(offline, "preview", name) | imported(offline, "recall", name, "--yes")
+
+    assert texts(workspace) == {}
+    assert not modules & {"git", "httpx", "textual"}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(offline, command):
+    assert "--json" in offline.run(command, "--help").out
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "advice"),
+    [
+        (["sessions"], 1, "recall-tui install"),
+        (["preview", "nothing"], 1, "recall-tui log"),
+        (["undo"], 1, "recall-tui history"),
+        (["snapshot", "missing"], 1, "Check the path"),
+        (["store", "delete"], 2, "--session"),
+        (["exclude", "add", "a\nb"], 2, "one line"),
+        (["nonsense"], 2, "snapshot"),
+        ([], 2, "terminal"),
+    ],
+)
+def test_errors_go_to_stderr_with_a_next_step(offline, words, code, advice):
+    done = offline.run(*words, code=code)
+    assert advice in done.err
+    assert done.out == ""
+
+
+def test_without_git_it_says_so(offline, tmp_path):
+    offline.env["PATH"] = str(tmp_path)
+    assert "Install git" in offline.run("snapshot", code=1).err
+    assert "Install git" in offline.run("doctor", code=1).out
+
+
+def test_an_ambiguous_prefix_is_not_guessed(offline):
+    with offline.recorder() as recorder:
+        for message in ("same-1", "same-2", "same-22"):
+            recorder.ask("message", message=message)
+
+    assert "several" in offline.run("preview", "same", code=2).err
+    offline.run("preview", "same-2")
+
+
+def test_a_name_cannot_steer_the_terminal(offline, workspace):
+    name = offline.json("snapshot")["id"]
+    put(workspace, {"\x1b[2Jodd\nname": "1"})
+
+    assert offline.run("preview", name).out == "delete  \\x1b[2Jodd\\nname\n"
+
+
+def test_git_apply_accepts_the_diff(offline, workspace):
+    before = {"text": "1\n2\n", "目录/gone": "x", "binary": "\0\1", "swap": "file", "mode": "#!"}
+    put(workspace, before)
+    name = offline.json("snapshot")["id"]
+    for gone in ("目录/gone", "swap"):
+        (workspace / gone).unlink()
+    put(workspace, {"text": "1\n3", "binary": "\0\2", "swap/inside": "y", 'new "one"': "z"})
+    (workspace / "mode").chmod(0o755)
+
+    assert offline.run("diff", name, "text").out.count("diff --git") == 1
+    subprocess.run(["git", "apply"], input=offline.run("diff", name).stdout, cwd=workspace, check=True)
+
+    assert texts(workspace) == before
+    assert not os.access(workspace / "mode", os.X_OK)
+
+
+@pytest.mark.parametrize(
+    ("typed", "code", "left"), [("\n", 3, {"a"}), ("y\n", 3, {"a"}), ("k\ny\n", 0, {"a"}), ("r\ny\n", 0, set())]
+)
+def test_on_a_terminal_the_user_chooses_and_nothing_is_preselected(offline, workspace, typed, code, left):
+    with offline.recorder() as recorder:
+        recorder.ask("message", message="first")
+    put(workspace, {"a": "by hand"})
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed.encode())
+
+    assert "delete  a  (outside)" in offline.run("recall", "first", "--scope", "files", stdin=terminal, code=code).err
+
+    assert set(texts(workspace)) == left
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_the_recorder_answers_bad_lines_and_goes_on(offline):
+    with offline.recorder() as recorder:
+        for line in (b"not json", b"[]", b"\xff", json.dumps({"id": 7, "event": "message", "cwd": "/x"}).encode()):
+            recorder.send(line)
+            assert recorder.reply()["status"] == "failed"
+        assert recorder.ask("message", message="fine")["status"] == "exact"
+    assert recorder.process.returncode == 0
+
+
+def test_install_and_doctor_work_before_dsh_has_ever_run(offline):
+    assert offline.json("install")["changed"]
+    assert not offline.json("install")["changed"]
+    assert offline.json("doctor")["ok"]
+    assert offline.json("uninstall")["changed"]
+    assert not offline.json("doctor", code=1)["ok"]
+
+
+def test_the_editor_works_on_a_copy_of_the_exclusions(offline):
+    offline.env["VISUAL"] = f"""{sys.executable} -c "import sys; open(sys.argv[1], 'a').write('dist/')" """
+    assert offline.json("exclude", "edit")["patterns"] == ["dist/"]

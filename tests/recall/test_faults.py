@@ -1,0 +1,69 @@
+"""Whatever DSH does at whatever step, the recall ends whole or changes nothing."""
+
+import json
+
+import pytest
+
+from recall_tui.demo.script import write
+from tests.support.faults import FaultyRelay, hang_up, replying
+from tests.support.images import png
+from tests.support.shell import texts
+
+CALLS = ["session/list", "session/page", "session/projections", "session/attachment", "session/fork", "session/rename"]
+
+
+@pytest.fixture
+def relay(dsh):
+    with FaultyRelay(dsh) as relay:
+        yield relay
+
+
+@pytest.fixture
+def played(dsh, workspace):
+    session = dsh.session(workspace)
+    dsh.turn(session, "kept", write("a.txt", "1"))
+    message = dsh.turn(session, "recalled", write("b.txt", "2"), images=[png("mock.png")])
+    dsh.client.rename(session, "Renamed since")
+    return session, message
+
+
+@pytest.mark.parametrize("fault", [hang_up, replying(["nonsense"])], ids=["hangs up", "nonsense"])
+@pytest.mark.parametrize("call", CALLS)
+def test_a_fault_leaves_all_or_nothing(dsh, shell, workspace, relay, played, call, fault):
+    session, message = played
+    relay.faults[call] = fault
+
+    done = shell.run("recall", message.id, "--yes", "--url", relay.url, code=None)
+
+    whole = done.returncode == 0
+    assert set(texts(workspace)) == ({"a.txt"} if whole else {"a.txt", "b.txt"})
+    assert dsh.listed(session).archived == whole
+    assert len(shell.json("history")["operations"]) == whole
+
+
+def test_an_image_or_an_archive_that_fails_is_reported_and_fails_nothing(shell, workspace, relay, played):
+    relay.faults["session/attachment"] = replying(None)
+    relay.faults["workspace/archiveSession"] = hang_up
+
+    result = shell.json("recall", played[1].id, "--yes", "--url", relay.url)
+
+    assert set(texts(workspace)) == {"a.txt"}
+    assert result["draft"] == {"text": "recalled", "images": []}
+    assert [("mock.png" in notice, "archive" in notice) for notice in result["notices"]] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_when_the_files_cannot_go_back_the_fork_is_put_away(dsh, shell, workspace, relay, played):
+    session, message = played
+    relay.faults["session/fork"] = lambda reply: (
+        (workspace / "b.txt").write_text("edited") and json.dumps(reply).encode()
+    )
+
+    assert "changed" in shell.run("recall", message.id, "--yes", "--url", relay.url, code=3).err
+
+    assert texts(workspace) == {"a.txt": "1", "b.txt": "edited"}
+    assert [row.id for row in dsh.client.sessions() if row.cwd == str(workspace) and not row.archived] == [session]
+    forks = [row.id for row in dsh.client.sessions() if row.cwd == str(workspace)]
+    assert not any((dsh.home.drafts / fork).exists() for fork in forks)

@@ -1,0 +1,141 @@
+"""gc, merging, deleting and verifying."""
+
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from recall_tui.demo.script import write
+from recall_tui.snapshots.stores import Stores
+from recall_tui.snapshots.upkeep import MAX_PACKS
+from tests.support.shell import Shell, put, texts
+from tests.support.waiting import until
+
+
+def store_of(shell):
+    return Stores(shell.home).existing(str(shell.folder))
+
+
+def test_small_edits_to_a_large_text_file_end_under_twice_its_first_size(offline, workspace):
+    chance = random.Random(1)
+    words = [chance.randbytes(4).hex() for _ in range(5000)]
+    lines = [" ".join(chance.choices(words, k=11)) + "\n" for _ in range(200_000)]
+    (workspace / "large.txt").write_text(original := "".join(lines))
+    with offline.recorder() as recorder:
+        recorder.ask("message", message="first")
+        first = sum(path.stat().st_size for path in store_of(offline).packs.iterdir())
+        for number in range(100):
+            with (workspace / "large.txt").open("r+b") as file:
+                file.seek(chance.randrange(len(original) - 20))
+                file.write(b"edit %d" % number)
+            assert recorder.ask("message", message=f"edit-{number}")["status"] == "exact"
+        offline.run("store", "gc")
+
+    assert len(original) == 19_800_000
+    assert store_of(offline).size() < 2 * first
+    offline.run("recall", "first", "--yes", "--scope", "files", "--outside", "revert")
+    assert (workspace / "large.txt").read_text() == original
+
+
+def test_packs_are_merged_in_the_background_and_the_large_one_stays(offline, workspace):
+    (workspace / "large.bin").write_bytes(random.Random(1).randbytes(1 << 20))
+    with offline.recorder() as recorder:
+        recorder.ask("message", message="first")
+        [large] = store_of(offline).pack_names()
+        for number in range(MAX_PACKS + 3):
+            put(workspace, {"a": str(number)})
+            recorder.ask("message", message=f"m{number}.")
+        until(lambda: len(store_of(offline).pack_names()) < MAX_PACKS / 2)
+
+    assert large in store_of(offline).pack_names()
+    offline.run("recall", "m7.", "--yes", "--scope", "files", "--outside", "revert")
+    assert (workspace / "a").read_text() == "7"
+
+
+@pytest.mark.parametrize("due", [{"DSH_RECALL_GC_SNAPS": "3"}, {"DSH_RECALL_GC_HOURS": "0.0001"}])
+def test_the_recorder_runs_gc_when_it_is_due_and_sweeps_up(offline, workspace, due):
+    offline.env |= due
+    with offline.recorder() as recorder:
+        for number in range(3):
+            put(workspace, {"a": str(number)})
+            recorder.ask("message", message=f"m{number}")
+            (leftover := store_of(offline).packs / "tmp_pack_crashed").touch()
+        until(lambda: not leftover.exists())
+
+    assert len(store_of(offline).pack_names()) == 1
+    assert offline.json("store", "usage")["workspaces"][0]["snapshots"] == 3
+
+
+def test_deleting_asks_first_and_then_takes_the_bytes_off_the_disk(offline, workspace):
+    kept = offline.json("snapshot")["id"]
+    (workspace / "secret").write_bytes(random.Random(1).randbytes(1 << 20))
+    doomed = offline.json("snapshot")["id"]
+
+    offline.run("store", "delete", doomed, code=3)
+    assert store_of(offline).size() > 1 << 20
+    assert offline.json("store", "delete", doomed, "--yes") == {"deleted": 1}
+
+    assert store_of(offline).size() < 1 << 19
+    offline.run("preview", doomed, code=1)
+    assert offline.actions("preview", kept) == {"secret": "delete"}
+
+
+def test_an_operation_keeps_its_snapshots_alive(offline, workspace):
+    with offline.recorder() as recorder:
+        recorder.ask("message", message="first")
+    put(workspace, {"a": "only copy"})
+    offline.run("recall", "first", "--yes", "--scope", "files", "--outside", "revert")
+
+    offline.run("store", "delete", offline.json("history")["operations"][0]["before"], "--yes", code=3)
+    offline.run("store", "delete", "--session", "s", "--yes")
+
+    offline.run("undo", "--yes")
+    assert texts(workspace) == {"a": "only copy"}
+
+
+def test_verify_names_the_snapshots_that_lost_objects(offline, workspace):
+    whole = offline.json("snapshot")["id"]
+    before = store_of(offline).pack_names()
+    put(workspace, {"a": "1"})
+    broken = offline.json("snapshot")["id"]
+    assert offline.json("store", "verify")["ok"]
+
+    [name] = store_of(offline).pack_names() - before
+    (store_of(offline).packs / f"{name}.pack").unlink()
+
+    report = offline.run("store", "verify", code=1).out
+    assert broken in report
+    assert whole not in report
+
+
+def test_a_store_from_a_newer_release_is_refused(offline):
+    name = offline.json("snapshot")["id"]
+    with closing(sqlite3.connect(store_of(offline).folder / "catalog.sqlite")) as catalog:
+        catalog.execute("PRAGMA user_version = 2")
+
+    for command in (["snapshot"], ["preview", name], ["store", "gc"]):
+        assert "newer recall-tui" in offline.run(*command, code=1).err
+
+
+def test_only_a_session_that_is_proved_deleted_loses_its_snapshots(start_dsh, dsh_version, workspace):
+    dsh = start_dsh(dsh_version)
+    shell, session, archived = Shell(dsh.home, workspace), dsh.session(workspace), dsh.session(workspace)
+    held, dropped = (dsh.turn(session, text, write(f"{text}.txt", text)) for text in ("held", "dropped"))
+    dsh.client.fork(dsh.client.cut_before(session, dropped.id))
+    hidden = dsh.turn(archived, "archived")
+    dsh.client.archive(archived)
+    put(dsh.home.drafts / session, {"draft.json": "{}"})
+    dsh.stop()
+    shutil.rmtree(next(dsh.home.dsh.glob(f"sessions/*/{session}")))
+
+    shell.run("store", "gc")
+    assert shell.actions("preview", dropped.id) == {"dropped.txt": "delete"}
+
+    dsh.start()
+    shell.run("store", "gc")
+    shell.run("preview", dropped.id, code=1)
+    assert not (dsh.home.drafts / session).exists()
+    assert set(shell.actions("preview", held.id)) == {"held.txt", "dropped.txt"}
+    assert shell.actions("preview", hidden.id) == {}
