@@ -70,7 +70,7 @@ class Recorder:
             else:
                 raise ValueError(f"unknown event {event!r}")
             self._queues.submit(folder, partial(self._answer, request, job))
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, OSError) as error:
             self._reply(request if isinstance(request, dict) else {}, _failed(f"Bad request: {error!r}"))
 
     def _answer(self, request: Request, job: Callable[[], Request]) -> None:

@@ -81,9 +81,9 @@ class Engine:
         """Get ready for a snapshot or a preview, and take in what the web plugin has of this folder."""
         folder = canonical(folder)
         if os.path.isdir(folder):
-            self.import_plugin(folder)
             with self._open(folder) as workspace:
                 workspace.look(progress=progress)
+            self.import_plugin(folder)
 
     def import_plugin(self, folder: str | None = None) -> int:
         """Returns how many snapshots were new."""

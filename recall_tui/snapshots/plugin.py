@@ -49,13 +49,15 @@ def sources(home: Home, workspace: str | None) -> Iterator[Source]:
 
 
 def copy_in(source: Source, store: Store) -> int:
-    """Under the store's lock. Returns how many were new; one that the user has deleted here stays deleted."""
+    """Under the store's lock. Returns how many were new; one that we have, or had, is not."""
     shape = "--format=%(refname:lstrip=2) %(objectname) %(tree) %(committerdate:unix)"
     tags = [
         line.split()
         for line in Git(source.git_dir).run("for-each-ref", shape, "refs/tags/snap-*").decode().splitlines()
     ]
     known = {snapshot.turn for snapshot in store.catalog.imported()}
+    own = store.catalog.of_messages([tag[0].removeprefix("snap-") for tag in tags])
+    known |= {f"snap-{snapshot.message}" for snapshot in own if snapshot.status is not Status.FAILED}
     new = [tag for tag in tags if len(tag) == 4 and tag[0] not in known]
     if not new:
         return 0

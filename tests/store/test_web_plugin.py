@@ -84,8 +84,8 @@ def test_its_stores_are_found_in_every_place_and_then_stand_alone(rig, workspace
 def test_side_by_side_our_own_snapshot_is_the_one_used(rig, workspace):
     session, message = play(rig, workspace, "both installed", "echo 1 > a.txt")
     shell = Shell(rig.home, workspace)
-    shell.run("store", "import")
 
+    assert shell.json("store", "import") == {"imported": 0}
     assert shell.json("log", session)["messages"][0]["status"] == "exact"
     assert shell.actions("recall", message.id, "--yes") == {"a.txt": "delete"}
 

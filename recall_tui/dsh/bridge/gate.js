@@ -63,7 +63,7 @@ export class Gate {
       hold.timer = setTimeout(() => this.#giveUp(hold), this.#patience(hold))
       this.#holds.add(hold)
       // A capture in an overlapping workspace may itself be waiting for a restore there.
-      for (const cwd of new Set([folders[0], ...this.#blocking(hold).map(({ request }) => request.cwd)])) {
+      for (const cwd of new Set([...folders, ...this.#blocking(hold).map(({ request }) => request.cwd)])) {
         const question = { id: ++this.#lastId, event: 'tool', cwd, session }
         hold.questions.set(question.id, question)
         this.recorder.send(question)
