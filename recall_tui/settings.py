@@ -20,7 +20,7 @@ class Settings(NamedTuple):
     gc_snapshots: int = 50
     gc_hours: float = 24
     max_file_mib: float = 100
-    max_files: int = 1_000_000
+    max_files: int = 500_000
     max_workspace_gib: float = 50
     base_exclusions: tuple[str, ...] = ("node_modules/",)
     keymap: Mapping[str, str] = {}  # never changed in place
@@ -106,7 +106,7 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "gc_snapshots": (_is_count, "50"),
     "gc_hours": (_is_amount, "24"),
     "max_file_mib": (_is_amount, "100"),
-    "max_files": (_is_count, "1000000"),
+    "max_files": (_is_count, "500000"),
     "max_workspace_gib": (_is_amount, "50"),
     "base_exclusions": (_is_lines, '["node_modules/"]'),
     "keymap": (lambda value: isinstance(value, dict) and _is_lines(list(value.values())), '{ recall = "r" }'),
