@@ -65,7 +65,9 @@ def _share_out(jobs: list[Job]) -> list[list[Job]]:
     total = sum(job[1] for job in jobs) + _FILE_COST * len(jobs)
     if total < 2 * _WORKER_COST:
         return [jobs]
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = os.cpu_count() or 1
+    if sys.platform == "linux":
+        cores = len(os.sched_getaffinity(0))
     count = min(cores, _MAX_WORKERS + 1, total // _WORKER_COST)
     each = (total - _WORKER_COST) // count + 1
     shares: list[list[Job]] = [[] for _ in range(count)]

@@ -44,7 +44,8 @@ def collect(store: Store, *, thorough: bool) -> None:
     """gc. What no snapshot needs goes if it is `thorough`, or if something has been deleted."""
     with _sole_keeper(store, wait=True):
         store.catalog.set_fact("last gc", [store.catalog.last_order(), time.time()])
-        _join(store, _small_packs(store, _LARGE))
+        if store.catalog.commits():  # or a damaged pack would stop the deletion of all
+            _join(store, _small_packs(store, _LARGE))
         with store.lock():
             store.set_tags(store.catalog.commits())
             _sweep(store)
