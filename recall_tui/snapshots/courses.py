@@ -8,7 +8,7 @@ from recall_tui.snapshots.attribution import Edit, History
 from recall_tui.snapshots.merge import Merger
 from recall_tui.snapshots.model import Change, Entry, NotFound, Occasion, Reason, Restore, Snapshot, Status
 from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.planning import Course, Planner
+from recall_tui.snapshots.planning import Course, Excluded, Planner
 from recall_tui.snapshots.store import Store
 from recall_tui.snapshots.trees import Tree, compare, shallow
 
@@ -18,8 +18,8 @@ _WITHOUT_TURNS = (Occasion.MANUAL, Occasion.BEFORE, Occasion.AFTER)
 
 
 class Navigator:
-    def __init__(self, store: Store, objects: Objects) -> None:
-        self._store, self._objects = store, objects
+    def __init__(self, store: Store, objects: Objects, excluded: Excluded) -> None:
+        self._store, self._objects, self._excluded = store, objects, excluded
         self._merger = Merger(store, objects)
 
     def snapshot(self, name: str) -> Snapshot:
@@ -44,7 +44,7 @@ class Navigator:
             stretches = attribution.stretches(self._store.catalog, request, target, now, busy)
             if len(stretches) > 1 or not all(stretch.own for stretch in stretches):
                 planner.attribute(attribution.history(self._objects, stretches), self._merger)
-        return planner.finish(_notices(target, head()))
+        return planner.finish(self._excluded, _notices(target, head()))
 
     def back_from(self, request: Restore, look: Look) -> Course:
         """Only the operation's own paths. What has happened to them since is outside."""
@@ -58,7 +58,7 @@ class Navigator:
                     history.outside[path] = [Edit(after, now)]
         planner = Planner(request, present, differences)
         planner.attribute(history, self._merger)
-        return planner.finish(())
+        return planner.finish(self._excluded, ())
 
     def _held_but_ignored(self, target: Snapshot, differences: list[Change]) -> list[str]:
         assert target.root is not None

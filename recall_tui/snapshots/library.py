@@ -135,7 +135,8 @@ class Library:
 
 def add_news(store: Store, news: list[Notice]) -> None:
     with store.catalog.transaction():
-        store.catalog.set_fact("news", [*store.catalog.fact("news", []), *news])
+        waiting = store.catalog.fact("news", [])  # a recovery that was itself cut short has said some of it
+        store.catalog.set_fact("news", [*waiting, *(item for item in news if list(item) not in waiting)])
         (store.folder / "news").touch()  # so that starting up opens no catalog
 
 

@@ -109,8 +109,9 @@ class LiveTree:
         if self._watcher is not None:
             self._watcher.add(folder, self.place + folder.path, device)
 
-    def is_linked(self, folder: Folder, name: bytes) -> bool:
-        return (folder, name) in self._linked
+    def is_linked(self, found: Found) -> bool:
+        """Whether we knew that this very file has other names."""
+        return (found.folder, found.name) in self._linked and found.folder.files[found.name][3] == found.stamp[3]
 
     def put_folder(self, parent: Folder, name: bytes, mode: int) -> Folder:
         if name not in parent.folders:
@@ -248,6 +249,8 @@ class LiveTree:
             self._files += 1
         if item.linked:
             self._linked.add((folder, name))
+        else:
+            self._linked.discard((folder, name))
         self._bytes += result[0][0]
         folder.put_file(name, *result)
         self._stale.add(folder)

@@ -14,6 +14,10 @@ from recall_tui.snapshots.model import Change, Entry, Plan, Reason, Restore, Ski
 from recall_tui.snapshots.paths import ancestors, parent_of, within
 from recall_tui.snapshots.trees import Tree, shallow
 
+Excluded = Callable[
+    [Sequence[str], Sequence[str]], set[str]
+]  # of these folders and files, those that the user excludes
+
 
 class Course(NamedTuple):
     plan: Plan
@@ -58,7 +62,8 @@ class Planner:
             else:
                 self.steps[path] = change._replace(after=after, outside=True)
 
-    def finish(self, notices: Sequence[Notice]) -> Course:
+    def finish(self, excluded: Excluded, notices: Sequence[Notice]) -> Course:
+        self._leave_the_excluded(excluded)
         self._leave_the_impossible()
         self._provide_parents()
         self._keep_filled_folders()
@@ -76,6 +81,21 @@ class Planner:
 
     def _chosen(self, path: str) -> bool:
         return (not self._only or within(path, self._only)) and not (self._without and within(path, self._without))
+
+    def _leave_the_excluded(self, excluded: Excluded) -> None:
+        """A scan has judged what is there now, but not what a step would bring."""
+        arriving = [step for step in self.steps.values() if step.after is not None and step.action != "modify"]
+        folders = {step.path for step in arriving if is_folder(step.after)}
+        files = [step.path for step in arriving if step.path not in folders]
+        above = {ancestor for step in arriving for ancestor in ancestors(step.path)}
+        folders |= {folder for folder in above if not is_folder(self._now.get(folder))}
+        if arriving and (out := excluded(list(folders), files)):
+            dropped = {path for path in self.steps if within(path, out)}
+            for path in dropped:
+                if parent_of(path) in dropped:
+                    del self.steps[path]
+                else:
+                    self.leave(path, Reason.EXCLUDED)
 
     def _leave_the_impossible(self) -> None:
         writable = cache(self._is_writable)

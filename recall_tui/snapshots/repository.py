@@ -55,7 +55,7 @@ class Repository:
         if self._tracked is None or self._tracked[0].changed():
             sources = Sources([self._own / "index"])
             part = ["--", os.fsdecode(b":(literal)" + self._prefix)] if self._prefix else []
-            listing = self.git.attempt("ls-files", "-z", *part)[1]
+            listing = self.git.attempt("ls-files", "-z", *part)[1] if self.top.is_dir() else b""
             if self._tracked is not None and self._tracked[1] == listing:
                 self._tracked = sources, listing, self._tracked[2]
             else:

@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
-from recall_tui.errors import RecallError, Refused, notice
+from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.files import sync_folder
 from recall_tui.snapshots.library import add_news
 from recall_tui.snapshots.live import Attention
 from recall_tui.snapshots.model import Capture, Change, Occasion, Operation, Progress, Restore
 from recall_tui.snapshots.planning import Course
+from recall_tui.snapshots.staging import is_reachable
 from recall_tui.snapshots.swap import Swap, changed_meanwhile
 from recall_tui.snapshots.workspace import Workspace
 
@@ -25,8 +26,8 @@ def restore(
 ) -> Operation:
     store = workspace.store
     # The marker comes before the look at DSH's activity, and a tool does the reverse: one always sees the other.
-    store.marker.write_bytes(b"")
     try:
+        store.marker.write_text(operation.id)
         if sessions := busy():
             raise Refused(
                 "Other work is going on in this folder: {work}.",
@@ -35,7 +36,9 @@ def restore(
             )
         course = _confirmed(workspace.course(request, ()), fingerprint)
         operation = operation._replace(workspace=store.workspace, changed=len(course.plan.changes))
-        os.makedirs(store.workspace, workspace.mode_then(request), exist_ok=True)
+        if not os.path.lexists(store.workspace):
+            os.makedirs(store.workspace, 0o700)
+            os.chmod(store.workspace, workspace.mode_then(request) | 0o700)
         attention = Attention(workspace.pinned, reread=[step.path for step in course.steps])
         saved = workspace.capture(_occasion(operation, Occasion.BEFORE), (), attention)
         if saved.root != course.start:
@@ -44,7 +47,7 @@ def restore(
         sync_folder(store.folder)
         store.catalog.add_operation(operation, course.steps)
     except BaseException:
-        store.marker.unlink()
+        store.marker.unlink(missing_ok=True)
         raise
 
     swap = Swap(store.workspace, operation.id, course.steps, workspace.objects)
@@ -55,7 +58,7 @@ def restore(
         swap.commit()
         store.catalog.set_state(operation.id, "done")
     except BaseException:
-        _roll_back(workspace, operation, swap)
+        _abandon(workspace, operation, swap)
         raise
     operation = operation._replace(state="done")
     # The restore stands. Should this fail, the next command clears up, and treats the gap as an outside change.
@@ -67,32 +70,29 @@ def restore(
 def recover(workspace: Workspace) -> None:
     """The marker is there and the lock was free, so the process that made it has died."""
     store = workspace.store
+    marked = store.marker.read_text(errors="replace")  # empty after a power cut, so the journal decides
     operation = next((operation for operation in reversed(store.catalog.operations()) if operation.before), None)
-    if operation is None:
+    if operation is None or (operation.id != marked and store.catalog.fact("concluded") == operation.id):
+        if marked:  # it died before it had a journal, and so before it wrote
+            add_news(store, [_outcome(marked, store.workspace, done=False)])
         store.marker.unlink()
         return
-    steps = store.catalog.steps(operation.id)
+    steps, done = store.catalog.steps(operation.id), operation.state == "done"
     swap = Swap(store.workspace, operation.id, steps, workspace.objects)
-    values = {"operation": operation.id, "folder": store.workspace}
-    if operation.state in ("pending", "moving"):
-        if os.path.isdir(store.workspace):
+    if operation.state == "moving":
+        if is_reachable(os.fsencode(os.path.join(store.workspace, ""))):
             paths = [step.path for step in steps]
             workspace.capture(Capture(store.workspace, Occasion.MANUAL), (), Attention(paths, paths, scan=True))
-        news = [notice("The restore {operation} in {folder} was cut short, and has been rolled back.", **values)]
-        if left := _roll_back(workspace, operation, swap):
-            news.append(
-                notice("These files were changed since, and are left as they are: {paths}", paths=", ".join(left))
-            )
-        add_news(store, news)
-    elif store.catalog.fact("concluded") == operation.id:  # it died before it had a journal, and so before it wrote
-        store.marker.unlink()
-    else:
-        swap.finish(done=operation.state == "done")
-        _release(workspace, operation)
-        if operation.state == "done":
-            add_news(
-                store, [notice("The restore {operation} in {folder} was cut short, and has been finished.", **values)]
-            )
+        swap.roll_back()
+    _finish(workspace, operation, swap)
+    news = [_outcome(operation.id, store.workspace, done=done)]
+    if left := swap.changed_since(done=done):
+        news += [
+            notice("These files were changed since, and are left as they are: {paths}", paths=", ".join(left)),
+            notice("The snapshot {name} has them as they were before the restore.", name=operation.before),
+        ]
+    add_news(store, news)
+    _release(workspace, operation)
 
 
 def _confirmed(course: Course, fingerprint: str) -> Course:
@@ -102,7 +102,7 @@ def _confirmed(course: Course, fingerprint: str) -> Course:
 
 
 def _conclude(workspace: Workspace, operation: Operation, swap: Swap, steps: Sequence[Change]) -> None:
-    swap.finish(done=True)
+    _finish(workspace, operation, swap)
     written = {step.path: step.after.oid for step in steps if step.after is not None and step.after.oid}
     try:
         workspace.capture(_occasion(operation, Occasion.AFTER), (), Attention([s.path for s in steps], stored=written))
@@ -110,20 +110,47 @@ def _conclude(workspace: Workspace, operation: Operation, swap: Swap, steps: Seq
         _release(workspace, operation)
 
 
-def _roll_back(workspace: Workspace, operation: Operation, swap: Swap) -> list[str]:
+def _abandon(workspace: Workspace, operation: Operation, swap: Swap) -> None:
     """If this fails too, the marker stays and the next command tries again."""
-    left = swap.roll_back() if operation.state == "moving" else []
-    if operation.state == "pending":
-        swap.finish(done=False)  # first, since the staged files may be what fills the disk
-    workspace.store.catalog.set_state(operation.id, "rolled back")
-    swap.finish(done=False)
+    displaced = swap.roll_back() if operation.state == "moving" else []
+    _finish(workspace, operation, swap)
     _release(workspace, operation)
-    return left
+    if displaced:
+        raise RecallError(
+            "The restore was rolled back, but another program has meanwhile replaced these files: {paths}.",
+            "The snapshot {name} has them as they were before the restore.",
+            paths=", ".join(displaced),
+            name=operation.before,
+        )
+
+
+def _finish(workspace: Workspace, operation: Operation, swap: Swap) -> None:
+    """A roll-back reads the staging folders, so the journal says that it is over before they go. If nothing has moved
+    yet they go first, since they may be what fills the disk."""
+    store = workspace.store
+    if operation.state == "moving":
+        store.catalog.set_state(operation.id, "rolled back")
+    if rescued := swap.finish(done=operation.state == "done"):
+        news = notice(
+            "Another program wrote to files in {folder} while they were being replaced. Its versions are now: {paths}",
+            folder=store.workspace,
+            paths=", ".join(rescued),
+        )
+        add_news(store, [news])
+    if operation.state == "pending":
+        store.catalog.set_state(operation.id, "rolled back")
 
 
 def _release(workspace: Workspace, operation: Operation) -> None:
     workspace.store.catalog.set_fact("concluded", operation.id)
     workspace.store.marker.unlink()
+
+
+def _outcome(operation: str, folder: str, *, done: bool) -> Notice:
+    values = {"operation": operation, "folder": folder}
+    if done:
+        return notice("The restore {operation} in {folder} was cut short, and has been finished.", **values)
+    return notice("The restore {operation} in {folder} was cut short, and has been rolled back.", **values)
 
 
 def _occasion(operation: Operation, occasion: Occasion) -> Capture:

@@ -90,6 +90,12 @@ class Rules:
             for path, user, git in zip(paths, by_user, by_git, strict=True)
         ]
 
+    def excluded(self, folders: Sequence[str], files: Sequence[str]) -> set[str]:
+        """By the user. They need not exist."""
+        matches = self._excluder.match_folders([os.fsencode(folder) for folder in folders])
+        matches += self._excluder.match_files([os.fsencode(file) for file in files])
+        return {path for path, match in zip([*folders, *files], matches, strict=True) if takes_out(match)}
+
     def forget_ignore_files(self) -> None:
         self._ignorer.close()
 

@@ -18,7 +18,7 @@ from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
 if TYPE_CHECKING:
     from recall_tui.snapshots.live import LiveTree
 
-_OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12})?")  # the fallback store, and a restore's staging folders
+_OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12}(-spare)?)?")  # the fallback store, and a restore's staging folders
 _JUDGED_OUT = (Reason.IGNORED, Reason.EXCLUDED, Reason.PROTECTED)
 
 
@@ -133,9 +133,10 @@ class Scan:
         folder, name = found.folder, found.name
         is_folder = stat.S_ISDIR(found.mode)
         if name.startswith(b"."):
-            if _OURS.fullmatch(name):
+            ours = _OURS.fullmatch(name)
+            if ours and folder.parent is None:  # further down it needs a note, or its folder would pass for empty
                 return
-            if name.lower() == b".git":
+            if ours or name.lower() == b".git":
                 self._live.leave_out(folder, name, Reason.PROTECTED, is_folder)
                 return
         if not visit.judge_whole and name not in visit.judge:
@@ -157,9 +158,10 @@ class Scan:
             [found.folder.path + found.name for found in folders], [found.folder.path + found.name for found in files]
         )
         for found, verdict in zip(folders + files, verdicts, strict=True):
-            if verdict is Reason.IGNORED and found.folder.brought_in:
+            if found.folder.brought_in and verdict in (Reason.IGNORED, None):
                 verdict = BROUGHT_IN
             if isinstance(verdict, Reason):
+                self.new_links |= found.linked and found.name not in found.folder.left
                 self._live.leave_out(found.folder, found.name, verdict, stat.S_ISDIR(found.mode))
             else:
                 self._take_in(found, look_inside=False)
@@ -191,8 +193,10 @@ class Scan:
         elif size > live.rules.policy.max_file_bytes and stat.S_ISREG(mode):
             live.leave_out(folder, name, Reason.TOO_LARGE, False)
         else:
+            if name in folder.folders:  # at once, or visits planned below it would go through a link
+                live.remove(folder, name)
             self.to_read.append(found)
-            self.new_links |= linked and not live.is_linked(folder, name)
+            self.new_links |= linked and not live.is_linked(found)
             if name not in folder.files:
                 self._added += 1
                 if self._added > live.rules.policy.max_files:

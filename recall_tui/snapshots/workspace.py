@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 
+from recall_tui.errors import Refused
 from recall_tui.locations import Home
 from recall_tui.snapshots.catalog import Catalog
 from recall_tui.snapshots.courses import Navigator
@@ -13,6 +14,7 @@ from recall_tui.snapshots.live import Attention, LiveTree
 from recall_tui.snapshots.model import Capture, Entry, Progress, Restore, Snapshot, Status, no_progress
 from recall_tui.snapshots.objects import Objects
 from recall_tui.snapshots.pack import COMMIT, TREE, PackWriter
+from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.planning import Course
 from recall_tui.snapshots.rules import Rules
 from recall_tui.snapshots.store import Store
@@ -25,7 +27,7 @@ class Workspace:
         self.store = store
         self.objects = Objects(store.git_dir)
         self._home, self._watched = home, watched
-        self._navigator = Navigator(store, self.objects)
+        self._navigator = self._new_navigator()
         self._live: LiveTree | None = None
         self._catalog: Catalog | None = None
         self._packs: set[str] = set()  # those that hold what `_live` refers to
@@ -67,9 +69,20 @@ class Workspace:
             self._pinned = pinned
             return self.look(Attention(pinned), progress)
 
+        if (place := canonical(self.store.workspace)) != self.store.workspace:
+            raise Refused(
+                "{folder} now leads through a link to {place}, which its snapshots are not of.",
+                "Put the folder back in place of the link.",
+                folder=self.store.workspace,
+                place=place,
+            )
         if request.kind == "undo":
-            return self._navigator.back_from(request, look)
-        return self._navigator.to_snapshot(request, look, lambda: self._live.rules.head() if self._live else "", busy)
+            course = self._navigator.back_from(request, look)
+        else:
+            course = self._navigator.to_snapshot(request, look, self._head, busy)
+        if request.selection.outside == "keep":  # merged files are in packs of their own, which gc may prune
+            self._packs = self.store.pack_names()
+        return course
 
     @property
     def pinned(self) -> Collection[str]:
@@ -119,7 +132,20 @@ class Workspace:
         if live is not None:
             live.close()
         self.objects.close()
-        self._navigator = Navigator(self.store, self.objects)
+        self._navigator = self._new_navigator()
+
+    def _new_navigator(self) -> Navigator:
+        return Navigator(self.store, self.objects, self._excluded)
+
+    def _head(self) -> str:
+        return self._live.rules.head() if self._live else ""
+
+    def _excluded(self, folders: Sequence[str], files: Sequence[str]) -> set[str]:
+        if self._live is not None:
+            return self._live.rules.excluded(folders, files)
+        with closing(Rules(self._home, self.store)) as rules:  # the workspace has been deleted
+            rules.update(set())
+            return rules.excluded(folders, files)
 
     @contextmanager
     def _refreshing(self) -> Iterator[tuple[LiveTree, PackWriter]]:
@@ -152,7 +178,7 @@ class Workspace:
             self.objects.release()
             if not (self._packs <= packs or only_merged):
                 self.objects.close()
-                self._commit, self._navigator = None, Navigator(self.store, self.objects)
+                self._commit, self._navigator = None, self._new_navigator()
                 self._live.drop_missing()
             self._upkeep = upkeep
         self._packs = packs

@@ -1,0 +1,122 @@
+"""The private folders in a workspace through which a restore moves files in and out."""
+
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal
+
+from recall_tui.snapshots import writing
+from recall_tui.snapshots.model import Change, Entry
+from recall_tui.snapshots.paths import parent_of
+from recall_tui.snapshots.planning import is_folder
+from recall_tui.snapshots.reading import content_id
+
+# On its way in; moved aside; taken out again by a roll-back; the old one, written again from the store.
+Side = Literal["new", "old", "withdrawn", "rewritten"]
+
+_SPARE = b"-spare"
+_LONGEST_ANCHOR = (4096 if sys.platform == "linux" else 1024) - 64  # PATH_MAX, less the names that we add
+
+
+class Staging:
+    """Steps go by their numbers."""
+
+    def __init__(self, workspace: str, operation: str, steps: Sequence[Change]) -> None:
+        self._root = os.fsencode(workspace)
+        self._operation, self._steps = operation, steps
+        passing = {step.path for step in steps if is_folder(step.before) != is_folder(step.after)}
+        # Each is in the nearest folder that is there both before and after, and so on the same file system.
+        self._folders: dict[int, bytes] = {}
+        for number, step in enumerate(steps):
+            if not step.is_folder:
+                anchor = parent_of(step.path)
+                while anchor and (anchor in passing or len(self.place(anchor)) > _LONGEST_ANCHOR):
+                    anchor = parent_of(anchor)
+                self._folders[number] = os.path.join(self.place(anchor), f".recall-tui-{operation}".encode())
+        self._lost: set[bytes] = set()
+        self._checked: dict[bytes, tuple[int, int]] = {}
+
+    def place(self, path: str) -> bytes:
+        return os.path.normpath(os.path.join(self._root, os.fsencode(path)))
+
+    def slot(self, number: int, side: Side) -> bytes:
+        return os.path.join(self._folders[number] + _SPARE * self.is_lost(number), f"{number}.{side}".encode())
+
+    def anchor(self, number: int) -> bytes:
+        return os.path.dirname(self._folders[number])
+
+    def make(self) -> None:
+        for folder in set(self._folders.values()):
+            if not is_reachable(folder):
+                raise FileNotFoundError
+            os.mkdir(folder, 0o700)
+
+    def take_stock(self) -> None:
+        """After a crash, `git clean` may have deleted some. Their stand-ins have another name, so that the loss still
+        shows after a second crash."""
+        self._lost = {folder for folder in set(self._folders.values()) if not os.path.isdir(folder)}
+        for folder in filter(is_reachable, self._lost):
+            with suppress(FileExistsError):
+                os.mkdir(folder + _SPARE, 0o700)
+
+    def is_lost(self, number: int) -> bool:
+        return self._folders[number] in self._lost
+
+    def holds_what_is_saved(self, slot: bytes, entry: Entry | None) -> bool:
+        """Reads it only once, unless a program that has it open writes to it."""
+        status = os.lstat(slot)
+        if self._checked.get(slot) != (stamp := (status.st_size, status.st_mtime_ns)):
+            if not holds(slot, entry):
+                return False
+            self._checked[slot] = stamp
+        return True
+
+    def clear(self) -> list[str]:
+        """Delete the folders. What came out of the workspace and is in no snapshot is rescued: returns where to."""
+        rescued = []
+        for folder in {folder + suffix for folder in self._folders.values() for suffix in (b"", _SPARE)}:
+            if not (os.path.isdir(folder) and is_reachable(os.path.join(folder, b""))):
+                continue
+            for name in os.listdir(folder):
+                number, _, side = os.fsdecode(name).partition(".")
+                if number.isdecimal() and side in ("old", "withdrawn"):
+                    step, slot = self._steps[int(number)], os.path.join(folder, name)
+                    if not self.holds_what_is_saved(slot, step.before if side == "old" else step.after):
+                        rescued.append(self._rescue(slot, step.path))
+            shutil.rmtree(folder, onerror=_remove_read_only)
+        return sorted(rescued)
+
+    def _rescue(self, slot: bytes, path: str) -> str:
+        staging, name = os.path.split(slot)
+        folder = os.path.join(os.path.dirname(staging), f"recall-tui-rescued-{self._operation}".encode())
+        with suppress(FileExistsError):
+            writing.make_private_folder(folder)
+        destination = os.path.join(folder, name + b"." + os.fsencode(os.path.basename(path)[-50:]))
+        writing.move(slot, destination)
+        return os.fsdecode(os.path.relpath(destination, self._root))
+
+
+def is_reachable(place: bytes) -> bool:
+    """Through real folders only: one may have become a link since the plan was made."""
+    parent = os.path.dirname(place)
+    return os.path.isdir(parent) and os.path.realpath(parent) == parent
+
+
+def holds(place: bytes, entry: Entry | None, other: Entry | None = None) -> bool:
+    """Permission bits count only where they are all that tells `entry` from `other`: not every disk keeps them."""
+    if entry is None or content_id(place) != entry.oid:
+        return False
+    status = os.lstat(place)
+    if other is not None and (other.kind, other.oid) == (entry.kind, entry.oid):
+        return stat.S_IMODE(status.st_mode) == entry.mode
+    return stat.S_ISLNK(status.st_mode) == (entry.kind == "link")
+
+
+def _remove_read_only(remove: Callable[..., object], path: str, failure: tuple[object, BaseException, object]) -> None:
+    if sys.platform != "win32" or not isinstance(failure[1], PermissionError):
+        raise failure[1]
+    os.chmod(path, 0o600)
+    remove(path)
