@@ -116,6 +116,7 @@ def _find_in_dsh(context: Context, name: str, sessions: list[Session], missing: 
         messages = [message.id for message in context.client().transcript(session.id).messages]
         for message in messages:
             if message.startswith(name) and message not in found:
+                snapshots_of(context, session, [message])  # the web plugin's store may lie in that workspace
                 found[message] = target_in(context, session, messages, message)
         if name in found:
             return found[name]

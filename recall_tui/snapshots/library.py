@@ -2,15 +2,18 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-from recall_tui.errors import Notice, UsageError
+from recall_tui.errors import Notice, RecallError, UsageError
 from recall_tui.locations import Home
 from recall_tui.snapshots.model import NotFound, Occasion, Operation, Snapshot, Status
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.store import Store
 from recall_tui.snapshots.stores import Stores
+
+Item = TypeVar("Item")
 
 
 def new_id() -> str:
@@ -36,8 +39,13 @@ class Library:
     def find(self, name: str) -> Snapshot:
         """By its id or its message's, or by a prefix of just one of those."""
         name = name.encode(errors="replace").decode()
-        found = [s for store in self.stores.all() if name for s in store.catalog.starting_with(name) if _shows(s)]
+        unreadable: list[RecallError] = []
+        found = self._from_all(
+            lambda store: filter(_shows, store.catalog.starting_with(name) if name else ()), unreadable
+        )
         found = [snapshot for snapshot in found if name in (snapshot.id, snapshot.message)] or found
+        if not found and unreadable:
+            raise unreadable[0]
         if not found:
             raise NotFound(
                 "There is no snapshot or message {name}.", "`recall-tui log SESSION` lists messages.", name=name
@@ -85,13 +93,14 @@ class Library:
 
     def sessions(self) -> list[tuple[str, str, float]]:
         """Folder, session and the time of its last snapshot."""
-        return [(store.workspace, *row) for store in self.stores.all() for row in store.catalog.sessions()]
+        return self._from_all(lambda store: [(store.workspace, *row) for row in store.catalog.sessions()], [])
 
     def operations(self, folder: str | None = None) -> list[Operation]:
         """Newest first."""
-        stores = self.stores.all() if folder is None else filter(None, [self.stores.existing(folder)])
-        found = [operation for store in stores for operation in store.catalog.operations()]
-        return found[::-1] if folder is not None else sorted(found, key=lambda operation: -operation.time)
+        if folder is None:
+            return sorted(self._from_all(lambda store: store.catalog.operations(), []), key=lambda found: -found.time)
+        store = self.stores.existing(folder)
+        return store.catalog.operations()[::-1] if store else []
 
     def lineage(self) -> dict[str, str]:
         """Which session each of our forks came from. Not every DSH records that."""
@@ -131,6 +140,16 @@ class Library:
 
     def close(self) -> None:
         self.stores.close()
+
+    def _from_all(self, ask: Callable[[Store], Iterable[Item]], errors: list[RecallError]) -> list[Item]:
+        """One workspace's damaged catalog must not hide the others."""
+        found: list[Item] = []
+        for store in self.stores.all():
+            try:
+                found += ask(store)
+            except RecallError as error:
+                errors.append(error)
+        return found
 
 
 def add_news(store: Store, news: list[Notice]) -> None:

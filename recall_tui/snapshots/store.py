@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from recall_tui.errors import RecallError
 from recall_tui.files import sync_folder
 from recall_tui.snapshots.catalog import Catalog
 
@@ -64,7 +65,15 @@ class Store:
     def catalog(self) -> Catalog:
         """Another object after the store was deleted and made again."""
         with self._opening:
-            inode = os.stat(self._catalog_path).st_ino
+            try:
+                inode = os.stat(self._catalog_path).st_ino
+            except OSError as error:  # an empty one in its place would let gc drop every snapshot
+                raise RecallError(
+                    "Cannot use the catalog {path}: {cause}.",
+                    "Move its folder away to start afresh; plain git can still read the snapshots in it.",
+                    path=self._catalog_path,
+                    cause=error.strerror,
+                ) from error
             if self._catalog is None or self._catalog[0] != inode:
                 self._catalog = inode, Catalog(self._catalog_path, self.workspace)
             return self._catalog[1]
