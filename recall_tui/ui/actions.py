@@ -75,7 +75,7 @@ GROUPS = {
     "file": _group(
         "Manifest on the main screen",
         ("exclude_path", "e", "Exclude this file, its folder or its extension", "Exclude"),
-        ("file_history", "w", "List the messages that changed this file", "Who changed it"),
+        ("file_history", "w", "List the messages that changed this file", "Changed by"),
     ),
     "sessions": _group(
         "Sessions",
@@ -83,10 +83,10 @@ GROUPS = {
     ),
     "main": _group(
         "Main screen",
-        ("answer", "a,f2", "Answer the agent's approval or question", "Answer"),
-        ("stop_turn", "K,f8", "Stop the running turn", "Stop"),
         ("recall", "r", "Recall the message under the cursor", "Recall"),
         ("undo", "u", "Undo the last recall or undo", "Undo"),
+        ("answer", "a,f2", "Answer the agent's approval or question", "Answer"),
+        ("stop_turn", "K,f8", "Stop the running turn", "Stop"),
         ("write", "i", "Write in the draft", "Write"),
         ("filter", "slash", "Filter the sessions or messages", "Filter"),
         ("toggle_view", "t", "Switch between what recalling changes and what the turn did", "Turn / recall"),

@@ -1,5 +1,6 @@
 """The app: settings, the keys that work anywhere, and a clean end."""
 
+import gc
 import sys
 from contextlib import suppress
 
@@ -128,6 +129,10 @@ class RecallApp(App[None], inherit_bindings=False):
 
 
 def run(context: Context, folder: str) -> int:
+    # Drawing makes many short-lived objects; at the default threshold, collecting them stalls key presses.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    sys.setswitchinterval(0.001)  # how long a busy worker can keep a key press waiting
     app = RecallApp(context, folder)
     with ending_gently(app.end_soon):
         try:

@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +19,7 @@ from recall_tui.errors import RecallError
 T = TypeVar("T")
 Failed = Callable[[RecallError], object]
 IDLE_SECONDS = 30
+REST_FACTOR = 20
 FRAME_SECONDS = 0.03
 
 
@@ -72,6 +74,12 @@ class Lane:
         self._waiting: Callable[[], None] | None = None
         self._changed = threading.Condition()
         self._has_thread = False
+        self._rested_at = 0.0
+
+    @property
+    def rested(self) -> bool:
+        """For polling: whether another call now would keep the lane's share of the time small."""
+        return not self.busy and time.monotonic() >= self._rested_at
 
     @property
     def busy(self) -> bool:
@@ -120,7 +128,9 @@ class Lane:
                 if job is None:
                     self._has_thread = False
                     return
+            began = time.monotonic()
             job()
+            self._rested_at = began + REST_FACTOR * (time.monotonic() - began)
 
 
 class Writes:

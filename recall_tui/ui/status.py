@@ -45,7 +45,5 @@ class Banner(Prose):
         self.display = False
 
     def show_text(self, text: str) -> None:
-        paragraphs = [paragraph(text, "warn", (" ! ", "warn"))] if text else []
-        if paragraphs != self.paragraphs:
-            self.display = bool(text)
-            self.show(paragraphs)
+        self.display = bool(text)
+        self.show([paragraph(text, "warn", (" ! ", "warn"))])

@@ -1,10 +1,7 @@
 """The terminal beyond Textual: losing it, and lending it to the user's editor."""
 
 import io
-import os
-import shlex
 import signal
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,10 +9,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from textual.app import App, SuspendNotSupported
+from textual.app import App
 
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text
+from recall_tui.recall.editor import run_editor
 
 
 class _ForgivingOutput(io.FileIO):
@@ -45,33 +43,24 @@ def ending_gently(end: Callable[[], None]) -> Iterator[None]:
 
 def edit_outside(app: App[Any], text: str, name: str) -> str:
     """The text after the user's own editor has had it."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if sys.platform == "win32" else "vi")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_text(text, encoding="utf-8", errors="replace")
-        try:
-            with app.suspend():
-                cause = _run(editor, path)
-        except SuspendNotSupported as error:
-            cause = str(error)
-        if cause:
-            raise RecallError(
-                "{editor} failed, so the text is as it was: {cause}",
-                "Set $VISUAL or $EDITOR to your editor.",
-                editor=editor,
-                cause=cause,
-            )
+        with app.suspend():
+            failure = _attempt_editor(path)
+        if failure:
+            raise failure
         edited = read_text(path)
     return edited if text.endswith("\n") else edited.removesuffix("\n")
 
 
-def _run(editor: str, path: Path) -> str:
-    """Returns what went wrong: `App.suspend` does not resume after an exception."""
+def _attempt_editor(path: Path) -> RecallError | None:
+    """Returns its error, since `App.suspend` does not resume after one."""
     previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is meant for the editor
     try:
-        status = subprocess.call([*shlex.split(editor, posix=sys.platform != "win32"), str(path)])
-    except (OSError, ValueError) as error:
-        return str(error)
+        run_editor(path)
+    except RecallError as error:
+        return error
     finally:
         signal.signal(signal.SIGINT, previous)
-    return f"exit {status}" if status else ""
+    return None

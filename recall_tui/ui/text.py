@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -65,10 +66,15 @@ def wrapped(paragraphs: list[Line], width: int) -> list[Line]:
         lead, (text, tone) = spans
         indent = cell_len(lead[0])
         for part in text.replace("\r\n", "\n").split("\n"):
-            for piece in _pieces(clean(part), max(width - indent, 4)):
+            for piece in _broken(part, max(width - indent, 4)):
                 lines.append([lead, (piece, tone)])
                 lead = lead if lead[0].startswith("▌") else (" " * indent, "")
     return lines
+
+
+@lru_cache(2000)  # a streaming answer is wrapped again with every word
+def _broken(text: str, width: int) -> tuple[str, ...]:
+    return tuple(_pieces(clean(text), width))
 
 
 def _pieces(text: str, width: int) -> Iterator[str]:

@@ -81,5 +81,5 @@ class Attachments(Widget, can_focus=True):
             [(" {}×{}".format(*thumbnail.size) if thumbnail.pixels else "", "muted")],
             [(f" {wording.size(thumbnail.file_size)} · {place + 1}/{len(self.images)}", "muted")],
         ][min(y, 2)]
-        picture = Strip(cells).adjust_cell_length(PICTURE_WIDTH, base)
-        return picture + painted(spread(text, [(" ", "")], width - PICTURE_WIDTH), self.app.tones, base)
+        picture = Strip(cells).adjust_cell_length(len(thumbnail.pixels[0]) if thumbnail.pixels else 0, base)
+        return picture + painted(spread(text, [(" ", "")], width - picture.cell_length), self.app.tones, base)

@@ -83,8 +83,12 @@ class ChangesPane(Vertical, inherit_bindings=False):
             self._settled = False
             self.reload()
 
-    def reload(self, *, unless_busy: bool = False) -> None:
-        if (pointer := self.pointer) is None or (unless_busy and self._lane.busy):
+    @property
+    def rested(self) -> bool:
+        return self._lane.rested
+
+    def reload(self) -> None:
+        if (pointer := self.pointer) is None:
             return
         context, turn_view = self.app.context, self.turn_view
         shown = self.list.manifest if self._settled else None
@@ -178,12 +182,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
         kinds: list[Literal["file", "folder", "extension"]] = ["file"]
         kinds += ["folder"] if "/" in path else []
         kinds += ["extension"] if posixpath.splitext(path)[1] else []
-        inside = posixpath.join(path, "x")  # `pattern_for` takes the folder that a file is in
-        patterns = (
-            [exclusions.pattern_for(inside, "folder")]
-            if is_folder
-            else [exclusions.pattern_for(path, kind) for kind in kinds]
-        )
+        patterns = [exclusions.pattern_for(path, kind) for kind in kinds]
+        patterns = [patterns[0] + "/"] if is_folder else patterns
         places = ((workspace, tr("this workspace")), (None, tr("all workspaces")))
         choices = [Choice((place, pattern), pattern, name) for place, name in places for pattern in patterns]
 
@@ -208,7 +208,9 @@ class ChangesPane(Vertical, inherit_bindings=False):
         def find() -> set[str]:
             from recall_tui.recall.changes import messages_that_changed
 
-            found = context.library.message_snapshots(pointer.session.cwd, [message.id for message in pointer.messages])
+            found = context.library.message_snapshots(
+                pointer.session.cwd, [message.id for message in pointer.messages], pointer.session.id
+            )
             return set(messages_that_changed(context, [snapshot for snapshot in found.values() if snapshot.root], path))
 
         def offer(found: set[str]) -> None:

@@ -15,6 +15,7 @@ from recall_tui.ui.text import Line
 from recall_tui.ui.widgets.lines import LineView, entitle
 
 WIDEST = 2000  # of a line, in characters: minified files have lines of megabytes
+LONG_PATH = 40  # a longer one may be cut in the manifest and in the title
 _HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 _TONES = {"+": "added", "-": "removed", " ": "", "\\": "muted"}
 
@@ -86,6 +87,7 @@ def _load(context: Context, workspace: str, change: Change) -> Diff:
             remarks.append(tr("Binary file, {before} → {after}", before=before, after=after))
         elif not remarks:
             remarks.append(tr("An empty folder") if change.is_folder else tr("An empty file"))
+    remarks[:0] = [change.path] if cell_len(change.path) > LONG_PATH else []
     lines[:0] = [DiffLine(remark, "info") for remark in remarks]
     widest = max(
         len(text) if text.isascii() and "\t" not in text else cell_len(text.expandtabs(4)) for text, *_ in lines

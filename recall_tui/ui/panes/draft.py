@@ -44,7 +44,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         self._stored: str | None = ""  # the editor's text when it last matched the disk
         self._unsaved: dict[str, str] = {}  # by session: what the disk would not take
         self._timer: Timer | None = None
-        self._sending = False
+        self._sending = self._loading = False
         self._greeting = ""
 
     def compose(self) -> ComposeResult:
@@ -57,12 +57,13 @@ class DraftPane(Vertical, inherit_bindings=False):
     def retitle(self) -> None:
         entitle(self, tr("Sending…") if self._sending else tr("Draft"), self._greeting)
         self.editor.placeholder = tr("{write} to write, {send} to send", write=key_for("write"), send=key_for("send"))
-        self.editor.read_only = self._sending or not self._session
+        self.editor.read_only = self._sending or self._loading or not self._session
 
     def open(self, session: str, draft: Draft | None = None) -> None:
         if session != self._session:
             self.save()
             self._session, self._sending, self._greeting = session, False, ""
+            self._loading = draft is None  # until then, typing would replace a draft that the user has not seen
             self._show(draft or Draft(session))
             if session in self._unsaved:
                 self.editor.load_text(self._unsaved.pop(session))
@@ -82,6 +83,8 @@ class DraftPane(Vertical, inherit_bindings=False):
         def loaded(draft: Draft) -> None:
             if session == self._session:
                 self._show(draft, keep_text=not self.editor.text == before == self._stored)
+                self._loading = False
+                self.retitle()
 
         if session:
             self.app.draft_writes.run(self, lambda: drafts.load(context, session), loaded, self.app.report)

@@ -1,6 +1,6 @@
 """A session's messages, each with its snapshot's marker and what its turn changed."""
 
-from recall_tui.dsh.model import Message, Transcript
+from recall_tui.dsh.model import Message, Session, Transcript
 from recall_tui.recall.browse import matches
 from recall_tui.snapshots.model import Snapshot, Status, TurnSummary
 from recall_tui.ui import wording
@@ -57,9 +57,9 @@ class MessagesPane(LineList[int]):
         snapshot = self._snapshots.get(message)
         return message in self._snapshots and (snapshot is None or snapshot.root is None)
 
-    def start_over(self, folder: str, wanted: str = "") -> None:
+    def start_over(self, session: Session, wanted: str = "") -> None:
         """For another session. The cursor will go to the message `wanted`, or else to the last."""
-        self._folder, self._wanted, self.query_text = folder, wanted, ""
+        self._folder, self._wanted, self.query_text = session.cwd, wanted, ""
         self.transcript, self.messages = Transcript("", ()), ()
         self._filtering.cancel()
         self._snapshots, self._summaries, self._fresh_summaries = {}, {}, set()
@@ -124,7 +124,7 @@ class MessagesPane(LineList[int]):
         if visible == self._asked or fresh.issuperset(visible):
             return
         self._asked = visible
-        context, folder = self.app.context, self._folder
+        context, folder, session = self.app.context, self._folder, self.transcript.session
 
         def marked(found: dict[str, Snapshot]) -> None:
             self._fresh_markers.update(visible)
@@ -145,7 +145,7 @@ class MessagesPane(LineList[int]):
                 self._summaries.update(found)
                 self.refresh()
 
-        self._marking.run(lambda: context.library.message_snapshots(folder, visible), marked, ignore)
+        self._marking.run(lambda: context.library.message_snapshots(folder, visible, session), marked, ignore)
 
     def draw(self, row: int, width: int) -> Line:
         message = self.messages[row]
@@ -161,6 +161,6 @@ class MessagesPane(LineList[int]):
         if row >= len(self.transcript.messages):
             right = [(" " + tr("queued"), "muted")]
         elif (summary := self._summaries.get(message.id)) and summary.files:
-            count = wording.files(summary.files) if width >= 56 else str(summary.files)
+            count = wording.files(summary.files) if width >= 70 else str(summary.files)
             right = [(f" {count}", "muted"), *wording.lines_changed(summary.added, summary.removed)]
         return spread(left, right, width)

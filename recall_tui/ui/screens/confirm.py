@@ -14,7 +14,7 @@ from recall_tui.recall.preview import Proposal, Scope
 from recall_tui.snapshots.model import Change, Outside, PlanChanged, Selection
 from recall_tui.snapshots.paths import within
 from recall_tui.ui import wording
-from recall_tui.ui.actions import bindings
+from recall_tui.ui.actions import ACTIONS, bindings
 from recall_tui.ui.background import Lane
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.language import tr
@@ -163,7 +163,9 @@ class ConfirmScreen(Dialog[Outcome]):
         known = set(self._warnings()) if self.offer else set()
         seen, self._seen = self._seen, offer.manifest.changes
         self.offer, self._problem = offer, ""
-        self._status.show([])
+        go = "stop_first" if offer.work else "confirm"
+        keys = [(key_for(go), "key"), (f" {tr(ACTIONS[go].label)}   ", ""), (key_for("back"), "key")]
+        self._status.show([], [*keys, (f" {tr('Change nothing')} ", "")])
         self.list.set_placeholder(tr("No file changes."))
         self.list.show(offer.manifest)
         self._describe()

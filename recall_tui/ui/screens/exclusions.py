@@ -145,7 +145,7 @@ class ExclusionsScreen(Page[None]):
     def _take_suggestion(self) -> None:
         if (row := self.suggestions.current) and self._opened:
             gap = "\n" if self.editor.document.end[1] else ""
-            self.editor.insert(f"{gap}{exclusions.pattern_for(row[0] + '/x', 'folder')}\n", self.editor.document.end)
+            self.editor.insert(f"{gap}{exclusions.pattern_for(row[0], 'file')}/\n", self.editor.document.end)
 
     def action_save(self) -> None:
         self.editor.call_later(self._save)  # after the keys that the editor has yet to take

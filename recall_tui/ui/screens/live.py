@@ -10,7 +10,7 @@ from recall_tui.recall import browse
 from recall_tui.recall.context import Context
 from recall_tui.recall.drafts import Draft
 from recall_tui.ui import wording
-from recall_tui.ui.background import Lane, ignore
+from recall_tui.ui.background import Lane, Latest, ignore
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.language import tr
 from recall_tui.ui.link import Link
@@ -19,6 +19,7 @@ from recall_tui.ui.screens.workbench import Workbench
 from recall_tui.ui.status import Health, check_health, status_line
 from recall_tui.ui.widgets.lines import LineList
 
+MANY_FILES = 500
 POLL_SECONDS = 0.5
 REPLAN_SECONDS = 2  # edits by hand announce themselves to nobody
 
@@ -26,7 +27,7 @@ REPLAN_SECONDS = 2  # edits by hand announce themselves to nobody
 class LiveScreen(Workbench):
     def __init__(self, context: Context, folder: str) -> None:
         super().__init__()
-        self.context, self._start_folder = context, folder
+        self.context, self.start_folder = context, folder
         self.session: Session | None = None
         self.link = Link(self, context, self._link_changed)
         self._health = Health()
@@ -35,7 +36,7 @@ class LiveScreen(Workbench):
 
     @property
     def workspace(self) -> str:
-        return self.session.cwd if self.session and self.session.cwd else self._start_folder
+        return self.session.cwd if self.session and self.session.cwd else self.start_folder
 
     def on_mount(self) -> None:
         self.messages.set_placeholder(tr("Looking for DSH…"))
@@ -44,7 +45,7 @@ class LiveScreen(Workbench):
     def _start(self) -> None:
         self.link.connect()
         self.set_interval(POLL_SECONDS, self._poll)
-        self.set_interval(REPLAN_SECONDS, self._replan)
+        self.set_interval(REPLAN_SECONDS, lambda: self._replan(if_cheap=True))
         self.set_interval(60, self.sessions.refresh)  # their ages
 
     def on_unmount(self) -> None:
@@ -59,17 +60,28 @@ class LiveScreen(Workbench):
 
     def open_session(self, session: Session, message: str = "", draft: Draft | None = None) -> None:
         self.session = session
-        self.messages.start_over(session.cwd, message)
+        self.messages.start_over(session, message)
         self.messages.set_placeholder(tr("Loading…"))
         self._point()
         self.draft.open(session.id, draft)
         self._follow(session)
         if session.cwd:
-            self._warming.run(partial(self.context.engine.warm, session.cwd), ignore, self._cannot_warm, delay=0.1)
+            self._warm(session.cwd)
         self._show_session()
 
-    def _cannot_warm(self, error: RecallError) -> None:
-        self.app.refuse(wording.explain(error))
+    def _warm(self, folder: str) -> None:
+        def show(counts: tuple[int, int]) -> None:
+            self.progress.display = self._warming.busy and counts[1] >= MANY_FILES
+            self.progress.show_progress(tr("Reading the workspace…"), *counts)
+
+        def ended(error: RecallError | None) -> None:
+            self.progress.display = False
+            if error:
+                self.app.refuse(wording.explain(error))
+
+        report = Latest(self, show)
+        work = partial(self.context.engine.warm, folder, lambda done, total: report((done, total)))
+        self._warming.run(work, ended, ended, delay=0.1)
 
     def _follow(self, session: Session) -> None:
         self.link.follow(
@@ -80,7 +92,7 @@ class LiveScreen(Workbench):
         link, session = self.link, self.session
         reconnected, self._was_online = link.online and not self._was_online, link.online
         if session is None:
-            if newest := browse.newest_here(link.sessions, self._start_folder):
+            if newest := browse.newest_here(link.sessions, self.start_folder):
                 self.open_session(newest)
                 return
             none_yet = tr("There is no session yet. {key} starts one.", key=key_for("new_session"))
@@ -141,6 +153,9 @@ class LiveScreen(Workbench):
 
     @on(LineList.Moved, "#sessions")
     def _session_moved(self) -> None:
+        self.call_after_refresh(self._open_highlighted)  # the cursor is drawn first
+
+    def _open_highlighted(self) -> None:
         session = self.sessions.session
         if session and (self.session is None or session.id != self.session.id):
             self.open_session(session)
@@ -170,10 +185,10 @@ class LiveScreen(Workbench):
         before, self._health = self._health, health
         if health.revision != before.revision:
             self.messages.snapshots_changed()
-            self._replan(soon=True)
+            self._replan()
         if health != before:
             self._show_status()
 
-    def _replan(self, *, soon: bool = False) -> None:
-        if self.is_active:
-            self.changes.reload(unless_busy=not soon)
+    def _replan(self, *, if_cheap: bool = False) -> None:
+        if self.is_active and (self.changes.rested or not if_cheap):
+            self.changes.reload()

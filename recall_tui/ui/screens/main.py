@@ -4,16 +4,19 @@ import time
 from functools import partial
 
 from recall_tui.dsh.model import Session
-from recall_tui.recall import preview
+from recall_tui.errors import RecallError
+from recall_tui.recall import preview, targets
+from recall_tui.recall.drafts import Draft
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
-from recall_tui.snapshots.model import Operation, Selection
+from recall_tui.snapshots.model import NotFound, Operation, Selection
 from recall_tui.ui import setup, wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import Lane, ignore
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.language import tr
 from recall_tui.ui.screens.confirm import ConfirmScreen
+from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.screens.live import LiveScreen
 
 
@@ -29,14 +32,15 @@ class MainScreen(LiveScreen):
         return action != "quit" or not copying
 
     def advertises(self, action: str) -> bool:
-        running, typing = self.messages.transcript.running, self.focused is self.draft.editor
+        running = self.messages.transcript.running
+        at_rest = self.focused is self.messages and not self.messages.query_text
         return {
             "answer": self.asks.ask is not None,
             "stop_turn": running,
             "steer": running,
             "choose": False,
-            "quit": not typing,
-            "back": self.focused is not self.messages or bool(self.messages.query_text),
+            "quit": at_rest,
+            "back": not at_rest,
         }.get(action, True)
 
     async def action_recall(self) -> None:
@@ -67,13 +71,11 @@ class MainScreen(LiveScreen):
         await self.app.push_screen(dialog, self._conclude)
 
     def action_undo(self) -> None:
-        def found(operations: list[Operation]) -> None:
-            if last := next((operation for operation in operations if operation.state == "done"), None):
-                self._undo(last)
-            else:
-                self.app.refuse(tr("Nothing has been recalled in this workspace."))
+        def failed(error: RecallError) -> None:
+            nothing = tr("Nothing has been recalled in this workspace.")
+            self.app.refuse(nothing if isinstance(error, NotFound) else wording.explain(error))
 
-        self._lookup.run(partial(self.context.library.operations, self.workspace), found, self.app.report)
+        self._lookup.run(partial(targets.latest_operation, self.context, self.workspace), self._undo, failed)
 
     def _undo(self, operation: Operation | None) -> None:
         if operation is not None:
@@ -118,11 +120,19 @@ class MainScreen(LiveScreen):
         else:
             self.app.refuse(tr("This session has nothing running."))
 
-    def action_new_session(self) -> None:
-        folder = self.workspace
+    async def action_new_session(self) -> None:
+        if self.workspace == self.start_folder:
+            self._new_session(self.workspace)
+        else:
+            choices = [Choice(folder, wording.folder(folder)) for folder in (self.workspace, self.start_folder)]
+            await self.app.push_screen(Picker(tr("New session"), choices), self._new_session)
+
+    def _new_session(self, folder: str | None) -> None:
+        if folder is None:
+            return
 
         def created(session: str) -> None:
-            self.open_session(Session(session, "", folder, time.time(), blank=True))
+            self.open_session(Session(session, "", folder, time.time(), blank=True), draft=Draft(session))
             self.link.list_again()
             self.go_to(self.draft.editor)
 

@@ -20,6 +20,7 @@ class Palette(Picker[str]):
             for name in ACTIONS
             for node in nodes
             if name not in _LEFT_OUT and name in _bound_on(type(node)) and hasattr(node, f"action_{name}")
+            if node.check_action(name, ())
         }
         choices = [Choice(name, tr(ACTIONS[name].description), key_for(name)) for name in self._owners]
         super().__init__(tr("Commands"), choices)

@@ -39,7 +39,7 @@ class SettingsList(LineList[Setting | str]):
         if isinstance(row, str):
             return [(row, "title")]
         meaning = spread([(f" {row.meaning}", "")], [(" ", "")], min(width - 36, 64))
-        return spread([*meaning, (f"{row.name:18}", "muted"), (row.value, "key" if row.is_key else "info")], [], width)
+        return spread([*meaning, (f"{row.name:19}", "muted"), (row.value, "key" if row.is_key else "info")], [], width)
 
 
 class SettingsScreen(Page[None]):

@@ -156,7 +156,8 @@ class StorageScreen(Page[None]):
     def _session_name(self, session: str | None) -> str:
         if session is None:
             return ""
-        return self._titles.get(session) or (wording.short_id(session) if session else tr("Of no session"))
+        named = f"{self._titles.get(session, '')} {wording.short_id(session)}"  # forks share their title
+        return named.strip() or tr("Of no session")
 
     def _draw(self, row: Row, width: int) -> Line:
         if row.snapshot:

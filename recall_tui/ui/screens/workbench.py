@@ -14,6 +14,7 @@ from recall_tui.ui.panes.messages import MessagesPane
 from recall_tui.ui.panes.sessions import SessionsPane
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.status import Banner
+from recall_tui.ui.widgets.bars import Bar
 from recall_tui.ui.widgets.fields import Field, ListField
 from recall_tui.ui.widgets.lines import entitle
 
@@ -31,11 +32,12 @@ class Workbench(Page[None]):
         self._body = Container(self.sessions, self._chat, self.changes, id="body")
         self._filter = ListField(self.messages, "")
         self._filter.display = False
-        self.banner = Banner()
+        self.banner, self.progress = Banner(), Bar()
+        self.progress.display = False
         self._pane: Widget = self.messages
 
     def content(self) -> ComposeResult:
-        yield from (self.banner, self._body, self.asks, self._filter)
+        yield from (self.banner, self._body, self.asks, self.progress, self._filter)
 
     def on_mount(self) -> None:
         self.retitle()

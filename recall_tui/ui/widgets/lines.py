@@ -83,7 +83,8 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def _fit(self) -> None:
         # A new virtual size costs a layout of the whole screen, so all that fits has the same one.
         width, height = self.size
-        self.virtual_size = Size(self._widest * (self._widest > width), self.line_count * (self.line_count >= height))
+        overflows = 0 < height < self.line_count + (self._widest > width)
+        self.virtual_size = Size(self._widest * (self._widest > width), self.line_count * overflows)
         self.scroll_y = self.scroll_target_y = min(self.scroll_y, max(self.line_count - self.page, 0))
 
     def scroll_to_line(self, top: int) -> None:
@@ -145,13 +146,13 @@ class Prose(LineView):
         self._lines: list[Line] = []
 
     def show(self, paragraphs: list[Line]) -> None:
-        self.paragraphs = paragraphs
-        self.rewrap()
+        if paragraphs != self.paragraphs:
+            self.paragraphs = paragraphs
+            self.rewrap()
+            self.refresh(layout=self.has_class("fitted"))
 
     def rewrap(self) -> None:
         self.show_wrapped(wrapped(self.paragraphs, self.size.width - 1) if self.size.width else [])
-        if self.styles.height and self.styles.height.is_auto:
-            self.refresh(layout=True)
 
     def show_wrapped(self, lines: list[Line]) -> None:
         self._lines = lines

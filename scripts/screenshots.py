@@ -1,0 +1,68 @@
+"""Play the demo, and save its main screen in each language to docs/images/."""
+
+import asyncio
+import html
+import os
+import re
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from recall_tui import settings
+from recall_tui.demo.story import Demo, running_demo
+from recall_tui.recall.context import Context
+from recall_tui.ui.app import RecallApp
+
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
+PICTURES = {"en": "main.svg", "zh-CN": "main.zh-CN.svg"}
+SIZE = (144, 32)
+CELL = 12.2  # pixels, in Rich's export
+FONTS = '"DejaVu Sans Mono", Menlo, Consolas, "Noto Sans Mono CJK SC", "PingFang SC", "Microsoft YaHei", monospace'
+
+
+def picture(app: RecallApp) -> str:
+    """Textual's SVG, with the reader's own fonts, and with wide characters on their cells."""
+    svg = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
+    svg = re.sub(r"<!--.*?-->", "", svg).replace("Fira Code, monospace", FONTS)
+    svg = svg.replace("font-size: 20px", "font-size: 20.26px").replace("font-variant-east-asian: full-width;", "")
+    return re.sub(
+        r'<text (class="[^"]+") x="([\d.]+)" (y="[\d.]+") textLength="[\d.]+" [^>]*>(.*?)</text>', _placed, svg
+    )
+
+
+def _placed(element: re.Match[str]) -> str:
+    style, x, y, runs = element[1], float(element[2]), element[3], []
+    for run in re.findall(r"[!-~][!-~\xa0]*|─+|.", html.unescape(element[4])):
+        width = cell_len(run) * CELL
+        if run.strip():
+            runs.append(f'<text {style} x="{x:.1f}" {y} textLength="{width:.1f}">{html.escape(run)}</text>')
+        x += width
+    return "".join(runs)
+
+
+async def photograph(demo: Demo) -> str:
+    context = Context(demo.home, long_lived=True)
+    app = RecallApp(context, str(demo.workspace))
+    async with app.run_test(size=SIZE), asyncio.timeout(60):
+        main, before = app.main, ""
+        while not main.changes.diff.line_count or picture(app) != before:
+            before = picture(app)
+            await asyncio.sleep(1)
+    app.finish()
+    context.close()
+    return before
+
+
+def main() -> None:
+    IMAGES.mkdir(parents=True, exist_ok=True)
+    with running_demo(print) as demo:
+        os.environ["HOME"] = os.environ["USERPROFILE"] = str(demo.workspace.parent)  # so that it shows as ~/shop
+        os.environ.pop("NO_COLOR", None)
+        for language, name in PICTURES.items():
+            settings.save(demo.home, settings.Settings(language=language))
+            (IMAGES / name).write_text(asyncio.run(photograph(demo)), encoding="utf-8")
+            print(IMAGES / name)
+
+
+if __name__ == "__main__":
+    main()

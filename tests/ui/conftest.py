@@ -1,0 +1,49 @@
+from contextlib import asynccontextmanager
+
+import pytest
+
+from recall_tui.demo.script import bash
+from recall_tui.recall.context import Context
+from recall_tui.ui import keymap, language
+from recall_tui.ui.app import RecallApp
+from tests.ui.user import User
+
+
+@pytest.fixture(autouse=True)
+def english(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    yield
+    language.use("en")
+    keymap.use({})
+
+
+@pytest.fixture
+def tui(workspace):
+    """`async with tui(dsh.home) as user:` opens the app in the workspace."""
+
+    @asynccontextmanager
+    async def opened(home, size=(160, 45), url=None):
+        context = Context(home, url, long_lived=True)
+        app = RecallApp(context, str(workspace))
+        try:
+            async with app.run_test(size=size, notifications=True) as pilot:
+                yield User(pilot)
+            assert not app.return_code
+        finally:
+            app.finish()
+            context.close()
+
+    return opened
+
+
+@pytest.fixture
+def story(dsh, workspace):
+    """A session whose second and last turn edits, adds and deletes."""
+    (workspace / "notes.txt").write_text("one\ntwo\n")
+    (workspace / "old.txt").write_text("old\n")
+    session = dsh.session(workspace)
+    dsh.turn(session, "Write the plan", bash("echo plan > plan.txt"))
+    tidy = "echo three >> notes.txt; rm old.txt; mkdir src; echo a > src/a.py; echo b > src/b.py"
+    dsh.turn(session, "Tidy up", bash(tidy))
+    return session

@@ -1,0 +1,76 @@
+"""Every sentence that can reach the screen is in each catalogue, with the same placeholders."""
+
+import ast
+import string
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import recall_tui
+from recall_tui.errors import RecallError, notice
+from recall_tui.snapshots.model import Reason
+from recall_tui.ui import language, wording
+from recall_tui.ui.actions import ACTIONS, GROUPS
+
+PACKAGE = Path(recall_tui.__file__).parent
+COMMAND_LINE_ONLY = ("cli", "demo")
+
+
+def name_of(node):
+    return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+def literals(node):
+    if isinstance(node, ast.IfExp):
+        return literals(node.body) | literals(node.orelse)
+    return {node.value} if isinstance(node, ast.Constant) and isinstance(node.value, str) else set()
+
+
+def texts(call):
+    return {text for argument in call.args for text in literals(argument)}
+
+
+def templates():
+    paths = [path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0] not in COMMAND_LINE_ONLY]
+    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+    bases = {node.name: set(map(name_of, node.bases)) for node in nodes if isinstance(node, ast.ClassDef)}
+    speakers = {"RecallError"}
+    while more := {name for name in bases if bases[name] & speakers} - speakers:
+        speakers |= more
+    # An error with a constructor of its own takes other arguments, and has its templates inside.
+    for node in nodes:
+        if isinstance(node, ast.ClassDef) and node.name in speakers - {"RecallError"}:
+            speakers -= {node.name for method in node.body if getattr(method, "name", "") == "__init__"}
+    speakers |= {"tr", "notice", "__init__"}
+    calls = [node for node in nodes if isinstance(node, ast.Call) and name_of(node.func) in speakers]
+    calls = [call for call in calls if name_of(call.func) != "__init__" or any(" " in text for text in texts(call))]
+    found = {text for call in calls for text in texts(call)}
+    found |= {text for action in ACTIONS.values() for text in (action.description, action.label)}
+    found |= {group.title for group in GROUPS.values()} | {reason.value for reason in Reason}
+    return found - {""}
+
+
+def placeholders(template):
+    return {(name, spec) for _, name, spec, _ in string.Formatter().parse(template) if name}
+
+
+@pytest.mark.parametrize("path", sorted(language.LOCALES.glob("*.toml")), ids=lambda path: path.stem)
+def test_the_catalogue_has_exactly_the_sources_templates(path):
+    catalogue, wanted = tomllib.loads(path.read_text(encoding="utf-8")), templates() - wording.KEY_HINTS.keys()
+    assert sorted(wanted - catalogue.keys()) == []
+    assert sorted(catalogue.keys() - wanted) == []
+    assert [english for english, text in catalogue.items() if placeholders(english) != placeholders(text)] == []
+
+
+def test_hints_that_name_a_recalls_flags_are_replaced_by_keys():
+    flags = ("--scope", "--outside", "--stop", "--yes", "--path")
+    assert {text for text in templates() if any(flag in text for flag in flags)} <= wording.KEY_HINTS.keys()
+    assert wording.KEY_HINTS.keys() <= templates()
+
+
+def test_an_error_inside_a_notice_is_translated_too():
+    language.use("zh-CN")
+    cause = RecallError("The draft is empty.", "Type a message first.")
+    said = wording.said(notice("DSH could not update its archive: {cause}", cause=cause))
+    assert said == "DSH 无法更新归档：草稿是空的。 请先输入消息。"
