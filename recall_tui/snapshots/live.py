@@ -13,7 +13,7 @@ from recall_tui.snapshots.objects import Objects
 from recall_tui.snapshots.pack import PackWriter
 from recall_tui.snapshots.rules import Rules
 from recall_tui.snapshots.scan import Found, Scan
-from recall_tui.snapshots.stamps import Stamp, is_trusted
+from recall_tui.snapshots.stamps import UNTRUSTED, Stamp, is_trusted
 
 _MISSED = (Reason.TOO_LARGE, Reason.UNREADABLE)
 
@@ -141,6 +141,11 @@ class LiveTree:
         folder.remove(name)
         self._stale.add(folder)
 
+    def vanished(self, folder: Folder, name: bytes) -> None:
+        """Perhaps only while a folder above it was away. The stamp of its own folder would not tell of its return."""
+        self.remove(folder, name)
+        folder.listed = folder.listed and UNTRUSTED
+
     def check_limits(self, more_files: int, more_bytes: int) -> None:
         policy = self.rules.policy
         if self._files + more_files > policy.max_files:
@@ -240,7 +245,7 @@ class LiveTree:
             if os.path.lexists(self.place + folder.path + name):
                 self.leave_out(folder, name, Reason.UNREADABLE, False)
             else:
-                self.remove(folder, name)
+                self.vanished(folder, name)
             return
         if (previous := folder.files.get(name)) is not None:
             self._bytes -= previous[0]

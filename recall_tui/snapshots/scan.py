@@ -6,10 +6,12 @@ import stat
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from recall_tui.errors import Refused
 from recall_tui.snapshots.folders import Folder
+from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.model import Reason
 from recall_tui.snapshots.policy import MAX_DEPTH
 from recall_tui.snapshots.rules import BROUGHT_IN, Verdict, read_rules
@@ -80,7 +82,7 @@ class Scan:
             try:
                 status = os.lstat(place + name)
             except (FileNotFoundError, NotADirectoryError):
-                self._live.remove(folder, name)
+                self._live.vanished(folder, name)
                 continue
             except OSError:
                 self._live.leave_out(folder, name, Reason.UNREADABLE, False)
@@ -92,7 +94,10 @@ class Scan:
 
     def _check_ignore_file(self, folder: Folder, visit: _Visit, place: bytes) -> None:
         path = place + b".gitignore"
-        rules = read_rules(path) if os.access(path, os.F_OK) else b""
+        present = os.access(path, os.F_OK)
+        rules = read_rules(path) if present else b""
+        if present and not rules and Path(os.fsdecode(path)).is_fifo():
+            raise Refused("{path} is a pipe, on which git would wait for ever.", "Remove it.", path=os.fsdecode(path))
         if rules != folder.ignore_rules or folder.listed is None:
             if (rules or folder.ignore_rules or folder.parent is None or self._live.lost_rules) and (
                 not self._ignore_files_forgotten
@@ -120,13 +125,13 @@ class Scan:
             if folder.parent is None:
                 raise
             if isinstance(error, FileNotFoundError | NotADirectoryError):
-                self._live.remove(folder.parent, folder.name)
+                self._live.vanished(folder.parent, folder.name)
             else:
                 self._live.leave_out(folder.parent, folder.name, Reason.UNREADABLE, True)
             return []
         folder.listed = stamp
         for name in set(folder.names()).difference(names):
-            self._live.remove(folder, name)
+            self._live.vanished(folder, name)
         return names
 
     def _examine(self, found: Found, visit: _Visit) -> None:
@@ -154,10 +159,7 @@ class Scan:
         folders, files, self._new_folders, self._new_files = self._new_folders, self._new_files, [], []
         if not folders and not files:
             return
-        verdicts = self._live.rules.judge(
-            [found.folder.path + found.name for found in folders], [found.folder.path + found.name for found in files]
-        )
-        for found, verdict in zip(folders + files, verdicts, strict=True):
+        for found, verdict in self._verdicts(folders, files):
             if found.folder.brought_in and verdict in (Reason.IGNORED, None):
                 verdict = BROUGHT_IN
             if isinstance(verdict, Reason):
@@ -166,6 +168,23 @@ class Scan:
             else:
                 self._take_in(found, look_inside=False)
                 self._inherit(found, verdict)
+
+    def _verdicts(self, folders: list[Found], files: list[Found], retries: int = 5) -> list[tuple[Found, Verdict]]:
+        try:
+            verdicts = self._live.rules.judge(*([f.folder.path + f.name for f in some] for some in (folders, files)))
+        except GitError:  # git refuses a path below a link, which a folder may just have become
+            if not retries:
+                raise
+            return self._verdicts(self._still_there(folders), self._still_there(files), retries - 1)
+        return list(zip(folders + files, verdicts, strict=True))
+
+    def _still_there(self, found: list[Found]) -> list[Found]:
+        places = {item.folder: self._live.place + item.folder.path for item in found}
+        lost = {folder for folder, place in places.items() if os.path.realpath(place) != os.path.normpath(place)}
+        for item in found:
+            if item.folder in lost:
+                self._live.vanished(item.folder, item.name)
+        return [item for item in found if item.folder not in lost]
 
     def _inherit(self, found: Found, verdict: Verdict) -> None:
         child = found.folder.folders.get(found.name)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 
 Stamp = tuple[int, int, int, int, int]  # size, mtime, ctime, inode, mode
+UNTRUSTED: Stamp = (0, 0, -1, 0, 0)
 
 _CLOCK_TICK = 30_000_000  # nanoseconds; kernels stamp files from a clock that moves every 1 to 16 ms
 _COARSE_TICK = 2_100_000_000  # file systems that keep whole seconds, or even pairs of them

@@ -26,7 +26,7 @@ class Watcher(Generic[Key]):
         self._flags = flags
         self._mask = (
             flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.MODIFY | flags.ATTRIB
-            | flags.CLOSE_WRITE | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
+            | flags.CLOSE_WRITE | flags.MOVE_SELF | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
         )  # fmt: skip
         self._inotify = INotify()
         self._keys: dict[int, Key] = {}
