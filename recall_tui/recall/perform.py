@@ -63,6 +63,7 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
         else:
             operation = context.engine.restore(plan.request, plan.fingerprint, operation, progress)
         on_failure.pop_all()
+    notices += context.library.take_news()  # such as files that the restore had to rescue
 
     try:
         if chat and not archived:
