@@ -15,7 +15,7 @@ from recall_tui.ui.app import RecallApp
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 PICTURES = {"en": "main.svg", "zh-CN": "main.zh-CN.svg"}
-SIZE = (144, 32)
+SIZE = (150, 36)
 CELL = 12.2  # pixels, in Rich's export
 FONTS = '"DejaVu Sans Mono", Menlo, Consolas, "Noto Sans Mono CJK SC", "PingFang SC", "Microsoft YaHei", monospace'
 

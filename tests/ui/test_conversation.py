@@ -28,7 +28,7 @@ async def test_a_new_session_starts_here_and_a_message_steers_its_turn(dsh, work
         await user.sees("No messages yet")
         await user.type("begin")
         await user.press("ctrl+s")
-        await user.sees("Ctrl+T Steer", "i to write")
+        await user.sees("Ctrl+T Steer", "Your next message")
         await user.type("but gently")
         await user.press("ctrl+t")
         await user.sees("but gently queued")

@@ -121,6 +121,25 @@ async def test_files_only_with_a_folder_and_a_file_taken_out(dsh, workspace, sto
     assert not dsh.listed(story).archived
 
 
+async def test_keys_typed_ahead_of_the_screen_keep_their_order(dsh, workspace, story, tui):
+    async with tui(dsh.home) as user:
+        await user.sees("Recalling 2 changes 4 files")
+        await user.press("r")
+        await user.sees(READY)
+        await user.type(" y")
+        await user.sees("Recalled, 3 files changed")
+    assert files_in(workspace) == BEFORE_TIDYING | {"notes.txt": b"one\ntwo\nthree\n"}
+
+
+async def test_a_yes_typed_ahead_does_not_count_for_a_manifest_not_yet_seen(dsh, workspace, story, tui):
+    tidied = files_in(workspace)
+    async with tui(dsh.home) as user:
+        await user.sees("Recalling 2 changes 4 files")
+        await user.type("kry")
+        await user.sees("Recall message 1", "something new to read")
+    assert files_in(workspace) == tidied
+
+
 async def test_chat_only_leaves_the_files(dsh, workspace, story, tui):
     tidied = files_in(workspace)
     async with tui(dsh.home) as user:

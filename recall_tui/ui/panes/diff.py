@@ -9,6 +9,7 @@ from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Change
 from recall_tui.ui import wording
 from recall_tui.ui.background import Lane
+from recall_tui.ui.keymap import key_for
 from recall_tui.ui.language import tr
 from recall_tui.ui.panes.manifest import mode_change
 from recall_tui.ui.text import Line
@@ -61,10 +62,10 @@ class DiffPane(LineView):
         self._show(title, Diff([]))
 
     def _show(self, title: str, diff: Diff) -> None:
-        self._diff = diff
-        entitle(self, title)
+        self._diff, widest = diff, diff.widest + diff.digits + 2
+        entitle(self, title, f"{key_for('left')} {key_for('right')}" if widest > self.size.width > 0 else "")
         self.scroll_to(0, 0, animate=False, force=True)
-        self.set_extent(len(diff.lines), diff.widest + diff.digits + 2)
+        self.set_extent(len(diff.lines), widest)
 
     def line(self, index: int, width: int) -> Line:
         text, tone, number = self._diff.lines[index]

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.events import DescendantBlur, DescendantFocus
 from textual.message import Message
 from textual.timer import Timer
 
@@ -54,9 +56,14 @@ class DraftPane(Vertical, inherit_bindings=False):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in _ON_IMAGES or self.screen.focused is self.attachments
 
+    @on(DescendantFocus)
+    @on(DescendantBlur)
     def retitle(self) -> None:
         entitle(self, tr("Sending…") if self._sending else tr("Draft"), self._greeting)
-        self.editor.placeholder = tr("{write} to write, {send} to send", write=key_for("write"), send=key_for("send"))
+        if self.editor.has_focus:
+            self.editor.placeholder = tr("Your next message. {send} sends it.", send=key_for("send"))
+        else:
+            self.editor.placeholder = tr("{write} to write", write=key_for("write"))
         self.editor.read_only = self._sending or self._loading or not self._session
 
     def open(self, session: str, draft: Draft | None = None) -> None:

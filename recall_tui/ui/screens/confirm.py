@@ -55,6 +55,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self.offer: Offer | None = None
         self.list = ManifestList()
         self.list.without = set(without)
+        self._without: set[str] = set()  # of the latest proposal
         self._subject, self._propose, self._remark, self._seen = subject, propose, remark, seen
         self._scope: Scope = scope
         self._outside: Outside | None = None
@@ -106,6 +107,7 @@ class ConfirmScreen(Dialog[Outcome]):
             self._refuse(tr("This session has nothing running."))
 
     def action_confirm(self, stop: bool = False) -> None:
+        self._follow_selection()  # this key can overtake the news of a Space just before it
         if self._lane.busy:
             self._confirmed_early = True
         elif self.offer is None:
@@ -138,8 +140,13 @@ class ConfirmScreen(Dialog[Outcome]):
         await open_diff(self.list)
 
     @on(ManifestList.Toggled)
+    def _follow_selection(self) -> None:
+        if self.list.without != self._without:
+            self._ask_again()
+
     def _ask_again(self) -> None:
-        context, scope, without = self.app.context, self._scope, set(self.list.without)
+        self._without = without = set(self.list.without)
+        context, scope = self.app.context, self._scope
         selection = Selection(self._outside, without=tuple(sorted(without)))
 
         def work() -> Offer:

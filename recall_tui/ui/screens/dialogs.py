@@ -5,9 +5,11 @@ from typing import Generic, NamedTuple, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
+from textual.content import Content
 
 from recall_tui.recall.browse import matches
 from recall_tui.ui.actions import bindings
+from recall_tui.ui.keymap import key_for
 from recall_tui.ui.language import tr
 from recall_tui.ui.screens.view import Dialog
 from recall_tui.ui.text import Line, paragraph, spread
@@ -29,6 +31,9 @@ class Note(Dialog[bool]):
 
 class YesOrNo(Note):
     BINDINGS = bindings("question")
+
+    def on_mount(self) -> None:
+        self.box.border_subtitle = Content(f"{key_for('yes')} {tr('Yes')} · {key_for('no')} {tr('No')}")
 
     def action_yes(self) -> None:
         self.close(True)

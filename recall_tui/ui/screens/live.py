@@ -153,9 +153,9 @@ class LiveScreen(Workbench):
 
     @on(LineList.Moved, "#sessions")
     def _session_moved(self) -> None:
-        self.call_after_refresh(self._open_highlighted)  # the cursor is drawn first
+        self.call_after_refresh(self.open_highlighted)  # the cursor is drawn first
 
-    def _open_highlighted(self) -> None:
+    def open_highlighted(self) -> None:
         session = self.sessions.session
         if session and (self.session is None or session.id != self.session.id):
             self.open_session(session)

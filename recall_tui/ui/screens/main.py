@@ -38,12 +38,16 @@ class MainScreen(LiveScreen):
             "answer": self.asks.ask is not None,
             "stop_turn": running,
             "steer": running,
+            "attach": not running,  # these two make room at 80 columns
+            "external_editor": not running,
             "choose": False,
             "quit": at_rest,
             "back": not at_rest,
         }.get(action, True)
 
     async def action_recall(self) -> None:
+        if self.focused is self.sessions:
+            self.open_highlighted()  # this key can overtake a move just before it
         if (pointer := self.pointer) is None:
             queued = tr("This message is still queued. It can be recalled once the agent takes it up.")
             self.app.refuse(queued if self.messages.on_queued else tr("There is no message to recall."))

@@ -83,7 +83,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     def _fit(self) -> None:
         # A new virtual size costs a layout of the whole screen, so all that fits has the same one.
         width, height = self.size
-        overflows = 0 < height < self.line_count + (self._widest > width)
+        overflows = 0 < height < self.line_count
         self.virtual_size = Size(self._widest * (self._widest > width), self.line_count * overflows)
         self.scroll_y = self.scroll_target_y = min(self.scroll_y, max(self.line_count - self.page, 0))
 
