@@ -1,0 +1,115 @@
+"""Runs a function in a forked child: to kill it, to limit it, or to make it an ordinary user."""
+
+import os
+import pickle
+import pwd
+import signal
+import sys
+import tempfile
+import traceback
+
+from recall_tui.snapshots import writing
+from recall_tui.snapshots.catalog import Catalog
+from tests.restore.project import Project
+
+KILLED = "killed"
+_CHANGES = {"os.rename", "os.mkdir", "os.rmdir", "os.remove", "os.chmod", "os.symlink", "os.truncate"}
+
+
+def in_child(project, work):
+    """Returns what `work` returns, or KILLED. A failure in the child fails the test."""
+    project.close()  # SQLite's connections and our threads must not cross a fork
+    reader, writer = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            os.setsid()
+            try:
+                report = True, work()
+            except BaseException:
+                report = False, traceback.format_exc()
+            with open(writer, "wb") as pipe:
+                pickle.dump(report, pipe)
+        finally:
+            os._exit(0)
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        report = pipe.read()
+    if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL:
+        return KILLED
+    succeeded, result = pickle.loads(report)
+    assert succeeded, result
+    return result
+
+
+def die():
+    """With the git commands that it has started in its own group."""
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def before_each_step(hook):
+    """Calls `hook(step, path)` before each change to a file or a catalog. For a child only: it cannot be taken back."""
+    busy = False
+
+    def announce(step, path):
+        nonlocal busy
+        if not busy:  # the hook's own writes are no steps
+            busy = True
+            try:
+                hook(step, os.fsdecode(path))
+            finally:
+                busy = False
+
+    def audit(event, arguments):
+        writes = event == "open" and not isinstance(arguments[0], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if writes or event in _CHANGES:
+            announce(event, str(arguments[0]) if isinstance(arguments[0], int) else arguments[0])
+
+    def announced_move(source, destination, move=writing.move):
+        announce("move", destination)
+        move(source, destination)
+
+    def announced_query(catalog, sql, *values, query=Catalog._query):
+        if not sql.startswith(("SELECT", "PRAGMA")):
+            announce("catalog", values[0] if values and isinstance(values[0], str) else "")
+        return query(catalog, sql, *values)
+
+    writing.move, Catalog._query = announced_move, announced_query
+    sys.addaudithook(audit)
+
+
+def die_at_step(number):
+    steps = iter(range(number))
+    before_each_step(lambda *_: next(steps, None) is None and die())
+
+
+def at_step(step, ending, action):
+    """Once, before the first such step whose path ends so."""
+    waiting = [action]
+    before_each_step(lambda *now: waiting and now[0] == step and now[1].endswith(ending) and waiting.pop()())
+
+
+def as_ordinary_user(project, case):
+    """Runs `case` on a project of its own, as someone whom permissions bind."""
+
+    def work():
+        # This Python may lie where only root can read, so everything is imported while that is still possible.
+        with project.round_trip():
+            project.put({"first": "use"})
+        project.gc()
+        project.close()
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            os.chown(scratch, nobody.pw_uid, nobody.pw_gid)
+            os.setgroups([])
+            os.setgid(nobody.pw_gid)
+            os.setuid(nobody.pw_uid)
+        os.chdir(scratch)
+        own = Project(scratch, watched=project.watched)
+        os.environ.update(own.environment)
+        case(own)
+        own.close()
+        own.fsck()
+
+    # pytest's own folders are closed to other users.
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        assert in_child(project, work) is None

@@ -1,0 +1,38 @@
+"""Projects on real files, with no DSH. Every store must pass `git fsck` when its test ends."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("tests.restore.project")
+
+from tests.restore.project import Project  # noqa: E402
+
+
+def _project(tmp_path, monkeypatch, *, watched):
+    project = Project(tmp_path, watched=watched)
+    for name, value in project.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("GIT_CONFIG_GLOBAL", raising=False)
+    monkeypatch.chdir(tmp_path)
+    umask = os.umask(0o022)
+    yield project
+    os.umask(umask)
+    project.close()
+    project.fsck()
+
+
+@pytest.fixture(params=["watched", "scanned"])
+def project(request, tmp_path, monkeypatch):
+    """Runs the test with the watcher on, and with it off."""
+    yield from _project(tmp_path, monkeypatch, watched=request.param == "watched")
+
+
+@pytest.fixture
+def watched(tmp_path, monkeypatch):
+    yield from _project(tmp_path, monkeypatch, watched=True)
+
+
+@pytest.fixture
+def scanned(tmp_path, monkeypatch):
+    yield from _project(tmp_path, monkeypatch, watched=False)
