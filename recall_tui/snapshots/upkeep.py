@@ -23,6 +23,8 @@ _LARGE = 32 << 20  # gc does not rewrite a pack above this for the sake of much 
 _LEFTOVER_AGE = 24 * 3600
 _PACKING = (
     "-c", "core.fsync=pack,pack-metadata", "-c", "pack.writeReverseIndex=false",
+    # A delta takes several times its file's size in memory, so larger files are only copied.
+    "-c", "core.bigFileThreshold=16m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m",
     "pack-objects", "--quiet", "--delta-base-offset", "--threads=1", "--window-memory=256m", "--depth=250",
 )  # fmt: skip
 
