@@ -212,7 +212,7 @@ def test_the_recorder_recovers_before_it_captures(scanned, proposal):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_fifty_kills_at_random_moments(scanned, seed):
-    """A moment is a share of the time that the same work last took."""
+    """A moment is a share of the time that the same work last took. Some come too late, and so measure it again."""
     chance, kept, took, kills = random.Random(seed), [], {}, Counter()
 
     def timed(work, delay):
@@ -232,15 +232,11 @@ def test_fifty_kills_at_random_moments(scanned, seed):
             kept.append((scanned.snapshot(), scanned.read()))
         paths = [f"d{chance.randrange(3)}/{chance.randrange(4)}" for _ in range(5)]
         scanned.put({path: chance.choice([None, file(chance.randbytes(5000), 0o640), link("x")]) for path in paths})
-        before, (target, then), moment = scanned.read(), chance.choice(kept), chance.random()
+        before, (target, then), moment = scanned.read(), chance.choice(kept), chance.uniform(0, 1.2)
         known = scanned.context.library.operations()
         work = {"restore": partial(restore, target), "snapshot": partial(timed, scanned.snapshot)}
         work["gc"] = partial(timed, scanned.gc)
         result = in_child(scanned, partial(work[kind], moment * took[kind] if kind in took else None))
-        if result == KILLED:
-            kills[kind] += 1
-        else:
-            took[kind] = result
 
         news, operations = recover(scanned), scanned.context.library.operations()
         finished = len(operations) > len(known) and operations[0].state == "done"
@@ -250,9 +246,14 @@ def test_fifty_kills_at_random_moments(scanned, seed):
         if finished:
             scanned.undo_latest()
             assert scanned.read() == before
+        if result == KILLED:
+            kills[kind, "finished" if finished else "rolled back" if news else ""] += 1
+        else:
+            took[kind] = result
         if kills.total() == 50:
             break
 
+    scanned.close()  # an engine that runs has scratch files of its own
     scanned.gc()
     assert [path.name for path in scanned.packs() if not path.name.startswith("pack-")] == []
     assert os.listdir(scanned.store.scratch) == []
