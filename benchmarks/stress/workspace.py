@@ -1,0 +1,91 @@
+"""A folder that two sessions write in, and the moments at which it can be copied."""
+
+import os
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.contents import Contents, read_files
+from benchmarks.downloads import commit_all
+from benchmarks.programs import LIMIT_SECONDS, require
+from recall_tui.demo.script import Call, bash, write
+
+FOLDERS, FILES = 10, 20
+IGNORED = "build"
+
+
+class SharedFolder:
+    """Only the agents' tools write here, and those of two sessions may run at once.
+
+    While a message enters or a turn ends, no tool is under way, so the folder has one state and it can be copied.
+    Tools are let go as soon as the bridge has asked for the snapshot, without waiting for it. From then on only the
+    bridge keeps them from changing what it captures.
+    """
+
+    def __init__(self, path: Path, chance: random.Random) -> None:
+        self.path = path
+        self._changed = threading.Condition()
+        self._still = False
+        self._tools = 0
+        for folder in range(FOLDERS):
+            (path / f"d{folder}").mkdir(parents=True)
+            for file in range(FILES):
+                (path / f"d{folder}/f{file}").write_text(chance.randbytes(chance.randrange(8, 4000)).hex())
+        (path / ".gitignore").write_text(f"/{IGNORED}/\n")
+        commit_all(path)
+
+    @contextmanager
+    def still(self) -> Iterator[Contents]:
+        with self._changed:
+            require(self._changed.wait_for(lambda: not self._still and not self._tools, LIMIT_SECONDS), "A tool hangs.")
+            self._still = True
+        try:
+            yield read_files(self.path, self._paths())
+        finally:
+            with self._changed:
+                self._still = False
+                self._changed.notify_all()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self._changed:
+            require(self._changed.wait_for(lambda: not self._still, LIMIT_SECONDS), "A session hangs.")
+            self._tools += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._tools -= 1
+                self._changed.notify_all()
+
+    def _paths(self) -> Iterator[str]:
+        for folder, folders, files in os.walk(self.path):
+            folders[:] = set(folders) - {".git", IGNORED}
+            yield from (os.path.relpath(os.path.join(folder, name), self.path) for name in files)
+
+
+def random_tool(chance: random.Random, mark: str) -> Call:
+    """Each writes `mark`, so no two states of a folder are alike. The names are few, so that its size stays level."""
+    folder, other = (f"d{number}" for number in chance.sample(range(FOLDERS), 2))
+    file, second = (f"{folder}/f{number}" for number in chance.sample(range(FILES), 2))
+    if chance.random() < 0.25:  # DSH's own tool starts no process, so it is the quickest to the disk
+        return write(f"notes/{mark}.txt", mark)
+    change = chance.choice(
+        [
+            f"echo {mark} >> {file}",
+            f"echo {mark} > {file}.new && mv {file}.new {file}",
+            f"rm -f {file}",
+            f"mv {file} {second}",
+            f"chmod {chance.choice(['+x', '-x'])} {file}",
+            f"ln -sfn {mark} {folder}/link",
+            f"rm -rf {other} && mv {folder} {other}",
+            f"for n in $(seq 0 {FILES - 1}); do echo {mark} $n > {folder}/f$n; done",
+            # The same size and the same modification time, with other bytes.
+            f't=$(stat -c %y {file}) && printf {chance.randrange(10**7):07} 1<> {file} && touch -d "$t" {file}',
+            f"mkdir -p {IGNORED} && echo {mark} > {IGNORED}/output",
+            "rm -rf notes",
+        ]
+    )
+    return bash(f"echo {mark} > latest; mkdir -p {folder}; {change}")
