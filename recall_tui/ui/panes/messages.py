@@ -1,5 +1,7 @@
 """A session's messages, each with its snapshot's marker and what its turn changed."""
 
+from collections.abc import Callable
+
 from recall_tui.dsh.model import Message, Session, Transcript
 from recall_tui.recall.browse import matches
 from recall_tui.snapshots.model import Snapshot, Status, TurnSummary
@@ -31,8 +33,10 @@ def marker_meaning(status: Status | None) -> str:
 class MessagesPane(LineList[int]):
     """A row is a place in `messages`."""
 
-    def __init__(self) -> None:
+    def __init__(self, moved: Callable[[], None]) -> None:
+        """`moved` is called at once: a `Moved` message would start the manifest only after the cursor is drawn."""
         super().__init__("messages")
+        self._moved = moved
         self.transcript = Transcript("", ())
         self.messages: tuple[Message, ...] = ()  # with the queued ones
         self.query_text = ""
@@ -51,6 +55,9 @@ class MessagesPane(LineList[int]):
     @property
     def on_queued(self) -> bool:
         return self.current is not None and self.current >= len(self.transcript.messages)
+
+    def announce_move(self) -> None:
+        self._moved()
 
     def lacks_snapshot(self, message: str) -> bool:
         """False while that is not known yet."""
@@ -89,7 +96,7 @@ class MessagesPane(LineList[int]):
         place = next((at for at, known in enumerate(self.messages) if known.id == message), len(self.messages))
         self.set_rows(range(len(self.messages)), place)
         self.retitle()
-        self.post_message(self.Moved(self))
+        self._moved()
 
     def filter(self, query: str) -> None:
         self.query_text = query
@@ -100,7 +107,7 @@ class MessagesPane(LineList[int]):
             self.messages = messages
             self.set_rows(rows, cursor)
             self.retitle()
-            self.post_message(self.Moved(self))
+            self._moved()
 
         self._filtering.run(lambda: [at for at, m in enumerate(messages) if matches(m.text, words)], filtered, ignore)
 

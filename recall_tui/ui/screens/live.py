@@ -62,7 +62,7 @@ class LiveScreen(Workbench):
         self.session = session
         self.messages.start_over(session, message)
         self.messages.set_placeholder(tr("Loading…"))
-        self._point()
+        self.follow_cursor()
         self.draft.open(session.id, draft)
         self._follow(session)
         if session.cwd:
@@ -131,7 +131,7 @@ class LiveScreen(Workbench):
         self.messages.show(transcript)
         if not self.messages.query_text:
             self.messages.set_placeholder(tr("No messages yet. {key} writes the first.", key=key_for("write")))
-        self._point()
+        self.follow_cursor()
         if before.session and len(before.messages) != len(transcript.messages):
             self.draft.reload()
         if before.running != transcript.running:
@@ -144,8 +144,7 @@ class LiveScreen(Workbench):
             return None
         return Pointer(self.session, self.messages.transcript.messages, place)
 
-    @on(LineList.Moved, "#messages")
-    def _point(self) -> None:
+    def follow_cursor(self) -> None:
         transcript = self.messages.transcript
         self.changes.point_at(self.pointer)
         live = transcript.running and self.messages.current == len(transcript.messages) - 1

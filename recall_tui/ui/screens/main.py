@@ -52,7 +52,6 @@ class MainScreen(LiveScreen):
             queued = tr("This message is still queued. It can be recalled once the agent takes it up.")
             self.app.refuse(queued if self.messages.on_queued else tr("There is no message to recall."))
             return
-        self.changes.point_at(pointer)
 
         def propose(scope: Scope, selection: Selection) -> Proposal:
             return preview.propose_recall(self.context, pointer.target(self.context), scope, selection)

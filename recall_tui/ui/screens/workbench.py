@@ -26,7 +26,11 @@ class Workbench(Page[None]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sessions, self.messages, self.conversation = SessionsPane(), MessagesPane(), ConversationPane()
+        self.sessions, self.messages, self.conversation = (
+            SessionsPane(),
+            MessagesPane(self.follow_cursor),
+            ConversationPane(),
+        )
         self.draft, self.changes, self.asks = DraftPane(), ChangesPane(), AskBar()
         self._chat = Vertical(self.messages, self.conversation, self.draft, id="chat")
         self._body = Container(self.sessions, self._chat, self.changes, id="body")
@@ -42,6 +46,10 @@ class Workbench(Page[None]):
     def on_mount(self) -> None:
         self.retitle()
         self._arrange()
+
+    def follow_cursor(self) -> None:
+        """Bring the other panes to the message under the cursor."""
+        raise NotImplementedError
 
     def retitle(self) -> None:
         for pane in (self.sessions, self.messages, self.draft, self.changes):

@@ -221,9 +221,12 @@ class LineList(LineView, Generic[Row]):
         before, self.cursor = self.cursor, self._nearest(index, direction)
         self._reveal()
         if self.cursor != before:
-            self.post_message(self.Moved(self))
+            self.announce_move()
             self.refresh_line(before)
             self.refresh_line(self.cursor)
+
+    def announce_move(self) -> None:
+        self.post_message(self.Moved(self))
 
     def step(self, lines: int) -> None:
         self.move_to(self.cursor + lines, 1 if lines > 0 else -1)
