@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -16,17 +16,19 @@ from benchmarks.contents import fsck
 from benchmarks.peers import Peer, PlainGit, WebPlugin
 from benchmarks.programs import Failure
 from benchmarks.results import Results
-from benchmarks.sections import commands, history, resident, snapshots
+from benchmarks.sections import commands, crowds, history, resident, screen, snapshots
 from recall_tui.errors import RecallError
 
 # In this order: `commands` ends with the web plugin rewriting the working copy.
 AFTER_FIRST = {
     "snapshot": snapshots.after_edits,
     "resident": resident.measure,
+    "screen": screen.measure,
     "commands": commands.measure,
 }
 PER_TREE = ("first", *AFTER_FIRST)
-ONCE = ("history", "ignored")
+CROWDS = {name.split()[0]: partial(crowds.measure, name=name) for name in crowds.CROWDS}
+ONCE = ("history", "ignored", *CROWDS)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -97,9 +99,10 @@ def main() -> int:
     for tree in trees:
         with part(setup, tree) as own:
             measure_tree(own, tree, arguments.sections)
-    once = {
+    once: dict[str, Callable[[Setup], None]] = {
         "history": partial(history.measure, tree="mid" if "mid" in arguments.trees else arguments.trees[0]),
         "ignored": resident.ignored_folder,
+        **CROWDS,
     }
     for name in ONCE:
         if name in arguments.sections:

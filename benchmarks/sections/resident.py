@@ -18,15 +18,14 @@ from benchmarks.results import Figure, timing
 
 IDLE_SECONDS = 5
 MOST_MEMORY = 150e6
-_AGING_SECONDS = 2.5  # a file as young as the last scan is rightly read again
+_QUIET_SECONDS = 2.5  # gc starts two seconds after a snapshot
 _FILES_PER_PACKAGE = 10
 
 
 def measure(arena: Arena) -> None:
     recorder, figures = arena.recorder, arena.setup.results.figures
-    time.sleep(_AGING_SECONDS)
     recorder.snapshot()
-    await_rest(recorder.process, _AGING_SECONDS)
+    await_rest(recorder.process, _QUIET_SECONDS)
     memory = sum(member.memory_info().rss for member in family(recorder.process))
     figures.append(Figure(f"{arena.tree}: recorder's memory, with its children", [memory], "bytes", limit=MOST_MEMORY))
     before = cpu_seconds(recorder.process)
@@ -45,7 +44,8 @@ def _restart(arena: Arena) -> None:
         snapshot = recorder.snapshot()
     arena.require_exact(recorder, snapshot)
     require(written <= opened, "The files edited while the recorder was down were not seen being read.")
-    unchanged = [path for path in opened - written if os.path.basename(path) != ".gitignore"]
+    # Earlier rounds' files were captured within a clock tick of their edit, so their status is rightly distrusted.
+    unchanged = [path for path in opened - project.edited if os.path.basename(path) != ".gitignore"]
     times: list[float] = []
     for _ in range(3):
         recorder.stop()
@@ -55,7 +55,9 @@ def _restart(arena: Arena) -> None:
         arena.require_exact(recorder, snapshot)
     arena.setup.results.figures += [
         Figure(f"{arena.tree}: restart of the recorder, with a snapshot", times),
-        Figure(f"{arena.tree}: unchanged files that it opens, `.gitignore` aside", [len(unchanged)], "count", limit=0),
+        Figure(
+            f"{arena.tree}: never-edited files that it opens, `.gitignore` aside", [len(unchanged)], "count", limit=0
+        ),
     ]
 
 

@@ -59,7 +59,7 @@ class Run:
         return sum(len(player.turns) for player in self.players)
 
     def play(self) -> None:
-        chores = [
+        chores: list[tuple[Callable[[], float], Callable[[], None]]] = [
             (self.killer.pause, self._kill),
             (lambda: self._arguments.gc_every, self.collector.collect),
             (lambda: SAMPLE_SECONDS, self._sample),

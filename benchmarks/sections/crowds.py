@@ -1,0 +1,111 @@
+"""The TUI with very many sessions, messages, manifest rows or diff lines, against ten of them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import tui
+from benchmarks.agent import Agent
+from benchmarks.arena import Setup
+from benchmarks.product import await_rest
+from benchmarks.programs import require
+from benchmarks.results import Figure, in_turn
+from benchmarks.terminal import DOWN, UP
+from recall_tui.demo.script import bash
+
+FEW = 10
+_MESSAGES_PER_STEP = 100
+
+
+class Scene(NamedTuple):
+    """Patterns for the screen, and the key to time."""
+
+    filled: str  # drawn once the large thing is there
+    lead_in: str  # keys that move the focus
+    key: str
+    answer: str
+
+
+class Times(NamedTuple):
+    paint: list[float]
+    filled: list[float]
+    key: list[float]
+
+
+def _one_turn(agent: Agent, folder: Path, command: str) -> None:
+    session = agent.client.create(str(folder))
+    agent.begin(session, "Go ahead")
+    agent.call(session, bash(command, timeoutMs=120_000))
+    agent.finish(session)
+
+
+def _sessions(agent: Agent, folder: Path, count: int) -> Scene:
+    for number in range(count - 1):
+        agent.client.rename(agent.client.create(str(folder)), f"Chat {number}.")
+    _one_turn(agent, folder, "true")
+    listed = agent.client.sessions()
+    require(len(listed) == count, f"DSH lists {len(listed)} sessions, not {count}.")
+    return Scene(r"Chat \d+\.", "1", DOWN, tui.cursor_on(listed[1].title))
+
+
+def _messages(agent: Agent, folder: Path, count: int) -> Scene:
+    """Steered into one turn, since DSH would need far longer for a turn each."""
+    session = agent.client.create(str(folder))
+    agent.begin(session, "Message 1.")
+    for number in range(2, count + 1):
+        agent.steer(session, f"Message {number}.")
+        if number % _MESSAGES_PER_STEP == 0 or number == count:
+            agent.call(session, bash("true"))
+    agent.finish(session)
+    return Scene(tui.manifest_title(count, 0), "", UP, tui.cursor_on(f"Message {count - 1}."))
+
+
+def _manifest(agent: Agent, folder: Path, count: int) -> Scene:
+    _one_turn(agent, folder, f"for n in $(seq -f %07.0f {count}); do echo $n > file-$n; done")
+    return Scene(tui.manifest_title(1, count), "3", DOWN, tui.cursor_on("file-0000002"))
+
+
+def _diff(agent: Agent, folder: Path, count: int) -> Scene:
+    """Ten lines do not scroll, so the key is the one that opens the diff full screen."""
+    _one_turn(agent, folder, f"seq -f 'line %.0f.' {count} > long.txt")
+    return Scene(r"-line 9\.", "", "d", r"(?s)file 1 of 1.*-line 9\.")
+
+
+CROWDS: dict[str, tuple[int, Callable[[Agent, Path, int], Scene]]] = {
+    "sessions": (1000, _sessions),
+    "messages": (5000, _messages),
+    "manifest rows": (50_000, _manifest),
+    "diff lines": (100_000, _diff),
+}
+
+
+def measure(setup: Setup, name: str) -> None:
+    """Each size has a DSH of its own, so that the two are timed in turns."""
+    count, build = CROWDS[name]
+    many = setup.scaled(count)
+    with Agent(setup.new_folder()) as crowded, Agent(setup.new_folder()) as quiet:
+        stages = []
+        for agent, size in ((crowded, many), (quiet, FEW)):
+            folder = setup.new_folder()
+            stages.append((agent, folder, build(agent, folder, size), Times([], [], [])))
+            await_rest(agent.process, 1)
+        for round_number in range(setup.repeats):
+            for stage in in_turn(stages, round_number):
+                _visit(*stage)
+    large, small = (times for *_, times in stages)
+    case = f"{many:,} {name} against {FEW}"
+    setup.results.figures += [
+        Figure(f"{case}: first paint", large.paint, baseline=small.paint, limit=2),
+        Figure(f"{case}: until they are on screen", large.filled, baseline=small.filled),
+        Figure(f"{case}: a key press", large.key, baseline=small.key, limit=2),
+    ]
+
+
+def _visit(agent: Agent, folder: Path, scene: Scene, times: Times) -> None:
+    with tui.open_tui(agent, folder) as terminal:
+        times.paint.append(terminal.shows(tui.FIRST_PAINT))
+        times.filled.append(terminal.shows(scene.filled))
+        if scene.lead_in:
+            terminal.press(scene.lead_in)
+        times.key.append(terminal.press(scene.key, scene.answer))
+    await_rest(agent.process)
