@@ -3,7 +3,7 @@
 Sentences stay apart from their values, so the TUI can translate them: always pass literal templates.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Notice(NamedTuple):
@@ -32,6 +32,23 @@ class RecallError(Exception):
 
     def __str__(self) -> str:
         return f"{self.problem} {self.hint}".rstrip()
+
+    def dump(self) -> list[Any]:
+        """As JSON's types, still ready to be translated."""
+        values = {
+            name: value if isinstance(value, int | float) else str(value) for name, value in self.hint.values.items()
+        }
+        return [self.problem.template, self.hint.template, values]
+
+    @staticmethod
+    def load(dump: list[Any]) -> "RecallError":
+        return RecallError(dump[0], dump[1], **dump[2])
+
+    @staticmethod
+    def of(error: Exception) -> "RecallError":
+        if isinstance(error, RecallError):
+            return error
+        return RecallError("The recorder failed: {cause}", "Please report this.", cause=repr(error))
 
 
 class UsageError(RecallError):

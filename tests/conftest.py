@@ -8,6 +8,8 @@ The steps of a script are in `recall_tui.demo.script`. With RECALL_TUI_NO_SKIPS=
 """
 
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,7 @@ from recall_tui.locations import Home
 from tests.support.programs import NEWEST, VERSIONS
 from tests.support.rig import Rig
 from tests.support.shell import Shell
+from tests.support.terminal import Tmux
 
 
 @pytest.fixture
@@ -29,6 +32,14 @@ def workspace(tmp_path):
 def offline(tmp_path, workspace):
     """The command line in the workspace, with a DSH home of its own and no DSH."""
     return Shell(Home(tmp_path / "dsh"), workspace)
+
+
+@pytest.fixture
+def tmux():
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        server = Tmux(Path(folder))
+        yield server
+        server("kill-server")
 
 
 @pytest.fixture(scope="session")

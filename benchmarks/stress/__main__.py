@@ -105,7 +105,7 @@ def stress(scratch: Path, arguments: argparse.Namespace) -> list[str]:
         run.play()
         seconds = time.monotonic() - started
         audit = Audit(agent, run.players)
-        problems = audit.problems + [f"The recorder noted: {error.text}" for error in failures.recent(agent.home)]
+        problems = audit.problems + [f"The recorder noted: {error.error}" for error in failures.recent(agent.home)]
     if run.turns < arguments.turns:
         problems.append(f"Time ran out after {run.turns} turns.")
     calm = [sample for sample in run.samples if sample.turns > run.calm_from]

@@ -90,5 +90,5 @@ def _stores(context: Context) -> tuple[Verdict, str]:
 
 def _failures(context: Context) -> tuple[Verdict, str]:
     if errors := failures.recent(context.home):
-        return "note", f"The last failure, in {errors[0].folder or 'the recorder'}: {errors[0].text}"
+        return "note", f"The last failure, in {errors[0].folder or 'the recorder'}: {errors[0].error}"
     return "ok", "No failures"

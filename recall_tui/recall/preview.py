@@ -37,7 +37,7 @@ def usable(snapshot: Snapshot | None) -> Snapshot:
         raise Refused(
             "This message has no snapshot. {cause}",
             "You can still recall its chat (`--scope chat`).",
-            cause=snapshot.error if snapshot else "",
+            cause=(snapshot and snapshot.error) or "",
         )
     return snapshot
 

@@ -21,10 +21,9 @@ class Target(NamedTuple):
 
 def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:
     """The target for one of `messages`, the ids of the session's messages in order."""
-    snapshots = context.library.message_snapshots(session.cwd, messages[messages.index(message) :], session.id)
-    last_from = {snapshot.session: snapshot.message for snapshot in snapshots.values()}
-    last_from.pop(session.id, None)
-    return Target(session.cwd, session.id, message, snapshots.get(message), tuple(last_from.values()))
+    snapshot = context.library.message_snapshots(session.cwd, [message], session.id).get(message)
+    inherited = context.library.inherited(snapshot, session.id, messages) if snapshot else ()
+    return Target(session.cwd, session.id, message, snapshot, inherited)
 
 
 def find_target(context: Context, name: str, session: str | None = None, *, ask_dsh: bool = True) -> Target:

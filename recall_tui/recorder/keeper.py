@@ -23,14 +23,11 @@ class Keeper:
         self._home, self._stores = home, stores
         self._chores = Chores(partial(failures.note, home, ""))
         self._process: subprocess.Popen[bytes] | None = None
-        self._waiting: set[str] = set()
         self._closed = False
         self._chores.later("round", _FIRST_ROUND, self._round)
 
     def snapshot_taken(self, workspace: str) -> None:
-        if workspace not in self._waiting:  # or steady work would put it off for ever
-            self._waiting.add(workspace)
-            self._chores.later(workspace, _QUIET, partial(self._collect_if_due, workspace))
+        self._chores.later(workspace, _QUIET, partial(self._collect_if_due, workspace), put_off=False)
 
     def close(self) -> None:
         """gc may be killed at any point."""
@@ -49,7 +46,6 @@ class Keeper:
             self._collect_if_due(store.workspace)
 
     def _collect_if_due(self, workspace: str) -> None:
-        self._waiting.discard(workspace)
         store = self._stores.existing(workspace)
         if (
             store is None

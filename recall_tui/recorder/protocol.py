@@ -77,7 +77,7 @@ class Recorder:
         try:
             reply = job()
         except Exception as error:
-            reply = _failed(str(error) if isinstance(error, RecallError) else repr(error))
+            reply = _failed(str(RecallError.of(error)))
         self._reply(request, reply)
 
     def _capture(self, request: Request, capture: Capture) -> Request:

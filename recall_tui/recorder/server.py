@@ -73,4 +73,4 @@ class Server:
                 tell("error", error)
             except Exception as error:
                 failures.note(self._home, "", error)
-                tell("error", RecallError("The recorder failed: {cause}", "Please report this.", cause=repr(error)))
+                tell("error", RecallError.of(error))

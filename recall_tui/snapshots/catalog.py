@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from recall_tui.errors import RecallError
@@ -74,7 +75,7 @@ class Catalog:
 
     def add(self, snapshot: Snapshot, commit: bytes | None) -> Snapshot:
         root = snapshot.root
-        details = json.dumps([snapshot.head, snapshot.busy, snapshot.missed, snapshot.error])
+        details = json.dumps([snapshot.head, snapshot.busy, snapshot.missed, snapshot.error and snapshot.error.dump()])
         row = (snapshot.id, None, snapshot.time, snapshot.occasion.value, snapshot.status.value, snapshot.session,
                snapshot.message, snapshot.turn, *(root[1:4] if root else [None] * 3), details, commit)  # fmt: skip
         with self._guarded():
@@ -97,6 +98,11 @@ class Catalog:
 
     def of_turn(self, session: str, turn: str) -> list[Snapshot]:
         return self._snapshots("session = ? AND turn = ?", session, turn)
+
+    def messages_of_others(self, session: str, order: int) -> list[tuple[str, str]]:
+        """Session and message, from that place in the timeline on."""
+        where = "place >= ? AND +message != '' AND +session != ?"
+        return self._query(f"SELECT session, message FROM snapshots WHERE {where} ORDER BY place", order, session)
 
     def imported(self) -> list[Snapshot]:
         """Their `turn` is the web plugin's tag."""
@@ -192,12 +198,10 @@ class Catalog:
         found = []
         for row in self._query(f"SELECT {_SNAPSHOT} FROM snapshots WHERE {where} ORDER BY place {tail}", *values):
             name, order, time, occasion, status, session, message, turn, mode, tree, notes, details = row
-            head, busy, missed, error = json.loads(details)
             root = Entry("folder", mode, tree, notes) if tree else None
-            skipped = tuple(Skipped(path, Reason(reason)) for path, reason in missed) if missed else ()
             found.append(
                 Snapshot(name, self._workspace, order, time, _OCCASIONS[occasion], _STATUSES[status], root,
-                         session, message, turn, head, tuple(busy), skipped, error)
+                         session, message, turn, *_load_details(details))
             )  # fmt: skip
         return found
 
@@ -217,6 +221,13 @@ class Catalog:
                     path=self._path,
                     cause=str(error),
                 ) from error
+
+
+@lru_cache(64)  # row after row has the same
+def _load_details(details: str) -> tuple[str, tuple[str, ...], tuple[Skipped, ...], RecallError | None]:
+    head, busy, missed, error = json.loads(details)
+    skipped = tuple(Skipped(path, Reason(reason)) for path, reason in missed)
+    return head, tuple(busy), skipped, RecallError.load(error) if error else None
 
 
 def _marks(values: Sequence[object]) -> str:

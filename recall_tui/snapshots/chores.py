@@ -1,4 +1,4 @@
-"""Background work, each job put off until things are quiet. The thread sleeps for as long as nothing is due."""
+"""Background work. The thread sleeps for as long as nothing is due."""
 
 import threading
 import time
@@ -14,9 +14,11 @@ class Chores:
         self._thread: threading.Thread | None = None
         self._closed = False
 
-    def later(self, key: Hashable, seconds: float, job: Callable[[], object]) -> None:
-        """Takes the place of a waiting job with the same key."""
+    def later(self, key: Hashable, seconds: float, job: Callable[[], object], *, put_off: bool = True) -> None:
+        """A waiting job with the same key is replaced or, without `put_off`, keeps its turn."""
         with self._changed:
+            if not put_off and key in self._due:
+                return
             self._due[key] = due = time.monotonic() + seconds, job
             if self._thread is None:
                 self._thread = threading.Thread(target=self._work, name="chores", daemon=True)

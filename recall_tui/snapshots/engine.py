@@ -32,7 +32,7 @@ from recall_tui.snapshots.workspace import Workspace, blank_snapshot
 
 Working = Callable[[], Iterable[tuple[str, str]]]  # each session at work now, with its folder
 
-_SAVE_AFTER, _RESCAN_AFTER, _LET_GO_AFTER = 1, 90, 1800  # seconds of quiet
+_SAVE_AFTER, _RESCAN_AFTER, _LET_GO_AFTER = 1, 90, 1800  # seconds
 _SAVE_AT_ONCE = 200  # folders
 
 
@@ -166,7 +166,7 @@ class Engine:
             failures.note(self._home, folder, error)
             with suppress(OSError, RecallError):
                 if store := self.stores.existing(folder):
-                    store.catalog.add(blank_snapshot(store, request)._replace(error=str(error)), None)
+                    store.catalog.add(blank_snapshot(store, request)._replace(error=RecallError.of(error)), None)
 
     def _schedule(self, workspace: Workspace) -> None:
         if not self._long_lived:
@@ -174,7 +174,7 @@ class Engine:
         store = workspace.store
         delay = 0 if workspace.unsaved > _SAVE_AT_ONCE else _SAVE_AFTER
         self._chores.later((store, "save"), delay, partial(self._save, store))
-        self._chores.later((store, "rescan"), _RESCAN_AFTER, partial(self._rescan, store))
+        self._chores.later((store, "rescan"), _RESCAN_AFTER, partial(self._rescan, store), put_off=False)
         self._chores.later((store, "let go"), _LET_GO_AFTER, partial(self._let_go, store))
         if workspace.pack_count > upkeep.MAX_PACKS:
             self._merges.later(store, 0, partial(upkeep.merge, store))

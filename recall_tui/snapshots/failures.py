@@ -17,21 +17,22 @@ _KEPT = 50
 class ErrorRecord(NamedTuple):
     time: float
     folder: str
-    text: str
+    error: RecallError
 
 
 def recent(home: Home) -> list[ErrorRecord]:
     """Newest first."""
     try:
-        return [ErrorRecord(*record) for record in json.loads((home.root / "errors.json").read_bytes())["errors"]]
-    except (OSError, ValueError, KeyError, TypeError):
+        stored = json.loads((home.root / "errors.json").read_bytes())["errors"]
+        return [ErrorRecord(when, folder, RecallError.load(error)) for when, folder, error in stored]
+    except (OSError, ValueError, LookupError, TypeError):
         return []
 
 
 def note(home: Home, folder: str, error: Exception) -> None:
-    text = str(error) if isinstance(error, RecallError) else repr(error)
-    older = [record for record in recent(home) if record[1:] != (folder, text)]
-    records = [ErrorRecord(time.time(), folder, text), *older][:_KEPT]
+    newest = [folder, RecallError.of(error).dump()]
+    older = [[record.time, record.folder, record.error.dump()] for record in recent(home)]
+    records = [[time.time(), *newest], *(record for record in older if record[1:] != newest)][:_KEPT]
     with suppress(OSError):
         write_atomically(home.make(home.root) / "errors.json", json.dumps({"version": 1, "errors": records}).encode())
 

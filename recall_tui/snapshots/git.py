@@ -16,15 +16,21 @@ OLDEST = (2, 32)  # `pack-objects --stdin-packs` and GIT_CONFIG_GLOBAL
 _HARMLESS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_PYTHON_")
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 _ALWAYS = ("-c", "core.fsmonitor=", "-c", f"core.attributesFile={os.devnull}")
+_importing = threading.Lock()
 
 
 class GitError(RecallError):
     """A git command failed."""
 
 
-@cache
 def version() -> tuple[int, ...]:
     """Also imports GitPython, which takes a while and fails without git."""
+    with _importing:  # a second thread would be handed the module that failed
+        return _checked_version()
+
+
+@cache
+def _checked_version() -> tuple[int, ...]:
     os.environ["GIT_PYTHON_REFRESH"] = "raise"
     try:
         import git

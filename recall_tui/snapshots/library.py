@@ -61,6 +61,12 @@ class Library:
         best = {s.message: s for s in sorted(found, key=lambda s: _rank(s, session), reverse=True)}
         return {message: best[message] for message in messages if message in best}
 
+    def inherited(self, snapshot: Snapshot, session: str, messages: Sequence[str]) -> tuple[str, ...]:
+        """Of the session's `messages` from that snapshot on, the last that each other session was sent."""
+        others = self.store(snapshot.workspace).catalog.messages_of_others(session, snapshot.order)
+        held = set(messages) if others else set()
+        return tuple({other: message for other, message in others if message in held}.values())
+
     def session_snapshots(self, folder: str, session: str) -> list[Snapshot]:
         """Those of its messages, oldest first."""
         store = self.stores.existing(folder)

@@ -94,7 +94,7 @@ class Snapshot(NamedTuple):
     head: str = ""  # the commit that the user's repository was on
     busy: tuple[str, ...] = ()  # the sessions at work in the folder, by DSH's word
     missed: tuple[Skipped, ...] = ()  # what makes it partial
-    error: str = ""
+    error: RecallError | None = None  # why it failed
 
 
 class Change(NamedTuple):

@@ -20,11 +20,11 @@ from recall_tui.snapshots.trees import compare
 
 MAX_PACKS = 32
 _LARGE = 32 << 20  # gc does not rewrite a pack above this for the sake of much smaller ones
-_LEFTOVER_AGE = 24 * 3600
+_DAY = 24 * 3600
 _PACKING = (
     "-c", "core.fsync=pack,pack-metadata", "-c", "pack.writeReverseIndex=false",
     # A delta takes several times its file's size in memory, so larger files are only copied.
-    "-c", "core.bigFileThreshold=16m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m",
+    "-c", "core.bigFileThreshold=32m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m",
     "pack-objects", "--quiet", "--delta-base-offset", "--threads=1", "--window-memory=256m", "--depth=250",
 )  # fmt: skip
 
@@ -43,15 +43,18 @@ def is_due(store: Store, settings: Settings) -> bool:
 
 
 def collect(store: Store, *, thorough: bool) -> None:
-    """gc. What no snapshot needs goes if it is `thorough`, or if something has been deleted."""
+    """gc. What no snapshot needs goes if it is `thorough`, after a deletion, and otherwise once a day: previews
+    store files too."""
     with _sole_keeper(store, wait=True):
         store.catalog.set_fact("last gc", [store.catalog.last_order(), time.time()])
         if store.catalog.commits():  # or a damaged pack would stop the deletion of all
-            _join(store, _small_packs(store, _LARGE))
+            small = _small_packs(store, _LARGE)
+        _join(store, small)
+        overdue = len(small) > 1 and time.time() - store.catalog.fact("last prune", store.born()) > _DAY
         with store.lock():
             store.set_tags(store.catalog.commits())
             _sweep(store)
-            if (thorough or store.catalog.fact("needs pruning")) and not store.marker.exists():
+            if (thorough or overdue or store.catalog.fact("needs pruning")) and not store.marker.exists():
                 _prune(store)
 
 
@@ -127,6 +130,7 @@ def _prune(store: Store) -> None:
     made = _pack(store, feed, "--window=0", "--revs") if feed else set()
     _retire(store, names - made, pruned=True)
     store.catalog.set_fact("needs pruning", False)
+    store.catalog.set_fact("last prune", time.time())
     store.catalog.shrink()
 
 
@@ -156,7 +160,7 @@ def _sweep(store: Store) -> None:
             _unlink(path)
     for path in store.scratch.iterdir():
         owner = path.name.partition("-")[0]
-        old = time.time() - path.lstat().st_mtime > _LEFTOVER_AGE
+        old = time.time() - path.lstat().st_mtime > _DAY
         if not psutil.pid_exists(int(owner)) if owner.isdecimal() else old:
             shutil.rmtree(path, ignore_errors=True)
 

@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import psutil
@@ -17,43 +16,9 @@ from recall_tui.demo.script import Say, bash
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
 from tests.support.programs import program
+from tests.support.terminal import has_ended
 from tests.support.waiting import until
 from tests.ui.user import files_in
-
-
-class Tmux:
-    """A server of its own, with one 80x24 pane."""
-
-    def __init__(self, folder):
-        self._command = [program("tmux"), "-u", "-f", os.devnull, "-S", str(folder / "tmux")]
-
-    def __call__(self, *arguments):
-        return subprocess.run([*self._command, *arguments], capture_output=True, text=True, check=False).stdout
-
-    def open(self, command):
-        self("new-session", "-d", "-x", "80", "-y", "24", "--", *command)
-        self("set", "-g", "set-clipboard", "on")
-        return psutil.Process(int(self("display", "-p", "#{pane_pid}")))
-
-    def press(self, *keys):
-        self("send-keys", *keys)
-
-    def sees(self, *texts):
-        def screen():
-            return " ".join(self("capture-pane", "-p").split())
-
-        try:
-            until(lambda: all(text in screen() for text in texts))
-        except AssertionError:
-            pytest.fail(f"no {texts} in\n{self('capture-pane', '-p')}")
-
-
-@pytest.fixture
-def tmux():
-    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
-        server = Tmux(Path(folder))
-        yield server
-        server("kill-server")
 
 
 @pytest.fixture
@@ -91,13 +56,6 @@ def launch(dsh, workspace, **variables):
 
 def app_process(workspace):
     return psutil.Process(int((workspace.parent / "pid").read_text()))
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def recall_edit_and_send(tmux, dsh, workspace):

@@ -45,9 +45,10 @@ def _usage(context: Context, arguments: argparse.Namespace) -> Result:
         for session, count, used in workspace.sessions:
             lines.append(f"{size(used):>10}  {counted(count, 'snapshot'):>16}    {session or '(no session)'}")
         lines.append(f"{'':30}  stored in {workspace.store}")
-    lines += [f"error  {moment(error.time)}  {error.folder}  {error.text}" for error in errors]
+    lines += [f"error  {moment(when)}  {folder}  {error}" for when, folder, error in errors]
+    failed = [{"time": when, "folder": folder, "text": str(error)} for when, folder, error in errors]
     data = [{**w._asdict(), "sessions": [session._asdict() for session in w.sessions]} for w in workspaces]
-    return Result({"workspaces": data, "errors": [error._asdict() for error in errors]}, lines or ["No snapshots."])
+    return Result({"workspaces": data, "errors": failed}, lines or ["No snapshots."])
 
 
 def _gc(context: Context, arguments: argparse.Namespace) -> Result:

@@ -75,7 +75,8 @@ class StorageScreen(Page[None]):
         self._errors.show(
             [
                 paragraph(
-                    f"{wording.folder(error.folder)}: {error.text}", lead=(f" {wording.clock(error.time)} ", "bad")
+                    f"{wording.folder(error.folder)}: {wording.explain(error.error)}",
+                    lead=(f" {wording.clock(error.time)} ", "bad"),
                 )
                 for error in errors
             ]
