@@ -42,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
         help=f"by default all; with --trees, those that run on each tree: {', '.join(PER_TREE)}",
     )
     parser.add_argument("--peers", nargs="*", choices=("git", "plugin"), default=["git", "plugin"])
-    parser.add_argument("--repeats", type=int, default=7, help="of each quick measurement (7)")
+    parser.add_argument("--repeats", type=int, default=5, help="of each quick measurement (5)")
     parser.add_argument("--slow-repeats", type=int, help="of first snapshots and the plugin (5, 3 or 1, by tree)")
     parser.add_argument("--scale", type=float, default=1, help=f"multiplies the sizes in: {', '.join(ONCE)}")
     parser.add_argument("--seed", type=int, default=1, help="picks the files to edit")

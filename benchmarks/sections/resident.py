@@ -28,6 +28,8 @@ def measure(arena: Arena) -> None:
     await_rest(recorder.process, _QUIET_SECONDS)
     memory = sum(member.memory_info().rss for member in family(recorder.process))
     figures.append(Figure(f"{arena.tree}: recorder's memory, with its children", [memory], "bytes", limit=MOST_MEMORY))
+    own = recorder.process.memory_info().rss
+    figures.append(Figure(f"{arena.tree}: of that, without git's processes and the packs they map", [own], "bytes"))
     before = cpu_seconds(recorder.process)
     time.sleep(IDLE_SECONDS)
     used = cpu_seconds(recorder.process) - before
