@@ -4,7 +4,6 @@ import argparse
 import importlib
 import os
 import sys
-from collections.abc import Sequence
 from types import ModuleType
 
 from recall_tui import __version__
@@ -30,8 +29,10 @@ COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def main() -> int:
+    if sys.getfilesystemencoding() != "utf-8":  # file names pass between our processes, whatever their locales
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    words = sys.argv[1:]
     name = next((w for n, w in enumerate(words) if not w.startswith("-") and words[n - 1 : n] != ["--url"]), None)
     command = importlib.import_module(f"recall_tui.cli.commands.{name}") if name in COMMANDS else None
     arguments = _parser(name, command).parse_args(words, argparse.Namespace(json=False, url=None))

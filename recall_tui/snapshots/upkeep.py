@@ -47,8 +47,8 @@ def collect(store: Store, *, thorough: bool) -> None:
     store files too."""
     with _sole_keeper(store, wait=True):
         store.catalog.set_fact("last gc", [store.catalog.last_order(), time.time()])
-        if store.catalog.commits():  # or a damaged pack would stop the deletion of all
-            small = _small_packs(store, _LARGE)
+        # With no snapshot left there is nothing to join, and a damaged pack must not stop the deletion.
+        small = _small_packs(store, _LARGE) if store.catalog.commits() else []
         _join(store, small)
         overdue = len(small) > 1 and time.time() - store.catalog.fact("last prune", store.born()) > _DAY
         with store.lock():

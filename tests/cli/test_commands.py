@@ -83,6 +83,16 @@ def test_a_name_cannot_steer_the_terminal(offline, workspace):
     assert offline.run("preview", name).out == "delete  \\x1b[2Jodd\\nname\n"
 
 
+def test_a_locale_that_is_not_utf8_reads_the_same_names(offline, workspace):
+    name = offline.json("snapshot")["id"]
+    put(workspace, {"输出": "1"})
+    offline.run("recall", name, "--yes")
+    offline.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+    assert offline.actions("undo", "--yes") == {"输出": "restore"}
+    assert texts(workspace) == {"输出": "1"}
+
+
 def test_git_apply_accepts_the_diff(offline, workspace):
     before = {"text": "1\n2\n", "目录/gone": "x", "binary": "\0\1", "swap": "file", "mode": "#!"}
     put(workspace, before)

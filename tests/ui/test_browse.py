@@ -2,7 +2,7 @@
 
 import uuid
 
-from recall_tui.demo.script import Say, bash
+from recall_tui.demo.script import Hold, Say, bash
 
 
 async def test_the_manifest_and_the_diff_follow_the_cursor_and_the_view(dsh, story, tui):
@@ -50,6 +50,16 @@ async def test_new_messages_and_edits_by_hand_appear_live(dsh, workspace, story,
         dsh.idle(story)
         (workspace / "mine.txt").write_text("mine\n")
         await user.sees("mine.txt")
+
+
+async def test_the_cursor_follows_a_message_that_was_first_queued(dsh, story, tui):
+    dsh.send(story, "Slow one", hold := Hold())
+    async with tui(dsh.home) as user:
+        await user.sees("Recalling 3")
+        dsh.send(story, "Waits its turn")
+        await user.sees("queued")
+        hold.release.set()
+        await user.sees("Recalling 4")
 
 
 async def test_filter_narrows_messages_and_sessions(dsh, workspace, story, tui):

@@ -74,16 +74,17 @@ class MessagesPane(LineList[int]):
         self.set_rows((), 0)
 
     def show(self, transcript: Transcript) -> None:
-        before, self.transcript = self.messages, transcript
+        before, entered, self.transcript = self.messages, len(self.transcript.messages), transcript
         messages = transcript.messages + transcript.queued if transcript.queued else transcript.messages
-        if len(messages) == len(before) and [last.id for last in messages[-1:]] == [last.id for last in before[-1:]]:
+        same_end = [last.id for last in messages[-1:]] == [last.id for last in before[-1:]]
+        if same_end and (len(messages), len(transcript.messages)) == (len(before), entered):
             self.messages = messages
             if transcript.queued or (before and before[-1].blocks != messages[-1].blocks):
                 self.refresh()
         elif self.query_text:
             self.filter(self.query_text)
         else:
-            at_end = self.cursor >= len(before) - 1
+            at_end = self.cursor >= entered - 1  # the cursor follows a message once the agent takes it up
             self.messages = messages
             self.set_rows(range(len(messages)), len(transcript.messages) - 1 if at_end else None)
         if self._wanted:
