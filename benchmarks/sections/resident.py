@@ -46,8 +46,7 @@ def _restart(arena: Arena) -> None:
         snapshot = recorder.snapshot()
     arena.require_exact(recorder, snapshot)
     require(written <= opened, "The files edited while the recorder was down were not seen being read.")
-    # Earlier rounds' files were captured within a clock tick of their edit, so their status is rightly distrusted.
-    unchanged = [path for path in opened - project.edited if os.path.basename(path) != ".gitignore"]
+    unchanged = [path for path in opened - written if os.path.basename(path) != ".gitignore"]
     times: list[float] = []
     for _ in range(3):
         recorder.stop()
@@ -57,9 +56,7 @@ def _restart(arena: Arena) -> None:
         arena.require_exact(recorder, snapshot)
     arena.setup.results.figures += [
         Figure(f"{arena.tree}: restart of the recorder, with a snapshot", times),
-        Figure(
-            f"{arena.tree}: never-edited files that it opens, `.gitignore` aside", [len(unchanged)], "count", limit=0
-        ),
+        Figure(f"{arena.tree}: unchanged files that it opens, `.gitignore` aside", [len(unchanged)], "count", limit=0),
     ]
 
 

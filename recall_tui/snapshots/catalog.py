@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -179,13 +179,13 @@ class Catalog:
     def cached_folders(self) -> dict[bytes, bytes]:
         return dict(self._query("SELECT path, dump FROM folders"))
 
-    def cache_folders(self, dumps: Mapping[bytes, bytes], gone: Iterable[bytes] | None) -> None:
+    def cache_folders(self, dumps: Iterable[tuple[bytes, bytes]], gone: Iterable[bytes] | None) -> None:
         """With `gone` None, they replace all others."""
         with self.transaction():
             if gone is None:
                 self._db.execute("DELETE FROM folders")
             self._db.executemany("DELETE FROM folders WHERE path = ?", zip(gone or ()))
-            self._db.executemany("INSERT OR REPLACE INTO folders VALUES (?, ?)", dumps.items())
+            self._db.executemany("INSERT OR REPLACE INTO folders VALUES (?, ?)", dumps)
 
     def shrink(self) -> None:
         self._query("VACUUM")

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from recall_tui.errors import Refused
@@ -11,9 +12,10 @@ from recall_tui.snapshots.folders import Folder
 from recall_tui.snapshots.model import Entry, Progress, Reason, Skipped, no_progress
 from recall_tui.snapshots.objects import Objects
 from recall_tui.snapshots.pack import PackWriter
+from recall_tui.snapshots.readers import Readers
 from recall_tui.snapshots.rules import Rules
 from recall_tui.snapshots.scan import Found, Scan
-from recall_tui.snapshots.stamps import UNTRUSTED, Stamp, is_trusted
+from recall_tui.snapshots.stamps import UNTRUSTED, Stamp, is_trusted, stamp_of
 
 _MISSED = (Reason.TOO_LARGE, Reason.UNREADABLE)
 
@@ -66,18 +68,15 @@ class LiveTree:
             scan.whole(self.root, judge=again is None)
         for folder, names in (changed or {}).items():
             scan.names(folder, names)
-        for folder, name in [*self._linked, *self._missed]:
+        for folder, name in [] if whole else [*self._linked, *self._missed]:
             scan.names(folder, [name])
         for path in again or ():
             self._schedule(scan, path)
-        reread = {os.fsencode(path) for path in attention.reread}
-        for path in reread:
-            self._schedule(scan, path)
-        scan.run()
-        self._read(scan.to_read, pack, reread, attention.stored, progress)
+        with Readers(pack) as readers:
+            self._take_in(scan, pack, readers, attention, progress)
+            self._store_folders(pack)  # while the workers finish their packs
         if scan.new_links and not whole:
             return self.refresh(pack, attention._replace(scan=True), progress)
-        self._store_folders(pack)
         return Entry("folder", stat.S_IMODE(status.st_mode), self.root.tree, self.root.notes)
 
     def drop_missing(self) -> None:
@@ -92,6 +91,16 @@ class LiveTree:
         self._shelved.clear()
         self._identity = None
 
+    def confirm_young_files(self) -> None:
+        """Those that were read too soon after a change to trust their stamps; a restart would read them again."""
+        for folder in self.unsaved:
+            for name in [name for name, stamp in folder.files.items() if not is_trusted(stamp) and not folder.gone]:
+                path, known = self.place + folder.path + name, folder.files[name]
+                with suppress(OSError):
+                    stamp = stamp_of(os.lstat(path))
+                    if (stamp[0], stamp[4]) == (known[0], known[4]) and reading.content_id(path) == folder.oid(name):
+                        folder.files[name] = stamp
+
     def missed(self) -> tuple[Skipped, ...]:
         return tuple(sorted(Skipped(os.fsdecode(f.path + name), f.left[name][0]) for f, name in self._missed))
 
@@ -104,6 +113,10 @@ class LiveTree:
         self._shelved.clear()
 
     # What a scan does to the tree.
+
+    @property
+    def is_watching(self) -> bool:
+        return self._watcher is not None
 
     def watch(self, folder: Folder, device: int) -> None:
         if self._watcher is not None:
@@ -204,31 +217,33 @@ class LiveTree:
                 return
             folder = folder.folders[name]
 
-    def _read(
-        self, found: list[Found], pack: PackWriter, reread: set[bytes], stored: Mapping[str, bytes], progress: Progress
+    def _take_in(
+        self, scan: Scan, pack: PackWriter, readers: Readers, attention: Attention, progress: Progress
     ) -> None:
-        if not found:
-            return
-        known = [item.folder.files[item.name][0] for item in found if item.name in item.folder.files]
-        self.check_limits(len(found) - len(known), sum(item.size for item in found) - sum(known))
-        files, jobs = [], []
-        for item in found:
-            folder, name = item.folder, item.name
-            path = folder.path + name
-            held = folder.oid(name)
+        reread = {os.fsencode(path) for path in attention.reread}
+        waiting: list[tuple[Folder, bytes, bool]] = []
+        more_files = more_bytes = 0
+        for path in reread:
+            self._schedule(scan, path)
+        for item in scan.run():
+            path, held = item.folder.path + item.name, item.folder.oid(item.name)
             if path in reread:
                 held = b""
             elif (held or self._shelved) and self._reuse(item):
                 continue
-            elif stored:
-                held = stored.get(os.fsdecode(path), held)
+            elif attention.stored:
+                held = attention.stored.get(os.fsdecode(path), held)
             if stat.S_ISLNK(item.mode):
-                self._put(item, reading.read_link(self.place + path, held, pack))
+                self._put(item.folder, item.name, item.linked, reading.read_link(self.place + path, held, pack))
             else:
-                files.append(item)
-                jobs.append((self.place + path, item.size, held))
-        for item, result in zip(files, reading.read_all(jobs, pack, progress), strict=True):
-            self._put(item, result)
+                waiting.append((item.folder, item.name, item.linked))
+                known = item.folder.files.get(item.name)
+                more_files += known is None
+                more_bytes += item.size - (known[0] if known else 0)
+                readers.add((self.place + path, held), item.size)
+        self.check_limits(more_files, more_bytes)
+        for place, result in zip(waiting, readers.results(progress), strict=True):
+            self._put(*place, result)
 
     def _reuse(self, item: Found) -> bool:
         if item.folder.files.get(item.name) == item.stamp:
@@ -236,11 +251,10 @@ class LiveTree:
                 self._linked.add((item.folder, item.name))
             return True
         if oid := self._shelved.get((item.name, item.stamp)):
-            self._put(item, (item.stamp, oid))
+            self._put(item.folder, item.name, item.linked, (item.stamp, oid))
         return bool(oid)
 
-    def _put(self, item: Found, result: reading.Result) -> None:
-        folder, name = item.folder, item.name
+    def _put(self, folder: Folder, name: bytes, linked: bool, result: reading.Result) -> None:
         if result is None:
             if os.path.lexists(self.place + folder.path + name):
                 self.leave_out(folder, name, Reason.UNREADABLE, False)
@@ -252,7 +266,7 @@ class LiveTree:
         else:
             self.remove(folder, name)
             self._files += 1
-        if item.linked:
+        if linked:
             self._linked.add((folder, name))
         else:
             self._linked.discard((folder, name))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from recall_tui.snapshots.git import Git, Process, failure
 
+_LIFETIME = 10_000  # paths; git keeps memory for each one
 _PIPE_BYTES = 4000  # what a pipe takes everywhere without a reader
 
 
@@ -26,6 +27,7 @@ class Matcher:
         self._git = Git(git_dir, work_tree)
         self._options = ("-c", f"core.excludesFile={shared_rules}", "-c", f"core.ignoreCase={ignore_case}")
         self._process: Process | None = None
+        self._asked = 0
 
     def match(self, paths: Sequence[bytes], prefix: bytes = b"") -> list[Match | None]:
         """The deciding pattern for each path."""
@@ -33,8 +35,7 @@ class Matcher:
             return []
         if self._process is not None and not self._process.alive:
             self.close()
-        process = self._process or self._git.start(*self._options, "check-ignore", "--no-index", "--stdin", "-zvn")
-        self._process = process
+        process = self._process or self._start()
         lead = b"./" + prefix  # so that a leading colon is no pathspec magic
         question = lead + (b"\0" + lead).join(paths) + b"\0"
         if len(question) <= _PIPE_BYTES:
@@ -48,6 +49,10 @@ class Matcher:
                 raise failure(process.close())
             answer.append(chunk)
             missing -= chunk.count(0)
+        self._asked += len(paths)
+        if self._asked > _LIFETIME:
+            self.close()
+            self._start()
         fields = b"".join(answer).split(b"\0")
         return [
             Match(int(line) - 1, pattern.startswith(b"!")) if line else None
@@ -58,6 +63,11 @@ class Matcher:
         process, self._process = self._process, None
         if process is not None:
             process.close()
+
+    def _start(self) -> Process:
+        self._asked = 0
+        self._process = self._git.start(*self._options, "check-ignore", "--no-index", "--stdin", "-zvn")
+        return self._process
 
 
 class PatternMatcher:

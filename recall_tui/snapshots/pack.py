@@ -16,6 +16,7 @@ from recall_tui.files import sync_folder
 COMMIT, TREE, BLOB = 1, 2, 3
 _HEADERS = {COMMIT: b"commit %d\0", TREE: b"tree %d\0", BLOB: b"blob %d\0"}
 _LEVEL = 1
+_SMALL = 1500  # below this, and for the random bytes of trees, level 1 takes three times as long for little gain
 
 
 def hasher(size: int, kind: int = BLOB) -> "hashlib._Hash":
@@ -39,7 +40,8 @@ class PackWriter:
         digest.update(data)
         oid = digest.digest()
         if oid != stored and oid not in self._placed:
-            record = create_pack_object_header(kind, len(data)) + isal_zlib.compress(data, _LEVEL)
+            level = _LEVEL if len(data) > _SMALL and kind == BLOB else 0
+            record = create_pack_object_header(kind, len(data)) + isal_zlib.compress(data, level)
             (self._file or self._open()).write(record)
             self._placed[oid] = (isal_zlib.crc32(record), self._offset)
             self._offset += len(record)

@@ -44,6 +44,7 @@ class Rules:
         self._repositories: dict[bytes, Repository] = {}  # by the path that leads into them
         self._tracked: dict[bytes, set[bytes]] = {}  # of those, what earlier verdicts relied on
         self._pinned: set[bytes] = set()
+        self._let_in: set[bytes] = set()  # those of them that git ignores
         self._protected = {os.fsencode(f".{policy.PLUGIN_FOLDER}")} | {
             os.fsencode(own.relative_to(self._root).as_posix())
             for own in (home.dsh.resolve(), home.root.resolve(), home.dsh.parent.resolve() / home.dsh.name)
@@ -54,7 +55,8 @@ class Rules:
         """Catch up, and take `pinned` paths in even if git ignores them. Returns the paths to judge again, or None
         for all."""
         pinned = with_ancestors(pinned)
-        again, self._pinned = self._pinned ^ pinned, pinned
+        again, self._pinned = (pinned - self._pinned) | (self._let_in - pinned), pinned
+        self._let_in &= pinned
         top = repository.enclosing(self._root)
         if self._sources is None or self._basis is None or top != self._basis.top or self._sources.changed():
             basis = self._read_basis(top)
@@ -115,7 +117,10 @@ class Rules:
             return None
         if user is not None:
             return BROUGHT_IN
-        return None if path in self._pinned or path in self._leading_in or self._is_tracked(path) else Reason.IGNORED
+        if path in self._pinned:
+            self._let_in.add(path)
+            return None
+        return None if path in self._leading_in or self._is_tracked(path) else Reason.IGNORED
 
     def _is_tracked(self, path: bytes) -> bool:
         for prefix, owner in self._repositories.items():

@@ -5,7 +5,7 @@ import re
 import stat
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,11 +34,14 @@ class Found(NamedTuple):
 
 
 class _Visit:
-    def __init__(self) -> None:
+    def __init__(self, *, whole: bool = False) -> None:
         self.names: set[bytes] = set()
         self.judge: set[bytes] = set()  # names whose verdicts no longer stand
-        self.whole = False  # list it, and all below it
+        self.whole = whole  # list it, and all below it
         self.judge_whole = False
+
+
+_WHOLE = _Visit(whole=True)
 
 
 class Scan:
@@ -48,8 +51,9 @@ class Scan:
         self._new_folders: list[Found] = []
         self._new_files: list[Found] = []
         self._added = 0
+        self._only_comparing = False  # no watches to renew, and no other visits planned
         self._ignore_files_forgotten = False
-        self.to_read: list[Found] = []
+        self._to_read: list[Found] = []
         self.new_links = False  # a file has gained a second name, and the watcher says nothing of the first
 
     def names(self, folder: Folder, names: Iterable[bytes], *, judge: bool = False) -> None:
@@ -61,23 +65,36 @@ class Scan:
         visit.whole = True
         visit.judge_whole |= judge
 
-    def run(self) -> None:
+    def run(self) -> Iterator[Found]:
+        """Yields the files and links to read."""
+        self._only_comparing = not self._live.is_watching and list(self._levels) == [0]
         while self._levels:
             for folder, visit in self._levels.pop(min(self._levels)).items():
                 if not folder.gone:
                     self._visit(folder, visit)
             self._judge_new()
+            yield from self._to_read
+            self._to_read.clear()
 
     def _visit(self, folder: Folder, visit: _Visit) -> None:
         place = self._live.place + folder.path
         if b"" in visit.names:  # the folder itself
             visit.whole = True
-        if visit.whole or b".gitignore" in visit.names:
-            self._check_ignore_file(folder, visit, place)
-        if folder.parent is not None and (visit.whole or b".git" in visit.names):
-            self._check_repository(folder, visit, place)
+        is_new = folder.listed is None
         names = self._list(folder, place) if visit.whole else visit.names | visit.judge
-        trusted = {} if visit.judge_whole else folder.files
+        if folder.gone:
+            return
+        if b".gitignore" in names or (visit.whole and (folder.ignore_rules or is_new)):
+            self._check_ignore_file(folder, visit, place if b".gitignore" in names else None, is_new)
+        if folder.parent is not None and (b".git" in names or self._live.rules.is_nested(folder.path)):
+            self._check_repository(folder, visit, place)
+        if visit.whole and isinstance(names, set):  # its rules have just turned out to have changed
+            names = self._list(folder, place)
+        self._compare(folder, names, visit, place)
+
+    def _compare(self, folder: Folder, names: Iterable[bytes], visit: _Visit, place: bytes) -> None:
+        """A scan spends nearly all its time in this loop."""
+        files, folders = ({}, {}) if visit.judge_whole or visit.judge else (folder.files, folder.folders)
         for name in names:
             try:
                 status = os.lstat(place + name)
@@ -88,17 +105,26 @@ class Scan:
                 self._live.leave_out(folder, name, Reason.UNREADABLE, False)
                 continue
             stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_mode
-            if trusted.get(name) != stamp or status.st_nlink > 1 or name in visit.judge:
+            if files.get(name) == stamp and status.st_nlink == 1:
+                continue
+            child = folders.get(name)
+            if child is not None and child.listed == stamp and child.mode == status.st_mode and self._is_plain(child):
+                self._compare(child, child.names(), _WHOLE, place + name + b"/")
+            else:
                 linked = status.st_nlink > 1 and stat.S_ISREG(status.st_mode)
                 self._examine(Found(folder, name, stamp, status.st_size, _mode(status), linked), visit)
 
-    def _check_ignore_file(self, folder: Folder, visit: _Visit, place: bytes) -> None:
-        path = place + b".gitignore"
-        present = os.access(path, os.F_OK)
-        rules = read_rules(path) if present else b""
-        if present and not rules and Path(os.fsdecode(path)).is_fifo():
+    def _is_plain(self, folder: Folder) -> bool:
+        """Whether a folder with the same names as before needs no visit of its own: nothing can change its verdicts."""
+        return self._only_comparing and b".gitignore" not in folder.files and not folder.left
+
+    def _check_ignore_file(self, folder: Folder, visit: _Visit, place: bytes | None, is_new: bool) -> None:
+        """`place` is None if the folder has no such file."""
+        path = place + b".gitignore" if place else b""
+        rules = read_rules(path) if path else b""
+        if path and not rules and Path(os.fsdecode(path)).is_fifo():
             raise Refused("{path} is a pipe, on which git would wait for ever.", "Remove it.", path=os.fsdecode(path))
-        if rules != folder.ignore_rules or folder.listed is None:
+        if rules != folder.ignore_rules or is_new:
             if (rules or folder.ignore_rules or folder.parent is None or self._live.lost_rules) and (
                 not self._ignore_files_forgotten
             ):
@@ -214,7 +240,7 @@ class Scan:
         else:
             if name in folder.folders:  # at once, or visits planned below it would go through a link
                 live.remove(folder, name)
-            self.to_read.append(found)
+            self._to_read.append(found)
             self.new_links |= linked and not live.is_linked(found)
             if name not in folder.files:
                 self._added += 1

@@ -65,7 +65,7 @@ def delete(store: Store, snapshots: Collection[str], *, operations: bool = False
             store.catalog.delete(snapshots)
             if operations:
                 store.catalog.delete_operations()
-                store.catalog.cache_folders({}, None)
+                store.catalog.cache_folders((), None)
                 store.catalog.set_fact("cache", {})
         store.set_tags(store.catalog.commits())
 

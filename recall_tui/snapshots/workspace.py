@@ -105,6 +105,7 @@ class Workspace:
         live, catalog = self._live, self._catalog
         if live is None or catalog is None or not self.store.exists() or catalog is not self.store.catalog:
             return
+        live.confirm_young_files()
         with catalog.transaction():
             cached = catalog.fact("cache", {})
             in_step = bool(self._cache_token) and cached.get("token") == self._cache_token
@@ -112,7 +113,7 @@ class Workspace:
                 return
             folders = [f for f in live.unsaved if not f.gone] if in_step else list(live.root.walk())
             gone = [folder.path for folder in live.unsaved if folder.gone] if in_step else None
-            catalog.cache_folders({folder.path: folder.dump() for folder in folders}, gone)
+            catalog.cache_folders(((folder.path, folder.dump()) for folder in folders), gone)
             token = new_id()
             catalog.set_fact(
                 "cache", {"format": _CACHE_FORMAT, "token": token, "packs": sorted(self._packs), "upkeep": self._upkeep}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from recall_tui.snapshots import reading
+from recall_tui.snapshots import readers
 from recall_tui.snapshots.model import Capture, Occasion, PlanChanged
 from recall_tui.snapshots.rules import Rules
 from tests.restore import disk
@@ -91,7 +91,7 @@ def test_snapshots_taken_while_files_churn_leave_nothing_stale(project):
     assert_follows_every_file(project)
 
 
-@pytest.mark.parametrize("moment", [(reading, "read_all"), (Rules, "judge")], ids=["being read", "being judged"])
+@pytest.mark.parametrize("moment", [(readers, "read_file"), (Rules, "judge")], ids=["being read", "being judged"])
 def test_files_that_were_away_for_a_moment_are_found_again(project, monkeypatch, moment):
     project.snapshot(FILES)
     project.put({"a/in/new": "new"})

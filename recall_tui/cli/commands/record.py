@@ -1,6 +1,7 @@
 """`record`: the recorder, as the bridge starts it."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -14,6 +15,7 @@ RESIDENT = True
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     from recall_tui.recorder.protocol import Recorder
 
+    gc.set_threshold(100_000)  # a first scan makes objects by the hundred thousand, and all of them stay
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # which lets work under way finish
     if sys.platform != "win32":
         signal.signal(signal.SIGHUP, lambda *_: None)
