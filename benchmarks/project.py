@@ -31,7 +31,6 @@ class Project:
         run("cp", "-a", source, folder)
         self.folder = folder
         self.expected = read_repository(folder)  # which also warms the page cache for every contender
-        self.edited: set[str] = set()  # in any round
         self._random = random.Random(seed)
         self._round = 0
         self._editable = sorted(
@@ -50,7 +49,6 @@ class Project:
         edits[0] = Edit(str(sibling.with_stem(f"added_{self._round}")), None, edits[0].after)
         edits[1] = edits[1]._replace(after=None)
         self.apply(edits)
-        self.edited.update(edit.path for edit in edits)
         return edits
 
     def apply(self, edits: list[Edit]) -> None:

@@ -168,13 +168,13 @@ def test_after_a_restart_only_changed_files_are_read(project, monkeypatch):
     project.snapshot()
     project.close()
     project.put({"a/x": "AX", "b/in": None, "new/z": "z"})
-    read, read_all = [], reading.read_all
+    read, read_file = [], readers.read_file
 
-    def spy(jobs, *more):
-        read.extend(os.path.relpath(os.fsdecode(job[0]), project.root) for job in jobs)
-        return read_all(jobs, *more)
+    def spy(path, *more):
+        read.append(os.path.relpath(os.fsdecode(path), project.root))
+        return read_file(path, *more)
 
-    monkeypatch.setattr(reading, "read_all", spy)
+    monkeypatch.setattr(readers, "read_file", spy)
     assert_exact(project)
     assert sorted(read) == ["a/x", "new/z"]
 
