@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from recall_tui.demo.script import write
+from recall_tui.demo.script import Hold, write
 from recall_tui.dsh.install import refresh
 from recall_tui.dsh.presence import bridges
 from tests.bridge.recorded import files_in, snapshot_of
@@ -21,6 +21,7 @@ from tests.bridge.setups import (
     tool_is_due,
     use_python,
 )
+from tests.support.shell import Shell
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and scripts")
@@ -89,3 +90,22 @@ def test_the_recorder_is_apart_from_the_project_and_from_dsh(start_dsh, workspac
         until(lambda: not bridges(rig.home))
         assert recorder.status() == psutil.STATUS_STOPPED
     until(lambda: has_ended(recorder))
+
+
+def test_edits_made_while_python_is_missing_do_not_pass_for_the_last_turns(private_dsh, workspace):
+    rig, hold = private_dsh, Hold()
+    session = rig.session(workspace)
+    message = rig.message(session, rig.send(session, "Edit", write("a", "a"), hold))
+    hold.reached.wait()
+    recorder = recorder_of(rig)
+    change_settings(rig.home, python=str(workspace / "gone"))
+    recorder.kill()
+    until(lambda: "cannot start" in bridges(rig.home)[0].problem)
+    hold.release.set()
+    rig.idle(session)
+    (workspace / "mine").write_text("by hand")
+
+    refresh(rig.home)
+    rig.turn(session, "Edit again", write("b", "b"))
+
+    assert Shell(rig.home, workspace).outside(message.id) == {"a", "mine"}

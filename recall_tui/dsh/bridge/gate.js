@@ -41,6 +41,7 @@ export class Gate {
     const capture = { request: { id: ++this.#lastId, ...fields }, folder: canonical(fields.cwd), deliveries: 0 }
     this.#captures.set(capture.request.id, capture)
     this.#deliver(capture)
+    if (this.recorder.missing) this.#markLate([capture])
     if (this.#captures.size > BACKLOG) {
       const [oldest] = this.#captures.values()
       this.#markLate([oldest]) // no tool will wait for it any more
@@ -84,6 +85,8 @@ export class Gate {
   }
 
   #review() {
+    // Whatever the user edits until a recorder is back would pass for the work of a turn that ended long before.
+    if (this.recorder.missing) this.#markLate([...this.#captures.values()])
     for (const hold of this.#holds) {
       const clear = hold.questions.size === 0 && this.#blocking(hold).every(({ request }) => request.late)
       if (clear || this.recorder.missing) this.#release(hold)
