@@ -1,5 +1,6 @@
 """Clears away what belonged to deleted sessions. DSH has no delete, so those are the ones whose logs were removed."""
 
+import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
@@ -37,7 +38,10 @@ def clear_away(context: Context, stores: Collection[Store]) -> None:
 
 
 def _held_messages(context: Context, listed: list[Session], store: Store) -> set[str]:
-    here = [s for s in listed if not s.subagent and (not s.cwd or context.library.is_same(s.cwd, store.workspace))]
+    def may_be_here(folder: str) -> bool:  # one that is gone may have been a link to this workspace
+        return not os.path.isdir(folder) or context.library.is_same(folder, store.workspace)
+
+    here = [session for session in listed if not session.subagent and may_be_here(session.cwd)]
     return {message.id for session in here for message in context.client().transcript(session.id).messages}
 
 

@@ -82,6 +82,8 @@ def _recorder(context: Context) -> tuple[Verdict, str]:
 
 def _stores(context: Context) -> tuple[Verdict, str]:
     stores = context.library.stores.all()
+    if locked := [str(store.folder) for store in stores if not store.is_writable()]:
+        return "problem", f"These cannot be written, so their snapshots are out of reach: {', '.join(locked)}"
     count = sum(len(store.catalog.commits()) for store in stores)
     if strays := [str(store.folder) for store in stores if store.in_workspace]:
         return "note", f"{context.home.root} could not be written, so snapshots are in {', '.join(strays)}"

@@ -77,15 +77,8 @@ def propose_undo(
     if undone.state != "done":
         raise Refused("That operation was rolled back, so there is nothing to undo.", "Pick another one.")
     files, chat = scope != "chat" and bool(undone.before), scope != "files" and bool(undone.new_session)
-    notices = []
-    if chat:
-        try:
-            context.client()
-        except DshUnavailable:
-            if not files:
-                raise
-            chat = False
-            notices.append(notice("DSH is not running, so only files go back. Undo this again later for the chat."))
+    notices = _why_the_chat_stays(context, undone, files=files) if chat else []
+    chat = chat and not notices
     if not files and not chat:
         raise Refused("That operation changed nothing in this scope.", "Choose another scope.")
     session = undone.new_session or undone.session
@@ -97,6 +90,26 @@ def propose_undo(
         return_to=undone.session if chat else "",
         notices=tuple(notices),
     )
+
+
+def _why_the_chat_stays(context: Context, undone: Operation, *, files: bool) -> list[Notice]:
+    """Nothing, if its session can come back. With no files to move either, that is an error."""
+    try:
+        # DSH reports success for unarchiving a session that it does not have.
+        if any(session.id == undone.session for session in context.client().sessions()):
+            return []
+    except DshUnavailable:
+        if not files:
+            raise
+        return [
+            notice(
+                "DSH is not running, so only files go back. For the chat, undo {operation} again later.",
+                operation=undone.id,
+            )
+        ]
+    if not files:
+        raise Refused("DSH no longer has the session {session}.", "Pick another one.", session=undone.session)
+    return [notice("DSH no longer has the session {session}, so only files go back.", session=undone.session)]
 
 
 def _chat_notices(context: Context, target: Target, cut: Cut) -> list[Notice]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from recall_tui.errors import Notice, Refused
-from recall_tui.recall import deleted
+from recall_tui.recall import deleted, importing
 from recall_tui.recall.context import Context
 from recall_tui.snapshots import failures, upkeep
 from recall_tui.snapshots.failures import ErrorRecord as ErrorRecord
@@ -91,11 +91,14 @@ def recent_errors(context: Context) -> list[ErrorRecord]:
 def import_plugin(context: Context, folder: str | None = None) -> int:
     """Returns how many of the web plugin's snapshots were new."""
     with failures.explained():
-        return context.engine.local().import_plugin(folder)
+        imported, errors = importing.import_what_can_be(context, folder)
+    if errors:
+        raise errors[0]
+    return imported
 
 
 def _stores(context: Context, folder: str | None) -> list[Store]:
-    return context.library.stores.all() if folder is None else [context.library.store(folder)]
+    return context.library.stores.usable() if folder is None else [context.library.store(folder)]
 
 
 def _usage(store: Store) -> WorkspaceUsage:

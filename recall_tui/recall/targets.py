@@ -49,7 +49,7 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
 def snapshots_of(context: Context, session: Session, messages: list[str]) -> dict[str, Snapshot]:
     """By message, with those that the web plugin has of the ones we lack."""
     found = context.library.message_snapshots(session.cwd, messages, session.id)
-    if len(found) < len(messages) and session.cwd and context.engine.local().import_plugin(session.cwd):
+    if len(found) < len(messages) and session.cwd and _import_plugin(context, session.cwd):
         return context.library.message_snapshots(session.cwd, messages, session.id)
     return found
 
@@ -94,8 +94,14 @@ def _find_snapshot(context: Context, name: str) -> Snapshot:
     try:
         return context.library.find(name)
     except NotFound:
-        context.engine.local().import_plugin()
+        _import_plugin(context)
         return context.library.find(name)
+
+
+def _import_plugin(context: Context, folder: str | None = None) -> int:
+    from recall_tui.recall.importing import import_what_can_be  # it brings in git
+
+    return import_what_can_be(context, folder)[0]
 
 
 def _likeliest_first(context: Context, name: str | None, snapshot: Snapshot | None, holder: str = "") -> list[Session]:

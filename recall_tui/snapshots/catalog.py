@@ -41,14 +41,14 @@ _STATUSES = {status.value: status for status in Status}
 class Catalog:
     """Safe from any thread. Every write is durable when it returns."""
 
-    def __init__(self, path: str, workspace: str = "") -> None:
+    def __init__(self, path: str, workspace: str = "", *, create: bool = False) -> None:
         self._path, self._workspace = path, workspace
         self._mutex = threading.RLock()
         with self._guarded():
             self._db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
             self._db.execute("PRAGMA synchronous = FULL")
             version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version == 0:
+            if version == 0 and create:  # an emptied one must stay unusable, or gc would drop every snapshot
                 self._db.executescript(_SCHEMA)
         if version > VERSION:
             self._db.close()

@@ -44,8 +44,9 @@ class Library:
             lambda store: filter(_shows, store.catalog.starting_with(name) if name else ()), unreadable
         )
         found = [snapshot for snapshot in found if name in (snapshot.id, snapshot.message)] or found
-        if not found and unreadable:
-            raise unreadable[0]
+        if not found and unreadable:  # still only "not found": the chat can be recalled without it
+            problem, hint = unreadable[0].problem, unreadable[0].hint
+            raise NotFound(problem.template, hint.template, **problem.values)
         if not found:
             raise NotFound(
                 "There is no snapshot or message {name}.", "`recall-tui log SESSION` lists messages.", name=name
@@ -85,11 +86,13 @@ class Library:
         """The session in which the conversation around this message lives on, by our own operations."""
         store = self.stores.existing(snapshot.workspace)
         holders = [snapshot.session]
-        for operation in store.catalog.operations() if store else ():
+        operations = {operation.id: operation for operation in store.catalog.operations()} if store else {}
+        for operation in operations.values():
             if operation.state != "done" or not operation.new_session or operation.time < snapshot.time:
                 continue
             if operation.kind == "undo":
-                if operation.new_session in holders:
+                undone = operations.get(operation.target)
+                if undone and undone.session in holders:  # where DSH cannot unarchive, it returns under a new id
                     holders.append(operation.new_session)
             elif operation.session in holders:
                 recalled = self.message_snapshots(snapshot.workspace, [operation.target]).get(operation.target)
@@ -135,14 +138,7 @@ class Library:
 
     def take_news(self) -> list[Notice]:
         """What recoveries have to say, each only once."""
-        news = []
-        for store in self.stores.all():
-            if (store.folder / "news").exists():
-                with store.catalog.transaction():
-                    news += [Notice(*item) for item in store.catalog.fact("news", [])]
-                    store.catalog.set_fact("news", [])
-                    (store.folder / "news").unlink(missing_ok=True)
-        return news
+        return self._from_all(_take_news, [])
 
     def close(self) -> None:
         self.stores.close()
@@ -163,6 +159,16 @@ def add_news(store: Store, news: list[Notice]) -> None:
         waiting = store.catalog.fact("news", [])  # a recovery that was itself cut short has said some of it
         store.catalog.set_fact("news", [*waiting, *(item for item in news if list(item) not in waiting)])
         (store.folder / "news").touch()  # so that starting up opens no catalog
+
+
+def _take_news(store: Store) -> list[Notice]:
+    if not (store.folder / "news").exists():
+        return []
+    with store.catalog.transaction():
+        news = [Notice(*item) for item in store.catalog.fact("news", [])]
+        store.catalog.set_fact("news", [])
+        (store.folder / "news").unlink(missing_ok=True)
+    return news
 
 
 def _shows(snapshot: Snapshot) -> bool:

@@ -10,6 +10,7 @@ from recall_tui.files import read_text
 from recall_tui.locations import Home
 from recall_tui.snapshots.paths import contains
 from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.stores import home_folder
 
 MAX_DEPTH = 200
 PLUGIN_FOLDER = "dsh-recall-snapshots"
@@ -35,7 +36,10 @@ def plugin_folders(home: Home, workspace: str) -> list[Path]:
 
 
 def exclusion_files(home: Home, store: Store) -> list[Path]:
-    return [*(folder / "exclude.txt" for folder in plugin_folders(home, store.workspace)), store.exclusions]
+    shared = [folder / "exclude.txt" for folder in plugin_folders(home, store.workspace)]
+    # What the user kept out of the store at home stays out while that one cannot be written.
+    at_home = [home_folder(home, store.workspace) / store.exclusions.name] if store.in_workspace else []
+    return [*shared, *at_home, store.exclusions]
 
 
 def load(home: Home, store: Store) -> Policy:

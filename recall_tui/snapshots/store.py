@@ -42,6 +42,10 @@ class Store:
     def exists(self) -> bool:
         return os.path.exists(f"{self.folder}/workspace")
 
+    def is_writable(self) -> bool:
+        """Even reading needs it: SQLite keeps its locks beside the catalog, and a preview stores files."""
+        return os.access(self.folder, os.W_OK)
+
     def born(self) -> float:
         return (self.folder / "workspace").stat().st_mtime
 
@@ -57,7 +61,7 @@ class Store:
                 folder.mkdir(parents=True, exist_ok=True)
             self._write(self.git_dir / "config", _CONFIG.encode(), durable=True)
             self._write(self.git_dir / "HEAD", b"ref: refs/heads/unused\n", durable=True)
-            Catalog(self._catalog_path).close()
+            Catalog(self._catalog_path, create=True).close()
             self._write(self.folder / "workspace", os.fsencode(self.workspace), durable=True)
             sync_folder(self.folder)
 
@@ -75,6 +79,12 @@ class Store:
                     cause=error.strerror,
                 ) from error
             if self._catalog is None or self._catalog[0] != inode:
+                if not self.is_writable():
+                    raise RecallError(
+                        "{path} cannot be written, so the snapshots in it are out of reach.",
+                        "Make it writable again.",
+                        path=str(self.folder),
+                    )
                 self._catalog = inode, Catalog(self._catalog_path, self.workspace)
             return self._catalog[1]
 

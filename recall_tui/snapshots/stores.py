@@ -13,6 +13,12 @@ from recall_tui.snapshots.store import Store
 FALLBACK = ".recall-tui"
 
 
+def home_folder(home: Home, workspace: str) -> Path:
+    import hashlib
+
+    return home.stores / hashlib.sha256(os.fsencode(os.path.normcase(workspace))).hexdigest()[:24]
+
+
 class Stores:
     def __init__(self, home: Home) -> None:
         self.home = home
@@ -26,7 +32,7 @@ class Stores:
         at_home, fallback = self.both(canonical(folder))
         if self.is_adoptable(fallback):
             return fallback
-        return at_home if at_home.exists() else None
+        return at_home if at_home.exists() and at_home.is_writable() else None
 
     def writable(self, workspace: str) -> Store:
         """For a canonical folder; made if need be."""
@@ -35,7 +41,7 @@ class Stores:
             if not at_home.exists():
                 self.home.make(self._folder)
                 at_home.create()
-            if os.access(at_home.folder, os.W_OK):
+            if at_home.is_writable():
                 return at_home
         if os.path.lexists(fallback.folder) and not (fallback.is_private() and self._is_untracked(fallback)):
             raise RecallError(
@@ -50,11 +56,8 @@ class Stores:
 
     def both(self, workspace: str) -> tuple[Store, Store]:
         if workspace not in self._pairs:
-            import hashlib
-
-            name = hashlib.sha256(os.fsencode(os.path.normcase(workspace))).hexdigest()[:24]
-            pair = self._store(self._folder / name, workspace), self._store(Path(workspace, FALLBACK), workspace)
-            self._pairs[workspace] = pair
+            at_home = self._store(home_folder(self.home, workspace), workspace)
+            self._pairs[workspace] = at_home, self._store(Path(workspace, FALLBACK), workspace)
         return self._pairs[workspace]
 
     def all(self) -> list[Store]:
@@ -69,9 +72,13 @@ class Stores:
             found += filter(self.is_adoptable, (self.both(folder)[1] for folder in nearby))
         return found
 
+    def usable(self) -> list[Store]:
+        return [store for store in self.all() if store.is_writable()]
+
     def restoring(self) -> list[Store]:
         """Those at home with a restore under way, or cut short."""
-        return [self._store_at_home(n) for n in self._names() if os.access(f"{self._folder}/{n}/restoring", os.F_OK)]
+        marked = (name for name in self._names() if os.access(f"{self._folder}/{name}/restoring", os.F_OK))
+        return [store for store in map(self._store_at_home, marked) if store.is_writable()]
 
     def is_adoptable(self, fallback: Store) -> bool:
         return fallback.exists() and fallback.is_private() and self._is_untracked(fallback)

@@ -160,9 +160,10 @@ def _sweep(store: Store) -> None:
             _unlink(path)
     for path in store.scratch.iterdir():
         owner = path.name.partition("-")[0]
-        old = time.time() - path.lstat().st_mtime > _DAY
-        if not psutil.pid_exists(int(owner)) if owner.isdecimal() else old:
-            shutil.rmtree(path, ignore_errors=True)
+        with suppress(FileNotFoundError):  # a diff takes no lock, and has just cleared up after itself
+            old = time.time() - path.lstat().st_mtime > _DAY
+            if not psutil.pid_exists(int(owner)) if owner.isdecimal() else old:
+                shutil.rmtree(path, ignore_errors=True)
 
 
 def _unlink(path: Path) -> None:

@@ -1,5 +1,6 @@
 """Whole recalls and undos from the command line, on every DSH."""
 
+import shutil
 from pathlib import Path
 
 from recall_tui.demo.script import Hold, bash, write
@@ -62,6 +63,9 @@ def test_undo_brings_files_and_session_back_and_can_be_undone(any_dsh, workspace
     assert not any_dsh.listed(back).archived
     assert any_dsh.listed(fork).archived
     assert shell.outside(first.id) == set()
+    any_dsh.turn(back, "works on", bash("echo 3 > b.txt"))
+    assert shell.outside(second.id) == set()
+    put(workspace, {"b.txt": "2"})
 
     again = shell.json("undo", "--yes")["session"]
     assert texts(workspace) == {"a.txt": "1"}
@@ -148,7 +152,8 @@ def test_with_dsh_down_files_still_go_back_and_the_chat_can_follow_later(private
     operation = shell.json("recall", message.id, "--yes")["operation"]
     private_dsh.stop()
 
-    assert shell.json("undo", "--yes")["session"] is None
+    result = shell.json("undo", "--yes")
+    assert result["session"] is None and operation in result["notices"][0]
     assert texts(workspace) == {"a.txt": "1"}
     assert "DSH" in shell.run("recall", message.id, "--yes", code=1).err
     assert shell.actions("recall", message.id, "--yes", "--scope", "files") == {"a.txt": "delete"}
@@ -156,3 +161,30 @@ def test_with_dsh_down_files_still_go_back_and_the_chat_can_follow_later(private
     private_dsh.start()
     assert shell.json("undo", operation, "--yes")["session"] == session
     assert texts(workspace) == {"a.txt": "1"}
+
+
+def test_an_undo_whose_session_was_deleted_moves_only_files(start_dsh, dsh_version, workspace):
+    dsh = start_dsh(dsh_version)
+    shell, session = Shell(dsh.home, workspace), dsh.session(workspace)
+    fork = shell.json("recall", dsh.turn(session, "a file", write("a.txt", "1")).id, "--yes")["session"]
+    dsh.stop()
+    shutil.rmtree(next(dsh.home.dsh.glob(f"sessions/*/{session}")))
+    dsh.start()
+
+    assert "no longer has" in shell.run("undo", "--yes", "--scope", "chat", code=3).err
+    assert shell.json("undo", "--yes")["session"] is None
+
+    assert texts(workspace) == {"a.txt": "1"}
+    assert not dsh.listed(fork).archived
+
+
+def test_a_damaged_catalog_elsewhere_does_not_stop_a_chat_recall(start_dsh, workspace, tmp_path):
+    dsh = start_dsh(bridge=False)
+    shell, message = Shell(dsh.home, workspace), dsh.turn(dsh.session(workspace), "unrecorded")
+    put(tmp_path, {"other/a": "1"})
+    shell.run("snapshot", tmp_path / "other")
+    [catalog] = dsh.home.stores.glob("*/catalog.sqlite")
+    catalog.write_bytes(b"garbage" * 1000)
+    catalog.with_name("news").touch()
+
+    assert shell.json("recall", message.id, "--yes", "--scope", "chat", "--url", dsh.url)["draft"]

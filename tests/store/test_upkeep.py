@@ -121,7 +121,9 @@ def test_a_store_from_a_newer_release_is_refused(offline):
         assert "newer recall-tui" in offline.run(*command, code=1).err
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"garbage" * 1000)])
+@pytest.mark.parametrize(
+    "damage", [Path.unlink, lambda path: path.write_bytes(b"garbage" * 1000), lambda path: path.write_bytes(b"")]
+)
 def test_a_damaged_catalog_costs_no_files_and_no_other_workspace(offline, workspace, tmp_path, damage):
     put(tmp_path, {"project/a": "1", "other/b": "2"})
     broken, whole = (offline.json("snapshot", tmp_path / name)["id"] for name in ("project", "other"))
@@ -154,3 +156,21 @@ def test_only_a_session_that_is_proved_deleted_loses_its_snapshots(start_dsh, ds
     assert not (dsh.home.drafts / session).exists()
     assert set(shell.actions("preview", held.id)) == {"held.txt", "dropped.txt"}
     assert shell.actions("preview", hidden.id) == {}
+
+
+def test_a_fork_keeps_its_messages_while_the_link_to_its_folder_is_gone(private_dsh, workspace, tmp_path):
+    (link := tmp_path / "link").symlink_to(workspace)
+    shell = Shell(private_dsh.home, workspace)
+    dialect = private_dsh.client.dialect_for("")
+    session = dialect.request("session/create", cwd=str(link))["sessionId"]
+    held, dropped = (private_dsh.turn(session, text, write(text, text)) for text in ("held", "dropped"))
+    private_dsh.client.fork(private_dsh.client.cut_before(session, dropped.id))
+    private_dsh.stop()
+    shutil.rmtree(next(private_dsh.home.dsh.glob(f"sessions/*/{session}")))
+    link.unlink()
+    private_dsh.start()
+
+    shell.run("store", "gc")
+
+    shell.run("preview", dropped.id, code=1)
+    assert set(shell.actions("preview", held.id)) == {"held", "dropped"}

@@ -95,3 +95,30 @@ def test_its_exclusions_hold_from_the_first_capture(offline, workspace, tmp_path
     put(tmp_path, {f"{place}dsh-recall-snapshots/exclude.txt": "*.key\n", "project/a.key": "secret"})
 
     assert offline.json("snapshot")["skipped"] == [{"path": "a.key", "reason": "excluded"}]
+
+
+def test_a_damaged_store_stops_neither_the_others_nor_the_chat(rig, workspace, tmp_path):
+    put(tmp_path, {"project/a.txt": "1", "other/b.txt": "2"})
+    session, lost = play(rig, workspace, "damaged", "echo 2 > a.txt")
+    [damaged] = rig.home.exclusions.parent.glob("*/git/.git")
+    _, whole = play(rig, tmp_path / "other", "whole", "echo 3 > b.txt")
+    (damaged / "HEAD").write_text("")
+    shell = Shell(rig.home, workspace)
+
+    assert shell.actions("preview", whole.id) == {"b.txt": "modify"}
+    assert shell.json("log", session, "--url", rig.url)["messages"][0]["status"] == "none"
+    assert shell.json("recall", lost.id, "--yes", "--scope", "chat", "--url", rig.url)["draft"]["text"] == "damaged"
+    assert str(damaged.parent.parent) in shell.run("store", "import", code=1).err
+
+
+def test_what_it_excluded_is_still_spared_after_our_store_has_moved_home(rig, workspace):
+    put(rig.home.exclusions.parent, {"exclude.txt": "*.key\n"})
+    put(workspace, {"a.txt": "1", "my.key": "only copy"})
+    _, message = play(rig, workspace, "excluded", "echo 2 > a.txt")
+    shell = Shell(rig.home, workspace)
+    rig.home.root.touch()
+    assert shell.json("store", "import") == {"imported": 1}
+    rig.home.root.unlink()
+    rig.home.exclusions.unlink()
+
+    assert shell.actions("preview", message.id) == {"a.txt": "modify"}
