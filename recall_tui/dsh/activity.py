@@ -55,17 +55,6 @@ def cancel(dialect: Dialect, session: str) -> None:
         _insist_until_quiet(lambda: _cancel_running(dialect, session))
 
 
-def cancel_for_good(dialect: Dialect, session: str) -> None:
-    """For a DSH whose archive stops nothing."""
-    if jobs := [item.label for item in activity(dialect) if item.session == session and item.kind == "job"]:
-        raise DshError(
-            "This DSH cannot stop background jobs from outside: {jobs}.",
-            "Wait for them to end, or ask the agent to stop them.",
-            jobs=", ".join(dict.fromkeys(jobs)),
-        )
-    _insist_until_quiet(lambda: _cancel_running(dialect, session) or _is_active(dialect, session))
-
-
 def await_quiet(dialect: Dialect, session: str) -> None:
     _insist_until_quiet(lambda: _is_active(dialect, session))
 

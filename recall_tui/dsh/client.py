@@ -58,8 +58,8 @@ class Client(Protocol):
         original's present title, model and permission mode. On failure the unused fork is archived."""
 
     def archive(self, session: str, *, stop: bool = False) -> None:
-        """Raises if DSH has no archive, or would remove a worktree along with the session. With `stop`, it returns
-        once the session's activity has ended, and raises with the session unarchived if it does not end."""
+        """Raises if DSH has no archive, or would remove a worktree along with the session. `stop` needs
+        `can_stop_activity`: it returns once the session's activity has ended, or raises with the session unarchived."""
 
     def unarchive(self, session: str) -> str:
         """Bring a session back and return its id: a whole fork's, where DSH cannot unarchive."""

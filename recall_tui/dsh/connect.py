@@ -9,9 +9,9 @@ from recall_tui.locations import Home
 
 
 @understood()
-def connect(home: Home, url: str | None = None, session: str | None = None) -> Client:
-    """The DSH at `url`; without one, the one that has `session` loaded, or else the newest that answers."""
-    addresses = _candidates(home, url, session)
+def connect(home: Home, url: str | None = None) -> Client:
+    """The DSH at `url`; without one, the newest that answers."""
+    addresses = _candidates(home, url)
     # Late, so that finding no DSH does not cost the import of the HTTP libraries.
     from recall_tui.dsh.processes import Processes, dial
     from recall_tui.dsh.remote import RemoteClient
@@ -25,9 +25,8 @@ def connect(home: Home, url: str | None = None, session: str | None = None) -> C
     raise failures[0]
 
 
-def _candidates(home: Home, url: str | None, session: str | None) -> list[Address]:
-    serving = sorted((bridge for bridge in bridges(home) if bridge.url), key=lambda b: session not in b.sessions)
-    announced = [Address.parse(bridge.url) for bridge in serving]
+def _candidates(home: Home, url: str | None) -> list[Address]:
+    announced = [Address.parse(bridge.url) for bridge in bridges(home) if bridge.url]
     if url:
         given = Address.parse(url)
         return [given, *filter(given.same_server, announced)]  # a bridge has the token that the URL may lack

@@ -114,17 +114,14 @@ class RemoteClient:
             )
         if not stop:
             self._set_archived(session, "workspace/archiveSession")
-        elif dialect.can_stop_activity:
+            return
+        try:  # DSH may have archived it even if its reply is lost
             self._set_archived(session, "workspace/archiveSession", stopActivity=True)
-            try:
-                activity.await_quiet(dialect, session)
-            except DshError:
-                with suppress(DshError):
-                    self.unarchive(session)
-                raise
-        else:
-            activity.cancel_for_good(dialect, session)
-            self._set_archived(session, "workspace/archiveSession")
+            activity.await_quiet(dialect, session)
+        except DshError:
+            with suppress(DshError):
+                self.unarchive(session)
+            raise
 
     @understood()
     def unarchive(self, session: str) -> str:

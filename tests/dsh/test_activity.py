@@ -89,33 +89,20 @@ def test_cancel_stops_the_turn_and_its_subagents(any_dsh, workspace):
     until(lambda: not kinds(any_dsh, session))
 
 
-def test_archiving_with_stop_returns_when_all_is_quiet(any_dsh, workspace):
-    session = any_dsh.session(workspace)
-    start_subagent(any_dsh, session)
-    any_dsh.message(session, any_dsh.send(session, "Wait", Hold()))
-
-    any_dsh.client.archive(session, stop=True)
-
-    assert kinds(any_dsh, session) == []
-    assert any_dsh.listed(session).archived
-
-
-def test_a_job_is_stopped_or_else_named(any_dsh, workspace):
-    session = any_dsh.session(workspace)
-    any_dsh.turn(session, "Start a job", background_job(JOB))
+def test_archiving_with_stop_returns_when_all_is_quiet(dsh, workspace):
+    session = dsh.session(workspace)
+    dsh.turn(session, "Start a job", background_job(JOB))
     until((workspace / "pid").exists)
     job = psutil.Process(int((workspace / "pid").read_text()))
+    start_subagent(dsh, session)
+    dsh.message(session, dsh.send(session, "Wait", Hold()))
 
-    if any_dsh.version == NEWEST:
-        with pytest.raises(DshError, match="DSH refused"):
-            any_dsh.client.archive(session)
-        any_dsh.client.archive(session, stop=True)
-        assert not job.is_running()
-    else:
-        with pytest.raises(DshError, match=r"cannot stop background jobs.*until"):
-            any_dsh.client.archive(session, stop=True)
-        assert job.is_running() and not any_dsh.listed(session).archived
-        (workspace / "stop").touch()
+    with pytest.raises(DshError, match="DSH refused"):
+        dsh.client.archive(session)
+    dsh.client.archive(session, stop=True)
+
+    assert kinds(dsh, session) == []
+    assert dsh.listed(session).archived and not job.is_running()
 
 
 def test_an_archived_session_comes_back_whole(any_dsh, workspace):

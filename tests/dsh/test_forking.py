@@ -153,7 +153,8 @@ def test_the_running_message_names_what_was_queued_behind_it(any_dsh, workspace)
     running, _ = held_turn(any_dsh, session, "Running")
     any_dsh.send(session, "Never ran")
     cut = any_dsh.client.cut_before(session, running.id)
-    any_dsh.client.archive(session, stop=True)
+    any_dsh.client.cancel(session)
+    any_dsh.idle(session)
 
     fork, notices = any_dsh.client.fork(cut)
 

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from recall_tui.demo.script import Hold, needs_approval
-from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import Approval, Disconnected, Settled
 from recall_tui.dsh.presence import bridges
 from tests.support.waiting import until
@@ -32,12 +31,11 @@ def test_a_session_is_recalled_in_the_process_that_has_it(start_dsh, near, works
     assert far.texts(session) == ["First", "Second"]
     assert near.listed(session).running
     assert [(item.kind, item.session) for item in near.client.activity()] == [("turn", session)]
-    chosen = connect(near.home, session=session)
-    assert chosen.address == far.client.address
-    chosen.close()
 
     cut = near.client.cut_before(session, second.id)
-    near.client.archive(session, stop=True)
+    near.client.cancel(session)
+    near.idle(session)
+    near.client.archive(session)
     fork, _ = near.client.fork(cut)
     near.turn(fork, "Second, again")
 

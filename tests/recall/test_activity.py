@@ -11,6 +11,7 @@ def test_a_running_turn_is_stopped_only_when_asked(any_dsh, workspace):
     shell, session, hold = Shell(any_dsh.home, workspace), any_dsh.session(workspace), Hold()
     message = any_dsh.message(session, any_dsh.send(session, "works", write("a.txt", "1"), hold, write("b.txt", "2")))
     hold.reached.wait()
+    any_dsh.send(session, "queued behind it", Hold())
 
     assert "--stop" in shell.run("recall", message.id, "--yes", code=3).err
     assert any_dsh.listed(session).running

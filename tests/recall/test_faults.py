@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from recall_tui.demo.script import write
+from recall_tui.demo.script import Hold, write
 from tests.support.faults import FaultyRelay, hang_up, replying
 from tests.support.images import png
 from tests.support.shell import texts
@@ -67,3 +67,15 @@ def test_when_the_files_cannot_go_back_the_fork_is_put_away(dsh, shell, workspac
     assert [row.id for row in dsh.client.sessions() if row.cwd == str(workspace) and not row.archived] == [session]
     forks = [row.id for row in dsh.client.sessions() if row.cwd == str(workspace)]
     assert not any((dsh.home.drafts / fork).exists() for fork in forks)
+
+
+def test_a_stop_whose_reply_is_lost_leaves_the_session_unarchived(dsh, shell, workspace, relay):
+    session, hold = dsh.session(workspace), Hold()
+    message = dsh.message(session, dsh.send(session, "works", write("a.txt", "1"), hold))
+    hold.reached.wait()
+    relay.faults["workspace/archiveSession"] = hang_up
+
+    shell.run("recall", message.id, "--yes", "--stop", "--url", relay.url, code=1)
+
+    assert texts(workspace) == {"a.txt": "1"}
+    assert not dsh.listed(session).archived
