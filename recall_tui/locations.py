@@ -10,7 +10,8 @@ class Home(NamedTuple):
 
     @classmethod
     def from_environment(cls) -> "Home":
-        return cls(Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser().absolute())
+        """Like DSH, this resolves `..` by name and not through links."""
+        return cls(Path(os.path.abspath(os.path.expanduser(os.environ.get("DSH_HOME", "").strip() or "~/.dsh"))))
 
     @property
     def root(self) -> Path:

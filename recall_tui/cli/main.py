@@ -3,8 +3,10 @@
 import argparse
 import importlib
 import os
+import re
 import sys
 from types import ModuleType
+from typing import NoReturn
 
 from recall_tui import __version__
 from recall_tui.cli.options import add_common_options
@@ -29,6 +31,12 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It repeats a misplaced word, which may be the login URL."""
+        super().error(re.sub(r"token=[^\s']+", "token=...", message))
+
+
 def main() -> int:
     if sys.getfilesystemencoding() != "utf-8":  # file names pass between our processes, whatever their locales
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
@@ -49,7 +57,7 @@ def main() -> int:
 
 
 def _parser(name: str | None, command: ModuleType | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="recall-tui",
         description="Take a DeepSeek Harness message back. With no command, opens the TUI.",
         epilog="Exit codes: 0 done; 1 failed; 2 wrong usage; 3 refused, with nothing changed.",

@@ -1,6 +1,18 @@
 """Options that several commands share."""
 
 import argparse
+import os
+
+
+def path(text: str) -> str:
+    """An unset shell variable must not come to mean the whole folder."""
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return text
+
+
+def folder(text: str) -> str:
+    return os.path.abspath(path(text))
 
 
 def add_common_options(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +35,13 @@ def add_outside(parser: argparse.ArgumentParser) -> None:
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--path", action="append", default=[], dest="paths", metavar="PATH", help="only this file or folder; may repeat"
+        "--path",
+        action="append",
+        default=[],
+        type=path,
+        dest="paths",
+        metavar="PATH",
+        help="only this file or folder; may repeat",
     )
 
 

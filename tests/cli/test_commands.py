@@ -146,3 +146,27 @@ def test_install_and_doctor_work_before_dsh_has_ever_run(offline):
 def test_the_editor_works_on_a_copy_of_the_exclusions(offline):
     offline.env["VISUAL"] = f"""{sys.executable} -c "import sys; open(sys.argv[1], 'a').write('dist/')" """
     assert offline.json("exclude", "edit")["patterns"] == ["dist/"]
+
+
+@pytest.mark.parametrize("before", [[], ["sessions"], ["--ur"], ["recall", "x", "--scope"]])
+def test_a_misplaced_login_url_is_not_repeated_with_its_token(offline, before):
+    assert "SECRET" not in offline.run(*before, "http://127.0.0.1:1/?token=SECRET", *["x"] * len(before), code=2).err
+
+
+def test_an_empty_path_does_not_mean_everything(offline, workspace):
+    name = offline.json("snapshot")["id"]
+    put(workspace, {"a": "1"})
+
+    offline.run("recall", name, "--yes", "--path", "", code=2)
+    offline.run("store", "delete", "--yes", "--workspace", "", code=2)
+
+    assert offline.actions("preview", name) == {"a": "delete"}
+
+
+def test_dsh_home_is_resolved_as_dsh_does_it(offline, workspace, tmp_path):
+    (tmp_path / "far" / "away").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "far" / "away")
+
+    offline.run("snapshot", env=offline.env | {"DSH_HOME": "../link/../dsh"})
+
+    assert offline.home.stores.is_dir()

@@ -5,11 +5,12 @@ import os
 import sys
 
 from recall_tui.cli import options
-from recall_tui.cli.output import Result, ask, counted, moment, progress, size
+from recall_tui.cli.output import Result, ask, counted, moment, progress
 from recall_tui.errors import UsageError
 from recall_tui.recall import storage
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_recorded_session
+from recall_tui.recall.units import size
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command = actions.add_parser(name, help=summary, description=summary)
         command.set_defaults(action=action)
         options.add_common_options(command)
-        command.add_argument("--workspace", metavar="DIR", type=os.path.abspath, help="only this workspace")
+        command.add_argument("--workspace", metavar="DIR", type=options.folder, help="only this workspace")
         if name == "gc":
             command.add_argument("--background", action="store_true", help="as the recorder runs it: gently")
         if name == "delete":
