@@ -1,10 +1,11 @@
 """Nothing may write to a workspace while it is restored."""
 
 import time
+from functools import reduce
 
 from recall_tui.dsh import presence
 from recall_tui.dsh.model import Activity, DshError
-from recall_tui.errors import Refused
+from recall_tui.errors import Notice, Refused, notice
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.paths import overlap
 
@@ -55,14 +56,20 @@ def wait_until_stopped(context: Context, session: str) -> None:
         time.sleep(0.02)
 
 
-def describe(context: Context, running: list[Activity] | tuple[Activity, ...]) -> str:
+def describe(context: Context, running: list[Activity] | tuple[Activity, ...]) -> Notice:
     try:
         titles = {session.id: session.title for session in context.client().sessions()}
     except DshError:
         titles = {}
-    return "; ".join(
-        dict.fromkeys(
-            " ".join(filter(None, [titles.get(work.session), f"({work.session})", work.kind, work.label]))
-            for work in running
-        )
-    )
+
+    def named(work: Activity) -> Notice:
+        session = f"{titles[work.session]} ({work.session})" if titles.get(work.session) else work.session
+        label = f" “{work.label}”" if work.label else ""
+        return {
+            "turn": notice("a turn in {session}", session=session),
+            "subagent": notice("a subagent{label} in {session}", label=label, session=session),
+            "job": notice("a background job{label} in {session}", label=label, session=session),
+        }[work.kind]
+
+    each = map(named, dict.fromkeys(work._replace(folder="") for work in running))
+    return reduce(lambda earlier, last: notice("{earlier}; {last}", earlier=earlier, last=last), each)

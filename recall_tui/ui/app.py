@@ -16,10 +16,11 @@ from recall_tui.ui import keymap, language, themes, wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import Relay, Writes
 from recall_tui.ui.language import tr
+from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.main import MainScreen
 from recall_tui.ui.screens.view import View
 from recall_tui.ui.terminal import ending_gently
-from recall_tui.ui.text import clean
+from recall_tui.ui.text import clean, paragraph
 
 
 class RecallApp(App[None], inherit_bindings=False):
@@ -38,6 +39,7 @@ class RecallApp(App[None], inherit_bindings=False):
         self.requests = Writes()  # answers and stops, likewise
         self.settings = Settings()
         self._end: Relay[None] | None = None
+        self._quit_question: YesOrNo | None = None
         self._problems: list[RecallError] = []
         try:
             self.settings = settings.load(context.home)
@@ -115,7 +117,16 @@ class RecallApp(App[None], inherit_bindings=False):
             await self.push_screen(Palette(self.screen))
 
     def action_quit_anywhere(self) -> None:
-        self.exit()
+        (self.focused or self).call_later(self._quit)  # after the keys that an editor has yet to take
+
+    def _quit(self) -> None:
+        """Asked once: the same key again quits."""
+        unsaved = any(isinstance(screen, View) and screen.unsaved for screen in self.screen_stack)
+        if unsaved and self.screen is not self._quit_question:
+            self._quit_question = YesOrNo(tr("Quit without saving?"), [paragraph(tr("Your changes are not saved."))])
+            self.push_screen(self._quit_question, lambda agreed: self.exit() if agreed else None)
+        else:
+            self.exit()
 
     def end_soon(self) -> None:
         """Safe in a signal handler."""

@@ -29,7 +29,12 @@ def tr(template: str, /, **values: object) -> str:
     return _catalogue.get(template, template).format_map({name: _spoken(value) for name, value in values.items()})
 
 
+def joined(first: str, second: str) -> str:
+    """Two sentences. A Chinese full stop brings its own space."""
+    return (first + " " * (not first.endswith("。")) + second).rstrip()
+
+
 def _spoken(value: object) -> object:
     if isinstance(value, RecallError):
-        return f"{_spoken(value.problem)} {_spoken(value.hint)}".rstrip()
+        return joined(str(_spoken(value.problem)), str(_spoken(value.hint)))
     return tr(value.template, **value.values) if isinstance(value, Notice) else value

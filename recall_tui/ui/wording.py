@@ -8,7 +8,7 @@ from recall_tui.dsh.model import Message, Session
 from recall_tui.errors import Notice, RecallError, notice
 from recall_tui.snapshots.model import Operation
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
+from recall_tui.ui.language import joined, tr
 from recall_tui.ui.text import Line
 
 # The core's hints name command-line flags; here, a key does the same.
@@ -37,15 +37,7 @@ def explain(error: RecallError) -> str:
         actions = {"files": "scope_files", "revert": "revert_outside", "keep": "keep_outside", "stop": "stop_first"}
         actions["install"] = "install"
         hint = replacement._replace(values={name: key_for(action) for name, action in actions.items()})
-    return f"{said(error.problem)} {said(hint)}".rstrip()
-
-
-def size(amount: float) -> str:
-    for unit in ("B", "KiB", "MiB", "GiB"):
-        if amount < 1024 or unit == "GiB":
-            break
-        amount /= 1024
-    return f"{amount:.{1 if unit != 'B' and amount < 100 else 0}f} {unit}"
+    return joined(said(error.problem), said(hint))
 
 
 def files(count: int) -> str:

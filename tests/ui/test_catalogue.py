@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 import recall_tui
+from recall_tui.dsh.model import Activity
 from recall_tui.errors import RecallError, notice
+from recall_tui.recall.activity import describe
+from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Reason
 from recall_tui.ui import language, wording
 from recall_tui.ui.actions import ACTIONS, GROUPS
@@ -69,8 +72,16 @@ def test_hints_that_name_a_recalls_flags_are_replaced_by_keys():
     assert wording.KEY_HINTS.keys() <= templates()
 
 
+def test_running_work_is_named_in_the_screens_language(offline):
+    work = [Activity("turn", "s1", "/a"), Activity("subagent", "s1", "/a"), Activity("job", "s2", "/a", "make {x}")]
+    described = describe(Context(offline.home), work)
+    assert str(described) == "a turn in s1; a subagent in s1; a background job “make {x}” in s2"
+    language.use("zh-CN")
+    assert wording.said(described) == "s1 中的一轮对话；s1 中的子智能体；s2 中的后台任务 “make {x}”"
+
+
 def test_an_error_inside_a_notice_is_translated_too():
     language.use("zh-CN")
     cause = RecallError("The draft is empty.", "Type a message first.")
     said = wording.said(notice("DSH could not update its archive: {cause}", cause=cause))
-    assert said == "DSH 无法更新归档：草稿是空的。 请先输入消息。"
+    assert said == "DSH 无法更新归档：草稿是空的。请先输入消息。"

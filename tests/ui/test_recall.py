@@ -41,6 +41,53 @@ async def test_a_message_with_cjk_text_and_two_images_is_recalled_edited_and_sen
     assert request.images == [image.data for image in images]
 
 
+async def test_recall_resend_and_undo_on_each_release(any_dsh, workspace, tui):
+    session = any_dsh.session(workspace)
+    any_dsh.turn(session, "Write the plan", bash("echo plan > plan.txt"))
+    any_dsh.turn(session, "Add a draft", bash("echo first > first.txt"), images=[png("red.png", "red")])
+    original = files_in(workspace)
+    any_dsh.model.on("Add a draft again", bash("echo second > second.txt"), Say("Written anew"))
+    async with tui(any_dsh.home) as user:
+        await user.sees("delete first.txt")
+        await user.press("r")
+        await user.sees(READY)
+        await user.press("y")
+        await user.sees("Recalled, 1 file changed", "red.png")
+        fork = user.app.main.session.id
+        await user.type(" again")
+        await user.press("ctrl+s")
+        await user.sees("Written anew", "▣1 Add a draft again", "delete second.txt")
+        any_dsh.idle(fork)
+        assert any_dsh.texts(fork) == ["Write the plan", "Add a draft again"]
+        assert files_in(workspace) == {"plan.txt": b"plan\n", "second.txt": b"second\n"}
+
+        await user.press("escape", "u")
+        await user.sees("Undo this recall", "restore first.txt")
+        await user.press("y")
+        await user.sees("Undone: 1 file changed", "delete first.txt")
+        assert any_dsh.texts(user.app.main.session.id) == ["Write the plan", "Add a draft"]
+    assert files_in(workspace) == original | {"second.txt": b"second\n"}  # an undo touches only what its recall did
+
+
+async def test_the_confirmation_is_as_tall_as_its_manifest_and_keeps_its_choices_in_sight(dsh, workspace, story, tui):
+    async with tui(dsh.home) as user:
+        await user.sees("Recalling 2 changes 4 files")
+        await user.press("u")
+        await user.sees("Nothing has been recalled")
+        await user.press("r")
+        await user.sees(READY, "1 ● Files and chat")
+        await user.no_longer_sees("Nothing has been recalled")
+        manifest = user.app.screen.list
+        await user.waits_for(lambda: manifest.page == len(manifest.rows))
+
+        for number in range(100):
+            (workspace / f"z{number}").touch()
+        await user.press("1")
+        await user.sees("Changes 104 files · 100 outside")
+        await user.pilot.resize_terminal(80, 24)
+        await user.sees("Recall message 2", "○ Keep them", "Esc Change nothing")
+
+
 async def test_escape_changes_nothing(dsh, workspace, story, tui):
     before = files_in(workspace)
     async with tui(dsh.home) as user:

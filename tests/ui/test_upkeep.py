@@ -32,6 +32,24 @@ async def test_the_editor_shows_each_patterns_effect_and_saves(dsh, workspace, s
     assert exclude_txt.read_text() == "# mine\nplan.*\n/src/\n"
 
 
+@pytest.mark.parametrize("answer", ["y", "ctrl+q"])
+async def test_quitting_asks_about_unsaved_patterns(dsh, story, tui, exclude_txt, answer):
+    exclude_txt.write_text("first\n")
+    async with tui(dsh.home) as user:
+        await user.sees("Tidy up")
+        await user.press("x")
+        await user.sees("first")
+        await user.type("second\x11")  # Ctrl+Q, hard on the heels of the text
+        await user.sees("Quit without saving?")
+        await user.press("n")
+        await user.sees("second", "not saved")
+        await user.press("f1", "ctrl+q")
+        await user.sees("Quit without saving?")
+        await user.press(answer)
+        await user.waits_for(lambda: user.app.return_code == 0)
+    assert exclude_txt.read_text() == "first\n"
+
+
 async def test_a_change_made_meanwhile_is_not_overwritten(dsh, story, tui, exclude_txt):
     exclude_txt.write_text("first\n")
     async with tui(dsh.home) as user:

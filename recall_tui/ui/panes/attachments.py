@@ -9,9 +9,8 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from recall_tui.recall import images
+from recall_tui.recall import images, units
 from recall_tui.recall.drafts import DraftImage
-from recall_tui.ui import wording
 from recall_tui.ui.background import Lane
 from recall_tui.ui.text import spread
 from recall_tui.ui.widgets.lines import painted
@@ -79,7 +78,7 @@ class Attachments(Widget, can_focus=True):
         text = [
             [("▸" if chosen else " ", "title"), (image.name, "title" if chosen else "")],
             [(" {}×{}".format(*thumbnail.size) if thumbnail.pixels else "", "muted")],
-            [(f" {wording.size(thumbnail.file_size)} · {place + 1}/{len(self.images)}", "muted")],
+            [(f" {units.size(thumbnail.file_size)} · {place + 1}/{len(self.images)}", "muted")],
         ][min(y, 2)]
         picture = Strip(cells).adjust_cell_length(len(thumbnail.pixels[0]) if thumbnail.pixels else 0, base)
         return picture + painted(spread(text, [(" ", "")], width - picture.cell_length), self.app.tones, base)

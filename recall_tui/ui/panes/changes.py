@@ -1,8 +1,9 @@
 """The manifest of the message under the cursor, over the diff of the file under the cursor."""
 
 import posixpath
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -27,6 +28,7 @@ from recall_tui.ui.widgets.lines import LineList, entitle
 if TYPE_CHECKING:
     from recall_tui.ui.app import RecallApp
 
+T = TypeVar("T")
 SLOW_SECONDS = 0.15  # until then the last manifest stays, so that a quick one does not flicker
 
 
@@ -61,6 +63,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self.pointer: Pointer | None = None
         self.turn_view = False
         self._settled = True  # the manifest on screen is the pointer's
+        self._behind = False  # the files changed while a manifest was on its way
         self._lane, self._asking = Lane(self), Lane(self)
 
     def compose(self) -> ComposeResult:
@@ -87,12 +90,27 @@ class ChangesPane(Vertical, inherit_bindings=False):
     def rested(self) -> bool:
         return self._lane.rested
 
+    def catch_up(self) -> None:
+        """The files may have changed. A manifest on its way is shown first, or a slow one would start over."""
+        if self._lane.busy:
+            self._behind = True
+        else:
+            self.reload()
+
     def reload(self) -> None:
+        self._behind = False
         if (pointer := self.pointer) is None:
             return
         context, turn_view = self.app.context, self.turn_view
         shown = self.list.manifest if self._settled else None
-        self._lane.run(lambda: _load(context, pointer, turn_view, shown), self._show, self._show_error)
+
+        def arrived(show: Callable[[T], None], result: T) -> None:
+            show(result)
+            if self._behind:
+                self.reload()
+
+        work = partial(_load, context, pointer, turn_view, shown)
+        self._lane.run(work, partial(arrived, self._show), partial(arrived, self._show_error))
         self._lane.if_slow(SLOW_SECONDS, self._show_waiting)
 
     def _show_waiting(self) -> None:

@@ -1,6 +1,7 @@
 """The message under the cursor in full, and what the agent did and said about it."""
 
 from recall_tui.dsh.model import ImageRef, Message, Step
+from recall_tui.recall import units
 from recall_tui.ui import wording
 from recall_tui.ui.background import Lane, ignore
 from recall_tui.ui.language import tr
@@ -51,7 +52,7 @@ def _paragraphs(message: Message | None, running: bool, streaming: str) -> list[
         if isinstance(block, str):
             lines.append(paragraph(block, lead=_OWN))
         elif isinstance(block, ImageRef):
-            about = f"▣ {block.name}  {block.width}×{block.height}  {wording.size(block.size)}"
+            about = f"▣ {block.name}  {block.width}×{block.height}  {units.size(block.size)}"
             lines.append(paragraph(about, "accent", _OWN))
         else:
             lines.append(paragraph(tr("{name} (DSH cannot hand it back)", name=block.name), "warn", _OWN))

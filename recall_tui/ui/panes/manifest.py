@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from recall_tui.errors import Notice
+from recall_tui.recall import units
 from recall_tui.snapshots.model import Change, LineCount, Skipped
 from recall_tui.snapshots.paths import ancestors, parent_of, within
 from recall_tui.ui import wording
@@ -140,7 +141,7 @@ def _row(lead: Line, path: str, tone: str, right: Line, width: int) -> Line:
 
 def _amount(change: Change, count: LineCount | None) -> Line:
     if count and count.sizes:
-        sizes = [wording.size(size) for size, entry in zip(count.sizes, change[1:3], strict=True) if entry]
+        sizes = [units.size(size) for size, entry in zip(count.sizes, change[1:3], strict=True) if entry]
         return [(" " + " → ".join(sizes), "muted")]
     if count and (count.added or count.removed):
         return wording.lines_changed(count.added, count.removed)

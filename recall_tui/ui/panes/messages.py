@@ -169,6 +169,6 @@ class MessagesPane(LineList[int]):
         if row >= len(self.transcript.messages):
             right = [(" " + tr("queued"), "muted")]
         elif (summary := self._summaries.get(message.id)) and summary.files:
-            count = wording.files(summary.files) if width >= 70 else str(summary.files)
+            count = wording.files(summary.files) if width >= 54 else str(summary.files)
             right = [(f" {count}", "muted"), *wording.lines_changed(summary.added, summary.removed)]
         return spread(left, right, width)

@@ -26,6 +26,7 @@ from recall_tui.ui.widgets.bars import Bar
 from recall_tui.ui.widgets.lines import LineList, Prose, entitle
 
 Propose = Callable[[Scope, Selection], Proposal]
+FRAME_LINES = 5  # two borders, and the status line
 
 
 class Offer(NamedTuple):
@@ -70,6 +71,7 @@ class ConfirmScreen(Dialog[Outcome]):
         yield from (self._summary, self.list, self._choices, self._status)
 
     def on_mount(self) -> None:
+        self.app.clear_notifications()  # an old one would cover the choices
         self._ask_again()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -151,7 +153,7 @@ class ConfirmScreen(Dialog[Outcome]):
 
         def work() -> Offer:
             proposal = self._propose(scope, selection)
-            running = describe(context, proposal.running) if proposal.running else ""
+            running = wording.said(describe(context, proposal.running)) if proposal.running else ""
             if (plan := proposal.plan) is None:
                 return Offer(proposal, Manifest(), running, 0)
             changes = list(plan.changes)
@@ -226,6 +228,8 @@ class ConfirmScreen(Dialog[Outcome]):
 
         plan = self.offer and self.offer.proposal.plan
         title = tr("Changes {files}", files=wording.files(len(plan.changes))) if plan else tr("Files")
+        if self.offer and self.offer.outside:  # they may be scrolled out of sight
+            title += " · " + tr("{count:,} outside", count=self.offer.outside)
         entitle(self.list, title, tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else "")
 
         scopes = {"both": tr("Files and chat"), "files": tr("Files only"), "chat": tr("Chat only")}
@@ -242,7 +246,18 @@ class ConfirmScreen(Dialog[Outcome]):
             }[self._outside]
             choices.append(paragraph(meaning, "muted" if self._outside else "warn", _label("")))
         self._choices.show(choices)
+        self._fit()
         self.refresh_bindings()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._fit)
+
+    def _fit(self) -> None:
+        """As tall as its content. In CSS alone, a manifest that may shrink also stretches the box."""
+        width = self.box.size.width or self.app.size.width
+        prose = sum(part.get_content_height(self.size, self.size, width) for part in (self._summary, self._choices))
+        rows = len(self.list.rows) if self.offer else len(self._seen or ())
+        self.box.styles.height = prose + max(rows, 1) + FRAME_LINES
 
 
 def _label(text: str) -> Span:
@@ -253,7 +268,7 @@ def _options(label: str, options: dict[str, str], chosen: str) -> Line:
     line = [_label(label)]
     for action, text in options.items():
         option = (f" ● {text} ", "chosen") if action == chosen else (f" ○ {text} ", "")
-        line += [(key_for(action) + " ", "key"), option, (" ", "")]
+        line += [(key_for(action), "key"), option, ("  ", "")]
     return line
 
 

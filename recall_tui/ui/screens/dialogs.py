@@ -70,6 +70,10 @@ class LinesPrompt(Dialog[str]):
     def content(self) -> ComposeResult:
         yield self._editor
 
+    @property
+    def unsaved(self) -> bool:
+        return self._editor.text != self._text
+
     def on_mount(self) -> None:
         self._editor.load_text(self._text)
 
@@ -97,7 +101,8 @@ class Picker(Dialog[T]):
         self._choices, self._preview = choices, preview
         self._start = cursor
         self.list: LineList[Choice[T]] = LineList(
-            classes="fitted", draw=lambda row, width: spread([(row.text, "")], [(f" {row.detail}", "muted")], width)
+            classes="fitted",
+            draw=lambda row, width: spread([(f" {row.text}", "")], [(f" {row.detail}", "muted")], width),
         )
         self.list.can_focus = False
 

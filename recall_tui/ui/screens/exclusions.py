@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from recall_tui.errors import RecallError
-from recall_tui.recall import exclusions
+from recall_tui.recall import exclusions, units
 from recall_tui.recall.exclusions import ChangedMeanwhile, Effect, ExclusionFile, Survey
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
@@ -90,7 +90,7 @@ class ExclusionsScreen(Page[None]):
         )
 
     @property
-    def _edited(self) -> bool:
+    def unsaved(self) -> bool:
         return self._opened is not None and self.editor.text != self._stored
 
     def _open(self, *, everywhere: bool) -> None:
@@ -118,7 +118,7 @@ class ExclusionsScreen(Page[None]):
         title = (
             tr("For all workspaces") if self._everywhere else tr("For {folder}", folder=wording.folder(self._workspace))
         )
-        entitle(self._frame, title, tr("not saved") if self._edited else "")
+        entitle(self._frame, title, tr("not saved") if self.unsaved else "")
 
     def _surveyed(self, survey: Survey) -> None:
         self._survey = survey
@@ -183,7 +183,7 @@ class ExclusionsScreen(Page[None]):
         self.call_later(self._leave, partial(self.close, None))
 
     async def _leave(self, go: "partial[None]") -> None:
-        if self._edited:
+        if self.unsaved:
             question = YesOrNo(tr("Discard your changes?"), [paragraph(tr("The patterns are not saved."))])
             await self.app.push_screen(question, lambda agreed: go() if agreed else None)
         else:
@@ -191,4 +191,4 @@ class ExclusionsScreen(Page[None]):
 
 
 def _amount(effect: Effect, sign: str, tone: str) -> Line:
-    return [(sign + wording.files(effect.files), tone), (f" {wording.size(effect.size):>9} ", "muted")]
+    return [(sign + wording.files(effect.files), tone), (f" {units.size(effect.size):>9} ", "muted")]

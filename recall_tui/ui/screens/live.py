@@ -190,4 +190,4 @@ class LiveScreen(Workbench):
 
     def _replan(self, *, if_cheap: bool = False) -> None:
         if self.is_active and (self.changes.rested or not if_cheap):
-            self.changes.reload()
+            self.changes.catch_up()

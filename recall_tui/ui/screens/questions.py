@@ -65,7 +65,8 @@ class QuestionsScreen(Dialog[list[Answer]]):
             self.close(self._answers)
             return
         question, self._ticked, self._field.value = self._question, set(), ""
-        entitle(self.box, tr("The agent asks"), f"{len(self._answers) + 1}/{len(self._questions)}")
+        if len(self._questions) > 1:
+            entitle(self.box, tr("The agent asks"), f"{len(self._answers) + 1}/{len(self._questions)}")
         self._text.show([paragraph(question.text)])
         self._options.display = bool(question.options)
         self._options.set_rows(question.options, 0)
@@ -73,5 +74,5 @@ class QuestionsScreen(Dialog[list[Answer]]):
         self.set_focus(self._options if question.options else self._field)
 
     def _draw(self, option: str, width: int) -> Line:
-        box = ("[✓] " if option in self._ticked else "[ ] ") if self._question.multiple else " "
+        box = (" [✓] " if option in self._ticked else " [ ] ") if self._question.multiple else " "
         return spread([(box, "good"), (option, "")], [], width)

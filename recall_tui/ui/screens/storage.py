@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 
 from recall_tui.dsh.model import Session
 from recall_tui.errors import Notice, RecallError
-from recall_tui.recall import storage
+from recall_tui.recall import storage, units
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Occasion, Progress, Snapshot
 from recall_tui.ui import wording
@@ -66,7 +66,7 @@ class StorageScreen(Page[None]):
         self._reading.run(partial(storage.recent_errors, context), self._show_errors, self.app.report)
 
     def _show(self, rows: list[Row]) -> None:
-        self.show_title(tr("Storage"), wording.size(sum(row.size for row in rows if row.session is None)))
+        self.show_title(tr("Storage"), units.size(sum(row.size for row in rows if row.session is None)))
         self.list.set_placeholder(tr("There are no snapshots yet."))
         self.list.set_rows(rows)
 
@@ -94,7 +94,7 @@ class StorageScreen(Page[None]):
         self._do(
             tr("Compacting…"),
             partial(storage.gc, self.app.context, None),
-            lambda freed: tr("Compacted: {size} freed.", size=wording.size(max(freed, 0))),
+            lambda freed: tr("Compacted: {size} freed.", size=units.size(max(freed, 0))),
         )
 
     def action_verify(self) -> None:
@@ -165,7 +165,7 @@ class StorageScreen(Page[None]):
             left = [("     ", ""), MARKERS[row.snapshot.status], (f" {_snapshot_name(row.snapshot)}", "")]
             return spread(left, [(wording.short_id(row.snapshot.id), "muted")], width)
         right = [(" " + tr("store in the workspace") if row.in_workspace else "", "warn")]
-        right += [(f" {wording.snapshots(row.snapshots)}", "muted"), (f" {wording.size(row.size):>10}", "")]
+        right += [(f" {wording.snapshots(row.snapshots)}", "muted"), (f" {units.size(row.size):>10}", "")]
         if row.session is None:
             name = shortened(wording.folder(row.folder), width - width_of(right) - 1)
             return spread([(f" {name}", "title")], right, width)

@@ -39,6 +39,11 @@ class View(Screen[Result | None], inherit_bindings=False):
         """Whether the footer shows it. One that is not shown still answers its key, if only with a reason."""
         return True
 
+    @property
+    def unsaved(self) -> bool:
+        """Whether quitting would lose what the user has typed here."""
+        return False
+
     def close(self, result: Result | None) -> None:
         if self.is_active:
             self.dismiss(result)
