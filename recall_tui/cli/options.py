@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import argparse
-import os
 
 
 def path(text: str) -> str:
@@ -9,10 +8,6 @@ def path(text: str) -> str:
     if not text:
         raise argparse.ArgumentTypeError("the path is empty")
     return text
-
-
-def folder(text: str) -> str:
-    return os.path.abspath(path(text))
 
 
 def add_common_options(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 import json
 import sys
-from contextlib import closing
+from contextlib import ExitStack
 from types import ModuleType
 
 from recall_tui.cli.output import Result, plain, tell
@@ -16,9 +16,11 @@ from recall_tui.snapshots.failures import explained
 def run(command: ModuleType, arguments: argparse.Namespace) -> int:
     """A command that takes over the terminal or its streams says so with `RESIDENT`, and recovers for itself."""
     resident = getattr(command, "RESIDENT", False)
-    with closing(Context(Home.from_environment(), arguments.url, long_lived=resident)) as context:
+    with ExitStack() as stack:
         try:
             with explained():
+                context = Context(Home.from_environment(), arguments.url, long_lived=resident)
+                stack.callback(context.close)
                 if not resident:
                     _recover(context)
                 result: Result = command.run(context, arguments)

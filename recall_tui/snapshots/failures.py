@@ -46,6 +46,8 @@ def explained() -> Iterator[None]:
         raise
     except OSError as error:
         path = error.filename2 or error.filename
+        if path is None and isinstance(error, FileNotFoundError):  # from `getcwd`; a recall may have removed it
+            raise RecallError("The current folder has been deleted.", "Change to one that exists.") from error
         raise RecallError(
             "A file operation failed: {cause}.",
             "Check permissions and free disk space, then try again.",

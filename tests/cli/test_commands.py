@@ -170,3 +170,12 @@ def test_dsh_home_is_resolved_as_dsh_does_it(offline, workspace, tmp_path):
     offline.run("snapshot", env=offline.env | {"DSH_HOME": "../link/../dsh"})
 
     assert offline.home.stores.is_dir()
+
+
+@pytest.mark.parametrize(
+    ("words", "home"), [(["undo"], None), (["store", "gc", "--workspace", "."], None), (["history"], "relative")]
+)
+def test_a_deleted_current_folder_is_named_as_the_cause(offline, workspace, words, home):
+    offline.env |= {"DSH_HOME": home} if home else {}
+
+    assert "current folder" in offline.run(*words, code=1, preexec_fn=workspace.rmdir).err

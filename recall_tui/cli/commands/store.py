@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command = actions.add_parser(name, help=summary, description=summary)
         command.set_defaults(action=action)
         options.add_common_options(command)
-        command.add_argument("--workspace", metavar="DIR", type=options.folder, help="only this workspace")
+        command.add_argument("--workspace", metavar="DIR", type=options.path, help="only this workspace")
         if name == "gc":
             command.add_argument("--background", action="store_true", help="as the recorder runs it: gently")
         if name == "delete":
@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
+    arguments.workspace = arguments.workspace and os.path.abspath(arguments.workspace)
     result: Result = arguments.action(context, arguments)
     return result
 
