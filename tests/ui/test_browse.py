@@ -1,8 +1,10 @@
 """Seeing and finding, by keys, on a real DSH."""
 
 import uuid
+from threading import Semaphore
 
 from recall_tui.demo.script import Hold, Say, bash
+from recall_tui.recall import changes, preview
 
 
 async def test_the_manifest_and_the_diff_follow_the_cursor_and_the_view(dsh, story, tui):
@@ -162,3 +164,30 @@ async def test_help_and_palette_offer_the_actions(dsh, story, tui):
         await user.press("escape", "i", "ctrl+p")
         await user.type("past recalls\n")
         await user.sees("Nothing has been recalled yet.")
+
+
+async def test_a_slow_manifest_is_shown_before_it_is_planned_again(dsh, workspace, story, tui, monkeypatch):
+    plan, planned, allowed = preview.manifest, [], Semaphore(0)
+
+    def slow(*arguments):
+        planned.append(plan(*arguments))
+        allowed.acquire()
+        return planned[-1]
+
+    monkeypatch.setattr(preview, "manifest", slow)
+    async with tui(dsh.home) as user:
+        await user.waits_for(lambda: planned)
+        (workspace / "late.txt").touch()
+        await user.press("?", "escape")  # coming back to the screen asks for a fresh manifest
+        allowed.release()
+        await user.sees("Recalling 2 changes 4 files")
+        allowed.release(1000)
+        await user.sees("Recalling 2 changes 5 files")
+
+
+async def test_the_full_screen_diff_does_not_ask_git_again(dsh, story, tui, monkeypatch):
+    async with tui(dsh.home) as user:
+        await user.sees("3 -three")
+        monkeypatch.setattr(changes, "patch", None)
+        await user.press("d")
+        await user.sees("file 1 of 4", "3 -three")

@@ -110,7 +110,8 @@ async def test_a_question_is_answered_with_ticks_and_words(dsh, workspace, tui):
         client = user.app.context.client()
         client.answer = answer = Mock(wraps=client.answer)
         await user.press("a")
-        await user.sees("[ ] Quince")
+        await user.sees("▸ [ ] Apple", "[ ] Quince")
+        assert "1/1" not in user.screen
         await user.press("space", "down", "down", "space", "tab")
         await user.type("and a fig\n")
         await user.sees("Done.")

@@ -268,7 +268,7 @@ def _options(label: str, options: dict[str, str], chosen: str) -> Line:
     line = [_label(label)]
     for action, text in options.items():
         option = (f" ● {text} ", "chosen") if action == chosen else (f" ○ {text} ", "")
-        line += [(key_for(action), "key"), option, ("  ", "")]
+        line += [(key_for(action), option[1] or "key"), option, ("  ", "")]
     return line
 
 
