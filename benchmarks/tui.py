@@ -18,7 +18,7 @@ def open_tui(agent: Agent, folder: Path) -> closing[Terminal]:
 
 
 def manifest_title(message: int, files: int) -> str:
-    return f"Recalling {message} changes {files:,} file"
+    return f"Recalling #{message} changes {files:,} file"
 
 
 def cursor_on(text: str) -> str:

@@ -51,7 +51,7 @@ def propose_recall(
     files, chat = scope != "chat", scope != "files" and bool(target.message)
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
     name = target.message or usable(target.snapshot).id
-    operation = Operation("", target.workspace, "recall", name, "", target.session)
+    operation = Operation("", target.workspace, "recall", name, _label(target.text), target.session)
     if not chat:
         return Proposal(operation, manifest(context, target, selection), running=running)
 
@@ -63,7 +63,7 @@ def propose_recall(
         )
         target = target._replace(snapshot=earlier)
     return Proposal(
-        operation._replace(label=" ".join(cut.message.text[:200].split())),
+        operation._replace(label=_label(cut.message.text)),
         manifest(context, target, selection) if files else None,
         cut,
         running=running,
@@ -110,6 +110,10 @@ def _why_the_chat_stays(context: Context, undone: Operation, *, files: bool) -> 
     if not files:
         raise Refused("DSH no longer has the session {session}.", "Pick another one.", session=undone.session)
     return [notice("DSH no longer has the session {session}, so only files go back.", session=undone.session)]
+
+
+def _label(text: str) -> str:
+    return " ".join(text[:200].split())
 
 
 def _chat_notices(context: Context, target: Target, cut: Cut) -> list[Notice]:

@@ -17,6 +17,7 @@ class Target(NamedTuple):
     message: str = ""  # empty for a snapshot taken by hand
     snapshot: Snapshot | None = None
     inherited: tuple[str, ...] = ()  # see `Restore`
+    text: str = ""  # the message's, if known
 
 
 def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:

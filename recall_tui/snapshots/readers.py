@@ -81,7 +81,9 @@ class Readers:
             raise self._failure
 
     def _has_spare_core(self) -> bool:
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        cores = os.cpu_count() or 1
+        if sys.platform == "linux":
+            cores = len(os.sched_getaffinity(0))
         return len(self._workers) < min(cores - 1, _MAX_WORKERS)
 
     def _queue_batch(self) -> None:

@@ -59,8 +59,8 @@ def flush_all(flush: Callable[[Item], None], items: Sequence[Item]) -> None:
         for item in items:
             flush(item)
         return
-    with ThreadPoolExecutor(16) as pool:
-        list(pool.map(flush, items))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda share: list(map(flush, items[share::8])), range(8)))
 
 
 @cache

@@ -46,9 +46,9 @@ async def test_binary_files_show_sizes_and_mode_changes_show_modes(dsh, workspac
 
 async def test_new_messages_and_edits_by_hand_appear_live(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         dsh.send(story, "One more", bash("echo x > more.txt"), Say("All set"))
-        await user.sees("● 3", "Recalling 3 changes 1 file", "All set")
+        await user.sees("● 3", "Recalling #3 changes 1 file", "All set")
         dsh.idle(story)
         (workspace / "mine.txt").write_text("mine\n")
         await user.sees("mine.txt")
@@ -57,11 +57,11 @@ async def test_new_messages_and_edits_by_hand_appear_live(dsh, workspace, story,
 async def test_the_cursor_follows_a_message_that_was_first_queued(dsh, story, tui):
     dsh.send(story, "Slow one", hold := Hold())
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 3")
+        await user.sees("Recalling #3")
         dsh.send(story, "Waits its turn")
         await user.sees("queued")
         hold.release.set()
-        await user.sees("Recalling 4")
+        await user.sees("Recalling #4")
 
 
 async def test_filter_narrows_messages_and_sessions(dsh, workspace, story, tui):
@@ -74,10 +74,10 @@ async def test_filter_narrows_messages_and_sessions(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
         await user.sees("Last words")
         await user.type("/购物\n")
-        await user.sees("Messages /购物", "Recalling 3")
+        await user.sees("Messages /购物", "Recalling #3")
         await user.no_longer_sees("Tidy up")
         await user.press("escape")
-        await user.sees("Tidy up", "Recalling 3")
+        await user.sees("Tidy up", "Recalling #3")
         await user.type(f"1/{title}\n")
         await user.sees("Somewhere else", f"Messages · {title}")
 
@@ -93,7 +93,7 @@ async def test_search_finds_a_message_in_an_archived_session(dsh, workspace, sto
         await user.type(f"f{word}")
         await user.sees("1 found")
         await user.press("enter")
-        await user.sees("Later on", "Recalling 1", "archived")
+        await user.sees("Later on", "Recalling #1", "archived")
 
 
 async def test_a_file_leads_to_the_messages_that_changed_it(dsh, story, tui):
@@ -104,14 +104,14 @@ async def test_a_file_leads_to_the_messages_that_changed_it(dsh, story, tui):
         await user.sees("Messages that changed plan.txt", "1 Write the plan", "3 Extend the plan")
         assert "2 Tidy up" not in user.screen
         await user.press("enter")
-        await user.sees("Recalling 1 changes")
+        await user.sees("Recalling #1 changes")
 
 
 async def test_a_fork_sits_under_its_archived_original(dsh, story, tui):
     title = f"Fork {uuid.uuid4().hex[:6]}"
     dsh.client.rename(story, title)
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.press("r", "y")
         await user.sees("Recalled,")
         await user.press("escape", "1", "A")
@@ -135,7 +135,7 @@ async def test_users_text_stays_text(dsh, workspace, tui):
 
 async def test_a_small_terminal_shows_each_pane_in_turn_and_follows_a_resize(dsh, story, tui):
     async with tui(dsh.home, (80, 24)) as user:
-        await user.sees("Messages", "Recalling 2")
+        await user.sees("Messages", "Recalling #2")
         assert "Sessions" not in user.screen
         await user.press("tab")
         await user.sees("-three")
@@ -144,21 +144,21 @@ async def test_a_small_terminal_shows_each_pane_in_turn_and_follows_a_resize(dsh
         await user.press("tab", "tab")
         await user.sees("Sessions")
         await user.pilot.resize_terminal(140, 40)
-        await user.sees("Sessions", "Messages", "Conversation", "Recalling 2", "-three")
+        await user.sees("Sessions", "Messages", "Conversation", "Recalling #2", "-three")
 
 
 async def test_the_mouse_moves_the_cursor_and_presses_the_footers_keys(dsh, story, tui):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2")
+        await user.sees("Recalling #2")
         await user.pilot.click("#messages", offset=(10, 1))
-        await user.sees("Recalling 1")
+        await user.sees("Recalling #1")
         await user.pilot.click("KeyBar", offset=(user.lines[-1].index("Recall"), 0))
         await user.sees("Recall message 1")
 
 
 async def test_help_and_palette_offer_the_actions(dsh, story, tui):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2")
+        await user.sees("Recalling #2")
         await user.press("?")
         await user.sees("r Recall the message under the cursor")
         await user.press("escape", "i", "ctrl+p")
@@ -180,9 +180,9 @@ async def test_a_slow_manifest_is_shown_before_it_is_planned_again(dsh, workspac
         (workspace / "late.txt").touch()
         await user.press("?", "escape")  # coming back to the screen asks for a fresh manifest
         allowed.release()
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         allowed.release(1000)
-        await user.sees("Recalling 2 changes 5 files")
+        await user.sees("Recalling #2 changes 5 files")
 
 
 async def test_the_full_screen_diff_does_not_ask_git_again(dsh, story, tui, monkeypatch):

@@ -71,7 +71,7 @@ async def test_recall_resend_and_undo_on_each_release(any_dsh, workspace, tui):
 
 async def test_the_confirmation_is_as_tall_as_its_manifest_and_keeps_its_choices_in_sight(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.press("u")
         await user.sees("Nothing has been recalled")
         await user.press("r")
@@ -91,7 +91,7 @@ async def test_the_confirmation_is_as_tall_as_its_manifest_and_keeps_its_choices
 async def test_escape_changes_nothing(dsh, workspace, story, tui):
     before = files_in(workspace)
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.press("r")
         await user.sees(READY)
         await user.press("escape", "u")
@@ -104,7 +104,7 @@ async def test_the_first_message_recalls_into_an_empty_session(dsh, workspace, s
     async with tui(dsh.home) as user:
         await user.sees("Tidy up")
         await user.press("k")
-        await user.sees("Recalling 1 changes 5 files")
+        await user.sees("Recalling #1 changes 5 files")
         await user.press("r")
         await user.sees(READY)
         await user.press("y")
@@ -115,7 +115,7 @@ async def test_the_first_message_recalls_into_an_empty_session(dsh, workspace, s
 async def test_undo_brings_back_files_and_session_and_history_takes_that_back(dsh, workspace, story, tui):
     tidied = files_in(workspace)
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.press("r", "y")
         await user.sees("Recalled, 4 files changed")
         await user.press("escape", "u")
@@ -152,7 +152,7 @@ async def test_outside_changes_need_a_choice(dsh, workspace, story, tui, key, mi
 
 async def test_files_only_with_a_folder_and_a_file_taken_out(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.press("3")
         await user.moves_to("folder src/")
         await user.press("space")
@@ -170,7 +170,7 @@ async def test_files_only_with_a_folder_and_a_file_taken_out(dsh, workspace, sto
 
 async def test_keys_typed_ahead_of_the_screen_keep_their_order(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.press("r")
         await user.sees(READY)
         await user.type(" y")
@@ -181,7 +181,7 @@ async def test_keys_typed_ahead_of_the_screen_keep_their_order(dsh, workspace, s
 async def test_a_yes_typed_ahead_does_not_count_for_a_manifest_not_yet_seen(dsh, workspace, story, tui):
     tidied = files_in(workspace)
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.type("kry")
         await user.sees("Recall message 1", "something new to read")
     assert files_in(workspace) == tidied
@@ -190,7 +190,7 @@ async def test_a_yes_typed_ahead_does_not_count_for_a_manifest_not_yet_seen(dsh,
 async def test_chat_only_leaves_the_files(dsh, workspace, story, tui):
     tidied = files_in(workspace)
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.press("r", "3")
         await user.sees(READY, "No file changes.")
         await user.press("y")
@@ -201,7 +201,7 @@ async def test_chat_only_leaves_the_files(dsh, workspace, story, tui):
 
 async def test_files_that_change_under_the_confirmation_are_shown_and_asked_about_again(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         await user.press("r")
         await user.sees(READY)
         (workspace / "late.txt").write_text("typed meanwhile\n")
@@ -229,7 +229,7 @@ async def test_a_working_session_is_stopped_only_on_request(dsh, workspace, tui)
 
 async def test_another_session_at_work_refuses_by_name(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2 changes 4 files")
+        await user.sees("Recalling #2 changes 4 files")
         other, hold = dsh.session(workspace), Hold()
         dsh.send(other, "Keep busy", hold)
         await user.waits_for(hold.reached.is_set)

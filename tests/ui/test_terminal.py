@@ -60,7 +60,7 @@ def app_process(workspace):
 
 def recall_edit_and_send(tmux, dsh, workspace):
     dsh.model.on("Tidy up a/b，整理", Say("Second answer"))
-    tmux.sees("Recalling 2 changes 4 files")
+    tmux.sees("Recalling #2 changes 4 files")
     tmux.press("r", "y")
     tmux.sees("Recalled, 4 files changed")
     assert files_in(workspace) == {"notes.txt": b"one\ntwo\n", "old.txt": b"old\n", "plan.txt": b"plan\n"}
@@ -80,7 +80,7 @@ def test_the_users_editor_the_clipboard_and_a_request_to_terminate(dsh, workspac
     editor = workspace.parent / "my editor.py"
     editor.write_text("import sys\nopen(sys.argv[-1], 'a').write(' and more\\n')\n")
     app = tmux.open(["sh", "-c", launch(dsh, workspace, VISUAL=shlex.join([sys.executable, str(editor)]))])
-    tmux.sees("Recalling 2")
+    tmux.sees("Recalling #2")
     tmux.press("i", "typed")
     tmux.sees("typed")
     tmux.press("C-g")
@@ -115,7 +115,7 @@ def test_a_connection_cut_during_a_restore_lets_the_recall_complete(dsh, workspa
     session = dsh.session(workspace)
     dsh.turn(session, "Delete everything", bash("rm *.txt"))
     client = tmux.open([*ssh, launch(dsh, workspace)])
-    tmux.sees("Recalling 1 changes 3,000 files")
+    tmux.sees("Recalling #1 changes 3,000 files")
     app = app_process(workspace)
     tmux.press("r")
     tmux.sees("A new session ends")

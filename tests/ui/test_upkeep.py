@@ -28,7 +28,7 @@ async def test_the_editor_shows_each_patterns_effect_and_saves(dsh, workspace, s
         await user.press("ctrl+s")
         await user.sees("Saved.")
         await user.press("escape")
-        await user.sees("Recalling 2 changes 2 files")
+        await user.sees("Recalling #2 changes 2 files")
     assert exclude_txt.read_text() == "# mine\nplan.*\n/src/\n"
 
 
@@ -69,7 +69,7 @@ async def test_a_change_made_meanwhile_is_not_overwritten(dsh, story, tui, exclu
 
 async def test_a_file_that_is_not_utf8_is_named_and_left(dsh, story, tui, exclude_txt):
     async with tui(dsh.home) as user:
-        await user.sees("Recalling 2")
+        await user.sees("Recalling #2")
         exclude_txt.write_bytes("数据/\n".encode("gbk"))
         await user.press("x")
         await user.sees("UTF-8", "cannot be edited here")
@@ -84,7 +84,7 @@ async def test_a_key_in_the_manifest_excludes_a_file_which_a_recall_then_leaves(
         await user.press("tab", "e")
         await user.sees("*.log this workspace")
         await user.press("enter")
-        await user.sees("Recalling 1 changes 1 file")
+        await user.sees("Recalling #1 changes 1 file")
         await user.press("r")
         await user.sees("A new session ends")
         await user.press("y")

@@ -45,7 +45,7 @@ class Pointer(NamedTuple):
 
     def target(self, context: Context) -> targets.Target:
         onward = [message.id for message in self.messages[self.place :]]
-        return targets.target_in(context, self.session, onward, self.message.id)
+        return targets.target_in(context, self.session, onward, self.message.id)._replace(text=self.message.text)
 
 
 class ChangesPane(Vertical, inherit_bindings=False):
@@ -152,7 +152,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
             if self.turn_view:
                 title = tr("Turn {number} changed {files}", **values)
             else:
-                title = tr("Recalling {number} changes {files}", **values)
+                title = tr("Recalling #{number} changes {files}", **values)
         other = tr("what recalling changes") if self.turn_view else tr("what the turn did")
         entitle(self.list, title, f"{key_for('toggle_view')} {other}")
 
