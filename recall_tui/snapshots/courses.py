@@ -40,7 +40,7 @@ class Navigator:
         planner = Planner(request, present, differences)
         for path, reason in target.missed:
             planner.leave(path, reason)
-        if planner.steps and target.occasion not in _WITHOUT_TURNS:
+        if (planner.steps or request.selection.outside == "keep") and target.occasion not in _WITHOUT_TURNS:
             stretches = attribution.stretches(self._store.catalog, request, target, now, busy)
             if len(stretches) > 1 or not all(stretch.own for stretch in stretches):
                 planner.attribute(attribution.history(self._objects, stretches), self._merger)

@@ -45,7 +45,11 @@ class Planner:
 
     def attribute(self, history: History, merger: Merger) -> None:
         keep = self._request.selection.outside == "keep"
-        for path, change in list(self.steps.items()):
+        # Where the session has wiped an outside change out, the path is as it was, and keeping brings that back.
+        wiped = [path for path in history.outside if keep and path not in self._all and self._chosen(path)]
+        entries = {path: shallow(self._now.get(path)) for path in wiped}
+        same = {path: Change(path, now, now) for path, now in entries.items() if not (now and now.reason)}
+        for path, change in [*self.steps.items(), *same.items()]:
             edits = history.outside.get(path)
             unseen = bool(history.unseen) and within(path, history.unseen)
             if not edits and not unseen:
@@ -57,10 +61,10 @@ class Planner:
             except Conflict:
                 self.leave(path, Reason.CONFLICT)
                 continue
-            if after == change.before:
-                self.leave(path, Reason.KEPT)
-            else:
+            if after != change.before:
                 self.steps[path] = change._replace(after=after, outside=True)
+            elif path not in same:
+                self.leave(path, Reason.KEPT)
 
     def finish(self, excluded: Excluded, notices: Sequence[Notice]) -> Course:
         self._leave_the_excluded(excluded)

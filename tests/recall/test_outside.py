@@ -57,6 +57,17 @@ def test_keep_merges_what_it_can_and_leaves_the_rest(shell, workspace, edited_by
     assert texts(workspace) == before
 
 
+def test_keep_brings_back_a_hand_made_file_that_the_session_deleted(dsh, shell, workspace, turn):
+    session = dsh.session(workspace)
+    first = turn(session, "does nothing")
+    put(workspace, {"notes/mine.txt": "by hand"})
+    turn(session, "cleans up", bash("rm -r notes"))
+    assert shell.actions("preview", first.id) == {}
+
+    assert shell.actions("recall", first.id, "--yes", "--outside", "keep") == {"notes/mine.txt": "restore"}
+    assert texts(workspace) == {"notes/mine.txt": "by hand"}
+
+
 def test_what_was_reverted_is_outside_again_once_undone(shell, workspace, edited_by_both):
     before, outside = texts(workspace), shell.outside(edited_by_both.id)
 

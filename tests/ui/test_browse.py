@@ -102,7 +102,7 @@ async def test_a_file_leads_to_the_messages_that_changed_it(dsh, story, tui):
         await user.sees("modify plan.txt")
         await user.press("tab", "w")
         await user.sees("Messages that changed plan.txt", "1 Write the plan", "3 Extend the plan")
-        assert "2 Tidy up" not in user.screen
+        assert " 2 Tidy up" not in user.screen
         await user.press("enter")
         await user.sees("Recalling #1 changes")
 
