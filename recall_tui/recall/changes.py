@@ -7,9 +7,9 @@ from recall_tui.recall.context import Context
 from recall_tui.snapshots import diffs
 from recall_tui.snapshots.failures import explained
 from recall_tui.snapshots.model import Change, Entry, LineCount, Occasion, Snapshot, TurnSummary
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.store import Store
-from recall_tui.snapshots.trees import Tree, compare, shallow
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.trees import Tree, compare, shallow
 
 
 def turn_changes(context: Context, snapshot: Snapshot) -> tuple[Change, ...]:

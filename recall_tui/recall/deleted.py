@@ -8,9 +8,9 @@ from recall_tui.dsh.logs import sessions_on_disk
 from recall_tui.dsh.model import DshError, Session
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import upkeep
 from recall_tui.snapshots.model import Occasion, Snapshot
-from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.storage import upkeep
+from recall_tui.snapshots.storage.store import Store
 
 
 def clear_away(context: Context, stores: Collection[Store]) -> None:

@@ -9,7 +9,8 @@ from recall_tui.dsh.model import DshUnavailable
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import failures, git, policy
+from recall_tui.snapshots import failures, git
+from recall_tui.snapshots.capture import policy
 
 Verdict = Literal["ok", "note", "problem"]
 

@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 from recall_tui.errors import Refused, UsageError
 from recall_tui.files import read_text, write_atomically
 from recall_tui.recall.context import Context
+from recall_tui.snapshots.capture.policy import check_workspace, pattern_lines
+from recall_tui.snapshots.capture.survey import Effect as Effect
+from recall_tui.snapshots.capture.survey import Survey as Survey
 from recall_tui.snapshots.failures import explained
 from recall_tui.snapshots.model import NotFound
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.policy import check_workspace, pattern_lines
-from recall_tui.snapshots.store import Store
-from recall_tui.snapshots.survey import Effect as Effect
-from recall_tui.snapshots.survey import Survey as Survey
+from recall_tui.snapshots.storage.store import Store
 
 
 class ChangedMeanwhile(Refused):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from recall_tui.errors import Notice, Refused
 from recall_tui.recall import deleted, importing
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import failures, upkeep
+from recall_tui.snapshots import failures
 from recall_tui.snapshots.failures import ErrorRecord as ErrorRecord
 from recall_tui.snapshots.model import NotFound, Occasion, Progress, Snapshot, no_progress
-from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.storage import upkeep
+from recall_tui.snapshots.storage.store import Store
 
 _OF_OPERATIONS = (Occasion.BEFORE, Occasion.AFTER)
 

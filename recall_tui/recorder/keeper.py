@@ -10,9 +10,10 @@ from functools import partial
 from recall_tui import settings
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.snapshots import failures, upkeep
+from recall_tui.snapshots import failures
 from recall_tui.snapshots.chores import Chores
-from recall_tui.snapshots.stores import Stores
+from recall_tui.snapshots.storage import upkeep
+from recall_tui.snapshots.storage.stores import Stores
 
 _QUIET = 2  # seconds after a snapshot
 _FIRST_ROUND = 60

@@ -15,8 +15,8 @@ from recall_tui.recorder.local import open_engine
 from recall_tui.recorder.queues import FolderQueues
 from recall_tui.recorder.server import Server
 from recall_tui.snapshots import git
+from recall_tui.snapshots.capture.policy import Unsuitable
 from recall_tui.snapshots.model import Capture, Occasion, Snapshot
-from recall_tui.snapshots.policy import Unsuitable
 
 Request = dict[str, Any]
 

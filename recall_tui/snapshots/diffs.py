@@ -7,10 +7,10 @@ from pathlib import Path
 
 from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.model import Change, Entry, LineCount
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.pack import PackWriter
-from recall_tui.snapshots.store import Store
-from recall_tui.snapshots.trees import write_sparse
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.pack import PackWriter
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.trees import write_sparse
 
 # git holds both sides of a text diff in memory, so a larger file counts as binary.
 _DIFF = ("-c", "core.bigFileThreshold=32m", "-c", "core.quotePath=false", "diff-tree", "--stdin", "-r", "--no-renames")

@@ -8,9 +8,10 @@ from functools import partial
 
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.snapshots import failures, moving, plugin, policy, restoring, upkeep
+from recall_tui.snapshots import failures, plugin, restoring
+from recall_tui.snapshots.capture import policy
+from recall_tui.snapshots.capture.live import Attention
 from recall_tui.snapshots.chores import Chores
-from recall_tui.snapshots.live import Attention
 from recall_tui.snapshots.model import (
     Capture,
     Occasion,
@@ -25,9 +26,10 @@ from recall_tui.snapshots.model import (
     no_progress,
 )
 from recall_tui.snapshots.paths import canonical, overlap
-from recall_tui.snapshots.store import Store
-from recall_tui.snapshots.stores import Stores
-from recall_tui.snapshots.trees import left_out
+from recall_tui.snapshots.storage import moving, upkeep
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.stores import Stores
+from recall_tui.snapshots.storage.trees import left_out
 from recall_tui.snapshots.workspace import Workspace, blank_snapshot
 
 Working = Callable[[], Iterable[tuple[str, str]]]  # each session at work now, with its folder

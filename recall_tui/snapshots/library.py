@@ -10,8 +10,8 @@ from recall_tui.errors import Notice, RecallError, UsageError
 from recall_tui.locations import Home
 from recall_tui.snapshots.model import NotFound, Occasion, Operation, Snapshot, Status
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.store import Store
-from recall_tui.snapshots.stores import Stores
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.stores import Stores
 
 Item = TypeVar("Item")
 

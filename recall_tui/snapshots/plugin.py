@@ -11,17 +11,17 @@ from typing import NamedTuple
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text, sync_folder
 from recall_tui.locations import Home
-from recall_tui.snapshots import policy
+from recall_tui.snapshots.capture import policy
+from recall_tui.snapshots.capture.matching import Matcher, takes_out
+from recall_tui.snapshots.capture.rules import read_rules
 from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.library import new_id
-from recall_tui.snapshots.matching import Matcher, takes_out
 from recall_tui.snapshots.model import Change, Entry, Occasion, Reason, Snapshot, Status
-from recall_tui.snapshots.objects import Objects
 from recall_tui.snapshots.paths import ancestors, canonical, parent_of
 from recall_tui.snapshots.repository import global_ignore_file
-from recall_tui.snapshots.rules import read_rules
-from recall_tui.snapshots.store import Store
-from recall_tui.snapshots.trees import Tree
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.trees import Tree
 
 _PLUGIN_FILE_LIMIT = 100 << 20
 _UNKNOWN = Entry("skipped", reason=Reason.UNKNOWN)

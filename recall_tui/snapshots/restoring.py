@@ -7,12 +7,12 @@ from contextlib import suppress
 
 from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.files import sync_folder
+from recall_tui.snapshots.capture.live import Attention
 from recall_tui.snapshots.library import add_news
-from recall_tui.snapshots.live import Attention
 from recall_tui.snapshots.model import Capture, Change, Occasion, Operation, Progress, Restore
-from recall_tui.snapshots.planning import Course
-from recall_tui.snapshots.staging import is_reachable
-from recall_tui.snapshots.swap import Swap, changed_meanwhile
+from recall_tui.snapshots.restore.planning import Course
+from recall_tui.snapshots.restore.staging import is_reachable
+from recall_tui.snapshots.restore.swap import Swap, changed_meanwhile
 from recall_tui.snapshots.workspace import Workspace
 
 

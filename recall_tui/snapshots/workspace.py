@@ -7,17 +7,17 @@ from contextlib import closing, contextmanager
 
 from recall_tui.errors import Refused
 from recall_tui.locations import Home
-from recall_tui.snapshots.catalog import Catalog
-from recall_tui.snapshots.courses import Navigator
+from recall_tui.snapshots.capture.live import Attention, LiveTree
+from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.library import new_id
-from recall_tui.snapshots.live import Attention, LiveTree
 from recall_tui.snapshots.model import Capture, Entry, Progress, Restore, Snapshot, Status, no_progress
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.pack import COMMIT, TREE, PackWriter
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.planning import Course
-from recall_tui.snapshots.rules import Rules
-from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.restore.courses import Navigator
+from recall_tui.snapshots.restore.planning import Course
+from recall_tui.snapshots.storage.catalog import Catalog
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.pack import COMMIT, TREE, PackWriter
+from recall_tui.snapshots.storage.store import Store
 
 _CACHE_FORMAT = 1
 

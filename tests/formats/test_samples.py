@@ -10,7 +10,7 @@ import pytest
 from recall_tui import settings
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.stores import Stores
+from recall_tui.snapshots.storage.stores import Stores
 from tests.formats.write_sample import AFTER, BEFORE, SETTINGS
 from tests.support.shell import put, texts
 

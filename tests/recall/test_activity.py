@@ -1,7 +1,7 @@
 """Nothing writes during a restore."""
 
 from recall_tui.demo.script import Call, Hold, background_job, bash, write
-from recall_tui.snapshots.stores import Stores
+from recall_tui.snapshots.storage.stores import Stores
 from tests.support.programs import NEWEST
 from tests.support.shell import Shell, texts
 from tests.support.waiting import until

@@ -8,8 +8,8 @@ import sys
 import tempfile
 import traceback
 
-from recall_tui.snapshots import writing
-from recall_tui.snapshots.catalog import Catalog
+from recall_tui.snapshots.restore import writing
+from recall_tui.snapshots.storage.catalog import Catalog
 from tests.restore.project import Project
 
 KILLED = "killed"

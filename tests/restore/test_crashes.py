@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 
 from recall_tui.recall import storage
-from recall_tui.snapshots import upkeep
+from recall_tui.snapshots.storage import upkeep
 from tests.restore import disk
 from tests.restore.children import KILLED, at_step, die, die_at_step, in_child
 from tests.restore.disk import file, folder, link

@@ -6,8 +6,8 @@ import tracemalloc
 import pytest
 
 from recall_tui.errors import Refused
+from recall_tui.snapshots.capture.policy import MAX_DEPTH
 from recall_tui.snapshots.model import Capture, Status
-from recall_tui.snapshots.policy import MAX_DEPTH
 from tests.restore.disk import file
 from tests.restore.project import listed
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from recall_tui.snapshots import readers
+from recall_tui.snapshots.capture import readers
+from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.model import Capture, Occasion, PlanChanged
-from recall_tui.snapshots.rules import Rules
 from tests.restore import disk
 from tests.restore.model import blob_ids
 

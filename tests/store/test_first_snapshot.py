@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from recall_tui.snapshots.stores import Stores
+from recall_tui.snapshots.storage.stores import Stores
 
 
 @pytest.fixture

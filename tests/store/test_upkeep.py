@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from recall_tui.demo.script import write
-from recall_tui.snapshots.stores import Stores
-from recall_tui.snapshots.upkeep import MAX_PACKS
+from recall_tui.snapshots.storage.stores import Stores
+from recall_tui.snapshots.storage.upkeep import MAX_PACKS
 from tests.support.shell import Shell, put, texts
 from tests.support.waiting import until
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Collection
 
 from recall_tui.errors import Notice, notice
-from recall_tui.snapshots import attribution, plugin
-from recall_tui.snapshots.attribution import Edit, History
-from recall_tui.snapshots.merge import Merger
+from recall_tui.snapshots import plugin
 from recall_tui.snapshots.model import Change, Entry, NotFound, Occasion, Reason, Restore, Snapshot, Status
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.planning import Course, Excluded, Planner
-from recall_tui.snapshots.store import Store
-from recall_tui.snapshots.trees import Tree, compare, shallow
+from recall_tui.snapshots.restore import attribution
+from recall_tui.snapshots.restore.attribution import Edit, History
+from recall_tui.snapshots.restore.merge import Merger
+from recall_tui.snapshots.restore.planning import Course, Excluded, Planner
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.trees import Tree, compare, shallow
 
 Look = Callable[[Collection[str]], Entry]  # the workspace now, with these paths in even if git ignores them
 

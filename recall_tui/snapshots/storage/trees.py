@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from recall_tui.snapshots.model import Change, Entry, Reason, Skipped
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.pack import BLOB, TREE, PackWriter
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.pack import BLOB, TREE, PackWriter
 
 _PLAIN = {
     b"100644": Entry("file", 0o644),

@@ -3,11 +3,11 @@
 import marshal
 from collections.abc import Iterator
 
-from recall_tui.snapshots import trees
 from recall_tui.snapshots.model import Reason
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.pack import TREE, PackWriter
 from recall_tui.snapshots.stamps import Stamp
+from recall_tui.snapshots.storage import trees
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.pack import TREE, PackWriter
 
 
 class Folder:

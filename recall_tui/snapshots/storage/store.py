@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from recall_tui.errors import RecallError
 from recall_tui.files import sync_folder
-from recall_tui.snapshots.catalog import Catalog
+from recall_tui.snapshots.storage.catalog import Catalog
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

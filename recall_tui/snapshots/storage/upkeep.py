@@ -14,9 +14,9 @@ from recall_tui.files import sync_folder
 from recall_tui.settings import Settings
 from recall_tui.snapshots.git import Git, GitError
 from recall_tui.snapshots.model import Snapshot
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.store import Store
-from recall_tui.snapshots.trees import compare
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.trees import compare
 
 MAX_PACKS = 32
 _LARGE = 32 << 20  # gc does not rewrite a pack above this for the sake of much smaller ones

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from recall_tui.locations import Home
-from recall_tui.snapshots import policy, repository
+from recall_tui.snapshots import repository
+from recall_tui.snapshots.capture import policy
+from recall_tui.snapshots.capture.matching import Match, Matcher, PatternMatcher, takes_out
 from recall_tui.snapshots.git import Git
-from recall_tui.snapshots.matching import Match, Matcher, PatternMatcher, takes_out
 from recall_tui.snapshots.model import Reason
 from recall_tui.snapshots.repository import Repository, with_ancestors
 from recall_tui.snapshots.stamps import Sources
-from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.storage.store import Store
 
 BROUGHT_IN: Literal["brought in"] = "brought in"  # git ignores it, and a `!` exclusion overrules that
 Verdict = Reason | Literal["brought in"] | None

@@ -8,7 +8,7 @@ from pathlib import Path
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.storage.store import Store
 
 FALLBACK = ".recall-tui"
 

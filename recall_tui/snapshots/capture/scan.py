@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from recall_tui.errors import Refused
-from recall_tui.snapshots.folders import Folder
+from recall_tui.snapshots.capture.folders import Folder
+from recall_tui.snapshots.capture.policy import MAX_DEPTH
+from recall_tui.snapshots.capture.rules import BROUGHT_IN, Verdict, read_rules
 from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.model import Reason
-from recall_tui.snapshots.policy import MAX_DEPTH
-from recall_tui.snapshots.rules import BROUGHT_IN, Verdict, read_rules
 from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
 
 if TYPE_CHECKING:
-    from recall_tui.snapshots.live import LiveTree
+    from recall_tui.snapshots.capture.live import LiveTree
 
 _OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12}(-spare)?)?")  # the fallback store, and a restore's staging folders
 _JUDGED_OUT = (Reason.IGNORED, Reason.EXCLUDED, Reason.PROTECTED)

@@ -4,8 +4,8 @@ import os
 import stat
 from collections.abc import Iterator
 
-from recall_tui.snapshots.pack import BLOB, PackWriter, hasher
 from recall_tui.snapshots.stamps import Stamp, stamp_of
+from recall_tui.snapshots.storage.pack import BLOB, PackWriter, hasher
 
 Result = tuple[Stamp, bytes] | None  # None if it could not be read
 

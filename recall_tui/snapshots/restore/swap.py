@@ -13,12 +13,12 @@ from contextlib import contextmanager, suppress
 from typing import TypeGuard
 
 from recall_tui.files import sync_folder
-from recall_tui.snapshots import writing
 from recall_tui.snapshots.model import Change, Entry, PlanChanged, Progress
-from recall_tui.snapshots.objects import Objects
 from recall_tui.snapshots.paths import parent_of
-from recall_tui.snapshots.planning import is_folder
-from recall_tui.snapshots.staging import Staging, holds, is_reachable
+from recall_tui.snapshots.restore import writing
+from recall_tui.snapshots.restore.planning import is_folder
+from recall_tui.snapshots.restore.staging import Staging, holds, is_reachable
+from recall_tui.snapshots.storage.objects import Objects
 
 _FLUSH_BATCH = 128
 

@@ -8,11 +8,11 @@ from functools import cache
 from typing import NamedTuple
 
 from recall_tui.errors import Notice
-from recall_tui.snapshots.attribution import History
-from recall_tui.snapshots.merge import Conflict, Merger
 from recall_tui.snapshots.model import Change, Entry, Plan, Reason, Restore, Skipped
 from recall_tui.snapshots.paths import ancestors, parent_of, within
-from recall_tui.snapshots.trees import Tree, shallow
+from recall_tui.snapshots.restore.attribution import History
+from recall_tui.snapshots.restore.merge import Conflict, Merger
+from recall_tui.snapshots.storage.trees import Tree, shallow
 
 Excluded = Callable[
     [Sequence[str], Sequence[str]], set[str]

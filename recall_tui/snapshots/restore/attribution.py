@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from recall_tui.snapshots.catalog import Catalog
 from recall_tui.snapshots.model import Entry, Occasion, Operation, Restore, Snapshot, Status
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.trees import compare
+from recall_tui.snapshots.storage.catalog import Catalog
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.trees import compare
 
 _UNSURE = (Status.LATE, Status.FAILED)
 _OPENING = (Occasion.TURN_START, Occasion.MESSAGE)

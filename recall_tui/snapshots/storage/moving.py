@@ -4,7 +4,7 @@ import os
 import shutil
 
 from recall_tui.files import read_text, sync_folder, write_atomically
-from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.storage.store import Store
 
 
 def move(source: Store, home: Store) -> None:

@@ -4,11 +4,11 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from recall_tui.snapshots.attribution import Edit
 from recall_tui.snapshots.model import Entry
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.pack import BLOB, PackWriter
-from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.restore.attribution import Edit
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.pack import BLOB, PackWriter
+from recall_tui.snapshots.storage.store import Store
 
 MAX_BYTES = 16 << 20  # git merges in memory
 

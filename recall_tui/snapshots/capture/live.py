@@ -7,15 +7,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from recall_tui.errors import Refused
-from recall_tui.snapshots import reading, watch
-from recall_tui.snapshots.folders import Folder
+from recall_tui.snapshots.capture import reading, watch
+from recall_tui.snapshots.capture.folders import Folder
+from recall_tui.snapshots.capture.readers import Readers
+from recall_tui.snapshots.capture.rules import Rules
+from recall_tui.snapshots.capture.scan import Found, Scan
 from recall_tui.snapshots.model import Entry, Progress, Reason, Skipped, no_progress
-from recall_tui.snapshots.objects import Objects
-from recall_tui.snapshots.pack import PackWriter
-from recall_tui.snapshots.readers import Readers
-from recall_tui.snapshots.rules import Rules
-from recall_tui.snapshots.scan import Found, Scan
 from recall_tui.snapshots.stamps import UNTRUSTED, Stamp, is_trusted, stamp_of
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.pack import PackWriter
 
 _MISSED = (Reason.TOO_LARGE, Reason.UNREADABLE)
 

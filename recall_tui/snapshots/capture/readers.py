@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
 
+from recall_tui.snapshots.capture.reading import Result, read_file
 from recall_tui.snapshots.model import Progress
-from recall_tui.snapshots.pack import PackWriter
-from recall_tui.snapshots.reading import Result, read_file
+from recall_tui.snapshots.storage.pack import PackWriter
 
 Job = tuple[bytes, bytes]  # absolute path, and the id that the store has for it already
 

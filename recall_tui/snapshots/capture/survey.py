@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recall_tui.locations import Home
-from recall_tui.snapshots.matching import Match, PatternMatcher, takes_out
+from recall_tui.snapshots.capture.matching import Match, PatternMatcher, takes_out
+from recall_tui.snapshots.capture.policy import MAX_DEPTH, pattern_lines
+from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.model import Reason
-from recall_tui.snapshots.policy import MAX_DEPTH, pattern_lines
-from recall_tui.snapshots.rules import Rules
-from recall_tui.snapshots.store import Store
+from recall_tui.snapshots.storage.store import Store
 
 _SUGGESTIONS = 8
 

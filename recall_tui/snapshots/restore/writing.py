@@ -10,7 +10,7 @@ from functools import cache
 from typing import TypeVar
 
 from recall_tui.snapshots.model import Entry
-from recall_tui.snapshots.objects import Objects
+from recall_tui.snapshots.storage.objects import Objects
 
 Item = TypeVar("Item")
 

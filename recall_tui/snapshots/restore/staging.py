@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal
 
-from recall_tui.snapshots import writing
+from recall_tui.snapshots.capture.reading import content_id
 from recall_tui.snapshots.model import Change, Entry
 from recall_tui.snapshots.paths import parent_of
-from recall_tui.snapshots.planning import is_folder
-from recall_tui.snapshots.reading import content_id
+from recall_tui.snapshots.restore import writing
+from recall_tui.snapshots.restore.planning import is_folder
 
 # On its way in; moved aside; taken out again by a roll-back; the old one, written again from the store.
 Side = Literal["new", "old", "withdrawn", "rewritten"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recall_tui.snapshots.git import Git, Process
 from recall_tui.snapshots.model import Damaged
-from recall_tui.snapshots.pack import BLOB, TREE, hasher
+from recall_tui.snapshots.storage.pack import BLOB, TREE, hasher
 
 Rows = dict[bytes, bytes]  # name -> the whole row: mode, name, id
 

@@ -1,0 +1,1 @@
+"""Reading a workspace: what is in, what has changed, and its bytes."""

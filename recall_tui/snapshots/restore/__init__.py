@@ -1,0 +1,1 @@
+"""Going back: planning the steps, and taking them safely."""

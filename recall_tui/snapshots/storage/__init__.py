@@ -1,0 +1,1 @@
+"""The store: git objects, the catalog, and their upkeep."""
