@@ -21,7 +21,7 @@ CHECKOUT = Path(__file__).parents[2]
 def installed(request, tmp_path):
     """The command."""
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    pip, source = [tmp_path / "venv/bin/pip", "--quiet"], f"git+{CHECKOUT.as_uri()}"
+    pip, source = [tmp_path / "venv/bin/pip", "--quiet"], f"git+file://localhost{CHECKOUT}"
     if request.param == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT], check=True)
         source = next(tmp_path.glob("*.whl")).as_uri()
