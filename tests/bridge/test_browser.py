@@ -22,10 +22,6 @@ class Page:
     def __init__(self, context, rig):
         self.page = context.new_page()
         self.page.goto(rig.url)
-        if len(context.pages) == 1:  # a new DSH greets its first page
-            greeting = self.page.get_by_role("dialog")
-            greeting.get_by_role("button", name="Continue").click()
-            greeting.wait_for(state="hidden")
         self.composer = self.page.locator("textarea, [contenteditable=true]").first
 
     def text(self):
@@ -72,6 +68,12 @@ def rig(request, browser, start_dsh):
 def open_page(browser, rig):
     context = browser.new_context(locale="en-US")
     context.set_default_timeout(TIMEOUT * 1000)
+    # A new DSH greets its first page, unless a draft draws the page away: have that over with.
+    with context.new_page() as first:
+        first.goto(rig.url)
+        greeting = first.get_by_role("dialog")
+        greeting.get_by_role("button", name="Continue").click()
+        greeting.wait_for(state="hidden")
     yield lambda: Page(context, rig)
     context.close()
 

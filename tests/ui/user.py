@@ -26,6 +26,8 @@ class User:
         return "\n".join(" ".join(line.split()) for line in self.lines)
 
     async def press(self, *keys):
+        if keys[0] == "y":  # reads a confirmation first; after another key, it is typed ahead
+            await self.no_longer_sees("Checking…")
         await self.pilot.press(*keys)
 
     async def type(self, text):

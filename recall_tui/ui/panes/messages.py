@@ -11,6 +11,7 @@ from recall_tui.ui.language import tr
 from recall_tui.ui.text import Line, Span, spread
 from recall_tui.ui.widgets.lines import LineList, entitle
 
+GREETING_SECONDS = 10
 MARKERS: dict[Status | None, Span] = {
     Status.EXACT: ("●", "good"),
     Status.PARTIAL: ("◐", "warn"),
@@ -40,7 +41,7 @@ class MessagesPane(LineList[int]):
         self.transcript = Transcript("", ())
         self.messages: tuple[Message, ...] = ()  # with the queued ones
         self.query_text = ""
-        self._folder = self._title = self._wanted = ""
+        self._folder = self._title = self._wanted = self._greeting = ""
         self._snapshots: dict[str, Snapshot | None] = {}
         self._summaries: dict[str, TurnSummary] = {}
         self._fresh_markers: set[str] = set()
@@ -115,9 +116,21 @@ class MessagesPane(LineList[int]):
     def retitle(self, session_title: str | None = None) -> None:
         self._title = self._title if session_title is None else session_title
         query = f" /{self.query_text}" if self.query_text else ""
-        entitle(self, tr("Messages") + query + (f" · {self._title}" if self._title else ""))
+        entitle(self, tr("Messages") + query + (f" · {self._title}" if self._title else ""), self._greeting)
         if query:
             self.set_placeholder(tr("Nothing matches."))
+
+    def greet(self, text: str) -> None:
+        """On the frame for a while: it is drawn with the pane, where a toast takes two more frames."""
+
+        def forget() -> None:
+            if self._greeting is text:
+                self._greeting = ""
+                self.retitle()
+
+        self._greeting = text
+        self.retitle()
+        self.set_timer(GREETING_SECONDS, forget)
 
     def snapshots_changed(self) -> None:
         self._fresh_markers, self._asked = set(), []

@@ -100,15 +100,16 @@ class MainScreen(LiveScreen):
                 known.get(operation.new_session) or like._replace(id=operation.new_session), "", outcome.draft
             )
             self.link.list_again()
+        if outcome.draft or self.focused is not self.messages:
             self.go_to(self.draft.editor if outcome.draft else self.messages)
         self.changes.reload()
         values = {"files": wording.files(operation.changed), "key": key_for("undo")}
         if outcome.draft:
             self.draft.greet(tr("Recalled, {files} changed", **values))
         elif operation.kind == "recall":
-            self.app.say(tr("Recalled: {files} changed. {key} takes it back.", **values))
+            self.messages.greet(tr("Recalled: {files} changed. {key} takes it back.", **values))
         else:
-            self.app.say(tr("Undone: {files} changed. {key} takes it back.", **values))
+            self.messages.greet(tr("Undone: {files} changed. {key} takes it back.", **values))
         setup.show_notices(self.app, tr("Done, except for this"), outcome.notices)
 
     async def action_answer(self) -> None:
