@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from recall_tui.errors import RecallError
@@ -39,6 +41,17 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         temporary.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turns the system's errors into ours."""
+    try:
+        yield
+    except OSError as error:
+        raise RecallError(
+            "Cannot write {path}: {cause}.", "Check its permissions.", path=str(path), cause=error.strerror
+        ) from error
 
 
 def sync_folder(folder: Path | bytes) -> None:

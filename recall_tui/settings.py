@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from recall_tui.errors import RecallError
-from recall_tui.files import read_text, write_atomically
+from recall_tui.files import read_text, write_atomically, writing_to
 from recall_tui.locations import Home
 
 VERSION = 1
@@ -44,13 +44,9 @@ def save(home: Home, settings: Settings) -> None:
 
     checked(settings._asdict(), str(home.config))
     changed = {key: value for key, value in settings._asdict().items() if value != Settings._field_defaults[key]}
-    try:
+    with writing_to(home.config):
         home.make(home.root)
         write_atomically(home.config, tomli_w.dumps({"version": VERSION, **changed}).encode())
-    except OSError as error:
-        raise RecallError(
-            "Cannot write {path}: {cause}.", "Check its permissions.", path=str(home.config), cause=error.strerror
-        ) from error
 
 
 def with_environment(settings: Settings) -> Settings:

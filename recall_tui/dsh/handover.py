@@ -9,12 +9,12 @@ import hashlib
 import json
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from recall_tui.errors import RecallError
-from recall_tui.files import write_atomically
+from recall_tui.files import write_atomically, writing_to
 from recall_tui.locations import Home
 
 FORMAT = 1
@@ -39,13 +39,13 @@ def offer(home: Home, session: str, revision: str, text: str, images: Sequence[O
             for image in images
         ],
     }
-    with _explained():
+    with writing_to(_folder(home, session)):
         write_atomically(home.make(_folder(home, session)) / "offer.json", json.dumps(record).encode())
 
 
 def withdraw(home: Home, session: str) -> None:
     """No page offers the draft again, and one that holds it untouched clears it. Forgets `sent_revision` too."""
-    with _explained(), contextlib.suppress(FileNotFoundError, NotADirectoryError):
+    with writing_to(_folder(home, session)), contextlib.suppress(FileNotFoundError, NotADirectoryError):
         # The offer first, or a page could find it without the note that it was sent.
         (_folder(home, session) / "offer.json").unlink(missing_ok=True)
         shutil.rmtree(_folder(home, session))
@@ -65,16 +65,3 @@ def sent_revision(home: Home, session: str) -> str | None:
 
 def _folder(home: Home, session: str) -> Path:
     return home.root / "handover" / hashlib.sha256(session.encode()).hexdigest()[:32]
-
-
-@contextlib.contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RecallError(
-            "Cannot update the web page's draft in {path}: {cause}.",
-            "Check its permissions and the free space.",
-            path=str(error.filename),
-            cause=error.strerror,
-        ) from error

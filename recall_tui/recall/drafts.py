@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 from recall_tui.dsh import handover
 from recall_tui.dsh.model import Cut, DshError, DshUnavailable, Image, ImageRef
 from recall_tui.errors import Notice, RecallError, notice
-from recall_tui.files import read_text, write_atomically
+from recall_tui.files import read_text, write_atomically, writing_to
 from recall_tui.recall import images
 from recall_tui.recall.context import Context
 
@@ -165,14 +165,10 @@ def _store(context: Context, draft: Draft, blocks: Sequence[str | DraftImage | I
     if not blocks:
         return discard(context, draft.session)
     folder = _folder(context, draft.session)
-    try:
+    with writing_to(folder):
         context.home.make(folder)
         stored = tuple(_store_image(folder, block) if isinstance(block, Image) else block for block in blocks)
         return _publish(context, draft._replace(blocks=stored, revision=str(uuid.uuid4())))
-    except OSError as error:
-        raise RecallError(
-            "Cannot write {path}: {cause}.", "Check its permissions.", path=str(folder), cause=error.strerror
-        ) from error
 
 
 def _store_image(folder: Path, image: Image) -> DraftImage:
