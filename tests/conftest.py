@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from recall_tui.locations import Home
+from tests.support.faults import FaultyRelay
 from tests.support.programs import NEWEST, VERSIONS
 from tests.support.rig import Rig
 from tests.support.shell import Shell
@@ -62,6 +63,13 @@ def dsh(shared_rigs):
     rig = shared_rigs(NEWEST)
     yield rig
     rig.model.reset()
+
+
+@pytest.fixture
+def relay(dsh):
+    """In front of `dsh`, to corrupt chosen replies."""
+    with FaultyRelay(dsh) as relay:
+        yield relay
 
 
 @pytest.fixture(params=VERSIONS)

@@ -20,12 +20,6 @@ NONSENSE = {
 
 
 @pytest.fixture
-def relay(dsh):
-    with FaultyRelay(dsh) as relay:
-        yield relay
-
-
-@pytest.fixture
 def client(dsh, relay):
     with closing(connect(dsh.home, relay.url)) as client:
         yield client

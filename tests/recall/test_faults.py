@@ -5,17 +5,11 @@ import json
 import pytest
 
 from recall_tui.demo.script import Hold, write
-from tests.support.faults import FaultyRelay, hang_up, replying
+from tests.support.faults import hang_up, replying
 from tests.support.images import png
 from tests.support.shell import texts
 
 CALLS = ["session/list", "session/page", "session/projections", "session/attachment", "session/fork", "session/rename"]
-
-
-@pytest.fixture
-def relay(dsh):
-    with FaultyRelay(dsh) as relay:
-        yield relay
 
 
 @pytest.fixture
