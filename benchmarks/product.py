@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.programs import ENVIRONMENT, LIMIT_SECONDS, Failure, require, run, until
 from benchmarks.project import Manifest
-from recall_tui.demo.tether import end_tree
+from recall_tui.demo.watchdog import end_tree
 from recall_tui.locations import Home
 
 OURS = "recall-tui"

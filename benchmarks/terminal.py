@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.programs import Failure
-from recall_tui.demo.tether import end_tree
+from recall_tui.demo.watchdog import end_tree
 
 COLUMNS, ROWS = 160, 50
 UP, DOWN = "\x1b[A", "\x1b[B"

@@ -20,7 +20,7 @@ from benchmarks.stress.disturbances import Collector, Killer
 from benchmarks.stress.sessions import Player
 from benchmarks.stress.workspace import SharedFolder
 from recall_tui.errors import RecallError
-from recall_tui.snapshots import failures
+from recall_tui.snapshots import error_log
 
 SESSIONS = "abcd"
 SAMPLE_SECONDS = 0.5
@@ -105,7 +105,7 @@ def stress(scratch: Path, arguments: argparse.Namespace) -> list[str]:
         run.play()
         seconds = time.monotonic() - started
         audit = Audit(agent, run.players)
-        problems = audit.problems + [f"The recorder noted: {error.error}" for error in failures.recent(agent.home)]
+        problems = audit.problems + [f"The recorder noted: {error.error}" for error in error_log.recent(agent.home)]
     if run.turns < arguments.turns:
         problems.append(f"Time ran out after {run.turns} turns.")
     calm = [sample for sample in run.samples if sample.turns > run.calm_from]

@@ -10,22 +10,22 @@ from benchmarks.programs import Failure
 from benchmarks.report import table
 from benchmarks.stress.sessions import Player
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Capture, Occasion, Snapshot, Status
+from recall_tui.snapshots.model import Snapshot, SnapshotRequest, SnapshotStatus, Trigger
 
-OCCASIONS = (Occasion.MESSAGE, Occasion.TURN_START, Occasion.TURN_END)
-Moment = tuple[Occasion, str]  # with the message's id, or else the turn's
+OCCASIONS = (Trigger.MESSAGE, Trigger.TURN_START, Trigger.TURN_END)
+Moment = tuple[Trigger, str]  # with the message's id, or else the turn's
 
 
 class Audit:
     def __init__(self, agent: Agent, players: list[Player]) -> None:
         self.problems: list[str] = []
         self._agent = agent
-        self._stored = Counter[tuple[Status, Occasion]]()
-        self._different = Counter[Status]()
+        self._stored = Counter[tuple[SnapshotStatus, Trigger]]()
+        self._different = Counter[SnapshotStatus]()
         with closing(Context(agent.home)) as context:
             for folder in {player.folder.path for player in players}:
-                context.engine.capture(Capture(str(folder)))  # queues behind what the recorder still owes
-                store = context.library.store(str(folder))
+                context.engine.capture(SnapshotRequest(str(folder)))  # queues behind what the recorder still owes
+                store = context.queries.store(str(folder))
                 try:
                     fsck(store.git_dir)
                 except Failure as failure:
@@ -33,13 +33,13 @@ class Audit:
                 for player in players:
                     if player.folder.path == folder:
                         self._compare(player, store.catalog.of_session(player.session), store.git_dir)
-        if not any(status is Status.EXACT for status, _ in self._stored):
+        if not any(status is SnapshotStatus.EXACT for status, _ in self._stored):
             self.problems.append("No snapshot is marked exact, so nothing has been shown.")
 
     def summary(self) -> str:
         rows = [
-            [status, *(self._stored[status, occasion] for occasion in OCCASIONS), self._different[status]]
-            for status in Status
+            [status, *(self._stored[status, trigger] for trigger in OCCASIONS), self._different[status]]
+            for status in SnapshotStatus
         ]
         return table(["status", *OCCASIONS, "unlike the copy"], rows)
 
@@ -48,18 +48,18 @@ class Audit:
         copies = self._copies(player)
         missing = set(copies)
         for snapshot in snapshots:
-            moment = snapshot.occasion, snapshot.message or snapshot.turn
+            moment = snapshot.trigger, snapshot.message or snapshot.turn
             if moment not in copies:
                 self.problems.append(f"Snapshot {snapshot.id} is of something that did not happen: {moment}.")
                 continue
-            self._stored[snapshot.status, snapshot.occasion] += 1
+            self._stored[snapshot.status, snapshot.trigger] += 1
             if snapshot.root is None:
                 continue
             missing.discard(moment)
             text, copy = copies[moment]
             if wrong := differences(read_snapshot(git_dir, snapshot.id), copy):
                 self._different[snapshot.status] += 1
-                if snapshot.status is Status.EXACT:
+                if snapshot.status is SnapshotStatus.EXACT:
                     self.problems.append(f"The exact {moment[0]} snapshot {snapshot.id} of {text} is wrong: {wrong}.")
         self.problems += [f"{copies[moment][0]} has no {moment[0]} snapshot." for moment in sorted(missing)]
 
@@ -72,7 +72,7 @@ class Audit:
         ids = {message.text: message.id for message in messages}
         copies = {}
         for number, (text, before, after) in enumerate(player.turns, 1):
-            copies[Occasion.MESSAGE, ids.get(text, text)] = text, before
-            copies[Occasion.TURN_START, f"{player.session}:{number}"] = text, before
-            copies[Occasion.TURN_END, f"{player.session}:{number}"] = text, after
+            copies[Trigger.MESSAGE, ids.get(text, text)] = text, before
+            copies[Trigger.TURN_START, f"{player.session}:{number}"] = text, before
+            copies[Trigger.TURN_END, f"{player.session}:{number}"] = text, after
         return copies

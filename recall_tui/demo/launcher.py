@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from recall_tui.demo import tether
+from recall_tui.demo import watchdog
 from recall_tui.demo.runtime import PatchRow, Runtime, prepare_home
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
@@ -95,16 +95,16 @@ class ScratchDsh:
             self.pid = dsh.pid
             process = psutil.Process(dsh.pid)
             self._running.enter_context(dsh)
-            self._running.callback(lambda: tether.end_tree(process, force=self._force))
-            watchdog = subprocess.Popen(
-                [sys.executable, "-P", tether.__file__, str(dsh.pid), *([self.folder] if self._disposable else [])],
+            self._running.callback(lambda: watchdog.end_tree(process, force=self._force))
+            guard = subprocess.Popen(
+                [sys.executable, "-P", watchdog.__file__, str(dsh.pid), *([self.folder] if self._disposable else [])],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
             )
         self._running.enter_context(watchdog)
-        self._running.callback(watchdog.kill)
+        self._running.callback(guard.kill)
         return dsh
 
     def _await_url(self, dsh: subprocess.Popen[bytes]) -> str:

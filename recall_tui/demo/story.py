@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from recall_tui.demo import plot
+from recall_tui.demo import scenario
 from recall_tui.demo.launcher import ScratchDsh
 from recall_tui.demo.mockups import mockups
 from recall_tui.demo.runtime import bundled_runtime
@@ -44,15 +44,15 @@ def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
         stack.callback(dsh.stop, force=True)  # it holds nothing worth saving
         dsh.start()
         with closing(connect(dsh.home, dsh.url)) as client:
-            for thread in (plot.BLOG, plot.SHOP):
+            for thread in (scenario.BLOG, scenario.SHOP):
                 progress(f"Playing a session in the project {thread.folder}")
                 _play(thread, scratch / thread.folder, client, model)
         model.reset()
-        model.default = plot.ANY_OTHER_MESSAGE
-        yield Demo(dsh.home, scratch / plot.SHOP.folder)
+        model.default = scenario.ANY_OTHER_MESSAGE
+        yield Demo(dsh.home, scratch / scenario.SHOP.folder)
 
 
-def _play(thread: plot.Thread, folder: Path, client: Client, model: ScriptedModel) -> None:
+def _play(thread: scenario.Thread, folder: Path, client: Client, model: ScriptedModel) -> None:
     for name, content in thread.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import PurePath
 
 from recall_tui.dsh import decoding
-from recall_tui.dsh.dialect import Dialect
+from recall_tui.dsh.api.dialect import Dialect
 from recall_tui.dsh.model import Activity, DshError, Session
 
 STOP_SECONDS = 30.0

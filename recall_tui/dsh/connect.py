@@ -2,13 +2,13 @@
 
 from recall_tui.dsh.address import Address
 from recall_tui.dsh.client import Client
+from recall_tui.dsh.errors import as_dsh_error
 from recall_tui.dsh.model import DshUnavailable
 from recall_tui.dsh.presence import bridges
-from recall_tui.dsh.replies import understood
 from recall_tui.locations import Home
 
 
-@understood()
+@as_dsh_error()
 def connect(home: Home, url: str | None = None) -> Client:
     """The DSH at `url`; without one, the newest that answers."""
     addresses = _candidates(home, url)

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from recall_tui.dsh import decoding
+from recall_tui.dsh.errors import Json, array, string
 from recall_tui.dsh.model import Message, Step, Transcript
-from recall_tui.dsh.replies import Json, array, string
 
 # `forked` closes a turn that a cut went through; nothing went wrong in it.
 QUIET_ENDINGS = ("completed", "forked")

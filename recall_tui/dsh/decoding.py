@@ -4,8 +4,8 @@ import json
 from base64 import b64encode
 from collections.abc import Sequence
 
+from recall_tui.dsh.errors import Json, array, string
 from recall_tui.dsh.model import Answer, FileRef, Image, ImageLimits, ImageRef, Message, Question, Session
-from recall_tui.dsh.replies import Json, array, string
 
 SUMMARY_LENGTH = 200
 # The argument that says most about a tool call, best first.

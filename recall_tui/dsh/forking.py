@@ -1,11 +1,11 @@
 """Where to cut a conversation, and making a fork that ends there and is otherwise like its original."""
 
 from recall_tui.dsh import decoding
+from recall_tui.dsh.api.dialect import Dialect
 from recall_tui.dsh.conversation import Conversation
-from recall_tui.dsh.dialect import Dialect
-from recall_tui.dsh.history import History
+from recall_tui.dsh.errors import CallRejected, Json, unknown_behaviour
 from recall_tui.dsh.model import Cut, DshError, Message
-from recall_tui.dsh.replies import Json, Refusal, unknown_behaviour
+from recall_tui.dsh.session_log import SessionLog
 from recall_tui.errors import Notice, notice
 
 STRICTEST_MODE = "read-only"
@@ -32,13 +32,13 @@ def kept_messages(conversation: Conversation, at: int | None) -> list[str]:
     return [message for message, position in conversation.positions.items() if at is not None and position.seq <= at]
 
 
-def check_and_empty(dialect: Dialect, fork: History, expected: list[str]) -> None:
+def check_and_empty(dialect: Dialect, fork: SessionLog, expected: list[str]) -> None:
     """Releases differ in where they cut and in what they leave queued, so trust only what the fork holds."""
     with fork.lock:
         for item in fork.refresh(dialect).inbox:
             try:
                 dialect.request("session/updateQueue", sessionId=fork.session, itemId=item, action={"kind": "remove"})
-            except Refusal as refusal:
+            except CallRejected as refusal:
                 if not refusal.code.endswith("queue-item-not-found"):
                     raise
         conversation = fork.refresh(dialect)
@@ -57,11 +57,11 @@ def carry_over(dialect: Dialect, original: str, fork: str, has_permission_mode: 
     if wanted.get("title") and wanted["title"] != present.get("title"):
         try:
             dialect.request("session/rename", sessionId=fork, title=wanted["title"])
-        except Refusal as refusal:
+        except CallRejected as refusal:
             notices.append(notice("The new session lacks the title: {reason}", reason=refusal.reason))
     try:
         notices += _carry_model(dialect, original, fork)
-    except Refusal as refusal:
+    except CallRejected as refusal:
         notices.append(notice("The new session may use another model: {reason}", reason=refusal.reason))
     return notices
 

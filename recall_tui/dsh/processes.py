@@ -8,11 +8,11 @@ from contextlib import suppress
 from threading import Lock
 
 from recall_tui.dsh.address import Address
-from recall_tui.dsh.dialect import Dialect
-from recall_tui.dsh.dotted import Dotted
+from recall_tui.dsh.api.current import CurrentApi, offers
+from recall_tui.dsh.api.dialect import Dialect
+from recall_tui.dsh.api.legacy import LegacyApi
 from recall_tui.dsh.model import DshUnavailable
 from recall_tui.dsh.presence import bridges
-from recall_tui.dsh.slash import Slash, offers
 from recall_tui.dsh.transport import Transport
 from recall_tui.locations import Home
 
@@ -24,9 +24,9 @@ def dial(address: Address) -> Dialect:
         transport.log_in()
         with suppress(ValueError, LookupError, TypeError):  # some other kind of server
             if offers(transport, "session/list", {"args": {}}):
-                return Slash(transport)
+                return CurrentApi(transport)
             if offers(transport, "host.describe", {}):
-                return Dotted(transport)
+                return LegacyApi(transport)
         raise DshUnavailable(
             "The server at {address} is not a DSH that recall-tui knows.",
             "Check the address. If it is right, upgrade recall-tui.",

@@ -5,10 +5,9 @@ from contextlib import suppress
 from weakref import WeakSet
 
 from recall_tui.dsh import activity, decoding, forking
+from recall_tui.dsh.api.dialect import ApprovalAsked, Dialect
 from recall_tui.dsh.client import Subscription
-from recall_tui.dsh.dialect import ApprovalAsked, Dialect
-from recall_tui.dsh.following import Following
-from recall_tui.dsh.history import History
+from recall_tui.dsh.errors import as_dsh_error, unknown_behaviour
 from recall_tui.dsh.model import (
     Activity,
     Answer,
@@ -24,9 +23,10 @@ from recall_tui.dsh.model import (
     Session,
     Transcript,
 )
+from recall_tui.dsh.overview_feed import OverviewFeed
 from recall_tui.dsh.processes import Processes
-from recall_tui.dsh.replies import understood, unknown_behaviour
-from recall_tui.dsh.watching import Watching
+from recall_tui.dsh.session_log import SessionLog
+from recall_tui.dsh.transcript_feed import TranscriptFeed
 from recall_tui.errors import Notice
 
 
@@ -36,16 +36,16 @@ class RemoteClient:
         self.address = processes.main.transport.address.origin
         self.can_stop_activity = processes.main.can_stop_activity
         self._processes = processes
-        self._histories: dict[str, History] = {}
+        self._histories: dict[str, SessionLog] = {}
         self._subscriptions: WeakSet[Subscription] = WeakSet()
 
     def dialect_for(self, session: str) -> Dialect:
         return self._processes.owner(session)
 
-    def _history(self, session: str) -> History:
-        return self._histories.setdefault(session, History(session))
+    def _history(self, session: str) -> SessionLog:
+        return self._histories.setdefault(session, SessionLog(session))
 
-    @understood()
+    @as_dsh_error()
     def sessions(self) -> list[Session]:
         main, *others = self._processes.all()
         archived, rows = main.archived(), {row["sessionId"]: row for row in main.rows()}
@@ -57,30 +57,30 @@ class RemoteClient:
         sessions = [decoding.session(row, archived) for row in rows.values()]
         return sorted(sessions, key=lambda session: session.updated, reverse=True)
 
-    @understood()
+    @as_dsh_error()
     def transcript(self, session: str) -> Transcript:
         return self._history(session).transcript(self.dialect_for(session))
 
-    @understood()
+    @as_dsh_error()
     def image(self, session: str, ref: ImageRef) -> Image:
         return self.dialect_for(session).image(session, ref)
 
-    @understood()
+    @as_dsh_error()
     def image_limits(self, session: str) -> ImageLimits | None:
         limits = self.dialect_for(session).projections(session).get("imageLimits")
         return decoding.image_limits(limits) if limits else None
 
-    @understood()
+    @as_dsh_error()
     def activity(self) -> list[Activity]:
         return [item for dialect in self._processes.all(strict=True) for item in activity.activity(dialect)]
 
-    @understood()
+    @as_dsh_error()
     def cut_before(self, session: str, message: str) -> Cut:
         dialect, history = self.dialect_for(session), self._history(session)
         with history.lock:
             return forking.find_cut(dialect, session, history.refresh(dialect), message)
 
-    @understood()
+    @as_dsh_error()
     def fork(self, cut: Cut) -> tuple[str, list[Notice]]:
         present = self.cut_before(cut.session, cut.message.id)  # a migration since then renumbers the events
         fork, notices = self._fork(cut.session, present.at)
@@ -100,11 +100,11 @@ class RemoteClient:
             forking.check_and_empty(dialect, self._history(fork), expected)
             return fork, forking.carry_over(dialect, session, fork, original.has_permission_mode)
         except BaseException:
-            with suppress(DshError), understood():
+            with suppress(DshError), as_dsh_error():
                 self._set_archived(fork, "workspace/archiveSession")  # DSH cannot delete a session
             raise
 
-    @understood()
+    @as_dsh_error()
     def archive(self, session: str, *, stop: bool = False) -> None:
         dialect = self.dialect_for(session)
         if dialect.removes_worktrees and self._history(session).refresh(dialect).made_worktree:
@@ -123,7 +123,7 @@ class RemoteClient:
                 self.unarchive(session)
             raise
 
-    @understood()
+    @as_dsh_error()
     def unarchive(self, session: str) -> str:
         dialect = self.dialect_for(session)
         if dialect.can_unarchive:
@@ -141,15 +141,15 @@ class RemoteClient:
                 with suppress(DshError):
                     other.request(method, sessionId=session)
 
-    @understood()
+    @as_dsh_error()
     def create(self, folder: str) -> str:
         return self._processes.main.create(folder)
 
-    @understood()
+    @as_dsh_error()
     def rename(self, session: str, title: str) -> None:
         self.dialect_for(session).request("session/rename", sessionId=session, title=title)
 
-    @understood()
+    @as_dsh_error()
     def send(self, session: str, blocks: Sequence[str | Image], request: str, *, steer: bool = False) -> None:
         dialect, history = self.dialect_for(session), self._history(session)
         with history.lock:
@@ -160,21 +160,21 @@ class RemoteClient:
                 raise DshError("That session is archived.", "Bring it back first, or send to another one.")
             dialect.send(session, blocks, request, steer)
 
-    @understood()
+    @as_dsh_error()
     def cancel(self, session: str) -> None:
         activity.cancel(self.dialect_for(session), session)
 
-    @understood()
+    @as_dsh_error()
     def approve(self, approval: Approval, allow: bool) -> None:
         self.dialect_for(approval.session).respond(approval, "allowed-once" if allow else "rejected")
 
-    @understood()
+    @as_dsh_error()
     def answer(self, questions: Questions, answers: Sequence[Answer]) -> None:
         self.dialect_for(questions.session).respond(questions, decoding.encode_answers(questions.questions, answers))
 
-    @understood()
+    @as_dsh_error()
     def watch(self, listener: Callable[[Event], None]) -> Subscription:
-        subscription = Watching(self._processes, self._describe, listener)
+        subscription = OverviewFeed(self._processes, self._describe, listener)
         self._subscriptions.add(subscription)
         return subscription
 
@@ -182,7 +182,7 @@ class RemoteClient:
         """Add what the event does not say. The user must be asked even if that fails."""
         asked = signal.approval if isinstance(signal, ApprovalAsked) else signal
         asker = asked.session
-        with suppress(DshError), understood():
+        with suppress(DshError), as_dsh_error():
             dialect = self.dialect_for(asker)
             asked = asked._replace(session=activity.top_level(asker, activity.listed(dialect)))
             if isinstance(signal, ApprovalAsked) and isinstance(asked, Approval):
@@ -190,9 +190,9 @@ class RemoteClient:
                 asked = asked._replace(detail=subjects.get(signal.call, ""))
         return asked
 
-    @understood()
+    @as_dsh_error()
     def follow(self, session: str, listener: Callable[[Transcript], None]) -> Subscription:
-        subscription = Following(self._processes, self._history(session), listener)
+        subscription = TranscriptFeed(self._processes, self._history(session), listener)
         self._subscriptions.add(subscription)
         return subscription
 

@@ -13,8 +13,8 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
 from recall_tui.dsh.address import Address
+from recall_tui.dsh.errors import UNKNOWN_METHOD, CallRejected, Json
 from recall_tui.dsh.model import DshError, DshUnavailable
-from recall_tui.dsh.replies import UNKNOWN_METHOD, Json, Refusal
 
 CONNECT_SECONDS = 10.0
 REPLY_SECONDS = 60.0
@@ -54,7 +54,7 @@ class Transport:
     def post(self, method: str, body: Json) -> Json:
         response = self._request("POST", f"/api/{method}", json.dumps(body))
         if response.status_code == 404:
-            raise Refusal(method, {"code": UNKNOWN_METHOD})
+            raise CallRejected(method, {"code": UNKNOWN_METHOD})
         if response.status_code == 413:
             raise DshError("The message is too large for DSH.", "Remove an image, then send it again.")
         if response.status_code != 200:
@@ -65,7 +65,7 @@ class Transport:
         envelope = {"type": "client-request", "rpcId": request or str(uuid.uuid4()), "method": method}
         result = self.post(method, {**envelope, "payload": payload})["result"]
         if result["ok"] is not True:
-            raise Refusal(method, result["error"])
+            raise CallRejected(method, result["error"])
         return result.get("value")
 
     def open_socket(self, name: str) -> "Socket":

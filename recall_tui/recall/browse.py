@@ -15,26 +15,26 @@ class SessionRow(NamedTuple):
     depth: int  # forks sit under the session they came from
 
 
-class Workspace(NamedTuple):
+class SessionGroup(NamedTuple):
     folder: str
     rows: list[SessionRow]
 
 
 def by_workspace(
     context: Context, sessions: list[Session], *, archived: bool = False, query: str = "", keep: str = ""
-) -> list[Workspace]:
+) -> list[SessionGroup]:
     """Newest first, without subagents. A fork whose parent is hidden hangs under the nearest ancestor shown.
 
     `query` filters by title and folder name. The session `keep` is listed even if it is archived.
     """
     words = query.casefold().split()
-    parents = {session.id: session.parent for session in sessions if session.parent} | context.library.lineage()
+    parents = {session.id: session.parent for session in sessions if session.parent} | context.queries.lineage()
     grouped: dict[str, dict[str, Session]] = defaultdict(dict)
     for session in sorted(sessions, key=lambda session: -session.updated):
         listed = not session.subagent and (archived or not session.archived or session.id == keep)
         if listed and (not words or matches(f"{session.title} {os.path.basename(session.cwd)}", words)):
             grouped[session.cwd][session.id] = session
-    return [Workspace(folder, _nest(shown, parents)) for folder, shown in grouped.items()]
+    return [SessionGroup(folder, _nest(shown, parents)) for folder, shown in grouped.items()]
 
 
 def newest_here(sessions: list[Session], folder: str) -> Session | None:
@@ -66,12 +66,12 @@ def matches(text: str, words: list[str]) -> bool:
 
 def recorded_sessions(context: Context) -> list[Session]:
     """While DSH is down: the sessions that have snapshots. We keep no titles."""
-    return [Session(session, "", folder, time) for folder, session, time in context.library.sessions()]
+    return [Session(session, "", folder, time) for folder, session, time in context.queries.sessions()]
 
 
 def recorded_transcript(context: Context, session: Session) -> Transcript:
     """While DSH is down: the session's messages that have snapshots. We keep no text."""
-    snapshots = context.library.session_snapshots(session.cwd, session.id)
+    snapshots = context.queries.session_snapshots(session.cwd, session.id)
     return Transcript(session.id, tuple(Message(snapshot.message, snapshot.time, ()) for snapshot in snapshots))
 
 

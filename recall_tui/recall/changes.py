@@ -5,8 +5,8 @@ from contextlib import closing
 
 from recall_tui.recall.context import Context
 from recall_tui.snapshots import diffs
-from recall_tui.snapshots.failures import explained
-from recall_tui.snapshots.model import Change, Entry, LineCount, Occasion, Snapshot, TurnSummary
+from recall_tui.snapshots.error_log import explained
+from recall_tui.snapshots.model import Change, Entry, LineCount, Snapshot, Trigger, TurnSummary
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree, compare, shallow
@@ -14,7 +14,7 @@ from recall_tui.snapshots.storage.trees import Tree, compare, shallow
 
 def turn_changes(context: Context, snapshot: Snapshot) -> tuple[Change, ...]:
     """What happened in the workspace between this message and the end of its turn, or the next message."""
-    store = context.library.store(snapshot.workspace)
+    store = context.queries.store(snapshot.workspace)
     with closing(Objects(store.git_dir)) as objects:
         return _changes(objects, snapshot.root, _turn_end(store, snapshot))
 
@@ -23,7 +23,7 @@ def turn_summaries(context: Context, snapshots: Sequence[Snapshot]) -> dict[str,
     """By message, for turns in one workspace that have ended."""
     if not snapshots:
         return {}
-    store = context.library.store(snapshots[0].workspace)
+    store = context.queries.store(snapshots[0].workspace)
     with explained(), closing(Objects(store.git_dir)) as objects:
         ends = ((snapshot, _turn_end(store, snapshot)) for snapshot in snapshots if snapshot.root)
         turns = {snapshot.message: _changes(objects, snapshot.root, end) for snapshot, end in ends if end}
@@ -37,7 +37,7 @@ def turn_summaries(context: Context, snapshots: Sequence[Snapshot]) -> dict[str,
 def messages_that_changed(context: Context, snapshots: Sequence[Snapshot], path: str) -> list[str]:
     if not snapshots:
         return []
-    store = context.library.store(snapshots[0].workspace)
+    store = context.queries.store(snapshots[0].workspace)
     with closing(Objects(store.git_dir)) as objects:
         return [
             snapshot.message
@@ -50,26 +50,26 @@ def messages_that_changed(context: Context, snapshots: Sequence[Snapshot], path:
 
 def line_counts(context: Context, workspace: str, changes: Sequence[Change]) -> dict[str, LineCount]:
     with explained():
-        return diffs.line_counts(context.library.store(workspace), [changes], sizes=True)[0] if changes else {}
+        return diffs.line_counts(context.queries.store(workspace), [changes], sizes=True)[0] if changes else {}
 
 
 def patch(context: Context, workspace: str, changes: Sequence[Change], binary: bool = False) -> bytes:
     """With `binary`, a patch that `git apply` accepts for any file."""
     with explained():
-        return diffs.patch(context.library.store(workspace), changes, binary=binary) if changes else b""
+        return diffs.patch(context.queries.store(workspace), changes, binary=binary) if changes else b""
 
 
 def _turn_end(store: Store, snapshot: Snapshot) -> Entry | None:
-    if snapshot.occasion is Occasion.IMPORTED:  # the web plugin took none at a turn's end
-        following = store.catalog.neighbour(snapshot, [Occasion.IMPORTED], later=True)
+    if snapshot.trigger is Trigger.IMPORTED:  # the web plugin took none at a turn's end
+        following = store.catalog.neighbour(snapshot, [Trigger.IMPORTED], later=True)
         return following and following.root
-    start = store.catalog.neighbour(snapshot, [Occasion.TURN_START], later=False)
+    start = store.catalog.neighbour(snapshot, [Trigger.TURN_START], later=False)
     row: Snapshot | None = snapshot
     subagents = set()  # their turns begin and end inside the session's own
     while row := row and store.catalog.neighbour(
-        row, [Occasion.TURN_START, Occasion.TURN_END, Occasion.MESSAGE], later=True
+        row, [Trigger.TURN_START, Trigger.TURN_END, Trigger.MESSAGE], later=True
     ):
-        if row.occasion is Occasion.TURN_START:
+        if row.trigger is Trigger.TURN_START:
             subagents.add(row.turn)
         elif row.message or (row.turn not in subagents and (start is None or row.turn == start.turn)):
             return row.root

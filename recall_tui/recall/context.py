@@ -3,10 +3,10 @@
 import threading
 from typing import TYPE_CHECKING
 
+from recall_tui.engine_client.client import EngineClient
 from recall_tui.errors import Notice
 from recall_tui.locations import Home
-from recall_tui.recorder.remote import SharedEngine
-from recall_tui.snapshots.library import Library
+from recall_tui.snapshots.queries import SnapshotQueries
 
 if TYPE_CHECKING:
     from recall_tui.dsh.client import Client
@@ -18,8 +18,8 @@ class Context:
     def __init__(self, home: Home, url: str | None = None, *, long_lived: bool = False) -> None:
         self.home = home
         self.url = url
-        self.library = Library(home)
-        self.engine = SharedEngine(home, watch=long_lived)
+        self.queries = SnapshotQueries(home)
+        self.engine = EngineClient(home, watch=long_lived)
         self._client: Client | None = None
         self._connecting = threading.Lock()
 
@@ -42,13 +42,13 @@ class Context:
     def recover(self) -> list[Notice]:
         """Finish or roll back any restore that a crash cut short, and say which. Call it at start-up."""
         self.recover_quietly()
-        return self.library.take_news()
+        return self.queries.take_notices()
 
     def recover_quietly(self) -> None:
-        if self.library.restoring():
+        if self.queries.restoring():
             self.engine.recover()
 
     def close(self) -> None:
         self.disconnect()
         self.engine.close()
-        self.library.close()
+        self.queries.close()

@@ -9,7 +9,7 @@ from recall_tui.dsh.model import DshUnavailable
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import failures, git
+from recall_tui.snapshots import error_log, git
 from recall_tui.snapshots.capture import policy
 
 Verdict = Literal["ok", "note", "problem"]
@@ -34,7 +34,7 @@ def examine(context: Context) -> list[Finding]:
     findings = []
     for name, check in checks.items():
         try:
-            with failures.explained():
+            with error_log.explained():
                 findings.append(Finding(name, *check(context)))
         except RecallError as error:
             findings.append(Finding(name, "problem", str(error)))
@@ -82,7 +82,7 @@ def _recorder(context: Context) -> tuple[Verdict, str]:
 
 
 def _stores(context: Context) -> tuple[Verdict, str]:
-    stores = context.library.stores.all()
+    stores = context.queries.stores.all()
     if locked := [str(store.folder) for store in stores if not store.is_writable()]:
         return "problem", f"These cannot be written, so their snapshots are out of reach: {', '.join(locked)}"
     count = sum(len(store.catalog.commits()) for store in stores)
@@ -92,6 +92,6 @@ def _stores(context: Context) -> tuple[Verdict, str]:
 
 
 def _failures(context: Context) -> tuple[Verdict, str]:
-    if errors := failures.recent(context.home):
+    if errors := error_log.recent(context.home):
         return "note", f"The last failure, in {errors[0].folder or 'the recorder'}: {errors[0].error}"
     return "ok", "No failures"

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from recall_tui.errors import Refused, UsageError
 from recall_tui.files import read_text, write_atomically
 from recall_tui.recall.context import Context
+from recall_tui.snapshots.capture.exclusion_preview import Effect as Effect
+from recall_tui.snapshots.capture.exclusion_preview import ExclusionPreview as ExclusionPreview
 from recall_tui.snapshots.capture.policy import check_workspace, pattern_lines
-from recall_tui.snapshots.capture.survey import Effect as Effect
-from recall_tui.snapshots.capture.survey import Survey as Survey
-from recall_tui.snapshots.failures import explained
+from recall_tui.snapshots.error_log import explained
 from recall_tui.snapshots.model import NotFound
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.storage.store import Store
@@ -96,16 +96,16 @@ def pattern_for(path: str, what: Literal["file", "folder", "extension"]) -> str:
     raise Refused("{path} is in no folder, or has no extension.", "Exclude the file itself.", path=path)
 
 
-def survey(context: Context, folder: str) -> Survey:
+def survey(context: Context, folder: str) -> ExclusionPreview:
     with explained():
-        return Survey(context.home, _store(context, folder))
+        return ExclusionPreview(context.home, _store(context, folder))
 
 
 def _store(context: Context, folder: str) -> Store:
     workspace = canonical(folder)
     check_workspace(context.home, workspace)
     with explained():
-        return context.library.stores.existing(workspace) or context.library.stores.writable(workspace)
+        return context.queries.stores.existing(workspace) or context.queries.stores.writable(workspace)
 
 
 def _checked(pattern: str) -> str:

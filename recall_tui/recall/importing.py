@@ -2,13 +2,15 @@
 
 from recall_tui.errors import RecallError
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import failures, plugin
+from recall_tui.snapshots import error_log, web_plugin_import
 
 
 def import_what_can_be(context: Context, folder: str | None = None) -> tuple[int, list[RecallError]]:
     """How many were new, and what failed. The failures are also kept for `doctor`."""
     imported, errors = 0, []
-    for workspace, source in {found.workspace: found for found in plugin.sources(context.home, folder)}.items():
+    for workspace, source in {
+        found.workspace: found for found in web_plugin_import.sources(context.home, folder)
+    }.items():
         try:
             imported += context.engine.local().import_plugin(workspace)
         except RecallError as cause:
@@ -18,6 +20,6 @@ def import_what_can_be(context: Context, folder: str | None = None) -> tuple[int
                 path=str(source.folder),
                 cause=str(cause.problem),
             )
-            failures.note(context.home, workspace, error)
+            error_log.note(context.home, workspace, error)
             errors.append(error)
     return imported, errors

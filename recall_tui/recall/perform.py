@@ -8,8 +8,8 @@ from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.recall import activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.preview import Proposal
-from recall_tui.snapshots.library import new_id
 from recall_tui.snapshots.model import Operation, Plan, Progress, no_progress
+from recall_tui.snapshots.queries import new_id
 
 if TYPE_CHECKING:
     from recall_tui.recall.drafts import Draft
@@ -59,11 +59,11 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
             operation = operation._replace(new_session=_bring_back(context, proposal.return_to, on_failure))
 
         if plan is None:
-            operation = context.library.log_chat_move(operation)
+            operation = context.queries.log_chat_move(operation)
         else:
             operation = context.engine.restore(plan.request, plan.fingerprint, operation, progress)
         on_failure.pop_all()
-    notices += context.library.take_news()  # such as files that the restore had to rescue
+    notices += context.queries.take_notices()  # such as files that the restore had to rescue
 
     try:
         if chat and not archived:

@@ -7,7 +7,7 @@ from recall_tui.errors import Notice, Refused, notice
 from recall_tui.recall.activity import own_activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
-from recall_tui.snapshots.model import Operation, Plan, Restore, Selection, Snapshot
+from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot
 from recall_tui.snapshots.paths import contains
 
 Scope = Literal["both", "files", "chat"]
@@ -28,7 +28,7 @@ def manifest(context: Context, target: Target, selection: Selection = Selection(
     """What going back to the target changes in the files. Cheap enough for every cursor move; needs no DSH."""
     snapshot = usable(target.snapshot)
     return context.engine.plan(
-        Restore(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
+        RestoreRequest(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
     )
 
 
@@ -58,7 +58,7 @@ def propose_recall(
     cut = context.client().cut_before(target.session, target.message)
     notices = _chat_notices(context, target, cut)
     if files and (cut.first_dropped is None or cut.first_dropped.id != target.message):
-        earlier = context.library.turn_opening(
+        earlier = context.queries.turn_opening(
             target.workspace, target.message, cut.first_dropped and cut.first_dropped.id
         )
         target = target._replace(snapshot=earlier)
@@ -82,7 +82,7 @@ def propose_undo(
     if not files and not chat:
         raise Refused("That operation changed nothing in this scope.", "Choose another scope.")
     session = undone.new_session or undone.session
-    request = Restore(undone.workspace, "undo", undone.id, session, selection=selection)
+    request = RestoreRequest(undone.workspace, "undo", undone.id, session, selection=selection)
     return Proposal(
         Operation("", undone.workspace, "undo", undone.id, undone.label, session),
         running=own_activity(context, undone.workspace, session, files=files, chat=chat),

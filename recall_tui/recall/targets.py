@@ -16,14 +16,14 @@ class Target(NamedTuple):
     session: str = ""
     message: str = ""  # empty for a snapshot taken by hand
     snapshot: Snapshot | None = None
-    inherited: tuple[str, ...] = ()  # see `Restore`
+    inherited: tuple[str, ...] = ()  # see `RestoreRequest`
     text: str = ""  # the message's, if known
 
 
 def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:
     """The target for one of `messages`, the ids of the session's messages in order."""
-    snapshot = context.library.message_snapshots(session.cwd, [message], session.id).get(message)
-    inherited = context.library.inherited(snapshot, session.id, messages) if snapshot else ()
+    snapshot = context.queries.message_snapshots(session.cwd, [message], session.id).get(message)
+    inherited = context.queries.inherited(snapshot, session.id, messages) if snapshot else ()
     return Target(session.cwd, session.id, message, snapshot, inherited)
 
 
@@ -38,7 +38,7 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
             raise missing from None
     if not snapshot.message:
         return Target(snapshot.workspace, snapshot.session, snapshot=snapshot)
-    holder = context.library.holder(snapshot)
+    holder = context.queries.current_session_of(snapshot)
     if not ask_dsh and session is None:
         return Target(snapshot.workspace, holder, snapshot.message, snapshot)
     nowhere = NotFound(
@@ -49,9 +49,9 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
 
 def snapshots_of(context: Context, session: Session, messages: list[str]) -> dict[str, Snapshot]:
     """By message, with those that the web plugin has of the ones we lack."""
-    found = context.library.message_snapshots(session.cwd, messages, session.id)
+    found = context.queries.message_snapshots(session.cwd, messages, session.id)
     if len(found) < len(messages) and session.cwd and _import_plugin(context, session.cwd):
-        return context.library.message_snapshots(session.cwd, messages, session.id)
+        return context.queries.message_snapshots(session.cwd, messages, session.id)
     return found
 
 
@@ -63,17 +63,17 @@ def find_session(context: Context, name: str) -> Session:
 def find_recorded_session(context: Context, name: str) -> tuple[str, str]:
     """Its folder and id, from our own records."""
     missing = NotFound("There is no such snapshot.", "`recall-tui store usage` shows what is stored.")
-    return _pick({session: (folder, session) for folder, session, _ in context.library.sessions()}, name, missing)
+    return _pick({session: (folder, session) for folder, session, _ in context.queries.sessions()}, name, missing)
 
 
 def find_operation(context: Context, name: str) -> Operation:
     missing = NotFound("There is no operation {name}.", "`recall-tui history --all` lists them.", name=name)
-    return _pick({operation.id: operation for operation in context.library.operations()}, name, missing)
+    return _pick({operation.id: operation for operation in context.queries.operations()}, name, missing)
 
 
 def latest_operation(context: Context, folder: str) -> Operation:
     """Of the workspace that the folder is in."""
-    for operation in context.library.operations(context.library.workspace_around(folder) or folder):
+    for operation in context.queries.operations(context.queries.workspace_around(folder) or folder):
         if operation.state == "done":
             return operation
     raise NotFound("There is nothing to undo in {folder}.", "`recall-tui history --all` lists them.", folder=folder)
@@ -93,10 +93,10 @@ def _pick(candidates: Mapping[str, Found], name: str, missing: NotFound) -> Foun
 
 def _find_snapshot(context: Context, name: str) -> Snapshot:
     try:
-        return context.library.find(name)
+        return context.queries.find(name)
     except NotFound:
         _import_plugin(context)
-        return context.library.find(name)
+        return context.queries.find(name)
 
 
 def _import_plugin(context: Context, folder: str | None = None) -> int:
@@ -111,7 +111,7 @@ def _likeliest_first(context: Context, name: str | None, snapshot: Snapshot | No
         return [find_session(context, name)]
     sessions = [session for session in context.client().sessions() if not session.subagent and not session.blank]
     if snapshot is not None:
-        folders = {cwd for cwd in {s.cwd for s in sessions} if context.library.is_same(cwd, snapshot.workspace)}
+        folders = {cwd for cwd in {s.cwd for s in sessions} if context.queries.is_same(cwd, snapshot.workspace)}
         sessions = [session for session in sessions if session.cwd in folders]
     return sorted(sessions, key=lambda session: (session.archived, session.id != holder))
 

@@ -8,27 +8,27 @@ from functools import partial
 
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.snapshots import failures, plugin, restoring
+from recall_tui.scheduler import Scheduler
+from recall_tui.snapshots import error_log, restoring, web_plugin_import
 from recall_tui.snapshots.capture import policy
-from recall_tui.snapshots.capture.live import Attention
-from recall_tui.snapshots.chores import Chores
+from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import (
-    Capture,
-    Occasion,
     Operation,
     Plan,
     Progress,
-    Reason,
-    Restore,
+    RestoreRequest,
     Skipped,
+    SkipReason,
     Snapshot,
-    Status,
+    SnapshotRequest,
+    SnapshotStatus,
+    Trigger,
     no_progress,
 )
 from recall_tui.snapshots.paths import canonical, overlap
-from recall_tui.snapshots.storage import moving, upkeep
+from recall_tui.snapshots.storage import relocate, upkeep
+from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
-from recall_tui.snapshots.storage.stores import Stores
 from recall_tui.snapshots.storage.trees import left_out
 from recall_tui.snapshots.workspace import Workspace, blank_snapshot
 
@@ -42,14 +42,14 @@ class Engine:
     """Safe from any thread. A `long_lived` one watches its workspaces, and looks after them in the background."""
 
     def __init__(self, home: Home, working: Working, *, long_lived: bool) -> None:
-        self.stores = Stores(home)
+        self.stores = StoreLocator(home)
         self._home, self._working, self._long_lived = home, working, long_lived
         self._workspaces: dict[Store, Workspace] = {}
         self._mutex = threading.Lock()
-        self._chores = Chores(partial(failures.note, home, ""))
-        self._merges = Chores(partial(failures.note, home, ""))
+        self._scheduler = Scheduler(partial(error_log.note, home, ""))
+        self._merges = Scheduler(partial(error_log.note, home, ""))
 
-    def capture(self, request: Capture, progress: Progress = no_progress) -> Snapshot:
+    def capture(self, request: SnapshotRequest, progress: Progress = no_progress) -> Snapshot:
         """A failure is raised, and entered in the timeline."""
         folder = canonical(request.folder)
         try:
@@ -64,7 +64,7 @@ class Engine:
         except Exception as error:
             self._note_failure(folder, request, error)
             raise
-        if request.occasion is Occasion.TURN_START:
+        if request.trigger is Trigger.TURN_START:
             self._tell_neighbours(request, set(at_work.values()) - {folder})
         return snapshot
 
@@ -72,7 +72,7 @@ class Engine:
         """All but `.git` and our own folders, which go without saying."""
         with self._open(snapshot.workspace) as workspace:
             return sorted(
-                item for item in left_out(workspace.objects, snapshot.root) if item.reason is not Reason.PROTECTED
+                item for item in left_out(workspace.objects, snapshot.root) if item.reason is not SkipReason.PROTECTED
             )
 
     def mark_late(self, snapshot: Snapshot) -> None:
@@ -84,23 +84,23 @@ class Engine:
         folder = canonical(folder)
         if os.path.isdir(folder):
             with self._open(folder) as workspace:
-                workspace.look(progress=progress)
+                workspace.current_tree(progress=progress)
             self.import_plugin(folder)
 
     def import_plugin(self, folder: str | None = None) -> int:
         """Returns how many snapshots were new."""
         imported = 0
-        for source in plugin.sources(self._home, folder):
+        for source in web_plugin_import.sources(self._home, folder):
             with suppress(policy.Unsuitable), self._open(source.workspace) as workspace:
-                imported += plugin.copy_in(source, workspace.store)
+                imported += web_plugin_import.copy_in(source, workspace.store)
         return imported
 
-    def plan(self, request: Restore, progress: Progress = no_progress) -> Plan:
+    def plan(self, request: RestoreRequest, progress: Progress = no_progress) -> Plan:
         with self._open(request.workspace) as workspace:
             return workspace.course(request, self._at_work(request.workspace), progress).plan
 
     def restore(
-        self, request: Restore, fingerprint: str, operation: Operation, progress: Progress = no_progress
+        self, request: RestoreRequest, fingerprint: str, operation: Operation, progress: Progress = no_progress
     ) -> Operation:
         """Carry out the plan with that fingerprint, whole or not at all."""
         with self._open(request.workspace) as workspace:
@@ -121,24 +121,24 @@ class Engine:
                     pass
 
     def close(self) -> None:
-        self._chores.close()
+        self._scheduler.close()
         self._merges.close()
         for store in list(self._workspaces):
             with suppress(OSError, RecallError):
-                self._let_go(store)
+                self._evict(store)
         self.stores.close()
 
     @contextmanager
     def _open(self, folder: str) -> Iterator[Workspace]:
-        with failures.explained():
+        with error_log.explained():
             at_home, fallback = self.stores.both(folder)
             if at_home not in self._workspaces and fallback not in self._workspaces:
                 policy.check_workspace(self._home, folder)
             store = self.stores.writable(folder)
             if store is at_home and self.stores.is_adoptable(fallback):
                 with self._locked(fallback) as stray, at_home.lock():
-                    stray.forget()
-                    moving.move(fallback, at_home)
+                    stray.drop_state()
+                    relocate.move(fallback, at_home)
             with self._locked(store) as workspace:
                 yield workspace
             self._schedule(workspace)
@@ -157,15 +157,15 @@ class Engine:
     def _at_work(self, folder: str) -> dict[str, str]:
         return {session: canonical(place) for session, place in self._working() if place and overlap(place, folder)}
 
-    def _tell_neighbours(self, request: Capture, folders: set[str]) -> None:
+    def _tell_neighbours(self, request: SnapshotRequest, folders: set[str]) -> None:
         """A turn here can change files that a session above or below would otherwise take for its own work."""
         for store in filter(None, map(self.stores.existing, folders)):
-            visit = blank_snapshot(store, Capture(store.workspace, Occasion.NEIGHBOUR, request.session))
-            store.catalog.add(visit._replace(status=Status.EXACT), None)
+            visit = blank_snapshot(store, SnapshotRequest(store.workspace, Trigger.NEIGHBOUR, request.session))
+            store.catalog.add(visit._replace(status=SnapshotStatus.EXACT), None)
 
-    def _note_failure(self, folder: str, request: Capture, error: Exception) -> None:
-        if request.occasion is not Occasion.MANUAL:
-            failures.note(self._home, folder, error)
+    def _note_failure(self, folder: str, request: SnapshotRequest, error: Exception) -> None:
+        if request.trigger is not Trigger.MANUAL:
+            error_log.note(self._home, folder, error)
             with suppress(OSError, RecallError):
                 if store := self.stores.existing(folder):
                     store.catalog.add(blank_snapshot(store, request)._replace(error=RecallError.of(error)), None)
@@ -175,9 +175,9 @@ class Engine:
             return
         store = workspace.store
         delay = 0 if workspace.unsaved > _SAVE_AT_ONCE else _SAVE_AFTER
-        self._chores.later((store, "save"), delay, partial(self._save, store))
-        self._chores.later((store, "rescan"), _RESCAN_AFTER, partial(self._rescan, store), put_off=False)
-        self._chores.later((store, "let go"), _LET_GO_AFTER, partial(self._let_go, store))
+        self._scheduler.later((store, "save"), delay, partial(self._save, store))
+        self._scheduler.later((store, "rescan"), _RESCAN_AFTER, partial(self._rescan, store), put_off=False)
+        self._scheduler.later((store, "let go"), _LET_GO_AFTER, partial(self._evict, store))
         if workspace.pack_count > upkeep.MAX_PACKS:
             self._merges.later(store, 0, partial(upkeep.merge, store))
 
@@ -190,19 +190,19 @@ class Engine:
         """Finds what no event reports, such as a write through a memory map."""
         if store.exists():
             with suppress(RecallError), self._locked(store) as workspace:  # the next snapshot reports it
-                workspace.look(Attention(scan=True))
+                workspace.current_tree(RefreshOptions(scan=True))
                 workspace.save_cache()
-                workspace.tidy()
+                workspace.release_caches()
 
-    def _let_go(self, store: Store) -> None:
+    def _evict(self, store: Store) -> None:
         if not store.exists():
-            self._workspaces.pop(store).forget()
+            self._workspaces.pop(store).drop_state()
             return
         with store.lock():
             if workspace := self._workspaces.pop(store, None):
                 try:
                     workspace.save_cache()
                 finally:
-                    workspace.forget()
+                    workspace.drop_state()
         if not self._long_lived:
             upkeep.merge(store)

@@ -19,14 +19,14 @@ class PlanChanged(Refused):
     """The files changed after the user saw the manifest."""
 
 
-class Status(StrEnum):
+class SnapshotStatus(StrEnum):
     EXACT = "exact"
     PARTIAL = "partial"  # a file was too large or unreadable
     LATE = "late"  # a tool may have run before it was done
     FAILED = "failed"
 
 
-class Occasion(StrEnum):
+class Trigger(StrEnum):
     MESSAGE = "message"
     TURN_START = "turn-start"
     TURN_END = "turn-end"
@@ -37,7 +37,7 @@ class Occasion(StrEnum):
     NEIGHBOUR = "neighbour"  # no files: a session started work in a folder above or below
 
 
-class Reason(StrEnum):
+class SkipReason(StrEnum):
     """Why a path is left out of a snapshot, or left alone by a restore."""
 
     IGNORED = "ignored"
@@ -61,19 +61,19 @@ class Entry(NamedTuple):
     mode: int = 0  # permission bits
     oid: bytes = b""
     notes: bytes = b""  # a folder's notes tree, if it has one
-    reason: Reason | None = None
+    reason: SkipReason | None = None
 
 
 class Skipped(NamedTuple):
     path: str
-    reason: Reason
+    reason: SkipReason
 
 
-class Capture(NamedTuple):
+class SnapshotRequest(NamedTuple):
     """A request for a snapshot."""
 
     folder: str
-    occasion: Occasion = Occasion.MANUAL
+    trigger: Trigger = Trigger.MANUAL
     session: str = ""
     message: str = ""
     turn: str = ""
@@ -85,8 +85,8 @@ class Snapshot(NamedTuple):
     workspace: str
     order: int  # its place in the workspace's timeline
     time: float
-    occasion: Occasion
-    status: Status
+    trigger: Trigger
+    status: SnapshotStatus
     root: Entry | None  # None if it failed or was deleted
     session: str = ""
     message: str = ""
@@ -129,7 +129,7 @@ class Selection(NamedTuple):
     without: tuple[str, ...] = ()
 
 
-class Restore(NamedTuple):
+class RestoreRequest(NamedTuple):
     """A request to go back to a snapshot, or to take an operation back."""
 
     workspace: str
@@ -141,7 +141,7 @@ class Restore(NamedTuple):
 
 
 class Plan(NamedTuple):
-    request: Restore
+    request: RestoreRequest
     changes: tuple[Change, ...]  # the manifest, by path; a folder is in it only if empty or if its mode changes
     skipped: tuple[Skipped, ...]
     notices: tuple[Notice, ...]

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.files import sync_folder
-from recall_tui.snapshots.capture.live import Attention
-from recall_tui.snapshots.library import add_news
-from recall_tui.snapshots.model import Capture, Change, Occasion, Operation, Progress, Restore
-from recall_tui.snapshots.restore.planning import Course
+from recall_tui.snapshots.capture.live import RefreshOptions
+from recall_tui.snapshots.model import Change, Operation, Progress, RestoreRequest, SnapshotRequest, Trigger
+from recall_tui.snapshots.queries import add_notices
+from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.restore.staging import is_reachable
 from recall_tui.snapshots.restore.swap import Swap, changed_meanwhile
 from recall_tui.snapshots.workspace import Workspace
@@ -18,7 +18,7 @@ from recall_tui.snapshots.workspace import Workspace
 
 def restore(
     workspace: Workspace,
-    request: Restore,
+    request: RestoreRequest,
     fingerprint: str,
     operation: Operation,
     busy: Callable[[], Collection[str]],
@@ -39,8 +39,8 @@ def restore(
         if not os.path.lexists(store.workspace):
             os.makedirs(store.workspace, 0o700)
             os.chmod(store.workspace, workspace.mode_then(request) | 0o700)
-        attention = Attention(workspace.pinned, reread=[step.path for step in course.steps])
-        saved = workspace.capture(_occasion(operation, Occasion.BEFORE), (), attention)
+        options = RefreshOptions(workspace.pinned, reread=[step.path for step in course.steps])
+        saved = workspace.capture(_snapshot_request(operation, Trigger.BEFORE), (), options)
         if saved.root != course.start:
             course = _confirmed(workspace.course(request, ()), fingerprint)
         operation = operation._replace(time=time.time(), before=saved.id)
@@ -74,7 +74,7 @@ def recover(workspace: Workspace) -> None:
     operation = next((operation for operation in reversed(store.catalog.operations()) if operation.before), None)
     if operation is None or (operation.id != marked and store.catalog.fact("concluded") == operation.id):
         if marked:  # it died before it had a journal, and so before it wrote
-            add_news(store, [_outcome(marked, store.workspace, done=False)])
+            add_notices(store, [_outcome(marked, store.workspace, done=False)])
         store.marker.unlink()
         return
     steps, done = store.catalog.steps(operation.id), operation.state == "done"
@@ -82,7 +82,9 @@ def recover(workspace: Workspace) -> None:
     if operation.state == "moving":
         if is_reachable(os.fsencode(os.path.join(store.workspace, ""))):
             paths = [step.path for step in steps]
-            workspace.capture(Capture(store.workspace, Occasion.MANUAL), (), Attention(paths, paths, scan=True))
+            workspace.capture(
+                SnapshotRequest(store.workspace, Trigger.MANUAL), (), RefreshOptions(paths, paths, scan=True)
+            )
         swap.roll_back()
     _finish(workspace, operation, swap)
     news = [_outcome(operation.id, store.workspace, done=done)]
@@ -91,11 +93,11 @@ def recover(workspace: Workspace) -> None:
             notice("These files were changed since, and are left as they are: {paths}", paths=", ".join(left)),
             notice("The snapshot {name} has them as they were before the restore.", name=operation.before),
         ]
-    add_news(store, news)
+    add_notices(store, news)
     _release(workspace, operation)
 
 
-def _confirmed(course: Course, fingerprint: str) -> Course:
+def _confirmed(course: ExecutablePlan, fingerprint: str) -> ExecutablePlan:
     if course.plan.fingerprint != fingerprint:
         raise changed_meanwhile()
     return course
@@ -105,7 +107,9 @@ def _conclude(workspace: Workspace, operation: Operation, swap: Swap, steps: Seq
     _finish(workspace, operation, swap)
     written = {step.path: step.after.oid for step in steps if step.after is not None and step.after.oid}
     try:
-        workspace.capture(_occasion(operation, Occasion.AFTER), (), Attention([s.path for s in steps], stored=written))
+        workspace.capture(
+            _snapshot_request(operation, Trigger.AFTER), (), RefreshOptions([s.path for s in steps], stored=written)
+        )
     finally:
         _release(workspace, operation)
 
@@ -136,7 +140,7 @@ def _finish(workspace: Workspace, operation: Operation, swap: Swap) -> None:
             folder=store.workspace,
             paths=", ".join(rescued),
         )
-        add_news(store, [news])
+        add_notices(store, [news])
     if operation.state == "pending":
         store.catalog.set_state(operation.id, "rolled back")
 
@@ -153,5 +157,5 @@ def _outcome(operation: str, folder: str, *, done: bool) -> Notice:
     return notice("The restore {operation} in {folder} was cut short, and has been rolled back.", **values)
 
 
-def _occasion(operation: Operation, occasion: Occasion) -> Capture:
-    return Capture(operation.workspace, occasion, operation.session, turn=operation.id)
+def _snapshot_request(operation: Operation, trigger: Trigger) -> SnapshotRequest:
+    return SnapshotRequest(operation.workspace, trigger, operation.session, turn=operation.id)

@@ -24,7 +24,7 @@ def is_trusted(stamp: Stamp) -> bool:
     return stamp[2] != -1
 
 
-class Sources:
+class FileStamps:
     """Small files that something was computed from. Make it before reading them."""
 
     def __init__(self, paths: Iterable[os.PathLike[str]]) -> None:

@@ -7,13 +7,21 @@ from contextlib import closing, contextmanager
 
 from recall_tui.errors import Refused
 from recall_tui.locations import Home
-from recall_tui.snapshots.capture.live import Attention, LiveTree
+from recall_tui.snapshots.capture.live import LiveTree, RefreshOptions
 from recall_tui.snapshots.capture.rules import Rules
-from recall_tui.snapshots.library import new_id
-from recall_tui.snapshots.model import Capture, Entry, Progress, Restore, Snapshot, Status, no_progress
+from recall_tui.snapshots.model import (
+    Entry,
+    Progress,
+    RestoreRequest,
+    Snapshot,
+    SnapshotRequest,
+    SnapshotStatus,
+    no_progress,
+)
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.restore.courses import Navigator
-from recall_tui.snapshots.restore.planning import Course
+from recall_tui.snapshots.queries import new_id
+from recall_tui.snapshots.restore.goals import Navigator
+from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.storage.catalog import Catalog
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import COMMIT, TREE, PackWriter
@@ -38,36 +46,38 @@ class Workspace:
 
     def capture(
         self,
-        request: Capture,
+        request: SnapshotRequest,
         busy: Collection[str],
-        attention: Attention = Attention(),
+        options: RefreshOptions = RefreshOptions(),
         progress: Progress = no_progress,
     ) -> Snapshot:
         snapshot = blank_snapshot(self.store, request, busy)
         with self._refreshing() as (live, pack):
-            root = live.refresh(pack, attention, progress)
+            root = live.refresh(pack, options, progress)
             if self._commit is None or self._commit[0] != root:
                 self._commit = root, write_commit(pack, root, snapshot)
             missed, head = live.missed(), live.rules.head()
-        status = Status.LATE if request.late else Status.PARTIAL if missed else Status.EXACT
+        status = SnapshotStatus.LATE if request.late else SnapshotStatus.PARTIAL if missed else SnapshotStatus.EXACT
         self.store.tag(snapshot.id, self._commit[1])
         return self.store.catalog.add(
             snapshot._replace(status=status, root=root, head=head, missed=missed), self._commit[1]
         )
 
-    def look(self, attention: Attention = Attention(), progress: Progress = no_progress) -> Entry:
+    def current_tree(self, options: RefreshOptions = RefreshOptions(), progress: Progress = no_progress) -> Entry:
         """The workspace now. Its objects are stored, but no snapshot keeps them alive."""
         if not os.path.lexists(self.store.workspace):
-            self.forget()
+            self.drop_state()
             with PackWriter(self.store.packs) as pack:
                 return Entry("folder", 0, pack.add(TREE, b""))
         with self._refreshing() as (live, pack):
-            return live.refresh(pack, attention, progress)
+            return live.refresh(pack, options, progress)
 
-    def course(self, request: Restore, busy: Collection[str], progress: Progress = no_progress) -> Course:
-        def look(pinned: Collection[str]) -> Entry:
+    def course(
+        self, request: RestoreRequest, busy: Collection[str], progress: Progress = no_progress
+    ) -> ExecutablePlan:
+        def current_tree(pinned: Collection[str]) -> Entry:
             self._pinned = pinned
-            return self.look(Attention(pinned), progress)
+            return self.current_tree(RefreshOptions(pinned), progress)
 
         if (place := canonical(self.store.workspace)) != self.store.workspace:
             raise Refused(
@@ -77,9 +87,9 @@ class Workspace:
                 place=place,
             )
         if request.kind == "undo":
-            course = self._navigator.back_from(request, look)
+            course = self._navigator.back_from(request, current_tree)
         else:
-            course = self._navigator.to_snapshot(request, look, self._head, busy)
+            course = self._navigator.to_snapshot(request, current_tree, self._head, busy)
         if request.selection.outside == "keep":  # merged files are in packs of their own, which gc may prune
             self._packs = self.store.pack_names()
         return course
@@ -89,7 +99,7 @@ class Workspace:
         """The ignored paths that the last course took in."""
         return self._pinned
 
-    def mode_then(self, request: Restore) -> int:
+    def mode_then(self, request: RestoreRequest) -> int:
         root = self._navigator.snapshot(request.target).root if request.kind == "recall" else None
         return root.mode if root else 0o700
 
@@ -123,12 +133,12 @@ class Workspace:
         if not in_step:
             catalog.checkpoint()
 
-    def tidy(self) -> None:
+    def release_caches(self) -> None:
         if self._live is not None:
-            self._live.tidy()
+            self._live.release_caches()
         self.objects.close()
 
-    def forget(self) -> None:
+    def drop_state(self) -> None:
         live, self._live, self._commit = self._live, None, None
         if live is not None:
             live.close()
@@ -156,14 +166,14 @@ class Workspace:
                 yield live, pack
             self._packs = self.store.pack_names()
         except BaseException:
-            self.forget()
+            self.drop_state()
             raise
 
     def _checked_tree(self) -> LiveTree:
         """The tree in memory names objects, so it stands only while the store is sure to have them."""
         catalog, cache = self.store.catalog, None
         if self._live is None or catalog is not self._catalog:
-            self.forget()
+            self.drop_state()
             self._catalog, cached = catalog, catalog.fact("cache", {})
             usable = cached.get("format") == _CACHE_FORMAT
             cache = catalog.cached_folders() if usable else {}
@@ -186,9 +196,9 @@ class Workspace:
         return self._live
 
 
-def blank_snapshot(store: Store, request: Capture, busy: Collection[str] = ()) -> Snapshot:
+def blank_snapshot(store: Store, request: SnapshotRequest, busy: Collection[str] = ()) -> Snapshot:
     return Snapshot(
-        new_id(), store.workspace, 0, time.time(), request.occasion, Status.FAILED, None,
+        new_id(), store.workspace, 0, time.time(), request.trigger, SnapshotStatus.FAILED, None,
         request.session, request.message, request.turn, busy=tuple(sorted(busy)),
     )  # fmt: skip
 
@@ -203,4 +213,4 @@ def write_commit(pack: PackWriter, root: Entry, snapshot: Snapshot) -> bytes:
         return pack.add(COMMIT, "\n".join(lines).encode(errors="replace"))
 
     notes = commit(root.notes, b"", "notes: permission bits and paths left out") if root.notes else b""
-    return commit(root.oid, notes, " ".join(filter(None, [snapshot.occasion, snapshot.message, snapshot.session])))
+    return commit(root.oid, notes, " ".join(filter(None, [snapshot.trigger, snapshot.message, snapshot.session])))

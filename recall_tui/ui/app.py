@@ -8,14 +8,14 @@ from textual.app import App
 from textual.notifications import SeverityLevel
 from textual.theme import Theme
 
-from recall_tui import settings
+from recall_tui import language, settings
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 from recall_tui.recall.context import Context
 from recall_tui.settings import Settings
-from recall_tui.ui import keymap, language, themes, wording
+from recall_tui.ui import keymap, themes, wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import Relay, Writes
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import LoopCallback, SerialWorker
 from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.main import MainScreen
 from recall_tui.ui.screens.view import View
@@ -34,11 +34,11 @@ class RecallApp(App[None], inherit_bindings=False):
         super().__init__()
         self.context, self.folder = context, folder
         self.animation_level = "none"
-        self.operations = Writes()
-        self.draft_writes = Writes()  # apart, so that a long restore or gc never holds up typing
-        self.requests = Writes()  # answers and stops, likewise
+        self.operations = SerialWorker()
+        self.draft_writes = SerialWorker()  # apart, so that a long restore or gc never holds up typing
+        self.requests = SerialWorker()  # answers and stops, likewise
         self.settings = Settings()
-        self._end: Relay[None] | None = None
+        self._end: LoopCallback[None] | None = None
         self._quit_question: YesOrNo | None = None
         self._problems: list[RecallError] = []
         try:
@@ -55,7 +55,7 @@ class RecallApp(App[None], inherit_bindings=False):
         return {"frame": "#808080 60%", "muted": "#808080"}
 
     def on_mount(self) -> None:
-        self._end = Relay(self, lambda _: self.exit())
+        self._end = LoopCallback(self, lambda _: self.exit())
         for problem in self._problems:
             self.report(problem)
 
@@ -64,9 +64,9 @@ class RecallApp(App[None], inherit_bindings=False):
         self.settings, problems = chosen, []
         language.use(chosen.language)
         try:
-            self.wear(themes.load(self.context.home, chosen.theme))
+            self.apply_theme(themes.load(self.context.home, chosen.theme))
         except RecallError as error:
-            self.wear(themes.default())
+            self.apply_theme(themes.default())
             problems.append(error)
         try:
             self.set_keymap(keymap.use(chosen.keymap))
@@ -75,7 +75,7 @@ class RecallApp(App[None], inherit_bindings=False):
             problems.append(error)
         return problems
 
-    def wear(self, theme: Theme) -> None:
+    def apply_theme(self, theme: Theme) -> None:
         self.tones = themes.tones(theme)
         self.register_theme(theme)
         self.theme = theme.name

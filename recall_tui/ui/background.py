@@ -23,7 +23,7 @@ REST_FACTOR = 20
 FRAME_SECONDS = 0.03
 
 
-class Relay(Generic[T]):
+class LoopCallback(Generic[T]):
     """Made on the event loop, called from any thread: hands each value to `receiver`, while `owner` lives."""
 
     def __init__(self, owner: MessagePump, receiver: Callable[[T], object]) -> None:
@@ -44,7 +44,7 @@ class Relay(Generic[T]):
             self._receiver(value)
 
 
-class Latest(Relay[T]):
+class CoalescedCallback(LoopCallback[T]):
     """For values that come faster than they can be drawn: only the newest is handed on."""
 
     _newest: T
@@ -62,7 +62,7 @@ class Latest(Relay[T]):
         super()._receive(self._newest)
 
 
-class Lane:
+class LatestOnlyWorker:
     """For reading. A new call makes the earlier ones stale: one that waits never starts, and no result is shown.
 
     Unlike Textual's workers, a held key cannot pile up threads here, and quitting does not wait for a slow read.
@@ -98,7 +98,7 @@ class Lane:
             if self._wanted is ticket:
                 self._queue(lambda: relay(_attempt(self._owner, work, done, failed)))
 
-        relay = Relay(self._owner, finish)
+        relay = LoopCallback(self._owner, finish)
         if delay:
             asyncio.get_running_loop().call_later(delay, start)
         else:
@@ -106,7 +106,7 @@ class Lane:
 
     def if_slow(self, seconds: float, then: Callable[[], object]) -> None:
         """Call `then` if the lane has still not delivered by that time."""
-        relay: Relay[None] = Relay(self._owner, lambda _: then() if self.busy else None)
+        relay: LoopCallback[None] = LoopCallback(self._owner, lambda _: then() if self.busy else None)
         asyncio.get_running_loop().call_later(seconds, relay, None)
 
     def cancel(self) -> None:
@@ -133,7 +133,7 @@ class Lane:
             self._rested_at = began + REST_FACTOR * (time.monotonic() - began)
 
 
-class Writes:
+class SerialWorker:
     """For changing things. Every call runs, in order and to its end, even if the app quits meanwhile."""
 
     def __init__(self) -> None:
@@ -150,7 +150,7 @@ class Writes:
             self._unseen.remove(error)
             failed(error)
 
-        relay: Relay[Callable[[], object]] = Relay(owner, lambda show: show())
+        relay: LoopCallback[Callable[[], object]] = LoopCallback(owner, lambda show: show())
         self._last = self._thread.submit(lambda: relay(_attempt(owner, partial(self._noting, work), done, seen)))
 
     def finish(self) -> list[RecallError]:

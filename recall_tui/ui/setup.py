@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from recall_tui.errors import Notice
+from recall_tui.language import tr
 from recall_tui.ui import wording
-from recall_tui.ui.background import Lane
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.screens.dialogs import Note, YesOrNo
 from recall_tui.ui.text import paragraph
 
@@ -26,7 +26,7 @@ def check(app: "RecallApp") -> None:
         elif state != "current":
             offer_bridge(app, broken=state == "broken")
 
-    Lane(app).run(bridge_state, found, app.report)
+    LatestOnlyWorker(app).run(bridge_state, found, app.report)
     app.operations.run(
         app, app.context.recover, lambda news: show_notices(app, tr("Since last time"), news), app.report
     )

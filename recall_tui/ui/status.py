@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from recall_tui.dsh import presence
+from recall_tui.language import tr
 from recall_tui.recall.context import Context
-from recall_tui.ui.language import tr
-from recall_tui.ui.link import Link
+from recall_tui.ui.connection import DshConnection
 from recall_tui.ui.text import Line, paragraph
 from recall_tui.ui.widgets.lines import Prose
 
@@ -20,11 +20,11 @@ class Health(NamedTuple):
 def check_health(context: Context, workspace: str) -> Health:
     bridges = presence.bridges(context.home)
     problem = next((bridge.problem for bridge in bridges if bridge.problem), "")
-    revision = workspace, context.library.revision(workspace)
-    return Health(revision, context.library.in_workspace(workspace), bool(bridges) and not problem, problem)
+    revision = workspace, context.queries.revision(workspace)
+    return Health(revision, context.queries.in_workspace(workspace), bool(bridges) and not problem, problem)
 
 
-def status_line(link: Link, health: Health) -> Line:
+def status_line(link: DshConnection, health: Health) -> Line:
     line = [(" " + tr("store in the workspace") + " ", "warn")] if health.in_workspace else []
     if link.problem:
         return [*line, (" ○ " + tr("DSH is away, retrying") + " ", "bad")]

@@ -6,9 +6,9 @@ from datetime import date, datetime
 
 from recall_tui.dsh.model import Message, Session
 from recall_tui.errors import Notice, RecallError, notice
+from recall_tui.language import joined, tr
 from recall_tui.snapshots.model import Operation
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import joined, tr
 from recall_tui.ui.text import Line
 
 # The core's hints name command-line flags; here, a key does the same.

@@ -3,13 +3,13 @@
 import subprocess
 from contextlib import closing
 
-from recall_tui.snapshots.library import Library
+from recall_tui.snapshots.queries import SnapshotQueries
 from tests.support.waiting import until
 
 
 def snapshot_of(rig, folder, message):
     """The message's snapshot, once it is recorded."""
-    with closing(Library(rig.home)) as library:
+    with closing(SnapshotQueries(rig.home)) as library:
         return until(lambda: library.message_snapshots(str(folder), [message.id]).get(message.id))
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from recall_tui.demo.script import Fail, Hold, bash, subagent, write
 from recall_tui.dsh.presence import activity
-from recall_tui.recorder.local import open_engine
-from recall_tui.snapshots.model import Capture, Operation, Restore
+from recall_tui.engine_client.local import open_engine
+from recall_tui.snapshots.model import Operation, RestoreRequest, SnapshotRequest
 from tests.bridge.recorded import files_in, snapshot_of
 from tests.bridge.setups import (
     SIDE_TASK,
@@ -121,7 +121,7 @@ def test_a_tool_waits_for_a_restore_past_the_time_limit_and_a_dead_recorder(star
 
     with closing(open_engine(rig.home, long_lived=False)) as engine:
         (workspace / "file").write_text("restored")
-        request = Restore(str(workspace), "recall", engine.capture(Capture(str(workspace))).id)
+        request = RestoreRequest(str(workspace), "recall", engine.capture(SnapshotRequest(str(workspace))).id)
         (workspace / "file").write_text("changed")
         operation = Operation("0" * 12, str(workspace), "recall", request.target, "")
         engine.restore(request, engine.plan(request).fingerprint, operation, in_mid_restore)

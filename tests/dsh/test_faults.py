@@ -4,7 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from recall_tui.dsh import history, slash_streams, transport
+from recall_tui.dsh import transport
+from recall_tui.dsh.api import current_streams
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import DshError, DshUnavailable, FileRef, SessionsChanged
 from tests.support.faults import FaultyRelay, editing, hang_up, replying
@@ -186,7 +187,7 @@ def test_batched_control_frames_are_understood():
     def signals(*keys):
         changes = [{"sessionId": "s", "key": key} for key in keys]
         value = {"type": "projections", "changes": changes}
-        return list(slash_streams.overview_signals({"type": "item", "streamId": "session/control", "value": value}))
+        return list(current_streams.overview_signals({"type": "item", "streamId": "session/control", "value": value}))
 
     assert signals("tokenUsage", "title") == [SessionsChanged()]
     assert signals("tokenUsage") == []

@@ -6,7 +6,6 @@ import psutil
 import pytest
 
 from recall_tui.demo.script import Hold, Say, needs_approval, question, write
-from recall_tui.dsh import history
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import Answer, Approval, Question, Questions, SessionsChanged, Settled, Step
 from tests.support.waiting import until

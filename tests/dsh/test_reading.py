@@ -3,7 +3,6 @@
 import pytest
 
 from recall_tui.demo.script import Fail, Hold, Say, bash, subagent, write
-from recall_tui.dsh import history
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import DshError, Step
 from tests.support.images import png

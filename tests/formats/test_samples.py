@@ -10,7 +10,7 @@ import pytest
 from recall_tui import settings
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.storage.stores import Stores
+from recall_tui.snapshots.storage.locator import StoreLocator
 from tests.formats.write_sample import AFTER, BEFORE, SETTINGS
 from tests.support.shell import put, texts
 
@@ -20,7 +20,7 @@ def test_a_home_from_a_release_opens(offline, workspace, tmp_path, sample):
     subprocess.run(["tar", "--extract", "--no-same-owner", "--file", sample], cwd=tmp_path, check=True)
     [store] = offline.home.stores.iterdir()  # its workspace was elsewhere
     (store / "workspace").write_text(str(workspace))
-    store.rename(Stores(offline.home).both(str(workspace))[0].folder)
+    store.rename(StoreLocator(offline.home).both(str(workspace))[0].folder)
     put(workspace, {"run.log": "ignored\n"})
 
     offline.run("recall", "the-message", "--yes", "--scope", "files", "--outside", "revert")

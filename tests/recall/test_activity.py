@@ -1,7 +1,7 @@
 """Nothing writes during a restore."""
 
 from recall_tui.demo.script import Call, Hold, background_job, bash, write
-from recall_tui.snapshots.storage.stores import Stores
+from recall_tui.snapshots.storage.locator import StoreLocator
 from tests.support.programs import NEWEST
 from tests.support.shell import Shell, texts
 from tests.support.waiting import until
@@ -58,7 +58,7 @@ def test_a_tool_waits_for_a_restore_in_another_process(dsh, shell, workspace):
     session, hold = dsh.session(workspace), Hold()
     message = dsh.message(session, dsh.send(session, "waits", hold, bash("cat state > seen")))
     shell.run("preview", message.id)
-    store = Stores(dsh.home).existing(str(workspace))
+    store = StoreLocator(dsh.home).existing(str(workspace))
 
     with store.lock():
         store.marker.touch()

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from recall_tui.locations import Home
-from recall_tui.recall import preview, storage
+from recall_tui.recall import maintenance, preview
 from recall_tui.recall.context import Context
 from recall_tui.recall.perform import perform
 from recall_tui.recall.targets import find_operation, find_target, latest_operation
-from recall_tui.snapshots.model import Capture, Selection
+from recall_tui.snapshots.model import Selection, SnapshotRequest
 from recall_tui.snapshots.stamps import is_trusted, stamp_of
 from tests.restore import disk
 from tests.support.waiting import until
@@ -70,7 +70,7 @@ class Project:
 
     @property
     def store(self):
-        return self.context.library.store(str(self.root))
+        return self.context.queries.store(str(self.root))
 
     def close(self):
         """As when the program ends. The next use starts it again."""
@@ -96,7 +96,7 @@ class Project:
 
     def snapshot(self, items=None):
         self.put(items or {})
-        return self.context.engine.capture(Capture(str(self.root)))
+        return self.context.engine.capture(SnapshotRequest(str(self.root)))
 
     def propose(self, snapshot, **selection):
         target = find_target(self.context, snapshot.id, ask_dsh=False)
@@ -120,10 +120,10 @@ class Project:
         return self.perform(preview.propose_undo(self.context, operation, "files"))
 
     def delete_snapshots(self, only=None):
-        storage.delete(self.context, str(self.root), snapshot=only and only.id)
+        maintenance.delete(self.context, str(self.root), snapshot=only and only.id)
 
     def gc(self):
-        storage.gc(self.context)
+        maintenance.gc(self.context)
 
     @contextmanager
     def round_trip(self):
@@ -176,7 +176,7 @@ class Project:
             reply = json.loads(process.stdout.readline())
             assert reply["status"] == "exact", reply
             self.close()  # the store may be another one by now
-            return self.context.library.find(reply["snapshot"])
+            return self.context.queries.find(reply["snapshot"])
 
         with self.start("record") as process:
             snapshot.process = process

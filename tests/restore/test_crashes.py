@@ -10,7 +10,7 @@ from functools import partial
 
 import pytest
 
-from recall_tui.recall import storage
+from recall_tui.recall import maintenance
 from recall_tui.snapshots.storage import upkeep
 from tests.restore import disk
 from tests.restore.children import KILLED, at_step, die, die_at_step, in_child
@@ -47,11 +47,11 @@ def proposal(scanned):
 def crash(project, work, arm):
     """Returns whether the work was killed before its end."""
 
-    def doomed():
+    def to_delete():
         arm()
         work()
 
-    return in_child(project, doomed) == KILLED
+    return in_child(project, to_delete) == KILLED
 
 
 def crash_restore(project, proposal, step, ending):
@@ -161,13 +161,13 @@ def test_files_edited_since_the_crash_are_left_and_listed(scanned, proposal, ste
     assert outcome in str(said)
     assert left.values["paths"] == "edited, private/deleted"
     assert scanned.read() == (THEN if outcome == "finished" else NOW) | edits
-    scanned.check_recall(scanned.context.library.find(where.values["name"]), NOW)
+    scanned.check_recall(scanned.context.queries.find(where.values["name"]), NOW)
 
 
 def test_a_recovery_saves_the_files_first(scanned, proposal):
     crash_restore(scanned, proposal, "catalog", "done")
     recover(scanned)
-    assert scanned.stored(storage.snapshots(scanned.context, str(scanned.root))[0]) == blob_ids(THEN)
+    assert scanned.stored(maintenance.snapshots(scanned.context, str(scanned.root))[0]) == blob_ids(THEN)
 
 
 def test_a_file_deleted_since_the_crash_stays_deleted(scanned, proposal):
@@ -191,7 +191,7 @@ def test_a_workspace_deleted_since_the_crash_can_still_be_restored(scanned, prop
     crash_restore(scanned, proposal, "catalog", "done")
     disk.remove(scanned.root)
     where = scanned.context.recover()[-1]
-    scanned.recall(scanned.context.library.find(where.values["name"]))
+    scanned.recall(scanned.context.queries.find(where.values["name"]))
     assert scanned.read() == NOW
 
 
@@ -233,12 +233,12 @@ def test_fifty_kills_at_random_moments(scanned, seed):
         paths = [f"d{chance.randrange(3)}/{chance.randrange(4)}" for _ in range(5)]
         scanned.put({path: chance.choice([None, file(chance.randbytes(5000), 0o640), link("x")]) for path in paths})
         before, (target, then), moment = scanned.read(), chance.choice(kept), chance.uniform(0, 1.2)
-        known = scanned.context.library.operations()
+        known = scanned.context.queries.operations()
         work = {"restore": partial(restore, target), "snapshot": partial(timed, scanned.snapshot)}
         work["gc"] = partial(timed, scanned.gc)
         result = in_child(scanned, partial(work[kind], moment * took[kind] if kind in took else None))
 
-        news, operations = recover(scanned), scanned.context.library.operations()
+        news, operations = recover(scanned), scanned.context.queries.operations()
         finished = len(operations) > len(known) and operations[0].state == "done"
         assert scanned.read() == (then if finished else before)
         assert ("rolled back" if finished else "finished") not in news

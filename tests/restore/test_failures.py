@@ -80,7 +80,7 @@ def test_nothing_is_written_when_the_safety_snapshot_fails(project):
 
     assert "too large" in str(failure_of(project, proposal, fill_the_disk))
     assert disk.identities(project.root) == before
-    assert project.context.library.operations() == []
+    assert project.context.queries.operations() == []
     assert [path.name for path in set(project.packs()) - set(packs) if path.name.startswith("tmp")] == []
 
 
@@ -157,7 +157,7 @@ def test_a_file_made_while_its_name_is_free_stays_and_the_old_one_can_be_found(s
     error = failure_of(scanned, proposal, lambda: at_step("move", "/z", lambda: scanned.put({"z": "the user's"})))
     assert scanned.read() == before | {"z": file("the user's")}
     assert error.problem.values["paths"] == "z"
-    scanned.check_recall(scanned.context.library.find(error.hint.values["name"]), before)
+    scanned.check_recall(scanned.context.queries.find(error.hint.values["name"]), before)
 
 
 def test_an_edit_that_is_in_no_snapshot_and_cannot_return_is_rescued(scanned, proposal):

@@ -4,7 +4,7 @@ import pytest
 
 from recall_tui.locations import Home
 from recall_tui.recall import exclusions
-from recall_tui.snapshots.model import Status
+from recall_tui.snapshots.model import SnapshotStatus
 from tests.restore import disk
 from tests.restore.disk import file, folder
 from tests.restore.project import listed
@@ -12,7 +12,7 @@ from tests.restore.project import listed
 
 def test_an_ignored_file_survives_when_its_rule_is_removed(project):
     snapshot = project.snapshot({".gitignore": ".env\n", ".env": "old"})
-    assert snapshot.status is Status.EXACT
+    assert snapshot.status is SnapshotStatus.EXACT
     project.put({".gitignore": "", ".env": "new"})
     plan = project.check_recall(snapshot, {".gitignore": file(".env\n"), ".env": file("new")})
     assert listed(plan) == {".env": "ignored"}

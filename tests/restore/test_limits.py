@@ -7,7 +7,7 @@ import pytest
 
 from recall_tui.errors import Refused
 from recall_tui.snapshots.capture.policy import MAX_DEPTH
-from recall_tui.snapshots.model import Capture, Status
+from recall_tui.snapshots.model import SnapshotRequest, SnapshotStatus
 from tests.restore.disk import file
 from tests.restore.project import listed
 
@@ -25,11 +25,11 @@ def test_a_file_that_grew_past_the_cap_is_left_and_listed(project):
 def test_a_file_that_was_past_the_cap_is_never_deleted(project):
     project.configure(max_file_mib=0.001)
     snapshot = project.snapshot({"shrinks": bytes(2000), "stays": bytes(2000)})
-    assert snapshot.status is Status.PARTIAL
+    assert snapshot.status is SnapshotStatus.PARTIAL
     project.put({"shrinks": "small"})
     project.configure(max_file_mib=1)
     assert listed(project.check_recall(snapshot, project.read())) == {"shrinks": "too large", "stays": "too large"}
-    assert project.snapshot().status is Status.EXACT
+    assert project.snapshot().status is SnapshotStatus.EXACT
 
 
 @pytest.mark.parametrize("place", ["home", "above home", "/", "a link to home"])
@@ -37,7 +37,7 @@ def test_the_home_folder_and_the_root_are_refused(scanned, place):
     (scanned.root / "link").symlink_to(scanned.user_home)
     places = {"home": scanned.user_home, "above home": scanned.scratch, "a link to home": scanned.root / "link"}
     with pytest.raises(Refused, match="home folder"):
-        scanned.context.engine.capture(Capture(str(places.get(place, place))))
+        scanned.context.engine.capture(SnapshotRequest(str(places.get(place, place))))
     assert not scanned.home.stores.exists()
 
 

@@ -1,6 +1,6 @@
 """What an ordinary user cannot read or write is listed and stays, and the rest works."""
 
-from recall_tui.snapshots.model import Status
+from recall_tui.snapshots.model import SnapshotStatus
 from tests.restore.children import as_ordinary_user
 from tests.restore.disk import file, folder
 from tests.restore.project import listed
@@ -17,13 +17,13 @@ def test_what_was_unreadable_then_is_never_deleted(project):
         original = project.read()
         chmod(project, secret=0, vault=0, listable=0o600)
         snapshot = project.snapshot()
-        assert snapshot.status is Status.PARTIAL
+        assert snapshot.status is SnapshotStatus.PARTIAL
         chmod(project, secret=0o644, vault=0o755, listable=0o755)
         project.put({"a": "edited"})
         assert listed(project.recall(snapshot).plan) == dict.fromkeys(["secret", "vault", "listable/y"], "unreadable")
         chmod(project, listable=0o755)
         assert project.read() == original
-        assert project.snapshot().status is Status.EXACT
+        assert project.snapshot().status is SnapshotStatus.EXACT
 
     as_ordinary_user(project, case)
 

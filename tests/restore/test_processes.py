@@ -50,7 +50,7 @@ def test_six_processes_snapshot_at_once(scanned):
     assert [(result.returncode, result.stderr) for result in results] == [(0, "")] * 6
     for result in results:
         disk.lay_out(scanned.root, {})
-        scanned.recall(scanned.context.library.find(json.loads(result.stdout)["id"]))
+        scanned.recall(scanned.context.queries.find(json.loads(result.stdout)["id"]))
         assert scanned.read() == original
 
 

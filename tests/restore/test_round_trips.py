@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from recall_tui.errors import Refused
-from recall_tui.snapshots.model import Status
+from recall_tui.snapshots.model import SnapshotStatus
 from tests.restore import disk
 from tests.restore.children import before_each_step, in_child
 from tests.restore.disk import file, folder, link
@@ -159,7 +159,7 @@ def test_pipes_and_sockets_are_left_alone(project, monkeypatch):
         listener.bind("socket")
     with project.round_trip() as snapshot:
         project.put({"a.txt": "edited"})
-    assert snapshot.status is Status.EXACT
+    assert snapshot.status is SnapshotStatus.EXACT
 
     project.put({"a.txt": None, "new": folder()})
     for path in ("a.txt", "new/pipe"):

@@ -152,7 +152,7 @@ class Machine(RuleBasedStateMachine):
         assert self.project.read() == expected
         old, new = model.blob_ids(before), model.blob_ids(expected)
         replaced = {path: old[path] for path in old if before[path] != expected.get(path)}
-        safety = self.project.context.library.find(outcome.operation.before)
+        safety = self.project.context.queries.find(outcome.operation.before)
         assert replaced.items() <= self.project.stored(safety).items()
         shown = {change.path for change in outcome.plan.changes if not change.is_folder}
         assert shown == {path for path in old | new if before.get(path) != expected.get(path)}

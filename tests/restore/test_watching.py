@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from recall_tui.snapshots.capture import readers
+from recall_tui.snapshots.capture import read_pool
 from recall_tui.snapshots.capture.rules import Rules
-from recall_tui.snapshots.model import Capture, Occasion, PlanChanged
+from recall_tui.snapshots.model import PlanChanged, SnapshotRequest, Trigger
 from tests.restore import disk
 from tests.restore.model import blob_ids
 
@@ -168,7 +168,7 @@ def test_after_a_restart_only_changed_files_are_read(project, monkeypatch):
     project.snapshot()
     project.close()
     project.put({"a/x": "AX", "b/in": None, "new/z": "z"})
-    read, read_file = [], readers.read_file
+    read, read_file = [], read_pool.read_file
 
     def spy(path, *more):
         read.append(os.path.relpath(os.fsdecode(path), project.root))
@@ -204,5 +204,7 @@ def test_ten_sessions_in_one_unchanged_folder_store_one_copy(project):
     project.snapshot()
     packs = project.packs()
     for number in range(10):
-        project.context.engine.capture(Capture(str(project.root), Occasion.MESSAGE, f"session-{number}", f"m{number}"))
+        project.context.engine.capture(
+            SnapshotRequest(str(project.root), Trigger.MESSAGE, f"session-{number}", f"m{number}")
+        )
     assert project.packs() == packs

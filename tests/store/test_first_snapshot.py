@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from recall_tui.snapshots.storage.stores import Stores
+from recall_tui.snapshots.storage.locator import StoreLocator
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def files(workspace):
 
 
 def store_of(shell):
-    return Stores(shell.home).existing(str(shell.folder))
+    return StoreLocator(shell.home).existing(str(shell.folder))
 
 
 def test_its_tree_is_the_one_that_git_makes(offline, workspace, tmp_path, files):

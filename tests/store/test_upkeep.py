@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 
 from recall_tui.demo.script import write
-from recall_tui.snapshots.storage.stores import Stores
+from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.upkeep import MAX_PACKS
 from tests.support.shell import Shell, put, texts
 from tests.support.waiting import until
 
 
 def store_of(shell):
-    return Stores(shell.home).existing(str(shell.folder))
+    return StoreLocator(shell.home).existing(str(shell.folder))
 
 
 def test_small_edits_to_a_large_text_file_end_under_twice_its_first_size(offline, workspace):
@@ -73,14 +73,14 @@ def test_the_recorder_runs_gc_when_it_is_due_and_sweeps_up(offline, workspace, d
 def test_deleting_asks_first_and_then_takes_the_bytes_off_the_disk(offline, workspace):
     kept = offline.json("snapshot")["id"]
     (workspace / "secret").write_bytes(random.Random(1).randbytes(1 << 20))
-    doomed = offline.json("snapshot")["id"]
+    to_delete = offline.json("snapshot")["id"]
 
-    offline.run("store", "delete", doomed, code=3)
+    offline.run("store", "delete", to_delete, code=3)
     assert store_of(offline).size() > 1 << 20
-    assert offline.json("store", "delete", doomed, "--yes") == {"deleted": 1}
+    assert offline.json("store", "delete", to_delete, "--yes") == {"deleted": 1}
 
     assert store_of(offline).size() < 1 << 19
-    offline.run("preview", doomed, code=1)
+    offline.run("preview", to_delete, code=1)
     assert offline.actions("preview", kept) == {"secret": "delete"}
 
 

@@ -2,9 +2,10 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from recall_tui import language
 from recall_tui.demo.script import bash
 from recall_tui.recall.context import Context
-from recall_tui.ui import keymap, language
+from recall_tui.ui import keymap
 from recall_tui.ui.app import RecallApp
 from tests.ui.user import User
 

@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 
 import recall_tui
+from recall_tui import language
 from recall_tui.dsh.model import Activity
 from recall_tui.errors import RecallError, notice
 from recall_tui.recall.activity import describe
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Reason
-from recall_tui.ui import language, wording
+from recall_tui.snapshots.model import SkipReason
+from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, GROUPS
 
 PACKAGE = Path(recall_tui.__file__).parent
@@ -50,7 +51,7 @@ def templates():
     calls = [call for call in calls if name_of(call.func) != "__init__" or any(" " in text for text in texts(call))]
     found = {text for call in calls for text in texts(call)}
     found |= {text for action in ACTIONS.values() for text in (action.description, action.label)}
-    found |= {group.title for group in GROUPS.values()} | {reason.value for reason in Reason}
+    found |= {group.title for group in GROUPS.values()} | {reason.value for reason in SkipReason}
     return found - {""}
 
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from recall_tui import language
 from recall_tui.dsh.install import install
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.ui import keymap, language, themes
+from recall_tui.ui import keymap, themes
 from recall_tui.ui.actions import ACTIONS, GROUPS
 from scripts.key_table import PAGE, page
 

@@ -122,12 +122,12 @@ def test_a_connection_cut_during_a_restore_lets_the_recall_complete(dsh, workspa
 
     context = Context(dsh.home)
     tmux.press("y")
-    until(context.library.restoring)
+    until(context.queries.restoring)
     client.kill()
     until(lambda: has_ended(app))
 
     assert files_in(workspace) == before
-    (operation,) = context.library.operations(str(workspace))
+    (operation,) = context.queries.operations(str(workspace))
     assert operation.state == "done"
     assert dsh.listed(session).archived
     assert drafts.load(context, operation.new_session).text == "Delete everything"

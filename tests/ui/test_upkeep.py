@@ -5,7 +5,7 @@ import pytest
 from recall_tui.demo.script import bash
 from recall_tui.dsh.install import install
 from recall_tui.locations import Home
-from recall_tui.snapshots.model import Capture
+from recall_tui.snapshots.model import SnapshotRequest
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ async def test_a_store_in_the_workspace_is_announced(tui, workspace, tmp_path):
     home.make(home.root)
     home.stores.write_text("in the way of the folder")
     async with tui(home, (80, 24), url="http://127.0.0.1:1") as user:
-        user.app.context.engine.capture(Capture(str(workspace)))
+        user.app.context.engine.capture(SnapshotRequest(str(workspace)))
         await user.sees("store in the workspace")
     assert (workspace / ".recall-tui").is_dir()
 

@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
-    around = context.library.workspace_around(os.getcwd())
+    around = context.queries.workspace_around(os.getcwd())
     workspace = (around or os.getcwd()) if arguments.here else None
     if arguments.action == "add":
         file = exclusions.add(context, workspace, arguments.patterns)

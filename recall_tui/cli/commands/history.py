@@ -12,8 +12,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
-    here = None if arguments.all else context.library.workspace_around(os.getcwd())
-    operations = context.library.operations(here)
+    here = None if arguments.all else context.queries.workspace_around(os.getcwd())
+    operations = context.queries.operations(here)
     lines = [
         f"{o.id}  {moment(o.time)}  {o.kind:7}{o.state:12}{counted(o.changed, 'file')}{', chat' * bool(o.new_session)}"
         f"  {o.label[:48] or o.target}{'' if here else f'  {o.workspace}'}"

@@ -13,7 +13,7 @@ RESIDENT = True
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
-    from recall_tui.recorder.protocol import Recorder
+    from recall_tui.service.recorder import Recorder
 
     gc.set_threshold(100_000)  # a first scan makes objects by the hundred thousand, and all of them stay
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # which lets work under way finish

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     data, lines = [], []
-    parents = context.library.lineage()
+    parents = context.queries.lineage()
     for folder, rows in browse.by_workspace(context, context.client().sessions(), archived=arguments.archived):
         lines.append(folder or "(no folder)")
         for session, depth in rows:

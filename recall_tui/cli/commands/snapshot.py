@@ -5,7 +5,7 @@ import os
 
 from recall_tui.cli.output import Result, progress
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Capture
+from recall_tui.snapshots.model import SnapshotRequest
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     with progress("Reading") as report:
-        snapshot = context.engine.capture(Capture(os.path.abspath(arguments.folder)), report)
+        snapshot = context.engine.capture(SnapshotRequest(os.path.abspath(arguments.folder)), report)
     skipped = context.engine.left_out(snapshot) if arguments.json else []
     return Result(
         {"id": snapshot.id, "status": snapshot.status, "skipped": [item._asdict() for item in skipped]},

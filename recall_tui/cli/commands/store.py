@@ -7,7 +7,7 @@ import sys
 from recall_tui.cli import options
 from recall_tui.cli.output import Result, ask, counted, moment, progress
 from recall_tui.errors import UsageError
-from recall_tui.recall import storage
+from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_recorded_session
 from recall_tui.recall.units import size
@@ -41,7 +41,7 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
 
 
 def _usage(context: Context, arguments: argparse.Namespace) -> Result:
-    workspaces, errors, lines = storage.usage(context, arguments.workspace), storage.recent_errors(context), []
+    workspaces, errors, lines = maintenance.usage(context, arguments.workspace), maintenance.recent_errors(context), []
     for workspace in workspaces:
         lines.append(f"{size(workspace.size):>10}  {counted(workspace.snapshots, 'snapshot'):>16}  {workspace.folder}")
         for session, count, used in workspace.sessions:
@@ -57,12 +57,12 @@ def _gc(context: Context, arguments: argparse.Namespace) -> Result:
     if arguments.background and sys.platform != "win32":
         os.nice(10)
     with progress("Compacting workspace") as report:
-        freed = storage.gc(context, arguments.workspace, report, thorough=not arguments.background)
+        freed = maintenance.gc(context, arguments.workspace, report, thorough=not arguments.background)
     return Result({"freed": freed}, [f"Freed {size(freed)}."])
 
 
 def _verify(context: Context, arguments: argparse.Namespace) -> Result:
-    problems = [str(problem) for problem in storage.verify(context, arguments.workspace)]
+    problems = [str(problem) for problem in maintenance.verify(context, arguments.workspace)]
     return Result({"ok": not problems, "problems": problems}, problems or ["Every snapshot is whole."], bool(problems))
 
 
@@ -71,18 +71,18 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
     if [arguments.target, arguments.session, folder].count(None) != 2:
         raise UsageError("Say what to delete.", "Give one of TARGET, `--session SESSION` and `--workspace DIR`.")
     if arguments.target is not None:
-        found = context.library.find(arguments.target)
+        found = context.queries.find(arguments.target)
         folder, snapshot = found.workspace, found.id
     elif arguments.session is not None:
         folder, session = find_recorded_session(context, arguments.session)
     if not arguments.yes:
-        count = len(storage.doomed(context, folder, session, snapshot))
+        count = len(maintenance.to_delete(context, folder, session, snapshot))
         history = "" if session or snapshot else ", and its history of recalls"
         ask(f"Delete {counted(count, 'snapshot')} of {folder}{history}? This cannot be undone.", ["yes"])
-    deleted = storage.delete(context, folder, session, snapshot)
+    deleted = maintenance.delete(context, folder, session, snapshot)
     return Result({"deleted": deleted}, [f"Deleted {counted(deleted, 'snapshot')}."])
 
 
 def _import(context: Context, arguments: argparse.Namespace) -> Result:
-    imported = storage.import_plugin(context, arguments.workspace)
+    imported = maintenance.import_plugin(context, arguments.workspace)
     return Result({"imported": imported}, [f"Imported {counted(imported, 'snapshot')}."])

@@ -3,7 +3,7 @@
 import marshal
 from collections.abc import Iterator
 
-from recall_tui.snapshots.model import Reason
+from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.stamps import Stamp
 from recall_tui.snapshots.storage import trees
 from recall_tui.snapshots.storage.objects import Objects
@@ -29,7 +29,7 @@ class Folder:
         self.ignore_rules = b""  # its `.gitignore` when its entries were judged
         self.files: dict[bytes, Stamp] = {}  # links too
         self.folders: dict[bytes, Folder] = {}
-        self.left: dict[bytes, tuple[Reason, bool]] = {}  # the reason, and whether it is a folder
+        self.left: dict[bytes, tuple[SkipReason, bool]] = {}  # the reason, and whether it is a folder
         self.tree = self.notes = b""  # as last stored
         self._rows: dict[bytes, bytes] = {}  # by git's sort key: a folder's name ends in a slash
         self._sorted = True
@@ -54,7 +54,7 @@ class Folder:
         self._put_row(name, trees.file_row(name, stamp[4], oid))
         self._note(name, trees.mode_note(stamp[4]))
 
-    def leave_out(self, name: bytes, reason: Reason, is_folder: bool) -> None:
+    def leave_out(self, name: bytes, reason: SkipReason, is_folder: bool) -> None:
         self.left[name] = reason, is_folder
         self._note(name, reason.encode())
 
@@ -96,7 +96,7 @@ class Folder:
         self.files, folders, left, self.tree, self.notes, self._rows, self._notes, self._below = marshal.loads(
             dumps[self.path]
         )
-        self.left = {name: (Reason(reason), is_folder) for name, (reason, is_folder) in left.items()}
+        self.left = {name: (SkipReason(reason), is_folder) for name, (reason, is_folder) in left.items()}
         for name in folders:
             self.folders[name] = child = Folder(self, name)
             child.load(dumps)

@@ -7,20 +7,20 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from recall_tui.errors import Refused
-from recall_tui.snapshots.capture import reading, watch
+from recall_tui.snapshots.capture import file_reader, watch
 from recall_tui.snapshots.capture.folders import Folder
-from recall_tui.snapshots.capture.readers import Readers
+from recall_tui.snapshots.capture.read_pool import ReadPool
 from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.capture.scan import Found, Scan
-from recall_tui.snapshots.model import Entry, Progress, Reason, Skipped, no_progress
+from recall_tui.snapshots.model import Entry, Progress, Skipped, SkipReason, no_progress
 from recall_tui.snapshots.stamps import UNTRUSTED, Stamp, is_trusted, stamp_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 
-_MISSED = (Reason.TOO_LARGE, Reason.UNREADABLE)
+_MISSED = (SkipReason.TOO_LARGE, SkipReason.UNREADABLE)
 
 
-class Attention(NamedTuple):
+class RefreshOptions(NamedTuple):
     """What one refresh is to do beyond catching up."""
 
     pinned: Collection[str] = ()  # take these in even if git ignores them
@@ -56,14 +56,14 @@ class LiveTree:
         sizes = [stamp[0] for folder in self.root.walk() for stamp in folder.files.values()]
         self._files, self._bytes = len(sizes), sum(sizes)
 
-    def refresh(self, pack: PackWriter, attention: Attention, progress: Progress = no_progress) -> Entry:
+    def refresh(self, pack: PackWriter, options: RefreshOptions, progress: Progress = no_progress) -> Entry:
         """Store what has changed in `pack`, and return the whole workspace's entry."""
         status = os.stat(self.place)
         self.root.mode = status.st_mode
         scan = Scan(self)
         changed = self._drain((status.st_dev, status.st_ino))
-        again = self.rules.update({os.fsencode(path) for path in attention.pinned})
-        whole = changed is None or again is None or attention.scan
+        again = self.rules.update({os.fsencode(path) for path in options.pinned})
+        whole = changed is None or again is None or options.scan
         if whole:
             scan.whole(self.root, judge=again is None)
         for folder, names in (changed or {}).items():
@@ -72,11 +72,11 @@ class LiveTree:
             scan.names(folder, [name])
         for path in again or ():
             self._schedule(scan, path)
-        with Readers(pack) as readers:
-            self._take_in(scan, pack, readers, attention, progress)
+        with ReadPool(pack) as readers:
+            self._take_in(scan, pack, readers, options, progress)
             self._store_folders(pack)  # while the workers finish their packs
         if scan.new_links and not whole:
-            return self.refresh(pack, attention._replace(scan=True), progress)
+            return self.refresh(pack, options._replace(scan=True), progress)
         return Entry("folder", stat.S_IMODE(status.st_mode), self.root.tree, self.root.notes)
 
     def drop_missing(self) -> None:
@@ -98,7 +98,9 @@ class LiveTree:
                 path, known = self.place + folder.path + name, folder.files[name]
                 with suppress(OSError):
                     stamp = stamp_of(os.lstat(path))
-                    if (stamp[0], stamp[4]) == (known[0], known[4]) and reading.content_id(path) == folder.oid(name):
+                    if (stamp[0], stamp[4]) == (known[0], known[4]) and file_reader.content_id(path) == folder.oid(
+                        name
+                    ):
                         folder.files[name] = stamp
 
     def missed(self) -> tuple[Skipped, ...]:
@@ -109,7 +111,7 @@ class LiveTree:
         if self._watcher is not None:
             self._watcher.close()
 
-    def tidy(self) -> None:
+    def release_caches(self) -> None:
         self._shelved.clear()
 
     # What a scan does to the tree.
@@ -136,7 +138,7 @@ class LiveTree:
             self._stale.add(folder)
         return folder
 
-    def leave_out(self, folder: Folder, name: bytes, reason: Reason, is_folder: bool) -> None:
+    def leave_out(self, folder: Folder, name: bytes, reason: SkipReason, is_folder: bool) -> None:
         if folder.left.get(name) != (reason, is_folder):
             self.remove(folder, name)
             folder.leave_out(name, reason, is_folder)
@@ -218,9 +220,9 @@ class LiveTree:
             folder = folder.folders[name]
 
     def _take_in(
-        self, scan: Scan, pack: PackWriter, readers: Readers, attention: Attention, progress: Progress
+        self, scan: Scan, pack: PackWriter, readers: ReadPool, options: RefreshOptions, progress: Progress
     ) -> None:
-        reread = {os.fsencode(path) for path in attention.reread}
+        reread = {os.fsencode(path) for path in options.reread}
         waiting: list[tuple[Folder, bytes, bool]] = []
         more_files = more_bytes = 0
         for path in reread:
@@ -231,10 +233,10 @@ class LiveTree:
                 held = b""
             elif (held or self._shelved) and self._reuse(item):
                 continue
-            elif attention.stored:
-                held = attention.stored.get(os.fsdecode(path), held)
+            elif options.stored:
+                held = options.stored.get(os.fsdecode(path), held)
             if stat.S_ISLNK(item.mode):
-                self._put(item.folder, item.name, item.linked, reading.read_link(self.place + path, held, pack))
+                self._put(item.folder, item.name, item.linked, file_reader.read_link(self.place + path, held, pack))
             else:
                 waiting.append((item.folder, item.name, item.linked))
                 known = item.folder.files.get(item.name)
@@ -254,10 +256,10 @@ class LiveTree:
             self._put(item.folder, item.name, item.linked, (item.stamp, oid))
         return bool(oid)
 
-    def _put(self, folder: Folder, name: bytes, linked: bool, result: reading.Result) -> None:
+    def _put(self, folder: Folder, name: bytes, linked: bool, result: file_reader.Result) -> None:
         if result is None:
             if os.path.lexists(self.place + folder.path + name):
-                self.leave_out(folder, name, Reason.UNREADABLE, False)
+                self.leave_out(folder, name, SkipReason.UNREADABLE, False)
             else:
                 self.vanished(folder, name)
             return

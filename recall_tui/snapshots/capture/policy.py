@@ -9,8 +9,8 @@ from recall_tui.errors import Refused
 from recall_tui.files import read_text
 from recall_tui.locations import Home
 from recall_tui.snapshots.paths import contains
+from recall_tui.snapshots.storage.locator import home_folder
 from recall_tui.snapshots.storage.store import Store
-from recall_tui.snapshots.storage.stores import home_folder
 
 MAX_DEPTH = 200
 PLUGIN_FOLDER = "dsh-recall-snapshots"

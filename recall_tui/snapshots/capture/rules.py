@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from recall_tui.locations import Home
-from recall_tui.snapshots import repository
+from recall_tui.snapshots import user_repo
 from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.matching import Match, Matcher, PatternMatcher, takes_out
 from recall_tui.snapshots.git import Git
-from recall_tui.snapshots.model import Reason
-from recall_tui.snapshots.repository import Repository, with_ancestors
-from recall_tui.snapshots.stamps import Sources
+from recall_tui.snapshots.model import SkipReason
+from recall_tui.snapshots.stamps import FileStamps
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.user_repo import Repository, with_ancestors
 
 BROUGHT_IN: Literal["brought in"] = "brought in"  # git ignores it, and a `!` exclusion overrules that
-Verdict = Reason | Literal["brought in"] | None
+Verdict = SkipReason | Literal["brought in"] | None
 
 _LITERAL_FOLDERS = re.compile(r"!/?((?:[^*?\[\\/]+/)+)[^/]")
 
@@ -39,7 +39,7 @@ class Rules:
         """`exclusions` stand in for the user's."""
         self._home, self._store, self._root = home, store, Path(store.workspace)
         self._exclusions = exclusions
-        self._sources: Sources | None = None
+        self._sources: FileStamps | None = None
         self._basis: _Basis | None = None
         self._scratch: Path | None = None
         self._repositories: dict[bytes, Repository] = {}  # by the path that leads into them
@@ -58,7 +58,7 @@ class Rules:
         pinned = with_ancestors(pinned)
         again, self._pinned = (pinned - self._pinned) | (self._let_in - pinned), pinned
         self._let_in &= pinned
-        top = repository.enclosing(self._root)
+        top = user_repo.enclosing(self._root)
         if self._sources is None or self._basis is None or top != self._basis.top or self._sources.changed():
             basis = self._read_basis(top)
             if basis != self._basis:
@@ -111,9 +111,9 @@ class Rules:
 
     def _verdict(self, path: bytes, user: Match | None, git: Match | None) -> Verdict:
         if path in self._protected:
-            return Reason.PROTECTED
+            return SkipReason.PROTECTED
         if takes_out(user):
-            return Reason.EXCLUDED
+            return SkipReason.EXCLUDED
         if not takes_out(git):
             return None
         if user is not None:
@@ -121,7 +121,7 @@ class Rules:
         if path in self._pinned:
             self._let_in.add(path)
             return None
-        return None if path in self._leading_in or self._is_tracked(path) else Reason.IGNORED
+        return None if path in self._leading_in or self._is_tracked(path) else SkipReason.IGNORED
 
     def _is_tracked(self, path: bytes) -> bool:
         for prefix, owner in self._repositories.items():
@@ -139,11 +139,11 @@ class Rules:
             self.set_nested(b"", False)
             if own := Repository(top, self._root) if top else None:
                 self._repositories[b""] = own
-        shared = [repository.global_ignore_file(own.git if own else Git(self._store.git_dir, user_config=True))]
+        shared = [user_repo.global_ignore_file(own.git if own else Git(self._store.git_dir, user_config=True))]
         shared += [own.shared / "info" / "exclude"] if own else []
         outer = [folder / ".gitignore" for folder in reversed(self._root.parents) if top and folder.is_relative_to(top)]
-        configs = [self._home.config, *repository.global_config_files(), *([own.shared / "config"] if own else [])]
-        sources = Sources([*shared, *outer, *configs, *policy.exclusion_files(self._home, self._store)])
+        configs = [self._home.config, *user_repo.global_config_files(), *([own.shared / "config"] if own else [])]
+        sources = FileStamps([*shared, *outer, *configs, *policy.exclusion_files(self._home, self._store)])
         basis = _Basis(
             policy.load(self._home, self._store),
             top,

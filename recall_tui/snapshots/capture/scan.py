@@ -14,14 +14,14 @@ from recall_tui.snapshots.capture.folders import Folder
 from recall_tui.snapshots.capture.policy import MAX_DEPTH
 from recall_tui.snapshots.capture.rules import BROUGHT_IN, Verdict, read_rules
 from recall_tui.snapshots.git import GitError
-from recall_tui.snapshots.model import Reason
+from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
 
 if TYPE_CHECKING:
     from recall_tui.snapshots.capture.live import LiveTree
 
 _OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12}(-spare)?)?")  # the fallback store, and a restore's staging folders
-_JUDGED_OUT = (Reason.IGNORED, Reason.EXCLUDED, Reason.PROTECTED)
+_JUDGED_OUT = (SkipReason.IGNORED, SkipReason.EXCLUDED, SkipReason.PROTECTED)
 
 
 class Found(NamedTuple):
@@ -102,7 +102,7 @@ class Scan:
                 self._live.vanished(folder, name)
                 continue
             except OSError:
-                self._live.leave_out(folder, name, Reason.UNREADABLE, False)
+                self._live.leave_out(folder, name, SkipReason.UNREADABLE, False)
                 continue
             stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_mode
             if files.get(name) == stamp and status.st_nlink == 1:
@@ -153,7 +153,7 @@ class Scan:
             if isinstance(error, FileNotFoundError | NotADirectoryError):
                 self._live.vanished(folder.parent, folder.name)
             else:
-                self._live.leave_out(folder.parent, folder.name, Reason.UNREADABLE, True)
+                self._live.leave_out(folder.parent, folder.name, SkipReason.UNREADABLE, True)
             return []
         folder.listed = stamp
         for name in set(folder.names()).difference(names):
@@ -168,7 +168,7 @@ class Scan:
             if ours and folder.parent is None:  # further down it needs a note, or its folder would pass for empty
                 return
             if ours or name.lower() == b".git":
-                self._live.leave_out(folder, name, Reason.PROTECTED, is_folder)
+                self._live.leave_out(folder, name, SkipReason.PROTECTED, is_folder)
                 return
         if not visit.judge_whole and name not in visit.judge:
             if name in (folder.folders if is_folder else folder.files):
@@ -186,9 +186,9 @@ class Scan:
         if not folders and not files:
             return
         for found, verdict in self._verdicts(folders, files):
-            if found.folder.brought_in and verdict in (Reason.IGNORED, None):
+            if found.folder.brought_in and verdict in (SkipReason.IGNORED, None):
                 verdict = BROUGHT_IN
-            if isinstance(verdict, Reason):
+            if isinstance(verdict, SkipReason):
                 self.new_links |= found.linked and found.name not in found.folder.left
                 self._live.leave_out(found.folder, found.name, verdict, stat.S_ISDIR(found.mode))
             else:
@@ -234,9 +234,9 @@ class Scan:
             if is_new or look_inside:
                 self.whole(child)
         elif not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
-            live.leave_out(folder, name, Reason.SPECIAL, False)
+            live.leave_out(folder, name, SkipReason.SPECIAL, False)
         elif size > live.rules.policy.max_file_bytes and stat.S_ISREG(mode):
-            live.leave_out(folder, name, Reason.TOO_LARGE, False)
+            live.leave_out(folder, name, SkipReason.TOO_LARGE, False)
         else:
             if name in folder.folders:  # at once, or visits planned below it would go through a link
                 live.remove(folder, name)

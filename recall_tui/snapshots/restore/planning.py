@@ -8,9 +8,9 @@ from functools import cache
 from typing import NamedTuple
 
 from recall_tui.errors import Notice
-from recall_tui.snapshots.model import Change, Entry, Plan, Reason, Restore, Skipped
+from recall_tui.snapshots.model import Change, Entry, Plan, RestoreRequest, Skipped, SkipReason
 from recall_tui.snapshots.paths import ancestors, parent_of, within
-from recall_tui.snapshots.restore.attribution import History
+from recall_tui.snapshots.restore.attribution import Attribution
 from recall_tui.snapshots.restore.merge import Conflict, Merger
 from recall_tui.snapshots.storage.trees import Tree, shallow
 
@@ -19,7 +19,7 @@ Excluded = Callable[
 ]  # of these folders and files, those that the user excludes
 
 
-class Course(NamedTuple):
+class ExecutablePlan(NamedTuple):
     plan: Plan
     steps: tuple[Change, ...]  # the manifest and the folders that it implies, parents first
     start: Entry  # the workspace that it was planned on
@@ -28,22 +28,22 @@ class Course(NamedTuple):
 class Planner:
     """Each rule takes steps out, and lists what it leaves."""
 
-    def __init__(self, request: Restore, now: Tree, differences: Iterable[Change]) -> None:
+    def __init__(self, request: RestoreRequest, now: Tree, differences: Iterable[Change]) -> None:
         self._request, self._now = request, now
         self._all = {change.path: change for change in differences}
         self._only, self._without = set(request.selection.only), set(request.selection.without)
         self.steps = {path: change for path, change in self._all.items() if self._chosen(path)}
-        self._skipped: dict[str, Reason] = {}
+        self._skipped: dict[str, SkipReason] = {}
         for path, before, after, _ in list(self.steps.values()):
             if reason := (before and before.reason) or (after and after.reason):
                 self.leave(path, reason)
 
-    def leave(self, path: str, reason: Reason) -> None:
+    def leave(self, path: str, reason: SkipReason) -> None:
         self.steps.pop(path, None)
         if self._chosen(path):
             self._skipped.setdefault(path, reason)
 
-    def attribute(self, history: History, merger: Merger) -> None:
+    def attribute(self, history: Attribution, merger: Merger) -> None:
         keep = self._request.selection.outside == "keep"
         # Where the session has wiped an outside change out, the path is as it was, and keeping brings that back.
         wiped = [path for path in history.outside if keep and path not in self._all and self._chosen(path)]
@@ -59,14 +59,14 @@ class Planner:
                     change.after if not keep else change.before if unseen else merger.replay(change.after, edits or ())
                 )
             except Conflict:
-                self.leave(path, Reason.CONFLICT)
+                self.leave(path, SkipReason.CONFLICT)
                 continue
             if after != change.before:
                 self.steps[path] = change._replace(after=after, outside=True)
             elif path not in same:
-                self.leave(path, Reason.KEPT)
+                self.leave(path, SkipReason.KEPT)
 
-    def finish(self, excluded: Excluded, notices: Sequence[Notice]) -> Course:
+    def finish(self, excluded: Excluded, notices: Sequence[Notice]) -> ExecutablePlan:
         self._leave_the_excluded(excluded)
         self._leave_the_impossible()
         self._provide_parents()
@@ -81,7 +81,9 @@ class Planner:
             if not (path in with_listed and path in self._all and self._all[path].is_folder)
         )
         digest = hashlib.sha1(repr([tuple(step) for step in steps]).encode(errors="replace"), usedforsecurity=False)
-        return Course(Plan(self._request, rows, skipped, tuple(notices), digest.hexdigest()), steps, self._now.root)
+        return ExecutablePlan(
+            Plan(self._request, rows, skipped, tuple(notices), digest.hexdigest()), steps, self._now.root
+        )
 
     def _chosen(self, path: str) -> bool:
         return (not self._only or within(path, self._only)) and not (self._without and within(path, self._without))
@@ -99,18 +101,18 @@ class Planner:
                 if parent_of(path) in dropped:
                     del self.steps[path]
                 else:
-                    self.leave(path, Reason.EXCLUDED)
+                    self.leave(path, SkipReason.EXCLUDED)
 
     def _leave_the_impossible(self) -> None:
         writable = cache(self._is_writable)
         for path, step in list(self.steps.items()):
             if step.is_folder and step.action == "modify":
                 if not _is_ours(os.path.join(self._request.workspace, path)):
-                    self.leave(path, Reason.READ_ONLY)
+                    self.leave(path, SkipReason.READ_ONLY)
             elif not writable(parent_of(path)):
-                self.leave(path, Reason.READ_ONLY)
+                self.leave(path, SkipReason.READ_ONLY)
             elif step.after is not None and step.after.kind == "link" and not _can_link():
-                self.leave(path, Reason.NO_LINKS)
+                self.leave(path, SkipReason.NO_LINKS)
 
     def _is_writable(self, folder: str) -> bool:
         if folder and not is_folder(self._now.get(folder)):
@@ -124,7 +126,7 @@ class Planner:
         provide = cache(lambda folder: self._provide(folder, provide))
         for path, step in list(self.steps.items()):
             if step.after is not None and not provide(parent_of(path)):
-                self.leave(path, Reason.BLOCKED)
+                self.leave(path, SkipReason.BLOCKED)
 
     def _provide(self, folder: str, provide: Callable[[str], bool]) -> bool:
         """Whether a folder will be there, with a step to make it if it is missing and nothing speaks against it."""
@@ -150,7 +152,7 @@ class Planner:
             if any(child not in self.steps or self.steps[child].after for child in self._now.children(step.path)):
                 del self.steps[step.path]
                 if step.after is not None:
-                    self.leave(step.path, Reason.BLOCKED)
+                    self.leave(step.path, SkipReason.BLOCKED)
 
 
 def is_folder(entry: Entry | None) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal
 
-from recall_tui.snapshots.capture.reading import content_id
+from recall_tui.snapshots.capture.file_reader import content_id
 from recall_tui.snapshots.model import Change, Entry
 from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.restore import writing

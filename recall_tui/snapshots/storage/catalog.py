@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from recall_tui.errors import RecallError
-from recall_tui.snapshots.model import Change, Entry, Occasion, Operation, Reason, Skipped, Snapshot, Status
+from recall_tui.snapshots.model import Change, Entry, Operation, Skipped, SkipReason, Snapshot, SnapshotStatus, Trigger
 
 VERSION = 1
 _SCHEMA = f"""
@@ -34,8 +34,8 @@ COMMIT;
 """
 _SNAPSHOT = "id, place, time, occasion, status, session, message, turn, mode, tree, notes, details"
 _OPERATION = "id, kind, target, label, session, new_session, time, state, before, changed"
-_OCCASIONS = {occasion.value: occasion for occasion in Occasion}
-_STATUSES = {status.value: status for status in Status}
+_TRIGGERS = {trigger.value: trigger for trigger in Trigger}
+_STATUSES = {status.value: status for status in SnapshotStatus}
 
 
 class Catalog:
@@ -76,7 +76,7 @@ class Catalog:
     def add(self, snapshot: Snapshot, commit: bytes | None) -> Snapshot:
         root = snapshot.root
         details = json.dumps([snapshot.head, snapshot.busy, snapshot.missed, snapshot.error and snapshot.error.dump()])
-        row = (snapshot.id, None, snapshot.time, snapshot.occasion.value, snapshot.status.value, snapshot.session,
+        row = (snapshot.id, None, snapshot.time, snapshot.trigger.value, snapshot.status.value, snapshot.session,
                snapshot.message, snapshot.turn, *(root[1:4] if root else [None] * 3), details, commit)  # fmt: skip
         with self._guarded():
             place = self._db.execute(f"INSERT INTO snapshots VALUES ({_marks(row)})", row).lastrowid
@@ -111,10 +111,10 @@ class Catalog:
     def since(self, order: int) -> list[Snapshot]:
         return self._snapshots("place >= ?", order)
 
-    def neighbour(self, snapshot: Snapshot, occasions: Iterable[Occasion], *, later: bool) -> Snapshot | None:
+    def neighbour(self, snapshot: Snapshot, triggers: Iterable[Trigger], *, later: bool) -> Snapshot | None:
         """The nearest in the same session on one of those occasions."""
         side, direction = (">", "ASC") if later else ("<", "DESC")
-        kinds = [occasion.value for occasion in occasions]
+        kinds = [trigger.value for trigger in triggers]
         where = f"place {side} ? AND +session = ? AND occasion IN ({_marks(kinds)})"
         return next(
             iter(self._snapshots(where, snapshot.order, snapshot.session, *kinds, tail=f"{direction} LIMIT 1")), None
@@ -197,10 +197,10 @@ class Catalog:
     def _snapshots(self, where: str, *values: object, tail: str = "") -> list[Snapshot]:
         found = []
         for row in self._query(f"SELECT {_SNAPSHOT} FROM snapshots WHERE {where} ORDER BY place {tail}", *values):
-            name, order, time, occasion, status, session, message, turn, mode, tree, notes, details = row
+            name, order, time, trigger, status, session, message, turn, mode, tree, notes, details = row
             root = Entry("folder", mode, tree, notes) if tree else None
             found.append(
-                Snapshot(name, self._workspace, order, time, _OCCASIONS[occasion], _STATUSES[status], root,
+                Snapshot(name, self._workspace, order, time, _TRIGGERS[trigger], _STATUSES[status], root,
                          session, message, turn, *_load_details(details))
             )  # fmt: skip
         return found
@@ -226,7 +226,7 @@ class Catalog:
 @lru_cache(64)  # row after row has the same
 def _load_details(details: str) -> tuple[str, tuple[str, ...], tuple[Skipped, ...], RecallError | None]:
     head, busy, missed, error = json.loads(details)
-    skipped = tuple(Skipped(path, Reason(reason)) for path, reason in missed)
+    skipped = tuple(Skipped(path, SkipReason(reason)) for path, reason in missed)
     return head, tuple(busy), skipped, RecallError.load(error) if error else None
 
 

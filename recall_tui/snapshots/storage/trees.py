@@ -10,7 +10,7 @@ import stat
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from recall_tui.snapshots.model import Change, Entry, Reason, Skipped
+from recall_tui.snapshots.model import Change, Entry, Skipped, SkipReason
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import BLOB, TREE, PackWriter
 
@@ -20,7 +20,7 @@ _PLAIN = {
     b"120000": Entry("link"),
     b"40000": Entry("folder", 0o755),
 }
-_PROTECTED = Entry("skipped", reason=Reason.PROTECTED)
+_PROTECTED = Entry("skipped", reason=SkipReason.PROTECTED)
 
 
 def file_row(name: bytes, status_mode: int, oid: bytes) -> bytes:
@@ -84,7 +84,7 @@ class Listing:
     def get(self, name: bytes) -> Entry | None:
         row, note = self._rows.get(name), self.notes().get(name)
         if row is None:
-            return None if note is None else Entry("skipped", reason=Reason(note.decode()))
+            return None if note is None else Entry("skipped", reason=SkipReason(note.decode()))
         plain = _PLAIN.get(row[: row.index(b" ")])
         if plain is None or name.lower() in (b".git", b".", b"..") or b"/" in name:  # only in an imported tree
             return _PROTECTED
@@ -147,7 +147,7 @@ def left_out(objects: Objects, folder: Entry | None, path: str = "") -> Iterator
     listing = Listing(objects, folder)
     for name, note in listing.notes().items():
         if not note.isdigit():
-            yield Skipped(_join(path, name), Reason(note.decode()))
+            yield Skipped(_join(path, name), SkipReason(note.decode()))
     for name in listing.with_notes():
         yield from left_out(objects, listing.get(name), _join(path, name))
 

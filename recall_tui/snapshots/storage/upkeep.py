@@ -32,7 +32,7 @@ _PACKING = (
 def merge(store: Store) -> None:
     """If there are many packs, join the small ones. Snapshots go on meanwhile."""
     if len(store.pack_names()) > MAX_PACKS:
-        with suppress(Timeout), _sole_keeper(store, wait=False):
+        with suppress(Timeout), _upkeep_lock(store, wait=False):
             _join(store, _small_packs(store, 0))
 
 
@@ -45,7 +45,7 @@ def is_due(store: Store, settings: Settings) -> bool:
 def collect(store: Store, *, thorough: bool) -> None:
     """gc. What no snapshot needs goes if it is `thorough`, after a deletion, and otherwise once a day: previews
     store files too."""
-    with _sole_keeper(store, wait=True):
+    with _upkeep_lock(store, wait=True):
         store.catalog.set_fact("last gc", [store.catalog.last_order(), time.time()])
         # With no snapshot left there is nothing to join, and a damaged pack must not stop the deletion.
         small = _small_packs(store, _LARGE) if store.catalog.commits() else []
@@ -72,7 +72,7 @@ def delete(store: Store, snapshots: Collection[str], *, operations: bool = False
 
 def verify(store: Store) -> list[Notice]:
     git, problems = Git(store.git_dir), []
-    with _sole_keeper(store, wait=True):
+    with _upkeep_lock(store, wait=True):
         with store.lock():
             store.set_tags(commits := store.catalog.commits())
         try:
@@ -101,7 +101,7 @@ def first_stored(store: Store, snapshots: Sequence[Snapshot]) -> list[int]:
 
 
 @contextmanager
-def _sole_keeper(store: Store, *, wait: bool) -> Iterator[None]:
+def _upkeep_lock(store: Store, *, wait: bool) -> Iterator[None]:
     with FileLock(store.folder / "upkeep.lock").acquire(timeout=-1 if wait else 0):
         yield
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from recall_tui.dsh.model import Answer, Approval, Questions
+from recall_tui.language import tr
 from recall_tui.ui.background import ignore
 from recall_tui.ui.keymap import keys_for, shown
-from recall_tui.ui.language import tr
 from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.view import View
 from recall_tui.ui.text import paragraph

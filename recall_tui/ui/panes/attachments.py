@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from recall_tui.recall import images, units
 from recall_tui.recall.drafts import DraftImage
-from recall_tui.ui.background import Lane
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.text import spread
 from recall_tui.ui.widgets.lines import painted
 
@@ -30,7 +30,7 @@ class Attachments(Widget, can_focus=True):
         self.images: list[DraftImage] = []
         self.cursor = 0
         self.thumbnails: dict[str, images.Thumbnail] = {}
-        self._lane = Lane(self)
+        self._lane = LatestOnlyWorker(self)
         self.display = False
 
     def show(self, pictures: list[DraftImage]) -> None:

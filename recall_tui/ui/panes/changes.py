@@ -12,18 +12,18 @@ from textual.message import Message as Event
 
 from recall_tui.dsh.model import Message, Session
 from recall_tui.errors import Notice, RecallError
+from recall_tui.language import tr
 from recall_tui.recall import preview, targets
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Change, Skipped
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import Lane
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.panes.diff import DiffPane
 from recall_tui.ui.panes.manifest import Folder, Manifest, ManifestList
 from recall_tui.ui.screens.dialogs import Choice, Picker
-from recall_tui.ui.widgets.lines import LineList, entitle
+from recall_tui.ui.widgets.lines import LineList, set_border_title
 
 if TYPE_CHECKING:
     from recall_tui.ui.app import RecallApp
@@ -32,7 +32,7 @@ T = TypeVar("T")
 SLOW_SECONDS = 0.15  # until then the last manifest stays, so that a quick one does not flicker
 
 
-class Pointer(NamedTuple):
+class SelectedMessage(NamedTuple):
     """One of a session's messages."""
 
     session: Session
@@ -60,11 +60,11 @@ class ChangesPane(Vertical, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__(id="changes")
         self.list, self.diff = ManifestList("manifest"), DiffPane("diff")
-        self.pointer: Pointer | None = None
+        self.pointer: SelectedMessage | None = None
         self.turn_view = False
         self._settled = True  # the manifest on screen is the pointer's
         self._behind = False  # the files changed while a manifest was on its way
-        self._lane, self._asking = Lane(self), Lane(self)
+        self._lane, self._asking = LatestOnlyWorker(self), LatestOnlyWorker(self)
 
     def compose(self) -> ComposeResult:
         yield self.list
@@ -76,7 +76,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         manifest = self.list.manifest
         return manifest.changes if manifest.fingerprint and self._settled and self.display else None
 
-    def point_at(self, pointer: Pointer | None) -> None:
+    def point_at(self, pointer: SelectedMessage | None) -> None:
         before, self.pointer = self.pointer, pointer
         if pointer is None:
             self._lane.cancel()
@@ -154,7 +154,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
             else:
                 title = tr("Recalling #{number} changes {files}", **values)
         other = tr("what recalling changes") if self.turn_view else tr("what the turn did")
-        entitle(self.list, title, f"{key_for('toggle_view')} {other}")
+        set_border_title(self.list, title, f"{key_for('toggle_view')} {other}")
 
     @on(LineList.Moved)
     def _row_changed(self) -> None:
@@ -226,7 +226,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         def find() -> set[str]:
             from recall_tui.recall.changes import messages_that_changed
 
-            found = context.library.message_snapshots(
+            found = context.queries.message_snapshots(
                 pointer.session.cwd, [message.id for message in pointer.messages], pointer.session.id
             )
             return set(messages_that_changed(context, [snapshot for snapshot in found.values() if snapshot.root], path))
@@ -250,7 +250,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self._asking.run(find, offer, self.app.report)
 
 
-def _load(context: Context, pointer: Pointer, turn_view: bool, shown: Manifest | None) -> Manifest:
+def _load(context: Context, pointer: SelectedMessage, turn_view: bool, shown: Manifest | None) -> Manifest:
     """Returns `shown` itself if nothing has changed."""
     target = pointer.target(context)
     if turn_view:

@@ -1,10 +1,10 @@
 """The message under the cursor in full, and what the agent did and said about it."""
 
 from recall_tui.dsh.model import ImageRef, Message, Step
+from recall_tui.language import tr
 from recall_tui.recall import units
 from recall_tui.ui import wording
-from recall_tui.ui.background import Lane, ignore
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.text import Line, paragraph, wrapped
 from recall_tui.ui.widgets.lines import Prose
 
@@ -16,7 +16,7 @@ class ConversationPane(Prose):
         super().__init__("conversation")
         self._shown: tuple[Message | None, bool, str] = (None, False, "")
         self._drawn = ""
-        self._lane = Lane(self)
+        self._lane = LatestOnlyWorker(self)
 
     def show_turn(self, message: Message | None, running: bool = False, streaming: str = "") -> None:
         if (message, running, streaming) != self._shown:

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
+from recall_tui.language import tr
 from recall_tui.recall import units
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Change
 from recall_tui.ui import wording
-from recall_tui.ui.background import Lane
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.panes.manifest import mode_change
 from recall_tui.ui.patch import DiffLine, Patch
 from recall_tui.ui.text import Line
-from recall_tui.ui.widgets.lines import LineView, entitle
+from recall_tui.ui.widgets.lines import LineView, set_border_title
 
 LONG_PATH = 40  # a longer one may be cut in the manifest and in the title
 
@@ -39,7 +39,7 @@ class DiffPane(LineView):
         super().__init__(id)
         self._diff = Diff()
         self._change: Change | None = None
-        self._lane = Lane(self)
+        self._lane = LatestOnlyWorker(self)
 
     def show_change(self, workspace: str, change: Change, delay: float = 0) -> None:
         if change == self._change:
@@ -64,7 +64,7 @@ class DiffPane(LineView):
 
     def _show(self, title: str, diff: Diff) -> None:
         self._diff, widest = diff, max([diff.patch.widest, *map(cell_len, diff.remarks)]) + diff.digits + 2
-        entitle(self, title, f"{key_for('left')} {key_for('right')}" if widest > self.size.width > 0 else "")
+        set_border_title(self, title, f"{key_for('left')} {key_for('right')}" if widest > self.size.width > 0 else "")
         self.scroll_to(0, 0, animate=False, force=True)
         self.set_extent(len(diff.remarks) + len(diff.patch), widest)
 

@@ -12,16 +12,16 @@ from textual.message import Message
 from textual.timer import Timer
 
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 from recall_tui.recall import drafts
 from recall_tui.recall.drafts import Draft
 from recall_tui.ui.actions import GROUPS, bindings
 from recall_tui.ui.background import ignore
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.panes.attachments import Attachments
 from recall_tui.ui.screens.dialogs import Prompt
 from recall_tui.ui.widgets.fields import Editor
-from recall_tui.ui.widgets.lines import entitle
+from recall_tui.ui.widgets.lines import set_border_title
 
 if TYPE_CHECKING:
     from recall_tui.ui.app import RecallApp
@@ -59,7 +59,7 @@ class DraftPane(Vertical, inherit_bindings=False):
     @on(DescendantFocus)
     @on(DescendantBlur)
     def retitle(self) -> None:
-        entitle(self, tr("Sending…") if self._sending else tr("Draft"), self._greeting)
+        set_border_title(self, tr("Sending…") if self._sending else tr("Draft"), self._greeting)
         if self.editor.has_focus:
             self.editor.placeholder = tr("Your next message. {send} sends it.", send=key_for("send"))
         else:
@@ -77,7 +77,7 @@ class DraftPane(Vertical, inherit_bindings=False):
             self.retitle()
             self.reload()
 
-    def greet(self, text: str) -> None:
+    def flash_subtitle(self, text: str) -> None:
         """On the frame, where a toast would cover the draft."""
         self._greeting = text
         self.retitle()

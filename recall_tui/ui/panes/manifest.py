@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from recall_tui.errors import Notice
+from recall_tui.language import tr
 from recall_tui.recall import units
 from recall_tui.snapshots.model import Change, LineCount, Skipped
 from recall_tui.snapshots.paths import ancestors, parent_of, within
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import Lane, ignore
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.text import Line, padded, shortened, spread, width_of
 from recall_tui.ui.widgets.lines import LineList
 
@@ -69,7 +69,7 @@ class ManifestList(LineList[Row]):
         self.can_toggle = True
         self._counts: dict[Change, LineCount | None] = {}
         self._asked: list[Change] = []
-        self._counting = Lane(self)
+        self._counting = LatestOnlyWorker(self)
 
     def show(self, manifest: Manifest) -> None:
         """The cursor stays on its file if that is still listed."""

@@ -3,30 +3,30 @@
 from collections.abc import Callable
 
 from recall_tui.dsh.model import Message, Session, Transcript
+from recall_tui.language import tr
 from recall_tui.recall.browse import matches
-from recall_tui.snapshots.model import Snapshot, Status, TurnSummary
+from recall_tui.snapshots.model import Snapshot, SnapshotStatus, TurnSummary
 from recall_tui.ui import wording
-from recall_tui.ui.background import Lane, ignore
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.text import Line, Span, spread
-from recall_tui.ui.widgets.lines import LineList, entitle
+from recall_tui.ui.widgets.lines import LineList, set_border_title
 
 GREETING_SECONDS = 10
-MARKERS: dict[Status | None, Span] = {
-    Status.EXACT: ("●", "good"),
-    Status.PARTIAL: ("◐", "warn"),
-    Status.LATE: ("◔", "warn"),
-    Status.FAILED: ("✗", "bad"),
+MARKERS: dict[SnapshotStatus | None, Span] = {
+    SnapshotStatus.EXACT: ("●", "good"),
+    SnapshotStatus.PARTIAL: ("◐", "warn"),
+    SnapshotStatus.LATE: ("◔", "warn"),
+    SnapshotStatus.FAILED: ("✗", "bad"),
     None: ("○", "muted"),
 }
 
 
-def marker_meaning(status: Status | None) -> str:
+def marker_meaning(status: SnapshotStatus | None) -> str:
     return {
-        Status.EXACT: tr("Exact: the files as they were at the message"),
-        Status.PARTIAL: tr("Partial: a file was too large or unreadable"),
-        Status.LATE: tr("Late: it may hold the agent's first edits"),
-        Status.FAILED: tr("Failed: only the chat can be recalled"),
+        SnapshotStatus.EXACT: tr("Exact: the files as they were at the message"),
+        SnapshotStatus.PARTIAL: tr("Partial: a file was too large or unreadable"),
+        SnapshotStatus.LATE: tr("Late: it may hold the agent's first edits"),
+        SnapshotStatus.FAILED: tr("Failed: only the chat can be recalled"),
         None: tr("None: only the chat can be recalled"),
     }[status]
 
@@ -47,7 +47,11 @@ class MessagesPane(LineList[int]):
         self._fresh_markers: set[str] = set()
         self._fresh_summaries: set[str] = set()
         self._asked: list[str] = []
-        self._filtering, self._marking, self._summing = Lane(self), Lane(self), Lane(self)
+        self._filtering, self._marking, self._summing = (
+            LatestOnlyWorker(self),
+            LatestOnlyWorker(self),
+            LatestOnlyWorker(self),
+        )
 
     @property
     def message(self) -> Message | None:
@@ -116,11 +120,11 @@ class MessagesPane(LineList[int]):
     def retitle(self, session_title: str | None = None) -> None:
         self._title = self._title if session_title is None else session_title
         query = f" /{self.query_text}" if self.query_text else ""
-        entitle(self, tr("Messages") + query + (f" · {self._title}" if self._title else ""), self._greeting)
+        set_border_title(self, tr("Messages") + query + (f" · {self._title}" if self._title else ""), self._greeting)
         if query:
             self.set_placeholder(tr("Nothing matches."))
 
-    def greet(self, text: str) -> None:
+    def flash_subtitle(self, text: str) -> None:
         """On the frame for a while: it is drawn with the pane, where a toast takes two more frames."""
 
         def forget() -> None:
@@ -166,14 +170,14 @@ class MessagesPane(LineList[int]):
                 self._summaries.update(found)
                 self.refresh()
 
-        self._marking.run(lambda: context.library.message_snapshots(folder, visible, session), marked, ignore)
+        self._marking.run(lambda: context.queries.message_snapshots(folder, visible, session), marked, ignore)
 
     def draw(self, row: int, width: int) -> Line:
         message = self.messages[row]
         marker: Span = (" ", "")
         if message.id in self._snapshots:
             snapshot = self._snapshots[message.id]
-            deleted = snapshot and snapshot.root is None and snapshot.status != Status.FAILED
+            deleted = snapshot and snapshot.root is None and snapshot.status != SnapshotStatus.FAILED
             marker = MARKERS[snapshot.status if snapshot and not deleted else None]
         number = f" {row + 1:>{len(str(len(self.messages)))}} {wording.clock(message.time)} "
         left = [marker, (number, "muted"), ("↳ " * message.steered, "accent")]

@@ -3,14 +3,14 @@
 import os
 
 from recall_tui.dsh.model import Session
+from recall_tui.language import tr
 from recall_tui.recall import browse
 from recall_tui.recall.browse import SessionRow
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import Lane
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.text import Line, spread
-from recall_tui.ui.widgets.lines import LineList, entitle
+from recall_tui.ui.widgets.lines import LineList, set_border_title
 
 
 class SessionsPane(LineList[SessionRow | str]):
@@ -25,7 +25,7 @@ class SessionsPane(LineList[SessionRow | str]):
         self._sessions: list[Session] = []
         self._wanted = ""
         self._archived = False
-        self._lane = Lane(self)
+        self._lane = LatestOnlyWorker(self)
 
     @property
     def session(self) -> Session | None:
@@ -55,7 +55,7 @@ class SessionsPane(LineList[SessionRow | str]):
 
     def retitle(self) -> None:
         title = tr("Sessions") + (f" /{self.query_text}" if self.query_text else "")
-        entitle(self, title, tr("with archived") if self._archived else "")
+        set_border_title(self, title, tr("with archived") if self._archived else "")
         self.set_placeholder(tr("Nothing matches.") if self.query_text else "")
 
     def _arrange(self) -> None:

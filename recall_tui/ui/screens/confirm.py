@@ -8,6 +8,7 @@ from textual import on
 from textual.app import ComposeResult
 
 from recall_tui.errors import Notice, RecallError
+from recall_tui.language import tr
 from recall_tui.recall.activity import StillWorking, describe
 from recall_tui.recall.perform import Outcome, perform
 from recall_tui.recall.preview import Proposal, Scope
@@ -15,15 +16,14 @@ from recall_tui.snapshots.model import Change, Outside, PlanChanged, Selection
 from recall_tui.snapshots.paths import within
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
-from recall_tui.ui.background import Lane
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.panes.manifest import Manifest, ManifestList
 from recall_tui.ui.screens.diff import open_diff
 from recall_tui.ui.screens.view import Dialog
 from recall_tui.ui.text import Line, Span, padded, paragraph
 from recall_tui.ui.widgets.bars import Bar
-from recall_tui.ui.widgets.lines import LineList, Prose, entitle
+from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
 
 Propose = Callable[[Scope, Selection], Proposal]
 FRAME_LINES = 5  # two borders, and the status line
@@ -65,7 +65,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._summary = Prose("summary", "fitted")
         self._choices = Prose("choices", "fitted", can_focus=False)
         self._status = Bar()
-        self._lane = Lane(self)
+        self._lane = LatestOnlyWorker(self)
 
     def content(self) -> ComposeResult:
         yield from (self._summary, self.list, self._choices, self._status)
@@ -230,7 +230,9 @@ class ConfirmScreen(Dialog[Outcome]):
         title = tr("Changes {files}", files=wording.files(len(plan.changes))) if plan else tr("Files")
         if self.offer and self.offer.outside:  # they may be scrolled out of sight
             title += " · " + tr("{count:,} outside", count=self.offer.outside)
-        entitle(self.list, title, tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else "")
+        set_border_title(
+            self.list, title, tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else ""
+        )
 
         scopes = {"both": tr("Files and chat"), "files": tr("Files only"), "chat": tr("Chat only")}
         choices = [

@@ -7,10 +7,10 @@ from textual import on
 from textual.app import ComposeResult
 from textual.content import Content
 
+from recall_tui.language import tr
 from recall_tui.recall.browse import matches
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.screens.view import Dialog
 from recall_tui.ui.text import Line, paragraph, spread
 from recall_tui.ui.widgets.fields import Editor, Field, ListField

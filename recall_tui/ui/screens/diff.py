@@ -2,9 +2,9 @@
 
 from textual.app import ComposeResult
 
+from recall_tui.language import tr
 from recall_tui.snapshots.model import Change
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.language import tr
 from recall_tui.ui.panes.diff import DiffPane
 from recall_tui.ui.panes.manifest import ManifestList
 from recall_tui.ui.screens.view import Page

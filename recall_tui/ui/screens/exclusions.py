@@ -9,17 +9,17 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 from recall_tui.recall import exclusions, units
-from recall_tui.recall.exclusions import ChangedMeanwhile, Effect, ExclusionFile, Survey
+from recall_tui.recall.exclusions import ChangedMeanwhile, Effect, ExclusionFile, ExclusionPreview
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import Lane
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.text import Line, paragraph, spread
 from recall_tui.ui.widgets.fields import Editor
-from recall_tui.ui.widgets.lines import LineList, LineView, entitle
+from recall_tui.ui.widgets.lines import LineList, LineView, set_border_title
 
 _SYNTAX = re.compile(r"(?P<muted>^#.*)|(?P<good>^!)|(?P<warn>\\.)|(?P<key>\*+|\?|\[[^]]+\])|(?P<info>/)")
 
@@ -75,14 +75,18 @@ class ExclusionsScreen(Page[None]):
         self._everywhere = True
         self._opened: ExclusionFile | None = None
         self._stored = ""
-        self._survey: Survey | None = None
-        self._reading, self._surveying, self._measuring = Lane(self), Lane(self), Lane(self)
+        self._survey: ExclusionPreview | None = None
+        self._reading, self._surveying, self._measuring = (
+            LatestOnlyWorker(self),
+            LatestOnlyWorker(self),
+            LatestOnlyWorker(self),
+        )
 
     def content(self) -> ComposeResult:
         yield from (self._frame, self.suggestions)
 
     def on_mount(self) -> None:
-        entitle(self.suggestions, tr("Largest folders now captured"))
+        set_border_title(self.suggestions, tr("Largest folders now captured"))
         self.suggestions.set_placeholder(tr("Measuring the workspace…"))
         self._open(everywhere=True)
         self._surveying.run(
@@ -118,9 +122,9 @@ class ExclusionsScreen(Page[None]):
         title = (
             tr("For all workspaces") if self._everywhere else tr("For {folder}", folder=wording.folder(self._workspace))
         )
-        entitle(self._frame, title, tr("not saved") if self.unsaved else "")
+        set_border_title(self._frame, title, tr("not saved") if self.unsaved else "")
 
-    def _surveyed(self, survey: Survey) -> None:
+    def _surveyed(self, survey: ExclusionPreview) -> None:
         self._survey = survey
         self.on_text_area_changed()
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Container
 
+from recall_tui.language import tr
 from recall_tui.ui.actions import GROUPS
 from recall_tui.ui.keymap import keys_for, shown
-from recall_tui.ui.language import tr
 from recall_tui.ui.panes.messages import MARKERS, marker_meaning
 from recall_tui.ui.screens.dialogs import Note
 from recall_tui.ui.text import Line, padded, paragraph

@@ -6,14 +6,14 @@ from functools import partial
 from textual import on
 from textual.app import ComposeResult
 
+from recall_tui.language import tr
 from recall_tui.snapshots.model import Operation
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import Lane
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.text import Line, padded, spread
-from recall_tui.ui.widgets.lines import LineList, entitle
+from recall_tui.ui.widgets.lines import LineList, set_border_title
 
 
 class HistoryScreen(Page[Operation]):
@@ -27,13 +27,13 @@ class HistoryScreen(Page[Operation]):
         self._workspace = workspace
         self._everywhere = False
         self._undone: set[str] = set()
-        self._lane = Lane(self)
+        self._lane = LatestOnlyWorker(self)
 
     def content(self) -> ComposeResult:
         yield self.list
 
     def on_mount(self) -> None:
-        entitle(self.list, tr("Recalls and undos, newest first"))
+        set_border_title(self.list, tr("Recalls and undos, newest first"))
         self._load()
 
     def advertises(self, action: str) -> bool:
@@ -53,7 +53,7 @@ class HistoryScreen(Page[Operation]):
     def _load(self) -> None:
         folder = None if self._everywhere else self._workspace
         self.show_title(tr("History"), wording.folder(folder) if folder else tr("all workspaces"))
-        self._lane.run(partial(self.app.context.library.operations, folder), self._show, self.app.report)
+        self._lane.run(partial(self.app.context.queries.operations, folder), self._show, self.app.report)
 
     def _show(self, operations: list[Operation]) -> None:
         self._undone = {row.target for row in operations if row.kind == "undo" and row.state == "done"}

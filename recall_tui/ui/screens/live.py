@@ -6,15 +6,15 @@ from textual import on
 
 from recall_tui.dsh.model import Session, Transcript
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 from recall_tui.recall import browse
 from recall_tui.recall.context import Context
 from recall_tui.recall.drafts import Draft
 from recall_tui.ui import wording
-from recall_tui.ui.background import Lane, Latest, ignore
+from recall_tui.ui.background import CoalescedCallback, LatestOnlyWorker, ignore
+from recall_tui.ui.connection import DshConnection
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
-from recall_tui.ui.link import Link
-from recall_tui.ui.panes.changes import ChangesPane, Pointer
+from recall_tui.ui.panes.changes import ChangesPane, SelectedMessage
 from recall_tui.ui.screens.workbench import Workbench
 from recall_tui.ui.status import Health, check_health, status_line
 from recall_tui.ui.widgets.lines import LineList
@@ -29,10 +29,10 @@ class LiveScreen(Workbench):
         super().__init__()
         self.context, self.start_folder = context, folder
         self.session: Session | None = None
-        self.link = Link(self, context, self._link_changed)
+        self.link = DshConnection(self, context, self._link_changed)
         self._health = Health()
         self._was_online = False
-        self._polling, self._warming = Lane(self), Lane(self)
+        self._polling, self._warming = LatestOnlyWorker(self), LatestOnlyWorker(self)
 
     @property
     def workspace(self) -> str:
@@ -79,7 +79,7 @@ class LiveScreen(Workbench):
             if error:
                 self.app.refuse(wording.explain(error))
 
-        report = Latest(self, show)
+        report = CoalescedCallback(self, show)
         work = partial(self.context.engine.warm, folder, lambda done, total: report((done, total)))
         self._warming.run(work, ended, ended, delay=0.1)
 
@@ -138,11 +138,11 @@ class LiveScreen(Workbench):
             self.refresh_bindings()
 
     @property
-    def pointer(self) -> Pointer | None:
+    def pointer(self) -> SelectedMessage | None:
         place = self.messages.current
         if self.session is None or place is None or self.messages.on_queued:
             return None
-        return Pointer(self.session, self.messages.transcript.messages, place)
+        return SelectedMessage(self.session, self.messages.transcript.messages, place)
 
     def follow_cursor(self) -> None:
         transcript = self.messages.transcript

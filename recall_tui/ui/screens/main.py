@@ -5,6 +5,7 @@ from functools import partial
 
 from recall_tui.dsh.model import Session
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 from recall_tui.recall import preview, targets
 from recall_tui.recall.drafts import Draft
 from recall_tui.recall.perform import Outcome
@@ -12,9 +13,8 @@ from recall_tui.recall.preview import Proposal, Scope
 from recall_tui.snapshots.model import NotFound, Operation, Selection
 from recall_tui.ui import setup, wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import Lane, ignore
+from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.screens.confirm import ConfirmScreen
 from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.screens.live import LiveScreen
@@ -24,7 +24,7 @@ class MainScreen(LiveScreen):
     BINDINGS = bindings("main")
 
     def on_mount(self) -> None:
-        self._lookup = Lane(self)
+        self._lookup = LatestOnlyWorker(self)
         self.call_after_refresh(setup.check, self.app)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -105,11 +105,11 @@ class MainScreen(LiveScreen):
         self.changes.reload()
         values = {"files": wording.files(operation.changed), "key": key_for("undo")}
         if outcome.draft:
-            self.draft.greet(tr("Recalled, {files} changed", **values))
+            self.draft.flash_subtitle(tr("Recalled, {files} changed", **values))
         elif operation.kind == "recall":
-            self.messages.greet(tr("Recalled: {files} changed. {key} takes it back.", **values))
+            self.messages.flash_subtitle(tr("Recalled: {files} changed. {key} takes it back.", **values))
         else:
-            self.messages.greet(tr("Undone: {files} changed. {key} takes it back.", **values))
+            self.messages.flash_subtitle(tr("Undone: {files} changed. {key} takes it back.", **values))
         setup.show_notices(self.app, tr("Done, except for this"), outcome.notices)
 
     async def action_answer(self) -> None:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from recall_tui.language import tr
 from recall_tui.ui.actions import ACTIONS, GROUPS
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.screens.view import View
 

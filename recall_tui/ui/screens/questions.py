@@ -4,13 +4,13 @@ from textual import on
 from textual.app import ComposeResult
 
 from recall_tui.dsh.model import Answer, Question
+from recall_tui.language import tr
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.language import tr
 from recall_tui.ui.screens.view import Dialog
 from recall_tui.ui.text import Line, paragraph, spread
 from recall_tui.ui.widgets.fields import Field
-from recall_tui.ui.widgets.lines import LineList, Prose, entitle
+from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
 
 
 class QuestionsScreen(Dialog[list[Answer]]):
@@ -66,7 +66,7 @@ class QuestionsScreen(Dialog[list[Answer]]):
             return
         question, self._ticked, self._field.value = self._question, set(), ""
         if len(self._questions) > 1:
-            entitle(self.box, tr("The agent asks"), f"{len(self._answers) + 1}/{len(self._questions)}")
+            set_border_title(self.box, tr("The agent asks"), f"{len(self._answers) + 1}/{len(self._questions)}")
         self._text.show([paragraph(question.text)])
         self._options.display = bool(question.options)
         self._options.set_rows(question.options, 0)

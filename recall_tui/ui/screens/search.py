@@ -6,15 +6,15 @@ from textual import on
 from textual.app import ComposeResult
 
 from recall_tui.dsh.model import Message, Session
+from recall_tui.language import tr
 from recall_tui.recall import browse
 from recall_tui.ui import wording
-from recall_tui.ui.background import Lane, Latest
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import CoalescedCallback, LatestOnlyWorker
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.text import Line, spread
 from recall_tui.ui.widgets.bars import Bar
 from recall_tui.ui.widgets.fields import Field, ListField
-from recall_tui.ui.widgets.lines import LineList, entitle
+from recall_tui.ui.widgets.lines import LineList, set_border_title
 
 
 class Hit(NamedTuple):
@@ -31,7 +31,7 @@ class SearchScreen(Page[Hit]):
         self.list.can_focus = False
         self._status = Bar()
         self._query = ""
-        self._lane = Lane(self)
+        self._lane = LatestOnlyWorker(self)
 
     def content(self) -> ComposeResult:
         yield ListField(self.list, tr("Words to look for"))
@@ -39,7 +39,7 @@ class SearchScreen(Page[Hit]):
 
     def on_mount(self) -> None:
         self.show_title(tr("Search"), tr("all sessions"))
-        entitle(self.list, tr("Messages"))
+        set_border_title(self.list, tr("Messages"))
 
     def on_unmount(self) -> None:
         self._query = ""
@@ -72,7 +72,7 @@ class SearchScreen(Page[Hit]):
             self.list.set_rows(found)
             self._status.show([(" " + tr("{count:,} found", count=len(found)), "muted")] if query else [])
 
-        report: Latest[tuple[int, list[Hit]]] = Latest(self, show)
+        report: CoalescedCallback[tuple[int, list[Hit]]] = CoalescedCallback(self, show)
         self.list.set_placeholder("")
         self.list.set_rows((), 0)
         self._lane.run(work, finished, self.app.report)

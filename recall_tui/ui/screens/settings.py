@@ -9,10 +9,10 @@ from textual.app import ComposeResult
 
 from recall_tui import settings
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 from recall_tui.settings import Settings
 from recall_tui.ui import keymap, themes, wording
 from recall_tui.ui.actions import ACTIONS, GROUPS
-from recall_tui.ui.language import tr
 from recall_tui.ui.screens.dialogs import Choice, LinesPrompt, Picker, Prompt
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.text import Line, spread
@@ -145,7 +145,7 @@ async def pick_theme(app: "RecallApp") -> None:
 
     def try_on(name: str) -> bool:
         try:
-            app.wear(themes.read(paths[name]))
+            app.apply_theme(themes.read(paths[name]))
         except RecallError as error:
             app.refuse(wording.explain(error))
             return False

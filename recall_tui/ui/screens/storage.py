@@ -9,20 +9,20 @@ from textual.app import ComposeResult
 
 from recall_tui.dsh.model import Session
 from recall_tui.errors import Notice, RecallError
-from recall_tui.recall import storage, units
+from recall_tui.language import tr
+from recall_tui.recall import maintenance, units
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Occasion, Progress, Snapshot
+from recall_tui.snapshots.model import Progress, Snapshot, Trigger
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import Lane
-from recall_tui.ui.language import tr
+from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.panes.messages import MARKERS
 from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.setup import show_notices
 from recall_tui.ui.text import Line, paragraph, shortened, spread, width_of
 from recall_tui.ui.widgets.bars import Bar
-from recall_tui.ui.widgets.lines import LineList, Prose, entitle
+from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
 
 T = TypeVar("T")
 
@@ -48,29 +48,33 @@ class StorageScreen(Page[None]):
         self._titles = {session.id: wording.session_title(session) for session in sessions}
         self._unfolded: frozenset[tuple[str, str | None]] = frozenset()
         self._working = False
-        self._measuring, self._reading, self._counting = Lane(self), Lane(self), Lane(self)
+        self._measuring, self._reading, self._counting = (
+            LatestOnlyWorker(self),
+            LatestOnlyWorker(self),
+            LatestOnlyWorker(self),
+        )
 
     def content(self) -> ComposeResult:
         yield from (self.list, self._errors, self._status)
 
     def on_mount(self) -> None:
         self.show_title(tr("Storage"))
-        entitle(self.list, tr("Workspaces and sessions"))
-        entitle(self._errors, tr("Recent snapshot errors"))
+        set_border_title(self.list, tr("Workspaces and sessions"))
+        set_border_title(self._errors, tr("Recent snapshot errors"))
         self.list.set_placeholder(tr("Loading…"))
         self._load()
 
     def _load(self) -> None:
         context = self.app.context
         self._measuring.run(partial(_rows, context, self._unfolded), self._show, self.app.report)
-        self._reading.run(partial(storage.recent_errors, context), self._show_errors, self.app.report)
+        self._reading.run(partial(maintenance.recent_errors, context), self._show_errors, self.app.report)
 
     def _show(self, rows: list[Row]) -> None:
         self.show_title(tr("Storage"), units.size(sum(row.size for row in rows if row.session is None)))
         self.list.set_placeholder(tr("There are no snapshots yet."))
         self.list.set_rows(rows)
 
-    def _show_errors(self, errors: list[storage.ErrorRecord]) -> None:
+    def _show_errors(self, errors: list[maintenance.ErrorRecord]) -> None:
         self._errors.set_placeholder(tr("None."))
         self._errors.show(
             [
@@ -93,7 +97,7 @@ class StorageScreen(Page[None]):
     def action_collect(self) -> None:
         self._do(
             tr("Compacting…"),
-            partial(storage.gc, self.app.context, None),
+            partial(maintenance.gc, self.app.context, None),
             lambda freed: tr("Compacted: {size} freed.", size=units.size(max(freed, 0))),
         )
 
@@ -102,12 +106,12 @@ class StorageScreen(Page[None]):
             show_notices(self.app, tr("Damage found"), problems)
             return tr("Damage found") if problems else tr("Every store is sound.")
 
-        self._do(tr("Verifying…"), lambda _: storage.verify(self.app.context), verdict)
+        self._do(tr("Verifying…"), lambda _: maintenance.verify(self.app.context), verdict)
 
     def action_import_plugin(self) -> None:
         self._do(
             tr("Importing…"),
-            lambda _: storage.import_plugin(self.app.context),
+            lambda _: maintenance.import_plugin(self.app.context),
             lambda count: tr("Imported {snapshots}.", snapshots=wording.snapshots(count)),
         )
 
@@ -118,23 +122,23 @@ class StorageScreen(Page[None]):
         context = self.app.context
         which = (row.folder, None, row.snapshot.id) if row.snapshot else (row.folder, row.session, None)
 
-        def ask(doomed: list[Snapshot]) -> None:
+        def ask(to_delete: list[Snapshot]) -> None:
             what = [wording.folder(row.folder), self._session_name(row.session), _snapshot_name(row.snapshot)]
             warnings = [tr("Those files can never be recalled again. The workspace and the chat are not touched.")]
             warnings += [tr("Past recalls here can no longer be undone.")] if row.session is None else []
             lines = [paragraph(" › ".join(filter(None, what)), "strong"), [], paragraph("\n".join(warnings), "warn")]
-            title = tr("Delete {snapshots}?", snapshots=wording.snapshots(len(doomed)))
+            title = tr("Delete {snapshots}?", snapshots=wording.snapshots(len(to_delete)))
             self.app.push_screen(YesOrNo(title, lines), answered)
 
         def answered(agreed: bool | None) -> None:
             if agreed:
                 self._do(
                     tr("Deleting…"),
-                    lambda _: storage.delete(context, *which),
+                    lambda _: maintenance.delete(context, *which),
                     lambda count: tr("Deleted {snapshots}.", snapshots=wording.snapshots(count)),
                 )
 
-        self._counting.run(partial(storage.doomed, context, *which), ask, self.app.report)
+        self._counting.run(partial(maintenance.to_delete, context, *which), ask, self.app.report)
 
     def _do(self, doing: str, work: Callable[[Progress], T], verdict: Callable[[T], str]) -> None:
         if self._working:
@@ -175,14 +179,14 @@ class StorageScreen(Page[None]):
 
 def _rows(context: Context, unfolded: frozenset[tuple[str, str | None]]) -> list[Row]:
     rows = []
-    for workspace in storage.usage(context):
+    for workspace in maintenance.usage(context):
         folder = workspace.folder
         rows.append(Row(folder, None, None, workspace.snapshots, workspace.size, workspace.in_workspace))
         for usage in workspace.sessions:
             rows.append(Row(folder, usage.session, None, usage.snapshots, usage.size))
             if (folder, usage.session) in unfolded:
                 rows += [
-                    Row(folder, usage.session, found) for found in storage.snapshots(context, folder, usage.session)
+                    Row(folder, usage.session, found) for found in maintenance.snapshots(context, folder, usage.session)
                 ]
     return rows
 
@@ -190,13 +194,13 @@ def _rows(context: Context, unfolded: frozenset[tuple[str, str | None]]) -> list
 def _snapshot_name(snapshot: Snapshot | None) -> str:
     if snapshot is None:
         return ""
-    occasions = {
-        Occasion.MESSAGE: tr("at a message"),
-        Occasion.TURN_START: tr("at the start of a turn"),
-        Occasion.TURN_END: tr("at the end of a turn"),
-        Occasion.MANUAL: tr("taken by hand"),
-        Occasion.BEFORE: tr("before a restore"),
-        Occasion.AFTER: tr("after a restore"),
-        Occasion.IMPORTED: tr("from the web plugin"),
+    triggers = {
+        Trigger.MESSAGE: tr("at a message"),
+        Trigger.TURN_START: tr("at the start of a turn"),
+        Trigger.TURN_END: tr("at the end of a turn"),
+        Trigger.MANUAL: tr("taken by hand"),
+        Trigger.BEFORE: tr("before a restore"),
+        Trigger.AFTER: tr("after a restore"),
+        Trigger.IMPORTED: tr("from the web plugin"),
     }
-    return f"{wording.timestamp(snapshot.time)} {occasions.get(snapshot.occasion, '')}"
+    return f"{wording.timestamp(snapshot.time)} {triggers.get(snapshot.trigger, '')}"

@@ -9,7 +9,7 @@ from textual.screen import Screen
 
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.widgets.bars import Bar, KeyBar
-from recall_tui.ui.widgets.lines import entitle
+from recall_tui.ui.widgets.lines import set_border_title
 
 if TYPE_CHECKING:
     from recall_tui.ui.app import RecallApp
@@ -89,7 +89,7 @@ class Dialog(View[Result]):
     def __init__(self, title: str, *, large: bool = False) -> None:
         super().__init__()
         self.box = Vertical(classes="dialog large" if large else "dialog")
-        entitle(self.box, title)
+        set_border_title(self.box, title)
 
     def content(self) -> ComposeResult:
         raise NotImplementedError

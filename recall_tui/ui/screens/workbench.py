@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.widget import Widget
 
-from recall_tui.ui.language import tr
+from recall_tui.language import tr
 from recall_tui.ui.panes.asks import AskBar
 from recall_tui.ui.panes.changes import ChangesPane
 from recall_tui.ui.panes.conversation import ConversationPane
@@ -16,7 +16,7 @@ from recall_tui.ui.screens.view import Page
 from recall_tui.ui.status import Banner
 from recall_tui.ui.widgets.bars import Bar
 from recall_tui.ui.widgets.fields import Field, ListField
-from recall_tui.ui.widgets.lines import entitle
+from recall_tui.ui.widgets.lines import set_border_title
 
 WIDE = 110  # columns; below it, only the focused pane and its companion are shown
 
@@ -54,7 +54,7 @@ class Workbench(Page[None]):
     def retitle(self) -> None:
         for pane in (self.sessions, self.messages, self.draft, self.changes):
             pane.retitle()
-        entitle(self.conversation, tr("Conversation"))
+        set_border_title(self.conversation, tr("Conversation"))
         self._filter.placeholder = tr("Type to filter")
 
     def on_resize(self) -> None:

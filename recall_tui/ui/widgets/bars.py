@@ -6,11 +6,11 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
+from recall_tui.language import tr
 from recall_tui.snapshots.model import Progress
 from recall_tui.ui.actions import ACTIONS
-from recall_tui.ui.background import Latest
+from recall_tui.ui.background import CoalescedCallback
 from recall_tui.ui.keymap import shown
-from recall_tui.ui.language import tr
 from recall_tui.ui.text import Line, spread, width_of
 from recall_tui.ui.widgets.lines import painted
 
@@ -36,7 +36,9 @@ class Bar(Widget):
 
     def track(self, doing: str) -> Progress:
         """For a worker to report to, until the bar is told to `rest`."""
-        self._reports = reports = Latest[tuple[int, int]](self, lambda counts: self.show_progress(doing, *counts))
+        self._reports = reports = CoalescedCallback[tuple[int, int]](
+            self, lambda counts: self.show_progress(doing, *counts)
+        )
         reports((0, 0))  # comes a frame later, so that quick work is not slowed by drawing it
         return lambda done, total: reports((done, total))
 

@@ -26,7 +26,7 @@ def painted(line: Line, tones: dict[str, Style], base: Style) -> Strip:
     return Strip([Segment(clean(text), base + tones[tone]) for text, tone in line if text])
 
 
-def entitle(widget: Widget, title: str, subtitle: str = "") -> None:
+def set_border_title(widget: Widget, title: str, subtitle: str = "") -> None:
     """Setting a title redraws the whole widget, so an unchanged one is left alone."""
     titles = Content(clean(title)), Content(clean(subtitle))
     if (widget.border_title or "", widget.border_subtitle or "") != tuple(title.markup for title in titles):

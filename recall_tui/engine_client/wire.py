@@ -14,12 +14,12 @@ from typing import Any, BinaryIO
 from recall_tui import __version__
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.snapshots.model import Occasion, Reason, Status
+from recall_tui.snapshots.model import SkipReason, SnapshotStatus, Trigger
 
 _PREFIX = f"recorder-{__version__}-"  # after an upgrade, an older recorder is not asked
 _LONGEST_ADDRESS = 100
 
-for _enum in (Occasion, Reason, Status):  # early 3.11 releases pickle a member as a call to `getattr`
+for _enum in (Trigger, SkipReason, SnapshotStatus):  # early 3.11 releases pickle a member as a call to `getattr`
     copyreg.pickle(_enum, lambda member: (type(member), (member.value,)))
 
 

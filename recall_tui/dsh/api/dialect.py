@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from recall_tui.dsh import decoding
+from recall_tui.dsh.errors import NO_SUCH_SESSION, UNKNOWN_METHOD, CallRejected, Json, array, string
 from recall_tui.dsh.model import Approval, Image, ImageRef, Questions, Session, SessionsChanged, Settled
-from recall_tui.dsh.replies import NO_SUCH_SESSION, UNKNOWN_METHOD, Json, Refusal, array, string
 from recall_tui.dsh.transport import Socket, Transport
 
 LIVE_JOB_STATES = ("running", "stopping")
@@ -107,7 +107,7 @@ class Dialect(ABC):
     def workspace_list(self) -> Json:
         try:
             return self._workspace_list()
-        except Refusal as refusal:
+        except CallRejected as refusal:
             if refusal.code != UNKNOWN_METHOD:
                 raise
             return {"items": [], "archivedSessionIds": []}  # a build whose workspace plugin does not load
@@ -118,7 +118,7 @@ class Dialect(ABC):
     def create(self, folder: str) -> str:
         try:
             place = {"workspaceId": self.request("workspace/create", path=folder)["workspace"]["workspaceId"]}
-        except Refusal as refusal:
+        except CallRejected as refusal:
             if refusal.code != UNKNOWN_METHOD:
                 raise
             place = {"cwd": folder}
@@ -139,7 +139,7 @@ class Dialect(ABC):
     def _new_session(self, method: str, **fields: Json) -> str:
         try:
             return string(self.request(method, **fields)["sessionId"])
-        except Refusal as refusal:
+        except CallRejected as refusal:
             if not refusal.code.endswith("workspace-attach-failed"):
                 raise
             return string(refusal.details["sessionId"])  # its folder is gone: it exists, but in no workspace
@@ -158,7 +158,7 @@ class Dialect(ABC):
     def cancel(self, session: str) -> None:
         try:
             self.request("session/cancel", sessionId=session)
-        except Refusal as refusal:
+        except CallRejected as refusal:
             if refusal.code != NO_SUCH_SESSION:  # which is also the answer for a session that is not loaded
                 raise
 
@@ -166,7 +166,7 @@ class Dialect(ABC):
         arguments = {"agentId": session, "line": line, self._command_attachments: []}
         result = self.transport.call("commands/execute", {"args": arguments})["result"]
         if result["kind"] != "success":
-            raise Refusal(line, {"code": "command-failed", "message": result.get("text", result["kind"])})
+            raise CallRejected(line, {"code": "command-failed", "message": result.get("text", result["kind"])})
 
 
 def live_jobs(session: str, jobs: Json) -> list[Job]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
 
-from recall_tui.snapshots.capture.reading import Result, read_file
+from recall_tui.snapshots.capture.file_reader import Result, read_file
 from recall_tui.snapshots.model import Progress
 from recall_tui.snapshots.storage.pack import PackWriter
 
@@ -22,7 +22,7 @@ _WORKER_COST = 6_000_000  # as does starting a worker
 _MAX_WORKERS = 7
 
 
-class Readers:
+class ReadPool:
     """Threads would spend their time passing the GIL around, so each worker is a process with a pack of its own.
 
     The workers' packs are whole once this has been left without an error, and gone otherwise.

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from recall_tui.dsh.dialect import ApprovalAsked, Dialect, Feed, Signal
+from recall_tui.dsh.api.dialect import ApprovalAsked, Dialect, Feed, Signal
+from recall_tui.dsh.errors import as_dsh_error
 from recall_tui.dsh.model import Approval, Disconnected, DshError, Event, Questions, SessionsChanged, Settled
 from recall_tui.dsh.processes import Processes
-from recall_tui.dsh.replies import understood
 
 QUIET_SECONDS = 0.2  # the least time between two reports that the list has changed
 DISCOVERY_SECONDS = 1.0
 
 
-class Watching:
+class OverviewFeed:
     def __init__(
         self,
         processes: Processes,
@@ -53,7 +53,7 @@ class Watching:
 
     def _read(self, dialect: Dialect, feed: Feed) -> None:
         try:
-            with feed.socket, understood():
+            with feed.socket, as_dsh_error():
                 while True:
                     for signal in feed.translate(feed.socket.poll(None)):
                         self._signals.put((dialect, signal))
@@ -79,7 +79,7 @@ class Watching:
                 self._detach(dialect)
 
     def _discover(self) -> None:
-        with suppress(DshError), understood():
+        with suppress(DshError), as_dsh_error():
             for dialect in self._processes.all():
                 if dialect not in self._feeds:
                     self._list_changed = True

@@ -35,8 +35,8 @@ def end_tree(process: psutil.Process, *, force: bool = False) -> None:
 
 if __name__ == "__main__":
     with suppress(psutil.NoSuchProcess):
-        tethered = psutil.Process(int(sys.argv[1]))
+        watched = psutil.Process(int(sys.argv[1]))
         sys.stdin.read()
-        end_tree(tethered)
+        end_tree(watched)
         for folder in sys.argv[2:]:
             shutil.rmtree(folder, ignore_errors=True)

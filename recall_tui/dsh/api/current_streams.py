@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from recall_tui.dsh import decoding
+from recall_tui.dsh.api.dialect import LISTED_PROJECTIONS, Feed, Logged, Signal, Streaming, approval_asked
 from recall_tui.dsh.conversation import streamed
-from recall_tui.dsh.dialect import LISTED_PROJECTIONS, Feed, Logged, Signal, Streaming, approval_asked
+from recall_tui.dsh.errors import UNKNOWN_METHOD, CallRejected, Json, string
 from recall_tui.dsh.model import Questions, SessionsChanged, Settled
-from recall_tui.dsh.replies import UNKNOWN_METHOD, Json, Refusal, string
 from recall_tui.dsh.transport import Socket, Transport
 
 SOCKET = "remote.mux"
@@ -24,9 +24,9 @@ def open_stream(socket: Socket, endpoint: str, request: Json = None, name: str =
 def item(frame: Json) -> Json:
     """What a frame carries. None of the streams that we open ends by itself."""
     if frame["type"] == "error":
-        raise Refusal(frame["streamId"].partition(" ")[0], frame["error"])
+        raise CallRejected(frame["streamId"].partition(" ")[0], frame["error"])
     if frame["type"] == "end":
-        raise Refusal(frame["streamId"].partition(" ")[0], {"code": "stream-ended"})
+        raise CallRejected(frame["streamId"].partition(" ")[0], {"code": "stream-ended"})
     return frame["value"] if frame["type"] == "item" else {"type": ""}
 
 
@@ -63,7 +63,7 @@ def overview_signals(frame: Json) -> Iterator[Signal]:
     stream = frame.get("streamId")
     try:
         value = item(frame)
-    except Refusal as refusal:
+    except CallRejected as refusal:
         if refusal.code != UNKNOWN_METHOD or stream == "$events":
             raise
         return  # the list then changes a little less promptly

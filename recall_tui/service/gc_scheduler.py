@@ -10,25 +10,25 @@ from functools import partial
 from recall_tui import settings
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.snapshots import failures
-from recall_tui.snapshots.chores import Chores
+from recall_tui.scheduler import Scheduler
+from recall_tui.snapshots import error_log
 from recall_tui.snapshots.storage import upkeep
-from recall_tui.snapshots.storage.stores import Stores
+from recall_tui.snapshots.storage.locator import StoreLocator
 
 _QUIET = 2  # seconds after a snapshot
 _FIRST_ROUND = 60
 
 
-class Keeper:
-    def __init__(self, home: Home, stores: Stores) -> None:
+class GcScheduler:
+    def __init__(self, home: Home, stores: StoreLocator) -> None:
         self._home, self._stores = home, stores
-        self._chores = Chores(partial(failures.note, home, ""))
+        self._scheduler = Scheduler(partial(error_log.note, home, ""))
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
-        self._chores.later("round", _FIRST_ROUND, self._round)
+        self._scheduler.later("round", _FIRST_ROUND, self._round)
 
     def snapshot_taken(self, workspace: str) -> None:
-        self._chores.later(workspace, _QUIET, partial(self._collect_if_due, workspace), put_off=False)
+        self._scheduler.later(workspace, _QUIET, partial(self._collect_if_due, workspace), put_off=False)
 
     def close(self) -> None:
         """gc may be killed at any point."""
@@ -39,10 +39,10 @@ class Keeper:
                     process.kill()
                 else:
                     os.killpg(process.pid, signal.SIGKILL)
-        self._chores.close()
+        self._scheduler.close()
 
     def _round(self) -> None:
-        self._chores.later("round", 3600, self._round)
+        self._scheduler.later("round", 3600, self._round)
         for store in self._stores.all():
             self._collect_if_due(store.workspace)
 
@@ -64,4 +64,4 @@ class Keeper:
         )
         complaint = process.communicate()[1].decode(errors="replace").strip()
         if process.returncode > 0:
-            failures.note(self._home, workspace, RecallError("gc failed: {cause}", cause=complaint))
+            error_log.note(self._home, workspace, RecallError("gc failed: {cause}", cause=complaint))

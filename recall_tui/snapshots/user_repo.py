@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from recall_tui.snapshots.git import Git, GitError
-from recall_tui.snapshots.stamps import Sources
+from recall_tui.snapshots.stamps import FileStamps
 
 
 def enclosing(folder: Path) -> Path | None:
@@ -36,8 +36,8 @@ class Repository:
         except (GitError, ValueError):
             own = shared = ".git"
         self._own, self.shared = top / own, top / shared
-        self._head: tuple[Sources, str] | None = None
-        self._tracked: tuple[Sources, bytes, set[bytes]] | None = None
+        self._head: tuple[FileStamps, str] | None = None
+        self._tracked: tuple[FileStamps, bytes, set[bytes]] | None = None
 
     def ignores_case(self) -> bool:
         return self.git.attempt("config", "--bool", "core.ignoreCase")[1].strip() == b"true"
@@ -46,14 +46,14 @@ class Repository:
         if self._head is None or self._head[0].changed():
             branch = os.fsdecode(self.git.attempt("symbolic-ref", "-q", "HEAD")[1]).strip() or "HEAD"
             refs = [self.shared / name for name in (branch, "packed-refs", "reftable/tables.list")]
-            sources = Sources([self._own / "HEAD", *refs])
+            sources = FileStamps([self._own / "HEAD", *refs])
             self._head = sources, self.git.attempt("rev-parse", "-q", "--verify", "HEAD")[1].decode().strip()
         return self._head[1]
 
     def tracked(self) -> set[bytes]:
         """Tracked files and the folders that lead to them. The same object for as long as they are the same."""
         if self._tracked is None or self._tracked[0].changed():
-            sources = Sources([self._own / "index"])
+            sources = FileStamps([self._own / "index"])
             part = ["--", os.fsdecode(b":(literal)" + self._prefix)] if self._prefix else []
             listing = self.git.attempt("ls-files", "-z", *part)[1] if self.top.is_dir() else b""
             if self._tracked is not None and self._tracked[1] == listing:

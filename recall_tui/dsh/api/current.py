@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from recall_tui.dsh import slash_streams as streams
-from recall_tui.dsh.dialect import Dialect, Feed, Job, Page, live_jobs
+from recall_tui.dsh.api import current_streams as streams
+from recall_tui.dsh.api.dialect import Dialect, Feed, Job, Page, live_jobs
+from recall_tui.dsh.errors import UNKNOWN_METHOD, CallRejected, Json, array
 from recall_tui.dsh.model import Approval, Questions, Session
-from recall_tui.dsh.replies import UNKNOWN_METHOD, Json, Refusal, array
 from recall_tui.dsh.transport import Transport
 
 PAST_ANY_END = 2**52
@@ -16,12 +16,12 @@ def offers(transport: Transport, method: str, payload: Json) -> bool:
     """Whether a call exists. With its arguments missing, it is turned down before it does anything."""
     try:
         transport.call(method, payload)
-    except Refusal as refusal:
+    except CallRejected as refusal:
         return refusal.code != UNKNOWN_METHOD
     return True
 
 
-class Slash(Dialect):
+class CurrentApi(Dialect):
     _command_attachments = "submittedAttachments"
 
     def __init__(self, transport: Transport) -> None:
@@ -48,7 +48,7 @@ class Slash(Dialect):
         """The refusal of a page past the end names the end. On 0.1.5 nothing else does without loading the agent."""
         try:
             self.request("session/page", address=streams.address(session), throughSeq=PAST_ANY_END, maxMessages=1)
-        except Refusal as refusal:
+        except CallRejected as refusal:
             if end := re.search(r"past cursor (-?\d+)", refusal.reason):
                 return int(end[1])
             if refusal.code != "gateway-bad-request":

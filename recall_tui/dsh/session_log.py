@@ -2,10 +2,10 @@
 
 from threading import RLock
 
+from recall_tui.dsh.api.dialect import Dialect, Page
 from recall_tui.dsh.conversation import Conversation
-from recall_tui.dsh.dialect import Dialect, Page
+from recall_tui.dsh.errors import Json, unknown_behaviour
 from recall_tui.dsh.model import Transcript
-from recall_tui.dsh.replies import Json, unknown_behaviour
 
 # Page sizes, in messages.
 CATCH_UP_PAGE = 2
@@ -13,7 +13,7 @@ SCREEN_PAGE = 100
 LARGEST_PAGE = 1000
 
 
-class History:
+class SessionLog:
     def __init__(self, session: str) -> None:
         self.session = session
         self.lock = RLock()  # hold it while reading a conversation

@@ -8,7 +8,7 @@ from recall_tui.dsh.logs import sessions_on_disk
 from recall_tui.dsh.model import DshError, Session
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Occasion, Snapshot
+from recall_tui.snapshots.model import Snapshot, Trigger
 from recall_tui.snapshots.storage import upkeep
 from recall_tui.snapshots.storage.store import Store
 
@@ -39,7 +39,7 @@ def clear_away(context: Context, stores: Collection[Store]) -> None:
 
 def _held_messages(context: Context, listed: list[Session], store: Store) -> set[str]:
     def may_be_here(folder: str) -> bool:  # one that is gone may have been a link to this workspace
-        return not os.path.isdir(folder) or context.library.is_same(folder, store.workspace)
+        return not os.path.isdir(folder) or context.queries.is_same(folder, store.workspace)
 
     here = [session for session in listed if not session.subagent and may_be_here(session.cwd)]
     return {message.id for session in here for message in context.client().transcript(session.id).messages}
@@ -49,14 +49,14 @@ def _unheld(snapshots: list[Snapshot], held: set[str]) -> Iterator[str]:
     """All but those of held messages, with the starts and ends of their turns, and those of operations."""
     turn: list[Snapshot] = []
     for snapshot in [*snapshots, None]:
-        over = snapshot is None or (snapshot.occasion is Occasion.TURN_START and _is_closed(turn))
-        if over or (snapshot and snapshot.occasion is Occasion.IMPORTED):
+        over = snapshot is None or (snapshot.trigger is Trigger.TURN_START and _is_closed(turn))
+        if over or (snapshot and snapshot.trigger is Trigger.IMPORTED):
             spared = any(row.message in held for row in turn)
             yield from (row.id for row in turn if row.root and row.message not in held and (row.message or not spared))
             turn = []
-        if snapshot is not None and snapshot.occasion not in (Occasion.BEFORE, Occasion.AFTER):
+        if snapshot is not None and snapshot.trigger not in (Trigger.BEFORE, Trigger.AFTER):
             turn.append(snapshot)
 
 
 def _is_closed(turn: list[Snapshot]) -> bool:
-    return not turn or any(row.occasion is Occasion.TURN_END and row.turn == turn[0].turn for row in turn)
+    return not turn or any(row.trigger is Trigger.TURN_END and row.turn == turn[0].turn for row in turn)

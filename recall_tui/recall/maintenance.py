@@ -4,15 +4,15 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from recall_tui.errors import Notice, Refused
-from recall_tui.recall import deleted, importing
+from recall_tui.recall import importing, orphans
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import failures
-from recall_tui.snapshots.failures import ErrorRecord as ErrorRecord
-from recall_tui.snapshots.model import NotFound, Occasion, Progress, Snapshot, no_progress
+from recall_tui.snapshots import error_log
+from recall_tui.snapshots.error_log import ErrorRecord as ErrorRecord
+from recall_tui.snapshots.model import NotFound, Progress, Snapshot, Trigger, no_progress
 from recall_tui.snapshots.storage import upkeep
 from recall_tui.snapshots.storage.store import Store
 
-_OF_OPERATIONS = (Occasion.BEFORE, Occasion.AFTER)
+_OF_OPERATIONS = (Trigger.BEFORE, Trigger.AFTER)
 
 
 class SessionUsage(NamedTuple):
@@ -32,13 +32,13 @@ class WorkspaceUsage(NamedTuple):
 
 def usage(context: Context, folder: str | None = None) -> list[WorkspaceUsage]:
     """Largest first."""
-    with failures.explained():
+    with error_log.explained():
         return sorted(map(_usage, _stores(context, folder)), key=lambda workspace: -workspace.size)
 
 
 def snapshots(context: Context, folder: str, session: str | None = None) -> list[Snapshot]:
     """Newest first."""
-    catalog = context.library.store(folder).catalog
+    catalog = context.queries.store(folder).catalog
     rows = catalog.since(0) if session is None else catalog.of_session(session)
     return [snapshot for snapshot in reversed(rows) if snapshot.root is not None]
 
@@ -47,8 +47,8 @@ def gc(context: Context, folder: str | None = None, progress: Progress = no_prog
     """Returns the bytes freed."""
     context.recover_quietly()
     stores, freed = _stores(context, folder), 0
-    with failures.explained():
-        deleted.clear_away(context, stores)
+    with error_log.explained():
+        orphans.clear_away(context, stores)
         for done, store in enumerate(stores):
             progress(done, len(stores))
             before = store.size()
@@ -59,18 +59,18 @@ def gc(context: Context, folder: str | None = None, progress: Progress = no_prog
 
 def verify(context: Context, folder: str | None = None) -> list[Notice]:
     """The problems found."""
-    with failures.explained():
+    with error_log.explained():
         return [problem for store in _stores(context, folder) for problem in upkeep.verify(store)]
 
 
-def doomed(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> list[Snapshot]:
+def to_delete(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> list[Snapshot]:
     """What `delete` would remove. An operation's snapshots go only with the whole workspace's."""
     found = [row for row in snapshots(context, folder, session) if snapshot in (None, row.id)]
     if session is None and snapshot is None:
         return found
     if not found:
         raise NotFound("There is no such snapshot.", "`recall-tui store usage` shows what is stored.")
-    if not (found := [row for row in found if row.occasion not in _OF_OPERATIONS]):
+    if not (found := [row for row in found if row.trigger not in _OF_OPERATIONS]):
         raise Refused("Undo needs this snapshot.", "It goes when you delete all of the workspace's snapshots.")
     return found
 
@@ -78,20 +78,20 @@ def doomed(context: Context, folder: str, session: str | None = None, snapshot: 
 def delete(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> int:
     """Delete a snapshot, a session's, or all with the history of operations. Returns how many."""
     context.recover_quietly()
-    store, names = context.library.store(folder), [row.id for row in doomed(context, folder, session, snapshot)]
-    with failures.explained():
+    store, names = context.queries.store(folder), [row.id for row in to_delete(context, folder, session, snapshot)]
+    with error_log.explained():
         upkeep.delete(store, names, operations=session is None and snapshot is None)
         upkeep.collect(store, thorough=True)
     return len(names)
 
 
 def recent_errors(context: Context) -> list[ErrorRecord]:
-    return failures.recent(context.home)
+    return error_log.recent(context.home)
 
 
 def import_plugin(context: Context, folder: str | None = None) -> int:
     """Returns how many of the web plugin's snapshots were new."""
-    with failures.explained():
+    with error_log.explained():
         imported, errors = importing.import_what_can_be(context, folder)
     if errors:
         raise errors[0]
@@ -99,7 +99,7 @@ def import_plugin(context: Context, folder: str | None = None) -> int:
 
 
 def _stores(context: Context, folder: str | None) -> list[Store]:
-    return context.library.stores.usable() if folder is None else [context.library.store(folder)]
+    return context.queries.stores.usable() if folder is None else [context.queries.store(folder)]
 
 
 def _usage(store: Store) -> WorkspaceUsage:

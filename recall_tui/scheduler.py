@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Hashable
 
 
-class Chores:
+class Scheduler:
     def __init__(self, on_error: Callable[[Exception], None]) -> None:
         self._on_error = on_error
         self._due: dict[Hashable, tuple[float, Callable[[], object]]] = {}

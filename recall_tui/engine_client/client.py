@@ -4,10 +4,19 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from recall_tui.engine_client import wire
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.recorder import wire
-from recall_tui.snapshots.model import Capture, Operation, Plan, Progress, Restore, Skipped, Snapshot, no_progress
+from recall_tui.snapshots.model import (
+    Operation,
+    Plan,
+    Progress,
+    RestoreRequest,
+    Skipped,
+    Snapshot,
+    SnapshotRequest,
+    no_progress,
+)
 
 if TYPE_CHECKING:
     from recall_tui.snapshots.engine import Engine
@@ -21,7 +30,7 @@ class _Lost(Exception):
     """The recorder died while it had our request."""
 
 
-class SharedEngine:
+class EngineClient:
     """See `Engine` for each call."""
 
     def __init__(self, home: Home, *, watch: bool) -> None:
@@ -29,7 +38,7 @@ class SharedEngine:
         self._local: Engine | None = None
         self._mutex = threading.Lock()
 
-    def capture(self, request: Capture, progress: Progress = no_progress) -> Snapshot:
+    def capture(self, request: SnapshotRequest, progress: Progress = no_progress) -> Snapshot:
         snapshot: Snapshot = self._call("capture", request.folder, (request,), progress)
         return snapshot
 
@@ -40,12 +49,12 @@ class SharedEngine:
         skipped: list[Skipped] = self._call("left_out", snapshot.workspace, (snapshot,), no_progress)
         return skipped
 
-    def plan(self, request: Restore, progress: Progress = no_progress) -> Plan:
+    def plan(self, request: RestoreRequest, progress: Progress = no_progress) -> Plan:
         plan: Plan = self._call("plan", request.workspace, (request,), progress)
         return plan
 
     def restore(
-        self, request: Restore, fingerprint: str, operation: Operation, progress: Progress = no_progress
+        self, request: RestoreRequest, fingerprint: str, operation: Operation, progress: Progress = no_progress
     ) -> Operation:
         try:
             done: Operation = self._call("restore", request.workspace, (request, fingerprint, operation), progress)
@@ -63,7 +72,7 @@ class SharedEngine:
     def local(self) -> "Engine":
         with self._mutex:
             if self._local is None:
-                from recall_tui.recorder.local import open_engine
+                from recall_tui.engine_client.local import open_engine
 
                 self._local = open_engine(self._home, long_lived=self._watch)
             return self._local

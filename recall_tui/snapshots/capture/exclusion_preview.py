@@ -12,7 +12,7 @@ from recall_tui.locations import Home
 from recall_tui.snapshots.capture.matching import Match, PatternMatcher, takes_out
 from recall_tui.snapshots.capture.policy import MAX_DEPTH, pattern_lines
 from recall_tui.snapshots.capture.rules import Rules
-from recall_tui.snapshots.model import Reason
+from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.storage.store import Store
 
 _SUGGESTIONS = 8
@@ -30,7 +30,7 @@ class _Item(NamedTuple):
     ignored: bool
 
 
-class Survey:
+class ExclusionPreview:
     """Walks the workspace once, ignored folders too; each question after that only asks git to match."""
 
     def __init__(self, home: Home, store: Store) -> None:
@@ -81,9 +81,9 @@ class Survey:
         found.sort(key=lambda item: item.size is not None)
         verdicts = rules.judge(*_split(found))
         return [
-            item._replace(ignored=verdict is Reason.IGNORED)
+            item._replace(ignored=verdict is SkipReason.IGNORED)
             for item, verdict in zip(found, verdicts, strict=True)
-            if verdict is not Reason.PROTECTED
+            if verdict is not SkipReason.PROTECTED
         ]
 
     def _outcomes(self, text: str) -> list[tuple[_Item, int | None, bool]]:

@@ -13,7 +13,7 @@ UNKNOWN_METHOD = "gateway-invocation-unavailable"
 NO_SUCH_SESSION = "session-not-found"
 
 
-class Refusal(DshError):
+class CallRejected(DshError):
     """DSH understood the call and said no."""
 
     def __init__(self, method: str, error: Json) -> None:
@@ -45,7 +45,7 @@ def unknown_behaviour(detail: str) -> DshError:
 
 
 @contextmanager
-def understood() -> Iterator[None]:
+def as_dsh_error() -> Iterator[None]:
     """Code inside may index DSH's JSON freely: a reply of another shape becomes a `DshError`. Also a decorator."""
     try:
         yield

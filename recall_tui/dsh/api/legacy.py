@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from recall_tui.dsh import decoding
-from recall_tui.dsh.dialect import (
+from recall_tui.dsh.api.dialect import (
     LISTED_PROJECTIONS,
     Dialect,
     Feed,
@@ -14,13 +14,13 @@ from recall_tui.dsh.dialect import (
     approval_asked,
     live_jobs,
 )
+from recall_tui.dsh.errors import CallRejected, Json, array, string
 from recall_tui.dsh.model import Approval, Questions, Session, SessionsChanged, Settled
-from recall_tui.dsh.replies import Json, Refusal, array, string
 
 STATE_FRAMES = ("session/subscribed", "session/queue", "session/jobs", "approval/requested", "question/requested")
 
 
-class Dotted(Dialect):
+class LegacyApi(Dialect):
     version = "0.1.0/0.1.1"
     forks_keep_inbox = False
     _command_attachments = "images"
@@ -64,7 +64,7 @@ class Dotted(Dialect):
             body = {"type": "client-response", "rpcId": frame["rpcId"], "result": result}
             receipt = self.transport.post("respond", body)
             if not receipt["accepted"] and receipt["reason"] != "not-pending":
-                raise Refusal("respond", {"code": receipt["reason"]})
+                raise CallRejected("respond", {"code": receipt["reason"]})
 
     def overview_feeds(self) -> Iterator[Feed]:
         for name in ("events.host", "events.mux"):

@@ -8,19 +8,19 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from recall_tui.engine_client.local import open_engine
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.recorder.keeper import Keeper
-from recall_tui.recorder.local import open_engine
-from recall_tui.recorder.queues import FolderQueues
-from recall_tui.recorder.server import Server
+from recall_tui.service.gc_scheduler import GcScheduler
+from recall_tui.service.queues import FolderQueues
+from recall_tui.service.server import Server
 from recall_tui.snapshots import git
 from recall_tui.snapshots.capture.policy import Unsuitable
-from recall_tui.snapshots.model import Capture, Occasion, Snapshot
+from recall_tui.snapshots.model import Snapshot, SnapshotRequest, Trigger
 
 Request = dict[str, Any]
 
-_CAPTURES = (Occasion.MESSAGE, Occasion.TURN_START, Occasion.TURN_END)
+_CAPTURES = (Trigger.MESSAGE, Trigger.TURN_START, Trigger.TURN_END)
 _REMEMBERED = 1000  # answered captures that the bridge may yet call late
 
 
@@ -31,7 +31,7 @@ class Recorder:
         self._engine = open_engine(home, long_lived=True)
         self._queues = FolderQueues()
         self._server = Server(home, self._engine, self._queues)
-        self._keeper = Keeper(home, self._engine.stores)
+        self._gc_scheduler = GcScheduler(home, self._engine.stores)
         self._late: set[str] = set()
         self._answered: dict[str, Snapshot] = {}
         with suppress(RecallError):  # now, and not while a tool waits; each capture reports a missing git
@@ -45,7 +45,7 @@ class Recorder:
                     self._receive(line)
         finally:
             self._server.close()
-            self._keeper.close()
+            self._gc_scheduler.close()
             self._queues.close()
             self._engine.close()
 
@@ -80,13 +80,13 @@ class Recorder:
             reply = _failed(str(RecallError.of(error)))
         self._reply(request, reply)
 
-    def _capture(self, request: Request, capture: Capture) -> Request:
+    def _capture(self, request: Request, capture: SnapshotRequest) -> Request:
         key = repr(request.get("id"))
         snapshot = self._engine.capture(capture._replace(late=capture.late or key in self._late))
         self._answered[key] = snapshot
         if len(self._answered) > 2 * _REMEMBERED:
             self._answered = dict(list(self._answered.items())[-_REMEMBERED:])
-        self._keeper.snapshot_taken(snapshot.workspace)
+        self._gc_scheduler.snapshot_taken(snapshot.workspace)
         if key in self._late:
             self._engine.mark_late(snapshot)
         return {"status": "late" if key in self._late else snapshot.status, "snapshot": snapshot.id}
@@ -113,13 +113,13 @@ class Recorder:
             self._write(json.dumps({"id": request.get("id"), **reply}).encode() + b"\n")
 
 
-def _parse_capture(request: Request) -> Capture:
-    occasion = Occasion(request["event"])
-    message = request["message"] if occasion is Occasion.MESSAGE else ""
+def _parse_capture(request: Request) -> SnapshotRequest:
+    trigger = Trigger(request["event"])
+    message = request["message"] if trigger is Trigger.MESSAGE else ""
     session, turn = request["session"], str(request.get("turn", ""))
     if not isinstance(session, str) or not isinstance(message, str):
         raise TypeError("`session` and `message` must be strings")
-    return Capture(request["cwd"], occasion, session, message, turn, request.get("late") is True)
+    return SnapshotRequest(request["cwd"], trigger, session, message, turn, request.get("late") is True)
 
 
 def _failed(error: str) -> Request:

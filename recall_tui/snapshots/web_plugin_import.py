@@ -15,16 +15,16 @@ from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.matching import Matcher, takes_out
 from recall_tui.snapshots.capture.rules import read_rules
 from recall_tui.snapshots.git import Git
-from recall_tui.snapshots.library import new_id
-from recall_tui.snapshots.model import Change, Entry, Occasion, Reason, Snapshot, Status
+from recall_tui.snapshots.model import Change, Entry, SkipReason, Snapshot, SnapshotStatus, Trigger
 from recall_tui.snapshots.paths import ancestors, canonical, parent_of
-from recall_tui.snapshots.repository import global_ignore_file
+from recall_tui.snapshots.queries import new_id
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree
+from recall_tui.snapshots.user_repo import global_ignore_file
 
 _PLUGIN_FILE_LIMIT = 100 << 20
-_UNKNOWN = Entry("skipped", reason=Reason.UNKNOWN)
+_UNKNOWN = Entry("skipped", reason=SkipReason.UNKNOWN)
 
 
 class Source(NamedTuple):
@@ -57,7 +57,7 @@ def copy_in(source: Source, store: Store) -> int:
     ]
     known = {snapshot.turn for snapshot in store.catalog.imported()}
     own = store.catalog.of_messages([tag[0].removeprefix("snap-") for tag in tags])
-    known |= {f"snap-{snapshot.message}" for snapshot in own if snapshot.status is not Status.FAILED}
+    known |= {f"snap-{snapshot.message}" for snapshot in own if snapshot.status is not SnapshotStatus.FAILED}
     new = [tag for tag in tags if len(tag) == 4 and tag[0] not in known]
     if not new:
         return 0
@@ -78,7 +78,7 @@ def copy_in(source: Source, store: Store) -> int:
         for name, commit, tree, when in sorted(new, key=lambda tag: int(tag[3])):
             message = "" if name.startswith("snap-pre-rollback-") else name.removeprefix("snap-")
             snapshot = Snapshot(
-                new_id(), store.workspace, 0, int(when), Occasion.IMPORTED, Status.LATE,
+                new_id(), store.workspace, 0, int(when), Trigger.IMPORTED, SnapshotStatus.LATE,
                 Entry("folder", 0o700, bytes.fromhex(tree)), sessions.get(message, ""), message, name,
             )  # fmt: skip
             store.catalog.add(snapshot, bytes.fromhex(commit))
@@ -88,7 +88,9 @@ def copy_in(source: Source, store: Store) -> int:
     return len(new)
 
 
-def cautious(store: Store, objects: Objects, target: Snapshot, now: Tree, differences: list[Change]) -> list[Change]:
+def spare_uncertain(
+    store: Store, objects: Objects, target: Snapshot, now: Tree, differences: list[Change]
+) -> list[Change]:
     """It does not say what it left out, and knows only two modes: delete nothing in doubt, and widen nothing."""
     assert target.root is not None
     deletions = [

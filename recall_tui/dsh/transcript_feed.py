@@ -4,20 +4,20 @@ import time
 from collections.abc import Callable, Iterator
 from threading import Event, Thread
 
-from recall_tui.dsh.dialect import Dialect, Feed, Logged, Streaming
-from recall_tui.dsh.history import History
+from recall_tui.dsh.api.dialect import Dialect, Feed, Logged, Streaming
+from recall_tui.dsh.errors import as_dsh_error
 from recall_tui.dsh.model import DshError, Transcript
 from recall_tui.dsh.processes import Processes
-from recall_tui.dsh.replies import understood
+from recall_tui.dsh.session_log import SessionLog
 
 FRAME_SECONDS = 0.05  # changes closer together than this reach the listener as one
 RECHECK_SECONDS = 1.0
 
 
-class Following:
-    """It outlasts a lost connection by trying again. Telling the user about one is `Watching`'s job."""
+class TranscriptFeed:
+    """It outlasts a lost connection by trying again. Telling the user about one is `OverviewFeed`'s job."""
 
-    def __init__(self, processes: Processes, history: History, listener: Callable[[Transcript], None]) -> None:
+    def __init__(self, processes: Processes, history: SessionLog, listener: Callable[[Transcript], None]) -> None:
         self._processes = processes
         self._history = history
         self._listener = listener
@@ -49,7 +49,7 @@ class Following:
     def _transcripts(self) -> Iterator[Transcript]:
         """Until another process takes the session over."""
         session = self._history.session
-        with understood():
+        with as_dsh_error():
             dialect = self._processes.owner(session)
             self._feed = feed = dialect.session_feed(session)
             with feed.socket:

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from recall_tui.errors import Notice, RecallError, UsageError
 from recall_tui.locations import Home
-from recall_tui.snapshots.model import NotFound, Occasion, Operation, Snapshot, Status
+from recall_tui.snapshots.model import NotFound, Operation, Snapshot, SnapshotStatus, Trigger
 from recall_tui.snapshots.paths import canonical
+from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
-from recall_tui.snapshots.storage.stores import Stores
 
 Item = TypeVar("Item")
 
@@ -20,9 +20,9 @@ def new_id() -> str:
     return os.urandom(6).hex()
 
 
-class Library:
+class SnapshotQueries:
     def __init__(self, home: Home) -> None:
-        self.stores = Stores(home)
+        self.stores = StoreLocator(home)
 
     def store(self, folder: str) -> Store:
         if (store := self.stores.existing(folder)) is None:
@@ -80,9 +80,9 @@ class Library:
         store = self.stores.existing(folder)
         if opener or found is None or store is None:
             return found
-        return store.catalog.neighbour(found, [Occasion.TURN_START], later=False)
+        return store.catalog.neighbour(found, [Trigger.TURN_START], later=False)
 
-    def holder(self, snapshot: Snapshot) -> str:
+    def current_session_of(self, snapshot: Snapshot) -> str:
         """The session in which the conversation around this message lives on, by our own operations."""
         store = self.stores.existing(snapshot.workspace)
         holders = [snapshot.session]
@@ -136,9 +136,9 @@ class Library:
     def restoring(self) -> list[Store]:
         return [store for store in self.stores.all() if store.marker.exists()]
 
-    def take_news(self) -> list[Notice]:
+    def take_notices(self) -> list[Notice]:
         """What recoveries have to say, each only once."""
-        return self._from_all(_take_news, [])
+        return self._from_all(_take_notices, [])
 
     def close(self) -> None:
         self.stores.close()
@@ -154,14 +154,14 @@ class Library:
         return found
 
 
-def add_news(store: Store, news: list[Notice]) -> None:
+def add_notices(store: Store, news: list[Notice]) -> None:
     with store.catalog.transaction():
         waiting = store.catalog.fact("news", [])  # a recovery that was itself cut short has said some of it
         store.catalog.set_fact("news", [*waiting, *(item for item in news if list(item) not in waiting)])
         (store.folder / "news").touch()  # so that starting up opens no catalog
 
 
-def _take_news(store: Store) -> list[Notice]:
+def _take_notices(store: Store) -> list[Notice]:
     if not (store.folder / "news").exists():
         return []
     with store.catalog.transaction():
@@ -172,8 +172,8 @@ def _take_news(store: Store) -> list[Notice]:
 
 
 def _shows(snapshot: Snapshot) -> bool:
-    return snapshot.root is not None or (snapshot.status is Status.FAILED and bool(snapshot.message))
+    return snapshot.root is not None or (snapshot.status is SnapshotStatus.FAILED and bool(snapshot.message))
 
 
 def _rank(snapshot: Snapshot, session: str = "") -> tuple[bool, bool, bool, float]:
-    return snapshot.root is None, snapshot.occasion is Occasion.IMPORTED, snapshot.session != session, snapshot.time
+    return snapshot.root is None, snapshot.trigger is Trigger.IMPORTED, snapshot.session != session, snapshot.time

@@ -6,11 +6,11 @@ import threading
 from contextlib import suppress
 from functools import partial
 
+from recall_tui.engine_client import wire
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.recorder import wire
-from recall_tui.recorder.queues import FolderQueues
-from recall_tui.snapshots import failures
+from recall_tui.service.queues import FolderQueues
+from recall_tui.snapshots import error_log
 from recall_tui.snapshots.engine import Engine
 
 _METHODS = ("capture", "left_out", "warm", "plan", "restore", "recover")
@@ -72,5 +72,5 @@ class Server:
             except RecallError as error:
                 tell("error", error)
             except Exception as error:
-                failures.note(self._home, "", error)
+                error_log.note(self._home, "", error)
                 tell("error", RecallError.of(error))

@@ -20,7 +20,7 @@ from recall_tui.dsh.model import (
 from recall_tui.errors import RecallError
 from recall_tui.recall import browse
 from recall_tui.recall.context import Context
-from recall_tui.ui.background import Failed, Lane, Latest, Relay
+from recall_tui.ui.background import CoalescedCallback, Failed, LatestOnlyWorker, LoopCallback
 
 if TYPE_CHECKING:
     from recall_tui.dsh.client import Subscription
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 RETRY_SECONDS = 1
 
 
-class Link:
+class DshConnection:
     """Lives on the event loop. Its subscriptions are opened and closed in its lanes, one at a time."""
 
     def __init__(self, owner: MessagePump, context: Context, changed: Callable[[], object]) -> None:
@@ -37,10 +37,14 @@ class Link:
         self.problem: RecallError | None = None
         self.asks: dict[str, Approval | Questions] = {}
         self._owner, self._context, self._changed = owner, context, changed
-        self._connecting, self._listing, self._following = Lane(owner), Lane(owner), Lane(owner)
+        self._connecting, self._listing, self._following = (
+            LatestOnlyWorker(owner),
+            LatestOnlyWorker(owner),
+            LatestOnlyWorker(owner),
+        )
         self._events: Subscription | None = None
         self._transcripts: Subscription | None = None
-        self._transcript_relay: Relay[Transcript] | None = None
+        self._transcript_relay: LoopCallback[Transcript] | None = None
         self._list_again = False
 
     @property
@@ -48,7 +52,7 @@ class Link:
         return bool(self.version)
 
     def connect(self) -> None:
-        self._event_relay = listener = Relay[Event](self._owner, self._receive)
+        self._event_relay = listener = LoopCallback[Event](self._owner, self._receive)
 
         def work() -> tuple[str, list[Session]]:
             client = self._context.client()
@@ -70,7 +74,7 @@ class Link:
     def follow(self, session: Session, show: Callable[[Transcript], object], failed: Failed) -> None:
         """Instead of the session followed so far. With DSH away, `show` gets what our own records know."""
         self.stop_following()
-        self._transcript_relay = listener = Latest[Transcript](self._owner, show)
+        self._transcript_relay = listener = CoalescedCallback[Transcript](self._owner, show)
         online = self.online
 
         def work() -> Transcript:

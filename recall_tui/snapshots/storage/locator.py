@@ -19,7 +19,7 @@ def home_folder(home: Home, workspace: str) -> Path:
     return home.stores / hashlib.sha256(os.fsencode(os.path.normcase(workspace))).hexdigest()[:24]
 
 
-class Stores:
+class StoreLocator:
     def __init__(self, home: Home) -> None:
         self.home = home
         self._folder = home.stores
@@ -89,7 +89,7 @@ class Stores:
 
     def _is_untracked(self, fallback: Store) -> bool:
         if fallback not in self._untracked:
-            from recall_tui.snapshots.repository import Repository, enclosing
+            from recall_tui.snapshots.user_repo import Repository, enclosing
 
             top = enclosing(Path(fallback.workspace))
             self._untracked[fallback] = top is None or not Repository(top, fallback.folder).tracked()

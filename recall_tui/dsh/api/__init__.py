@@ -1,0 +1,1 @@
+"""DSH's two HTTP APIs, behind one interface."""

@@ -1,0 +1,1 @@
+"""Reaches the service's warm engine, or runs one in this process when no service answers."""

@@ -1,1 +1,0 @@
-"""The process that the bridge starts, and the way to its warm state."""

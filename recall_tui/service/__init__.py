@@ -1,0 +1,1 @@
+"""The process that the bridge starts: it records, keeps the engine warm, and serves the other front ends."""
