@@ -3,6 +3,9 @@
 Sentences stay apart from their values, so the TUI can translate them: always pass literal templates.
 """
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 
@@ -61,3 +64,23 @@ class Refused(RecallError):
     """It would not be safe to go on. Nothing has changed."""
 
     exit_code = 3
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn an `OSError` into a `RecallError` that says what to do next."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        path = error.filename2 or error.filename
+        if path is None and isinstance(error, FileNotFoundError):  # from `getcwd`; a recall may have removed it
+            raise RecallError("The current folder has been deleted.", "Change to one that exists.") from error
+        raise RecallError(
+            "A file operation failed: {cause}.",
+            "Check permissions and free disk space, then try again.",
+            cause=f"{error.strerror}: {os.fsdecode(path)}"
+            if isinstance(path, str | bytes)
+            else error.strerror or str(error),
+        ) from error

@@ -1,4 +1,4 @@
-"""The language of the screen. A catalogue in `locales/` maps each English template to its translation."""
+"""The user's language. Its folder in `locales/` maps each English template to a translation, in one file per area."""
 
 import locale
 import os
@@ -14,8 +14,8 @@ _catalogue: dict[str, str] = {}
 def use(setting: str) -> None:
     language = from_locale() if setting == "auto" else setting
     _catalogue.clear()
-    if language != "en":
-        _catalogue.update(tomllib.loads((LOCALES / f"{language}.toml").read_text(encoding="utf-8")))
+    for path in (LOCALES / language).glob("*.toml"):
+        _catalogue.update(tomllib.loads(path.read_text(encoding="utf-8")))
 
 
 def from_locale() -> str:

@@ -7,10 +7,9 @@ from contextlib import ExitStack
 from types import ModuleType
 
 from recall_tui.cli.output import Result, plain, tell
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, explained
 from recall_tui.locations import Home
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.error_log import explained
 
 
 def run(command: ModuleType, arguments: argparse.Namespace) -> int:

@@ -103,7 +103,7 @@ class ScratchDsh:
                 stderr=log,
                 start_new_session=True,
             )
-        self._running.enter_context(watchdog)
+        self._running.enter_context(guard)
         self._running.callback(guard.kill)
         return dsh
 

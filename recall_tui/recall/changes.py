@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import closing
 
+from recall_tui.errors import explained
 from recall_tui.recall.context import Context
 from recall_tui.snapshots import diffs
-from recall_tui.snapshots.error_log import explained
 from recall_tui.snapshots.model import Change, Entry, LineCount, Snapshot, Trigger, TurnSummary
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from recall_tui import settings
 from recall_tui.dsh import install, presence
 from recall_tui.dsh.model import DshUnavailable
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, explained
 from recall_tui.files import read_text
 from recall_tui.recall.context import Context
 from recall_tui.snapshots import error_log, git
@@ -34,7 +34,7 @@ def examine(context: Context) -> list[Finding]:
     findings = []
     for name, check in checks.items():
         try:
-            with error_log.explained():
+            with explained():
                 findings.append(Finding(name, *check(context)))
         except RecallError as error:
             findings.append(Finding(name, "problem", str(error)))

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
-from recall_tui.errors import Refused, UsageError
+from recall_tui.errors import Refused, UsageError, explained
 from recall_tui.files import read_text, write_atomically
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.capture.exclusion_preview import Effect as Effect
 from recall_tui.snapshots.capture.exclusion_preview import ExclusionPreview as ExclusionPreview
 from recall_tui.snapshots.capture.policy import check_workspace, pattern_lines
-from recall_tui.snapshots.error_log import explained
 from recall_tui.snapshots.model import NotFound
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.storage.store import Store

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from recall_tui.errors import Notice, Refused
+from recall_tui.errors import Notice, Refused, explained
 from recall_tui.recall import importing, orphans
 from recall_tui.recall.context import Context
 from recall_tui.snapshots import error_log
@@ -32,7 +32,7 @@ class WorkspaceUsage(NamedTuple):
 
 def usage(context: Context, folder: str | None = None) -> list[WorkspaceUsage]:
     """Largest first."""
-    with error_log.explained():
+    with explained():
         return sorted(map(_usage, _stores(context, folder)), key=lambda workspace: -workspace.size)
 
 
@@ -47,7 +47,7 @@ def gc(context: Context, folder: str | None = None, progress: Progress = no_prog
     """Returns the bytes freed."""
     context.recover_quietly()
     stores, freed = _stores(context, folder), 0
-    with error_log.explained():
+    with explained():
         orphans.clear_away(context, stores)
         for done, store in enumerate(stores):
             progress(done, len(stores))
@@ -59,7 +59,7 @@ def gc(context: Context, folder: str | None = None, progress: Progress = no_prog
 
 def verify(context: Context, folder: str | None = None) -> list[Notice]:
     """The problems found."""
-    with error_log.explained():
+    with explained():
         return [problem for store in _stores(context, folder) for problem in upkeep.verify(store)]
 
 
@@ -79,7 +79,7 @@ def delete(context: Context, folder: str, session: str | None = None, snapshot: 
     """Delete a snapshot, a session's, or all with the history of operations. Returns how many."""
     context.recover_quietly()
     store, names = context.queries.store(folder), [row.id for row in to_delete(context, folder, session, snapshot)]
-    with error_log.explained():
+    with explained():
         upkeep.delete(store, names, operations=session is None and snapshot is None)
         upkeep.collect(store, thorough=True)
     return len(names)
@@ -91,7 +91,7 @@ def recent_errors(context: Context) -> list[ErrorRecord]:
 
 def import_plugin(context: Context, folder: str | None = None) -> int:
     """Returns how many of the web plugin's snapshots were new."""
-    with error_log.explained():
+    with explained():
         imported, errors = importing.import_what_can_be(context, folder)
     if errors:
         raise errors[0]

@@ -8,8 +8,7 @@ from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.recall import activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.preview import Proposal
-from recall_tui.snapshots.model import Operation, Plan, Progress, no_progress
-from recall_tui.snapshots.queries import new_id
+from recall_tui.snapshots.model import Operation, Plan, Progress, new_id, no_progress
 
 if TYPE_CHECKING:
     from recall_tui.recall.drafts import Draft

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, explained
 from recall_tui.locations import Home
 from recall_tui.scheduler import Scheduler
 from recall_tui.snapshots import error_log, restoring, web_plugin_import
@@ -130,7 +130,7 @@ class Engine:
 
     @contextmanager
     def _open(self, folder: str) -> Iterator[Workspace]:
-        with error_log.explained():
+        with explained():
             at_home, fallback = self.stores.both(folder)
             if at_home not in self._workspaces and fallback not in self._workspaces:
                 policy.check_workspace(self._home, folder)

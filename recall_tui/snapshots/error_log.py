@@ -1,10 +1,8 @@
 """Snapshots fail with nobody watching, so the recent failures are kept for `doctor` and the storage screen."""
 
 import json
-import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from recall_tui.errors import RecallError
@@ -35,23 +33,3 @@ def note(home: Home, folder: str, error: Exception) -> None:
     records = [[time.time(), *newest], *(record for record in older if record[1:] != newest)][:_KEPT]
     with suppress(OSError):
         write_atomically(home.make(home.root) / "errors.json", json.dumps({"version": 1, "errors": records}).encode())
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """Turns the system's errors into ours."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        path = error.filename2 or error.filename
-        if path is None and isinstance(error, FileNotFoundError):  # from `getcwd`; a recall may have removed it
-            raise RecallError("The current folder has been deleted.", "Change to one that exists.") from error
-        raise RecallError(
-            "A file operation failed: {cause}.",
-            "Check permissions and free disk space, then try again.",
-            cause=f"{error.strerror}: {os.fsdecode(path)}"
-            if isinstance(path, str | bytes)
-            else error.strerror or str(error),
-        ) from error

@@ -1,5 +1,6 @@
 """The engine's vocabulary. Paths are relative to the workspace, with `/` between names."""
 
+import os
 from collections.abc import Callable
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -185,3 +186,7 @@ Progress = Callable[[int, int], None]  # files done, files in all
 
 def no_progress(done: int, total: int) -> None:
     pass
+
+
+def new_id() -> str:
+    return os.urandom(6).hex()

@@ -1,6 +1,5 @@
 """Questions that the catalogs answer alone, with no git and no scan."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -9,15 +8,12 @@ from typing import TypeVar
 from recall_tui.errors import Notice, RecallError, UsageError
 from recall_tui.locations import Home
 from recall_tui.snapshots.model import NotFound, Operation, Snapshot, SnapshotStatus, Trigger
+from recall_tui.snapshots.notices import take_notices
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
 
 Item = TypeVar("Item")
-
-
-def new_id() -> str:
-    return os.urandom(6).hex()
 
 
 class SnapshotQueries:
@@ -138,7 +134,7 @@ class SnapshotQueries:
 
     def take_notices(self) -> list[Notice]:
         """What recoveries have to say, each only once."""
-        return self._from_all(_take_notices, [])
+        return self._from_all(take_notices, [])
 
     def close(self) -> None:
         self.stores.close()
@@ -152,23 +148,6 @@ class SnapshotQueries:
             except RecallError as error:
                 errors.append(error)
         return found
-
-
-def add_notices(store: Store, news: list[Notice]) -> None:
-    with store.catalog.transaction():
-        waiting = store.catalog.fact("news", [])  # a recovery that was itself cut short has said some of it
-        store.catalog.set_fact("news", [*waiting, *(item for item in news if list(item) not in waiting)])
-        (store.folder / "news").touch()  # so that starting up opens no catalog
-
-
-def _take_notices(store: Store) -> list[Notice]:
-    if not (store.folder / "news").exists():
-        return []
-    with store.catalog.transaction():
-        news = [Notice(*item) for item in store.catalog.fact("news", [])]
-        store.catalog.set_fact("news", [])
-        (store.folder / "news").unlink(missing_ok=True)
-    return news
 
 
 def _shows(snapshot: Snapshot) -> bool:

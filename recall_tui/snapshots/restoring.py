@@ -9,7 +9,7 @@ from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.files import sync_folder
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import Change, Operation, Progress, RestoreRequest, SnapshotRequest, Trigger
-from recall_tui.snapshots.queries import add_notices
+from recall_tui.snapshots.notices import add_notices
 from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.restore.staging import is_reachable
 from recall_tui.snapshots.restore.swap import Swap, changed_meanwhile

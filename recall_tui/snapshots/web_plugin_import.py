@@ -15,9 +15,8 @@ from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.matching import Matcher, takes_out
 from recall_tui.snapshots.capture.rules import read_rules
 from recall_tui.snapshots.git import Git
-from recall_tui.snapshots.model import Change, Entry, SkipReason, Snapshot, SnapshotStatus, Trigger
+from recall_tui.snapshots.model import Change, Entry, SkipReason, Snapshot, SnapshotStatus, Trigger, new_id
 from recall_tui.snapshots.paths import ancestors, canonical, parent_of
-from recall_tui.snapshots.queries import new_id
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree

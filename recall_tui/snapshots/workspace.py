@@ -16,10 +16,10 @@ from recall_tui.snapshots.model import (
     Snapshot,
     SnapshotRequest,
     SnapshotStatus,
+    new_id,
     no_progress,
 )
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.queries import new_id
 from recall_tui.snapshots.restore.goals import Navigator
 from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.storage.catalog import Catalog

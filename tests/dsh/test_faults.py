@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from recall_tui.dsh import transport
+from recall_tui.dsh import session_log, transport
 from recall_tui.dsh.api import current_streams
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import DshError, DshUnavailable, FileRef, SessionsChanged
@@ -138,7 +138,7 @@ def test_a_log_without_turns_cannot_be_cut(dsh, relay, client, session):
 
 @pytest.mark.parametrize("damage", [lambda page: page["records"].pop(1), lambda page: page.update(hasMore=True)])
 def test_a_history_with_a_hole_or_without_an_end_is_refused(relay, client, session, damage, monkeypatch):
-    monkeypatch.setattr(history, "LARGEST_PAGE", 2)
+    monkeypatch.setattr(session_log, "LARGEST_PAGE", 2)
     first_reply = []
 
     def repeat(page):

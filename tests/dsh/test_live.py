@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from recall_tui.demo.script import Hold, Say, needs_approval, question, write
+from recall_tui.dsh import session_log
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import Answer, Approval, Question, Questions, SessionsChanged, Settled, Step
 from tests.support.waiting import until
@@ -69,7 +70,7 @@ def test_a_fast_answer_reaches_the_listener_in_few_calls(any_dsh, client, worksp
 def test_a_long_session_comes_as_its_newest_page_first(any_dsh, client, workspace, monkeypatch):
     session, seen = any_dsh.session(workspace), []
     messages = tuple(any_dsh.turn(session, f"Message {number}") for number in range(4))
-    monkeypatch.setattr(history, "SCREEN_PAGE", 4)
+    monkeypatch.setattr(session_log, "SCREEN_PAGE", 4)
 
     client.follow(session, seen.append)
 

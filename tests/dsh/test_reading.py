@@ -3,6 +3,7 @@
 import pytest
 
 from recall_tui.demo.script import Fail, Hold, Say, bash, subagent, write
+from recall_tui.dsh import session_log
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import DshError, Step
 from tests.support.images import png
@@ -71,7 +72,7 @@ def test_a_long_session_is_read_in_pages_and_then_only_its_end(any_dsh, workspac
     texts = [f"Message {number}" for number in range(8)]
     for text in texts:
         any_dsh.turn(session, text)
-    monkeypatch.setattr(history, "LARGEST_PAGE", 3)
+    monkeypatch.setattr(session_log, "LARGEST_PAGE", 3)
     reader = connect(any_dsh.home, any_dsh.url)
     dialect, pages = reader.dialect_for(session), []
     fetch = dialect.page

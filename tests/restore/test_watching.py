@@ -91,7 +91,7 @@ def test_snapshots_taken_while_files_churn_leave_nothing_stale(project):
     assert_follows_every_file(project)
 
 
-@pytest.mark.parametrize("moment", [(readers, "read_file"), (Rules, "judge")], ids=["being read", "being judged"])
+@pytest.mark.parametrize("moment", [(read_pool, "read_file"), (Rules, "judge")], ids=["being read", "being judged"])
 def test_files_that_were_away_for_a_moment_are_found_again(project, monkeypatch, moment):
     project.snapshot(FILES)
     project.put({"a/in/new": "new"})
@@ -174,7 +174,7 @@ def test_after_a_restart_only_changed_files_are_read(project, monkeypatch):
         read.append(os.path.relpath(os.fsdecode(path), project.root))
         return read_file(path, *more)
 
-    monkeypatch.setattr(readers, "read_file", spy)
+    monkeypatch.setattr(read_pool, "read_file", spy)
     assert_exact(project)
     assert sorted(read) == ["a/x", "new/z"]
 

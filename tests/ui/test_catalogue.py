@@ -3,6 +3,7 @@
 import ast
 import string
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -59,9 +60,11 @@ def placeholders(template):
     return {(name, spec) for _, name, spec, _ in string.Formatter().parse(template) if name}
 
 
-@pytest.mark.parametrize("path", sorted(language.LOCALES.glob("*.toml")), ids=lambda path: path.stem)
-def test_the_catalogue_has_exactly_the_sources_templates(path):
-    catalogue, wanted = tomllib.loads(path.read_text(encoding="utf-8")), templates() - wording.KEY_HINTS.keys()
+@pytest.mark.parametrize("folder", sorted(language.LOCALES.iterdir()), ids=lambda folder: folder.name)
+def test_the_catalogue_has_exactly_the_sources_templates(folder):
+    entries = [item for path in folder.iterdir() for item in tomllib.loads(path.read_text(encoding="utf-8")).items()]
+    catalogue, wanted = dict(entries), templates() - wording.KEY_HINTS.keys()
+    assert [english for english, count in Counter(english for english, _ in entries).items() if count > 1] == []
     assert sorted(wanted - catalogue.keys()) == []
     assert sorted(catalogue.keys() - wanted) == []
     assert [english for english, text in catalogue.items() if placeholders(english) != placeholders(text)] == []
