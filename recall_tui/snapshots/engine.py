@@ -9,7 +9,7 @@ from functools import partial
 from recall_tui.errors import RecallError, explained
 from recall_tui.locations import Home
 from recall_tui.scheduler import Scheduler
-from recall_tui.snapshots import error_log, restoring, web_plugin_import
+from recall_tui.snapshots import error_log, web_plugin_import
 from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import (
@@ -26,6 +26,7 @@ from recall_tui.snapshots.model import (
     no_progress,
 )
 from recall_tui.snapshots.paths import canonical, overlap
+from recall_tui.snapshots.restore import goals, transaction
 from recall_tui.snapshots.storage import relocate, upkeep
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
@@ -97,7 +98,7 @@ class Engine:
 
     def plan(self, request: RestoreRequest, progress: Progress = no_progress) -> Plan:
         with self._open(request.workspace) as workspace:
-            return workspace.course(request, self._at_work(request.workspace), progress).plan
+            return goals.plan(workspace, request, self._at_work(request.workspace), progress).plan
 
     def restore(
         self, request: RestoreRequest, fingerprint: str, operation: Operation, progress: Progress = no_progress
@@ -105,7 +106,7 @@ class Engine:
         """Carry out the plan with that fingerprint, whole or not at all."""
         with self._open(request.workspace) as workspace:
             busy = partial(self._at_work, request.workspace)
-            return restoring.restore(workspace, request, fingerprint, operation, busy, progress)
+            return transaction.restore(workspace, request, fingerprint, operation, busy, progress)
 
     def restoring(self, folder: str) -> list[Store]:
         """The stores with a restore under way or cut short that touches this folder."""
@@ -151,7 +152,7 @@ class Engine:
                     self._workspaces[store] = Workspace(self._home, store, self._long_lived)
                 workspace = self._workspaces[store]
             if store.marker.exists():
-                restoring.recover(workspace)
+                transaction.recover(workspace)
             yield workspace
 
     def _at_work(self, folder: str) -> dict[str, str]:

@@ -5,23 +5,18 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from recall_tui.errors import Refused
 from recall_tui.locations import Home
 from recall_tui.snapshots.capture.live import LiveTree, RefreshOptions
 from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.model import (
     Entry,
     Progress,
-    RestoreRequest,
     Snapshot,
     SnapshotRequest,
     SnapshotStatus,
     new_id,
     no_progress,
 )
-from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.restore.goals import Navigator
-from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.storage.catalog import Catalog
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import COMMIT, TREE, PackWriter
@@ -35,14 +30,13 @@ class Workspace:
         self.store = store
         self.objects = Objects(store.git_dir)
         self._home, self._watched = home, watched
-        self._navigator = self._new_navigator()
+        self.merge_cache: dict[tuple[bytes, ...], bytes | None] = {}  # This maps three versions to their merge.
         self._live: LiveTree | None = None
         self._catalog: Catalog | None = None
         self._packs: set[str] = set()  # those that hold what `_live` refers to
         self._upkeep = [0, 0]  # how often the store had been merged and pruned by then
         self._cache_token = ""  # of the cache that `_live` differs from only in its unsaved folders
         self._commit: tuple[Entry, bytes] | None = None
-        self._pinned: Collection[str] = ()
 
     def capture(
         self,
@@ -72,36 +66,21 @@ class Workspace:
         with self._refreshing() as (live, pack):
             return live.refresh(pack, options, progress)
 
-    def course(
-        self, request: RestoreRequest, busy: Collection[str], progress: Progress = no_progress
-    ) -> ExecutablePlan:
-        def current_tree(pinned: Collection[str]) -> Entry:
-            self._pinned = pinned
-            return self.current_tree(RefreshOptions(pinned), progress)
+    def head(self) -> str:
+        """The commit that the user's repository is on. Call `current_tree` first."""
+        return self._live.rules.head() if self._live else ""
 
-        if (place := canonical(self.store.workspace)) != self.store.workspace:
-            raise Refused(
-                "{folder} now leads through a link to {place}, which its snapshots are not of.",
-                "Put the folder back in place of the link.",
-                folder=self.store.workspace,
-                place=place,
-            )
-        if request.kind == "undo":
-            course = self._navigator.back_from(request, current_tree)
-        else:
-            course = self._navigator.to_snapshot(request, current_tree, self._head, busy)
-        if request.selection.outside == "keep":  # merged files are in packs of their own, which gc may prune
-            self._packs = self.store.pack_names()
-        return course
+    def excluded(self, folders: Sequence[str], files: Sequence[str]) -> set[str]:
+        """Of these folders and files, which need not exist, those that the user excludes. Call `current_tree` first."""
+        if self._live is not None:
+            return self._live.rules.excluded(folders, files)
+        with closing(Rules(self._home, self.store)) as rules:  # The workspace has been deleted.
+            rules.update(set())
+            return rules.excluded(folders, files)
 
-    @property
-    def pinned(self) -> Collection[str]:
-        """The ignored paths that the last course took in."""
-        return self._pinned
-
-    def mode_then(self, request: RestoreRequest) -> int:
-        root = self._navigator.snapshot(request.target).root if request.kind == "recall" else None
-        return root.mode if root else 0o700
+    def track_new_packs(self) -> None:
+        """Call it after adding to `merge_cache`, so that the cache is dropped if gc prunes the packs with its files."""
+        self._packs = self.store.pack_names()
 
     @property
     def pack_count(self) -> int:
@@ -143,20 +122,7 @@ class Workspace:
         if live is not None:
             live.close()
         self.objects.close()
-        self._navigator = self._new_navigator()
-
-    def _new_navigator(self) -> Navigator:
-        return Navigator(self.store, self.objects, self._excluded)
-
-    def _head(self) -> str:
-        return self._live.rules.head() if self._live else ""
-
-    def _excluded(self, folders: Sequence[str], files: Sequence[str]) -> set[str]:
-        if self._live is not None:
-            return self._live.rules.excluded(folders, files)
-        with closing(Rules(self._home, self.store)) as rules:  # the workspace has been deleted
-            rules.update(set())
-            return rules.excluded(folders, files)
+        self.merge_cache.clear()
 
     @contextmanager
     def _refreshing(self) -> Iterator[tuple[LiveTree, PackWriter]]:
@@ -189,7 +155,8 @@ class Workspace:
             self.objects.release()
             if not (self._packs <= packs or only_merged):
                 self.objects.close()
-                self._commit, self._navigator = None, self._new_navigator()
+                self._commit = None
+                self.merge_cache.clear()
                 self._live.drop_missing()
             self._upkeep = upkeep
         self._packs = packs

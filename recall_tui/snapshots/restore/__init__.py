@@ -1,1 +1,1 @@
-"""Going back: planning the steps, and taking them safely."""
+"""Going back: planning the changes, and taking them safely."""

@@ -1,85 +1,107 @@
 """What a recall and an undo each want the workspace to become."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-from recall_tui.errors import Notice, notice
+from recall_tui.errors import Notice, Refused, notice
 from recall_tui.snapshots import web_plugin_import
+from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import (
     Change,
     Entry,
     NotFound,
+    Progress,
     RestoreRequest,
     SkipReason,
     Snapshot,
     SnapshotStatus,
     Trigger,
+    no_progress,
 )
+from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.restore import attribution
 from recall_tui.snapshots.restore.attribution import Attribution, Edit
 from recall_tui.snapshots.restore.merge import Merger
-from recall_tui.snapshots.restore.planning import Excluded, ExecutablePlan, Planner
+from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree, compare, shallow
-
-Look = Callable[[Collection[str]], Entry]  # the workspace now, with these paths in even if git ignores them
+from recall_tui.snapshots.workspace import Workspace
 
 _WITHOUT_TURNS = (Trigger.MANUAL, Trigger.BEFORE, Trigger.AFTER)
 
 
-class Navigator:
-    def __init__(self, store: Store, objects: Objects, excluded: Excluded) -> None:
-        self._store, self._objects, self._excluded = store, objects, excluded
-        self._merger = Merger(store, objects)
+def plan(
+    workspace: Workspace, request: RestoreRequest, busy: Collection[str] = (), progress: Progress = no_progress
+) -> ExecutablePlan:
+    """`busy` are the sessions at work in the folder now."""
+    folder = workspace.store.workspace
+    if (place := canonical(folder)) != folder:
+        raise Refused(
+            "{folder} now leads through a link to {place}, which its snapshots are not of.",
+            "Put the folder back in place of the link.",
+            folder=folder,
+            place=place,
+        )
+    if request.kind == "undo":
+        return plan_undo(workspace, request, progress)
+    return plan_recall(workspace, request, busy, progress)
 
-    def snapshot(self, name: str) -> Snapshot:
-        snapshot = self._store.catalog.snapshot(name)
-        if snapshot is None or snapshot.root is None:
-            raise NotFound("The snapshot {name} has been deleted.", "Pick another one.", name=name)
-        return snapshot
 
-    def to_snapshot(
-        self, request: RestoreRequest, current_tree: Look, head: Callable[[], str], busy: Collection[str]
-    ) -> ExecutablePlan:
-        target = self.snapshot(request.target)
-        now = current_tree(())
-        differences = list(compare(self._objects, now, target.root))
-        if held := self._held_but_ignored(target, differences):
-            differences = list(compare(self._objects, now := current_tree(held), target.root))
-        present = Tree(self._objects, now)
-        if target.trigger is Trigger.IMPORTED:
-            differences = web_plugin_import.spare_uncertain(self._store, self._objects, target, present, differences)
-        planner = Planner(request, present, differences)
-        for path, reason in target.missed:
-            planner.leave(path, reason)
-        if (planner.steps or request.selection.outside == "keep") and target.trigger not in _WITHOUT_TURNS:
-            stretches = attribution.stretches(self._store.catalog, request, target, now, busy)
-            if len(stretches) > 1 or not all(stretch.own for stretch in stretches):
-                planner.attribute(attribution.history(self._objects, stretches), self._merger)
-        return planner.finish(self._excluded, _notices(target, head()))
+def plan_recall(
+    workspace: Workspace, request: RestoreRequest, busy: Collection[str], progress: Progress
+) -> ExecutablePlan:
+    store, objects = workspace.store, workspace.objects
+    target = target_snapshot(store, request.target)
+    assert target.root is not None
+    now = workspace.current_tree(progress=progress)
+    differences = list(compare(objects, now, target.root))
+    if pinned := _saved_but_now_ignored(objects, target.root, differences):
+        now = workspace.current_tree(RefreshOptions(pinned), progress)
+        differences = list(compare(objects, now, target.root))
+    present = Tree(objects, now)
+    if target.trigger is Trigger.IMPORTED:
+        differences = web_plugin_import.spare_uncertain(store, objects, target, present, differences)
+    planner = Planner(request, present, differences)
+    for path, reason in target.missed:
+        planner.leave(path, reason)
+    if (planner.changes or request.selection.outside == "keep") and target.trigger not in _WITHOUT_TURNS:
+        stretches = attribution.stretches(store.catalog, request, target, now, busy)
+        if len(stretches) > 1 or not all(stretch.own for stretch in stretches):
+            planner.attribute(attribution.history(objects, stretches), Merger(workspace))
+    return planner.finish(workspace, pinned, _notices(target, workspace.head()))
 
-    def back_from(self, request: RestoreRequest, current_tree: Look) -> ExecutablePlan:
-        """Only the operation's own paths. What has happened to them since is outside."""
-        steps = self._store.catalog.steps(request.target)
-        present = Tree(self._objects, current_tree([step.path for step in steps]))
-        differences, history = [], Attribution({}, set())
-        for path, before, after, _ in steps:
-            if (now := shallow(present.get(path))) != before:
-                differences.append(Change(path, now, before))
-                if now != after:
-                    history.outside[path] = [Edit(after, now)]
-        planner = Planner(request, present, differences)
-        planner.attribute(history, self._merger)
-        return planner.finish(self._excluded, ())
 
-    def _held_but_ignored(self, target: Snapshot, differences: list[Change]) -> list[str]:
-        assert target.root is not None
-        tree, held = Tree(self._objects, target.root), []
-        for path, now, then, _ in differences:
-            if now is not None and now.reason is SkipReason.IGNORED and then is not None and then.kind != "skipped":
-                below = compare(self._objects, None, tree.get(path), path)
-                held += [path, *(change.path for change in below if change.after and not change.after.reason)]
-        return held
+def plan_undo(workspace: Workspace, request: RestoreRequest, progress: Progress) -> ExecutablePlan:
+    """An undo covers only the operation's own paths. Whatever has happened to them since is an outside change."""
+    made = workspace.store.catalog.steps(request.target)
+    pinned = [change.path for change in made]
+    present = Tree(workspace.objects, workspace.current_tree(RefreshOptions(pinned), progress))
+    differences, history = [], Attribution({}, set())
+    for change in made:
+        if (now := shallow(present.get(change.path))) != change.before:
+            differences.append(Change(change.path, now, change.before))
+            if now != change.after:
+                history.outside[change.path] = [Edit(change.after, now)]
+    planner = Planner(request, present, differences)
+    planner.attribute(history, Merger(workspace))
+    return planner.finish(workspace, pinned, ())
+
+
+def target_snapshot(store: Store, name: str) -> Snapshot:
+    snapshot = store.catalog.snapshot(name)
+    if snapshot is None or snapshot.root is None:
+        raise NotFound("The snapshot {name} has been deleted.", "Pick another one.", name=name)
+    return snapshot
+
+
+def _saved_but_now_ignored(objects: Objects, target: Entry, differences: list[Change]) -> list[str]:
+    """The target decides what goes back, so these paths have to be read although git ignores them now."""
+    tree, paths = Tree(objects, target), []
+    for path, now, then, _ in differences:
+        if now is not None and now.reason is SkipReason.IGNORED and then is not None and then.kind != "skipped":
+            below = compare(objects, None, tree.get(path), path)
+            paths += [path, *(change.path for change in below if change.after and not change.after.reason)]
+    return paths
 
 
 def _notices(target: Snapshot, head: str) -> list[Notice]:

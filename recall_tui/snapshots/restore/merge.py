@@ -6,9 +6,8 @@ from pathlib import Path
 
 from recall_tui.snapshots.model import Entry
 from recall_tui.snapshots.restore.attribution import Edit
-from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import BLOB, PackWriter
-from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.workspace import Workspace
 
 MAX_BYTES = 16 << 20  # git merges in memory
 
@@ -18,9 +17,9 @@ class Conflict(Exception):
 
 
 class Merger:
-    def __init__(self, store: Store, objects: Objects) -> None:
-        self._store, self._objects = store, objects
-        self._merged: dict[tuple[bytes, ...], bytes | None] = {}
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._store, self._objects = workspace, workspace.store, workspace.objects
+        self._merged = workspace.merge_cache
 
     def replay(self, start: Entry | None, edits: Sequence[Edit]) -> Entry | None:
         result = start
@@ -39,6 +38,7 @@ class Merger:
             return theirs if ours == base else ours
         if (ours, base, theirs) not in self._merged:
             self._merged[ours, base, theirs] = self._merge_text(ours, base, theirs)
+            self._workspace.track_new_packs()
         if (merged := self._merged[ours, base, theirs]) is None:
             raise Conflict
         return merged

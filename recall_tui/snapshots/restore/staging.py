@@ -22,17 +22,17 @@ _LONGEST_ANCHOR = (4096 if sys.platform == "linux" else 1024) - 64  # PATH_MAX, 
 
 
 class Staging:
-    """Steps go by their numbers."""
+    """Changes go by their numbers."""
 
-    def __init__(self, workspace: str, operation: str, steps: Sequence[Change]) -> None:
+    def __init__(self, workspace: str, operation: str, changes: Sequence[Change]) -> None:
         self._root = os.fsencode(workspace)
-        self._operation, self._steps = operation, steps
-        passing = {step.path for step in steps if is_folder(step.before) != is_folder(step.after)}
+        self._operation, self._changes = operation, changes
+        passing = {change.path for change in changes if is_folder(change.before) != is_folder(change.after)}
         # Each is in the nearest folder that is there both before and after, and so on the same file system.
         self._folders: dict[int, bytes] = {}
-        for number, step in enumerate(steps):
-            if not step.is_folder:
-                anchor = parent_of(step.path)
+        for number, change in enumerate(changes):
+            if not change.is_folder:
+                anchor = parent_of(change.path)
                 while anchor and (anchor in passing or len(self.place(anchor)) > _LONGEST_ANCHOR):
                     anchor = parent_of(anchor)
                 self._folders[number] = os.path.join(self.place(anchor), f".recall-tui-{operation}".encode())
@@ -83,9 +83,9 @@ class Staging:
             for name in os.listdir(folder):
                 number, _, side = os.fsdecode(name).partition(".")
                 if number.isdecimal() and side in ("old", "withdrawn"):
-                    step, slot = self._steps[int(number)], os.path.join(folder, name)
-                    if not self.holds_what_is_saved(slot, step.before if side == "old" else step.after):
-                        rescued.append(self._rescue(slot, step.path))
+                    change, slot = self._changes[int(number)], os.path.join(folder, name)
+                    if not self.holds_what_is_saved(slot, change.before if side == "old" else change.after):
+                        rescued.append(self._rescue(slot, change.path))
             shutil.rmtree(folder, onerror=_remove_read_only)
         return sorted(rescued)
 

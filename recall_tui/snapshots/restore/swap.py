@@ -1,4 +1,4 @@
-"""Takes a restore's steps in a workspace, or takes them back.
+"""Takes a restore's changes in a workspace, or takes them back.
 
 New content is first written, checked and flushed in private staging folders, so a full disk fails before anything
 has changed. Then only renames follow: each old file moves aside into staging and is checked against the saved copy,
@@ -24,35 +24,35 @@ _FLUSH_BATCH = 128
 
 
 class Swap:
-    def __init__(self, workspace: str, operation: str, steps: Sequence[Change], objects: Objects) -> None:
-        """`steps` are in order, parents first."""
-        self._staging = Staging(workspace, operation, steps)
+    def __init__(self, workspace: str, operation: str, changes: Sequence[Change], objects: Objects) -> None:
+        """`changes` are in order, parents first."""
+        self._staging = Staging(workspace, operation, changes)
         self._objects = objects
-        self._steps = [(number, step, self._staging.place(step.path)) for number, step in enumerate(steps)]
+        self._changes = [(number, change, self._staging.place(change.path)) for number, change in enumerate(changes)]
 
     def stage(self, progress: Progress) -> None:
         with _expecting_the_plan():
-            for _, (_, before, after, _), place in self._steps:
+            for _, (_, before, after, _), place in self._changes:
                 if before and after and before.kind == after.kind == "folder" and not _is_writable(place):
                     _change_mode(place, before.mode | (after.mode & 0o700))
             self._staging.make()
         unflushed: list[int] = []
         try:
-            for number, step, place in self._steps:
-                if _is_content(step.after):
+            for number, change, place in self._changes:
+                if _is_content(change.after):
                     slot, anchor = self._staging.slot(number, "new"), self._staging.anchor(number)
-                    replaced = place if _is_content(step.before) else None
-                    unflushed += writing.write(self._objects, step.after, slot, anchor, replaced)
-                if len(unflushed) >= _FLUSH_BATCH or number == len(self._steps) - 1:
+                    replaced = place if _is_content(change.before) else None
+                    unflushed += writing.write(self._objects, change.after, slot, anchor, replaced)
+                if len(unflushed) >= _FLUSH_BATCH or number == len(self._changes) - 1:
                     _flush_files(unflushed)
-                    progress(number + 1, len(self._steps))
+                    progress(number + 1, len(self._changes))
         finally:
             for descriptor in unflushed:
                 os.close(descriptor)
 
     def commit(self) -> None:
         """All removals come first, so that a name that differs only in case is free."""
-        one_in_each = {parent_of(step.path): place for _, step, place in self._steps if step.before}
+        one_in_each = {parent_of(change.path): place for _, change, place in self._changes if change.before}
         if not all(map(is_reachable, one_in_each.values())):
             raise changed_meanwhile()
         with _expecting_the_plan():
@@ -65,75 +65,75 @@ class Swap:
         """Take back however much of `commit` was done, also by a process that died. Returns the paths whose old files
         cannot return, since someone has put something else there."""
         self._staging.take_stock()
-        for number, step, place in reversed(self._steps):
+        for number, change, place in reversed(self._changes):
             if is_reachable(place):
-                self._withdraw(number, step, place)
-        for number, step, place in self._steps:
+                self._withdraw(number, change, place)
+        for number, change, place in self._changes:
             if is_reachable(place) and not os.path.lexists(place):
                 with suppress(FileExistsError):
-                    self._bring_back(number, step, place)
+                    self._bring_back(number, change, place)
         self._flush_folders()
-        files = [(number, step.path) for number, step, _ in self._steps if _is_content(step.before)]
+        files = [(number, change.path) for number, change, _ in self._changes if _is_content(change.before)]
         return [path for number, path in files if os.path.lexists(self._staging.slot(number, "old"))]
 
     def finish(self, *, done: bool) -> list[str]:
         """Clear the staging folders, then give folders their modes, which may forbid writing. Returns the files
         that had to be rescued from staging."""
         rescued = self._staging.clear()
-        for _, step, place in reversed(self._steps):
-            entry = step.after if done else step.before
+        for _, change, place in reversed(self._changes):
+            entry = change.after if done else change.before
             if entry and is_folder(entry) and _is_as(place, entry) and _mode(place) != entry.mode:
                 os.chmod(place, entry.mode)
         return rescued
 
     def changed_since(self, *, done: bool) -> list[str]:
         """The paths that are not as `finish` should have left them."""
-        paths = {s.path for _, s, place in self._steps if not _is_as(place, s.after if done else s.before)}
+        paths = {s.path for _, s, place in self._changes if not _is_as(place, s.after if done else s.before)}
         return sorted(paths - {parent_of(path) for path in paths})
 
     def _take_out(self) -> None:
-        for number, step, place in reversed(self._steps):
-            if _is_content(step.before):
+        for number, change, place in reversed(self._changes):
+            if _is_content(change.before):
                 os.rename(place, aside := self._staging.slot(number, "old"))
-                if not self._staging.holds_what_is_saved(aside, step.before):
+                if not self._staging.holds_what_is_saved(aside, change.before):
                     raise changed_meanwhile()
-            elif is_folder(step.before) and not is_folder(step.after):
+            elif is_folder(change.before) and not is_folder(change.after):
                 os.rmdir(place)
 
     def _narrow_folders(self) -> None:
         """A folder that becomes private does so before its files come back."""
-        for _, step, place in self._steps:
-            if step.before and step.after and step.is_folder and step.before.mode & ~step.after.mode & 0o077:
-                _change_mode(place, step.before.mode & step.after.mode | 0o700)
+        for _, change, place in self._changes:
+            if change.before and change.after and change.is_folder and change.before.mode & ~change.after.mode & 0o077:
+                _change_mode(place, change.before.mode & change.after.mode | 0o700)
 
     def _put_in(self) -> None:
-        for number, step, place in self._steps:
-            if _is_content(step.after):
+        for number, change, place in self._changes:
+            if _is_content(change.after):
                 writing.move(self._staging.slot(number, "new"), place)
-            elif is_folder(step.after) and not is_folder(step.before):
+            elif is_folder(change.after) and not is_folder(change.before):
                 writing.make_private_folder(place)
 
-    def _withdraw(self, number: int, step: Change, place: bytes) -> None:
-        if _is_content(step.after):
-            if not os.path.lexists(self._staging.slot(number, "new")) and holds(place, step.after, step.before):
+    def _withdraw(self, number: int, change: Change, place: bytes) -> None:
+        if _is_content(change.after):
+            if not os.path.lexists(self._staging.slot(number, "new")) and holds(place, change.after, change.before):
                 os.rename(place, self._staging.slot(number, "withdrawn"))
-        elif is_folder(step.after) and not is_folder(step.before):
+        elif is_folder(change.after) and not is_folder(change.before):
             with suppress(OSError):  # not made yet, or someone has put a file there
                 os.rmdir(place)
 
-    def _bring_back(self, number: int, step: Change, place: bytes) -> None:
+    def _bring_back(self, number: int, change: Change, place: bytes) -> None:
         """Only what we took away, and not what someone has deleted since."""
         staging = self._staging
-        if is_folder(step.before) and not is_folder(step.after):
+        if is_folder(change.before) and not is_folder(change.after):
             writing.make_private_folder(place)
-        elif _is_content(step.before):
+        elif _is_content(change.before):
             if os.path.lexists(aside := staging.slot(number, "old")):
                 writing.move(aside, place)
             elif staging.is_lost(number) or os.path.lexists(staging.slot(number, "withdrawn")):
                 slot = staging.slot(number, "rewritten")
                 with suppress(FileNotFoundError):  # half written before a second crash
                     os.unlink(slot)
-                _flush_files(writing.write(self._objects, step.before, slot, staging.anchor(number)))
+                _flush_files(writing.write(self._objects, change.before, slot, staging.anchor(number)))
                 writing.move(slot, place)
 
     def _flush_folders(self) -> None:
@@ -141,7 +141,7 @@ class Swap:
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 sync_folder(folder)
 
-        folders = {os.path.dirname(place) for _, _, place in self._steps}
+        folders = {os.path.dirname(place) for _, _, place in self._changes}
         writing.flush_all(flush, list(filter(os.path.isdir, folders)))  # opening a pipe would hang
 
 

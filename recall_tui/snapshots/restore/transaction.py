@@ -10,6 +10,7 @@ from recall_tui.files import sync_folder
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import Change, Operation, Progress, RestoreRequest, SnapshotRequest, Trigger
 from recall_tui.snapshots.notices import add_notices
+from recall_tui.snapshots.restore import goals
 from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.restore.staging import is_reachable
 from recall_tui.snapshots.restore.swap import Swap, changed_meanwhile
@@ -34,23 +35,23 @@ def restore(
                 "Wait for it to end, or stop it in DSH.",
                 work=", ".join(sorted(sessions)),
             )
-        course = _confirmed(workspace.course(request, ()), fingerprint)
-        operation = operation._replace(workspace=store.workspace, changed=len(course.plan.changes))
+        planned = _confirmed(goals.plan(workspace, request), fingerprint)
+        operation = operation._replace(workspace=store.workspace, changed=len(planned.plan.changes))
         if not os.path.lexists(store.workspace):
             os.makedirs(store.workspace, 0o700)
-            os.chmod(store.workspace, workspace.mode_then(request) | 0o700)
-        options = RefreshOptions(workspace.pinned, reread=[step.path for step in course.steps])
+            os.chmod(store.workspace, _mode_of_target(workspace, request) | 0o700)
+        options = RefreshOptions(planned.pinned, reread=[change.path for change in planned.changes])
         saved = workspace.capture(_snapshot_request(operation, Trigger.BEFORE), (), options)
-        if saved.root != course.start:
-            course = _confirmed(workspace.course(request, ()), fingerprint)
+        if saved.root != planned.start:
+            planned = _confirmed(goals.plan(workspace, request), fingerprint)
         operation = operation._replace(time=time.time(), before=saved.id)
         sync_folder(store.folder)
-        store.catalog.add_operation(operation, course.steps)
+        store.catalog.add_operation(operation, planned.changes)
     except BaseException:
         store.marker.unlink(missing_ok=True)
         raise
 
-    swap = Swap(store.workspace, operation.id, course.steps, workspace.objects)
+    swap = Swap(store.workspace, operation.id, planned.changes, workspace.objects)
     try:
         swap.stage(progress)
         store.catalog.set_state(operation.id, "moving")
@@ -63,7 +64,7 @@ def restore(
     operation = operation._replace(state="done")
     # The restore stands. Should this fail, the next command clears up, and treats the gap as an outside change.
     with suppress(OSError, RecallError):
-        _conclude(workspace, operation, swap, course.steps)
+        _conclude(workspace, operation, swap, planned.changes)
     return operation
 
 
@@ -77,11 +78,11 @@ def recover(workspace: Workspace) -> None:
             add_notices(store, [_outcome(marked, store.workspace, done=False)])
         store.marker.unlink()
         return
-    steps, done = store.catalog.steps(operation.id), operation.state == "done"
-    swap = Swap(store.workspace, operation.id, steps, workspace.objects)
+    changes, done = store.catalog.steps(operation.id), operation.state == "done"
+    swap = Swap(store.workspace, operation.id, changes, workspace.objects)
     if operation.state == "moving":
         if is_reachable(os.fsencode(os.path.join(store.workspace, ""))):
-            paths = [step.path for step in steps]
+            paths = [change.path for change in changes]
             workspace.capture(
                 SnapshotRequest(store.workspace, Trigger.MANUAL), (), RefreshOptions(paths, paths, scan=True)
             )
@@ -97,18 +98,23 @@ def recover(workspace: Workspace) -> None:
     _release(workspace, operation)
 
 
-def _confirmed(course: ExecutablePlan, fingerprint: str) -> ExecutablePlan:
-    if course.plan.fingerprint != fingerprint:
+def _confirmed(planned: ExecutablePlan, fingerprint: str) -> ExecutablePlan:
+    if planned.plan.fingerprint != fingerprint:
         raise changed_meanwhile()
-    return course
+    return planned
 
 
-def _conclude(workspace: Workspace, operation: Operation, swap: Swap, steps: Sequence[Change]) -> None:
+def _mode_of_target(workspace: Workspace, request: RestoreRequest) -> int:
+    root = goals.target_snapshot(workspace.store, request.target).root if request.kind == "recall" else None
+    return root.mode if root else 0o700
+
+
+def _conclude(workspace: Workspace, operation: Operation, swap: Swap, changes: Sequence[Change]) -> None:
     _finish(workspace, operation, swap)
-    written = {step.path: step.after.oid for step in steps if step.after is not None and step.after.oid}
+    written = {change.path: change.after.oid for change in changes if change.after is not None and change.after.oid}
     try:
         workspace.capture(
-            _snapshot_request(operation, Trigger.AFTER), (), RefreshOptions([s.path for s in steps], stored=written)
+            _snapshot_request(operation, Trigger.AFTER), (), RefreshOptions([s.path for s in changes], stored=written)
         )
     finally:
         _release(workspace, operation)
