@@ -1,21 +1,17 @@
-"""The app: settings, the keys that work anywhere, and a clean end."""
+"""The app: its first screen, the keys that work anywhere, and a clean end."""
 
 import gc
 import sys
 from contextlib import suppress
 
-from textual.app import App
-from textual.notifications import SeverityLevel
-from textual.theme import Theme
-
-from recall_tui import language, settings
+from recall_tui import settings
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
-from recall_tui.settings import Settings
-from recall_tui.ui import keymap, themes, wording
+from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import LoopCallback, SerialWorker
+from recall_tui.ui.background import LoopCallback
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.main import MainScreen
 from recall_tui.ui.screens.view import View
@@ -23,7 +19,7 @@ from recall_tui.ui.terminal import ending_gently
 from recall_tui.ui.text import clean, paragraph
 
 
-class RecallApp(App[None], inherit_bindings=False):
+class RecallApp(BaseApp, inherit_bindings=False):
     CSS_PATH = "app.tcss"
     BINDINGS = bindings("app")
     ENABLE_COMMAND_PALETTE = False  # ours is fed by the registry, and translated
@@ -31,13 +27,9 @@ class RecallApp(App[None], inherit_bindings=False):
     TITLE = "recall-tui"
 
     def __init__(self, context: Context, folder: str) -> None:
-        super().__init__()
-        self.context, self.folder = context, folder
+        super().__init__(context)
+        self.folder = folder
         self.animation_level = "none"
-        self.operations = SerialWorker()
-        self.draft_writes = SerialWorker()  # apart, so that a long restore or gc never holds up typing
-        self.requests = SerialWorker()  # answers and stops, likewise
-        self.settings = Settings()
         self._end: LoopCallback[None] | None = None
         self._quit_question: YesOrNo | None = None
         self._problems: list[RecallError] = []
@@ -51,56 +43,10 @@ class RecallApp(App[None], inherit_bindings=False):
         self.main = MainScreen(self.context, self.folder)
         return self.main
 
-    def get_theme_variable_defaults(self) -> dict[str, str]:
-        return {"frame": "#808080 60%", "muted": "#808080"}
-
     def on_mount(self) -> None:
         self._end = LoopCallback(self, lambda _: self.exit())
         for problem in self._problems:
             self.report(problem)
-
-    def apply(self, chosen: Settings) -> list[RecallError]:
-        """A theme or a keymap that cannot be used gives way to the default, and is returned as a problem."""
-        self.settings, problems = chosen, []
-        language.use(chosen.language)
-        try:
-            self.apply_theme(themes.load(self.context.home, chosen.theme))
-        except RecallError as error:
-            self.apply_theme(themes.default())
-            problems.append(error)
-        try:
-            self.set_keymap(keymap.use(chosen.keymap))
-        except RecallError as error:
-            self.set_keymap(keymap.use({}))
-            problems.append(error)
-        return problems
-
-    def apply_theme(self, theme: Theme) -> None:
-        self.tones = themes.tones(theme)
-        self.register_theme(theme)
-        self.theme = theme.name
-
-    def say(self, text: str, severity: SeverityLevel = "information") -> None:
-        self.clear_notifications()
-        self._toast(text, severity)
-
-    def refuse(self, reason: str) -> None:
-        """Why a key cannot act."""
-        self.say(reason, "warning")
-
-    def report(self, error: RecallError) -> None:
-        self._toast(wording.explain(error), "error")
-
-    def _toast(self, text: str, severity: SeverityLevel) -> None:
-        text = "\n".join(map(clean, text.splitlines()))
-        self.notify(text, severity=severity, timeout=3 + len(text) / 12, markup=False)
-
-    def copy(self, text: str) -> None:
-        self.copy_to_clipboard(text)
-        self.say(tr("Copied. In tmux, this needs `set -g set-clipboard on`."))
-
-    def copy_to_clipboard(self, text: str) -> None:
-        super().copy_to_clipboard(text.encode(errors="replace").decode())
 
     async def action_help(self) -> None:
         from recall_tui.ui.screens.help import HelpScreen

@@ -1,20 +1,16 @@
 """What is checked when the app starts: an interrupted restore, and the bridge."""
 
-from typing import TYPE_CHECKING
-
 from recall_tui.errors import Notice
 from recall_tui.language import tr
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.screens.dialogs import Note, YesOrNo
 from recall_tui.ui.text import paragraph
 
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
 
-
-def check(app: "RecallApp") -> None:
+def check(app: BaseApp) -> None:
     def bridge_state() -> str:
         from recall_tui.dsh import install
 
@@ -32,13 +28,13 @@ def check(app: "RecallApp") -> None:
     )
 
 
-def show_notices(app: "RecallApp", title: str, notices: list[Notice] | tuple[Notice, ...]) -> None:
+def show_notices(app: BaseApp, title: str, notices: list[Notice] | tuple[Notice, ...]) -> None:
     """In a dialog, since a toast may pass unread."""
     if notices:
         app.push_screen(Note(title, [paragraph(wording.said(notice), lead=("! ", "warn")) for notice in notices]))
 
 
-def offer_bridge(app: "RecallApp", *, broken: bool = False) -> None:
+def offer_bridge(app: BaseApp, *, broken: bool = False) -> None:
     def answered(agreed: bool | None) -> None:
         if agreed:
             install_bridge(app)
@@ -54,7 +50,7 @@ def offer_bridge(app: "RecallApp", *, broken: bool = False) -> None:
     app.push_screen(YesOrNo(title, [paragraph(why), [], paragraph(what, "muted")]), answered)
 
 
-def install_bridge(app: "RecallApp") -> None:
+def install_bridge(app: BaseApp) -> None:
     def work() -> bool:
         from recall_tui.dsh import install
 

@@ -1,7 +1,6 @@
 """The draft's images side by side, each with a thumbnail in half cells."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from rich.style import Style
@@ -12,18 +11,16 @@ from textual.widget import Widget
 from recall_tui.recall import images, units
 from recall_tui.recall.drafts import DraftImage
 from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.text import spread
 from recall_tui.ui.widgets.lines import painted
-
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
 
 PICTURE_WIDTH, PICTURE_HEIGHT = 10, 6
 NARROWEST_CARD, WIDEST_CARD = 27, 38
 
 
 class Attachments(Widget, can_focus=True):
-    app: "RecallApp"
+    app: BaseApp
 
     def __init__(self) -> None:
         super().__init__()

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -19,14 +19,12 @@ from recall_tui.snapshots.model import Change, Skipped
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.diff import DiffPane
 from recall_tui.ui.panes.manifest import Folder, Manifest, ManifestList
 from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.widgets.lines import LineList, set_border_title
-
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
 
 T = TypeVar("T")
 SLOW_SECONDS = 0.15  # until then the last manifest stays, so that a quick one does not flicker
@@ -50,7 +48,7 @@ class SelectedMessage(NamedTuple):
 
 class ChangesPane(Vertical, inherit_bindings=False):
     BINDINGS = bindings("file")
-    app: "RecallApp"
+    app: BaseApp
 
     class MessagePicked(Event):
         def __init__(self, message: str) -> None:

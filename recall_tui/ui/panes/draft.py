@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual import on
 from textual.app import ComposeResult
@@ -17,14 +16,12 @@ from recall_tui.recall import drafts
 from recall_tui.recall.drafts import Draft
 from recall_tui.ui.actions import GROUPS, bindings
 from recall_tui.ui.background import ignore
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.attachments import Attachments
 from recall_tui.ui.screens.dialogs import Prompt
 from recall_tui.ui.widgets.fields import Editor
 from recall_tui.ui.widgets.lines import set_border_title
-
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
 
 SAVE_SECONDS = 0.3
 _ON_IMAGES = {action.id for action in GROUPS["images"].actions}
@@ -34,7 +31,7 @@ class DraftPane(Vertical, inherit_bindings=False):
     """Each change starts from the draft on disk, in one queue, so none works on an outdated one."""
 
     BINDINGS = bindings("draft", "images")
-    app: "RecallApp"
+    app: BaseApp
 
     class Sent(Message):
         pass

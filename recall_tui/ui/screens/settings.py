@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from textual import on
 from textual.app import ComposeResult
@@ -13,13 +13,11 @@ from recall_tui.language import tr
 from recall_tui.settings import Settings
 from recall_tui.ui import keymap, themes, wording
 from recall_tui.ui.actions import ACTIONS, GROUPS
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.screens.dialogs import Choice, LinesPrompt, Picker, Prompt
-from recall_tui.ui.screens.view import Page
+from recall_tui.ui.screens.view import Page, View
 from recall_tui.ui.text import Line, spread
 from recall_tui.ui.widgets.lines import LineList
-
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
 
 
 class Setting(NamedTuple):
@@ -51,9 +49,9 @@ class SettingsScreen(Page[None]):
         yield self.list
 
     def on_mount(self) -> None:
-        self.show_settings()
+        self.settings_changed()
 
-    def show_settings(self) -> None:
+    def settings_changed(self) -> None:
         values = self.app.settings._asdict() | {"base_exclusions": " ".join(self.app.settings.base_exclusions)}
         sections = {
             tr("Look"): {"theme": tr("Theme"), "language": tr("Language")},
@@ -115,7 +113,7 @@ class SettingsScreen(Page[None]):
             change(self.app, edited)
 
 
-def change(app: "RecallApp", edits: Callable[[Settings], dict[str, object]]) -> None:
+def change(app: BaseApp, edits: Callable[[Settings], dict[str, object]]) -> None:
     """On top of the file as it is now, so that nothing written there meanwhile is lost."""
     home = app.context.home
 
@@ -128,10 +126,9 @@ def change(app: "RecallApp", edits: Callable[[Settings], dict[str, object]]) -> 
     def saved(chosen: Settings) -> None:
         for problem in app.apply(chosen):
             app.report(problem)
-        app.main.retitle()
         for screen in app.screen_stack:
-            if isinstance(screen, SettingsScreen):
-                screen.show_settings()
+            if isinstance(screen, View):
+                screen.settings_changed()
 
     def failed(error: RecallError) -> None:
         app.apply(app.settings)
@@ -140,7 +137,7 @@ def change(app: "RecallApp", edits: Callable[[Settings], dict[str, object]]) -> 
     app.requests.run(app, work, saved, failed)
 
 
-async def pick_theme(app: "RecallApp") -> None:
+async def pick_theme(app: BaseApp) -> None:
     paths = themes.available(app.context.home)
 
     def try_on(name: str) -> bool:

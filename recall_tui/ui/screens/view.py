@@ -1,6 +1,6 @@
 """What all screens share."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding
@@ -8,11 +8,9 @@ from textual.containers import Vertical
 from textual.screen import Screen
 
 from recall_tui.ui.actions import bindings
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.widgets.bars import Bar, KeyBar
 from recall_tui.ui.widgets.lines import set_border_title
-
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
 
 Result = TypeVar("Result")
 
@@ -21,7 +19,7 @@ class View(Screen[Result | None], inherit_bindings=False):
     """Its result is None if the user backs out."""
 
     BINDINGS = bindings("screen")
-    app: "RecallApp"
+    app: BaseApp
     _closing_when_uncovered = False
 
     def live_bindings(self) -> dict[str, ActiveBinding]:
@@ -38,6 +36,9 @@ class View(Screen[Result | None], inherit_bindings=False):
     def advertises(self, action: str) -> bool:
         """Whether the footer shows it. One that is not shown still answers its key, if only with a reason."""
         return True
+
+    def settings_changed(self) -> None:
+        """A screen that can lie under the settings screen redraws its text here."""
 
     @property
     def unsaved(self) -> bool:
@@ -77,7 +78,7 @@ class Page(View[Result]):
     def compose(self) -> ComposeResult:
         yield self.title_bar
         yield from self.content()
-        yield KeyBar()
+        yield KeyBar(self.live_keys, self.advertises)
 
     def show_title(self, title: str, detail: str = "") -> None:
         self.title_bar.show([(" recall-tui ", "chosen"), (f" {title} ", "strong"), (f" {detail}", "muted")])
@@ -97,4 +98,4 @@ class Dialog(View[Result]):
     def compose(self) -> ComposeResult:
         with self.box:
             yield from self.content()
-        yield KeyBar()
+        yield KeyBar(self.live_keys, self.advertises)

@@ -57,6 +57,9 @@ class Workbench(Page[None]):
         set_border_title(self.conversation, tr("Conversation"))
         self._filter.placeholder = tr("Type to filter")
 
+    def settings_changed(self) -> None:
+        self.retitle()
+
     def on_resize(self) -> None:
         self._arrange()
 

@@ -1,6 +1,6 @@
 """One-line bars: the title at the top, the keys at the bottom, progress in between."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from textual import events
 from textual.strip import Strip
@@ -10,17 +10,14 @@ from recall_tui.language import tr
 from recall_tui.snapshots.model import Progress
 from recall_tui.ui.actions import ACTIONS
 from recall_tui.ui.background import CoalescedCallback
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import shown
 from recall_tui.ui.text import Line, spread, width_of
 from recall_tui.ui.widgets.lines import painted
 
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
-    from recall_tui.ui.screens.view import View
-
 
 class Bar(Widget):
-    app: "RecallApp"
+    app: BaseApp
     left: Line = []  # noqa: RUF012  # replaced, never changed in place
     right: Line = []  # noqa: RUF012
 
@@ -53,8 +50,11 @@ class Bar(Widget):
 class KeyBar(Bar):
     """The keys for the present focus, as many as fit. A click presses one."""
 
-    screen: "View[object]"
     _targets: tuple[tuple[int, str], ...] = ()  # where each key's text ends
+
+    def __init__(self, live_keys: Callable[[], dict[str, str]], advertises: Callable[[str], bool]) -> None:
+        super().__init__()
+        self._live_keys, self._advertises = live_keys, advertises
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self._fill())
@@ -63,11 +63,11 @@ class KeyBar(Bar):
         self._fill()
 
     def _fill(self) -> None:
-        keys = self.screen.live_keys()
+        keys = self._live_keys()
         items = {
             name: [(f" {shown(keys[name])}", "key"), (f" {tr(action.label)} ", "")]
             for name, action in ACTIONS.items()
-            if name in keys and action.label and self.screen.advertises(name)
+            if name in keys and action.label and self._advertises(name)
         }
         last = {name: items.pop(name) for name in ("back", "help", "quit") if name in items}
         right = [span for item in last.values() for span in item]

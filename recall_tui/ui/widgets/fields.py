@@ -1,6 +1,6 @@
 """Where the user types."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 from textual.binding import Binding
@@ -8,13 +8,11 @@ from textual.widgets import Input, TextArea
 
 from recall_tui.errors import RecallError
 from recall_tui.ui.actions import bindings
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import character_of
 from recall_tui.ui.terminal import edit_outside
 from recall_tui.ui.text import UNSAFE, masked
 from recall_tui.ui.widgets.lines import LineList
-
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
 
 
 class _TakesText:
@@ -58,7 +56,7 @@ class Editor(_TakesText, TextArea):
 
     BINDINGS = bindings("editor")
     FILE_NAME = "message.md"
-    app: "RecallApp"
+    app: BaseApp
 
     def __init__(self, placeholder: str = "", *, soft_wrap: bool = True) -> None:
         super().__init__(soft_wrap=soft_wrap, compact=True, highlight_cursor_line=False, placeholder=placeholder)

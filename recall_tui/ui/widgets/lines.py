@@ -1,7 +1,7 @@
 """Views that draw only the lines on screen, however many they hold."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from rich.segment import Segment
 from rich.style import Style
@@ -14,10 +14,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from recall_tui.ui.actions import bindings
+from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.text import Line, clean, paragraph, wrapped
-
-if TYPE_CHECKING:
-    from recall_tui.ui.app import RecallApp
 
 Row = TypeVar("Row")
 
@@ -35,7 +33,7 @@ def set_border_title(widget: Widget, title: str, subtitle: str = "") -> None:
 
 class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     BINDINGS = bindings("move")
-    app: "RecallApp"
+    app: BaseApp
 
     def __init__(self, id: str | None = None, classes: str = "pane") -> None:
         super().__init__(id=id, classes=classes)

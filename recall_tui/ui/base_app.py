@@ -1,0 +1,71 @@
+"""What every screen and widget may ask of the app. It imports none of them, so all of them can import it."""
+
+from textual.app import App
+from textual.notifications import SeverityLevel
+from textual.theme import Theme
+
+from recall_tui import language
+from recall_tui.errors import RecallError
+from recall_tui.language import tr
+from recall_tui.recall.context import Context
+from recall_tui.settings import Settings
+from recall_tui.ui import keymap, themes, wording
+from recall_tui.ui.background import SerialWorker
+from recall_tui.ui.text import clean
+
+
+class BaseApp(App[None], inherit_bindings=False):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+        self.settings = Settings()
+        # The queues are separate, so that a long restore or gc never holds up typing, an answer or a stop.
+        self.operations = SerialWorker()
+        self.draft_writes = SerialWorker()
+        self.requests = SerialWorker()
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"frame": "#808080 60%", "muted": "#808080"}
+
+    def apply(self, chosen: Settings) -> list[RecallError]:
+        """A theme or a keymap that cannot be used gives way to the default, and is returned as a problem."""
+        self.settings, problems = chosen, []
+        language.use(chosen.language)
+        try:
+            self.apply_theme(themes.load(self.context.home, chosen.theme))
+        except RecallError as error:
+            self.apply_theme(themes.default())
+            problems.append(error)
+        try:
+            self.set_keymap(keymap.use(chosen.keymap))
+        except RecallError as error:
+            self.set_keymap(keymap.use({}))
+            problems.append(error)
+        return problems
+
+    def apply_theme(self, theme: Theme) -> None:
+        self.tones = themes.tones(theme)
+        self.register_theme(theme)
+        self.theme = theme.name
+
+    def say(self, text: str, severity: SeverityLevel = "information") -> None:
+        self.clear_notifications()
+        self._toast(text, severity)
+
+    def refuse(self, reason: str) -> None:
+        """Why a key cannot act."""
+        self.say(reason, "warning")
+
+    def report(self, error: RecallError) -> None:
+        self._toast(wording.explain(error), "error")
+
+    def _toast(self, text: str, severity: SeverityLevel) -> None:
+        text = "\n".join(map(clean, text.splitlines()))
+        self.notify(text, severity=severity, timeout=3 + len(text) / 12, markup=False)
+
+    def copy(self, text: str) -> None:
+        self.copy_to_clipboard(text)
+        self.say(tr("Copied. In tmux, this needs `set -g set-clipboard on`."))
+
+    def copy_to_clipboard(self, text: str) -> None:
+        super().copy_to_clipboard(text.encode(errors="replace").decode())
