@@ -48,13 +48,13 @@ class BaseApp(App[None], inherit_bindings=False):
         self.register_theme(theme)
         self.theme = theme.name
 
-    def say(self, text: str, severity: SeverityLevel = "information") -> None:
+    def inform(self, text: str, severity: SeverityLevel = "information") -> None:
         self.clear_notifications()
         self._toast(text, severity)
 
-    def refuse(self, reason: str) -> None:
+    def warn(self, reason: str) -> None:
         """Why a key cannot act."""
-        self.say(reason, "warning")
+        self.inform(reason, "warning")
 
     def report(self, error: RecallError) -> None:
         self._toast(wording.explain(error), "error")
@@ -65,7 +65,7 @@ class BaseApp(App[None], inherit_bindings=False):
 
     def copy(self, text: str) -> None:
         self.copy_to_clipboard(text)
-        self.say(tr("Copied. In tmux, this needs `set -g set-clipboard on`."))
+        self.inform(tr("Copied. In tmux, this needs `set -g set-clipboard on`."))
 
     def copy_to_clipboard(self, text: str) -> None:
         super().copy_to_clipboard(text.encode(errors="replace").decode())

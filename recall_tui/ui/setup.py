@@ -24,14 +24,16 @@ def check(app: BaseApp) -> None:
 
     LatestOnlyWorker(app).run(bridge_state, found, app.report)
     app.operations.run(
-        app, app.context.recover, lambda news: show_notices(app, tr("Since last time"), news), app.report
+        app, app.context.recover, lambda notices: show_notices(app, tr("Since last time"), notices), app.report
     )
 
 
 def show_notices(app: BaseApp, title: str, notices: list[Notice] | tuple[Notice, ...]) -> None:
     """In a dialog, since a toast may pass unread."""
     if notices:
-        app.push_screen(Note(title, [paragraph(wording.said(notice), lead=("! ", "warn")) for notice in notices]))
+        app.push_screen(
+            Note(title, [paragraph(wording.translate_notice(notice), lead=("! ", "warn")) for notice in notices])
+        )
 
 
 def offer_bridge(app: BaseApp, *, broken: bool = False) -> None:
@@ -39,7 +41,7 @@ def offer_bridge(app: BaseApp, *, broken: bool = False) -> None:
         if agreed:
             install_bridge(app)
         else:
-            app.refuse(tr("No snapshots are taken without the bridge. {key} installs it.", key=key_for("install")))
+            app.warn(tr("No snapshots are taken without the bridge. {key} installs it.", key=key_for("install")))
 
     why = tr("A small plugin in DSH, the bridge, takes a snapshot at every message, also while this app is closed.")
     what = tr(
@@ -59,8 +61,8 @@ def install_bridge(app: BaseApp) -> None:
 
     def done(restart: bool) -> None:
         if restart:
-            app.refuse(tr("The bridge is up to date. Restart DSH to load it."))
+            app.warn(tr("The bridge is up to date. Restart DSH to load it."))
         else:
-            app.say(tr("The bridge is installed. If “recording” does not appear at the top, start or restart DSH."))
+            app.inform(tr("The bridge is installed. If “recording” does not appear at the top, start or restart DSH."))
 
     app.operations.run(app, work, done, app.report)

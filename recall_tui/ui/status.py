@@ -24,12 +24,12 @@ def check_health(context: Context, workspace: str) -> Health:
     return Health(revision, context.queries.in_workspace(workspace), bool(bridges) and not problem, problem)
 
 
-def status_line(link: DshConnection, health: Health) -> Line:
+def status_line(connection: DshConnection, health: Health) -> Line:
     line = [(" " + tr("store in the workspace") + " ", "warn")] if health.in_workspace else []
-    if link.problem:
+    if connection.problem:
         return [*line, (" ○ " + tr("DSH is away, retrying") + " ", "bad")]
-    if link.online:
-        line.append((f" DSH {link.version} ", "muted"))
+    if connection.online:
+        line.append((f" DSH {connection.version} ", "muted"))
         if health.recording is not None:
             line.append(
                 (f" ● {tr('recording')} ", "good") if health.recording else (f" ○ {tr('not recording')} ", "bad")

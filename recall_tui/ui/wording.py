@@ -27,7 +27,7 @@ KEY_HINTS = {
 }
 
 
-def said(sentence: Notice) -> str:
+def translate_notice(sentence: Notice) -> str:
     return tr(sentence.template, **sentence.values).strip()
 
 
@@ -37,7 +37,7 @@ def explain(error: RecallError) -> str:
         actions = {"files": "scope_files", "revert": "revert_outside", "keep": "keep_outside", "stop": "stop_first"}
         actions["install"] = "install"
         hint = replacement._replace(values={name: key_for(action) for name, action in actions.items()})
-    return joined(said(error.problem), said(hint))
+    return joined(translate_notice(error.problem), translate_notice(hint))
 
 
 def files(count: int) -> str:

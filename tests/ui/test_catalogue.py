@@ -81,11 +81,11 @@ def test_running_work_is_named_in_the_screens_language(offline):
     described = describe(Context(offline.home), work)
     assert str(described) == "a turn in s1; a subagent in s1; a background job “make {x}” in s2"
     language.use("zh-CN")
-    assert wording.said(described) == "s1 中的一轮对话；s1 中的子智能体；s2 中的后台任务 “make {x}”"
+    assert wording.translate_notice(described) == "s1 中的一轮对话；s1 中的子智能体；s2 中的后台任务 “make {x}”"
 
 
 def test_an_error_inside_a_notice_is_translated_too():
     language.use("zh-CN")
     cause = RecallError("The draft is empty.", "Type a message first.")
-    said = wording.said(notice("DSH could not update its archive: {cause}", cause=cause))
+    said = wording.translate_notice(notice("DSH could not update its archive: {cause}", cause=cause))
     assert said == "DSH 无法更新归档：草稿是空的。请先输入消息。"

@@ -26,7 +26,7 @@ class AskBar(Bar):
         if self._open and self._open[0] not in asks:
             self._open[1].close(None)
             self._open = None
-            self.app.say(tr("That needs no answer any more."))
+            self.app.inform(tr("That needs no answer any more."))
         if isinstance(self.ask, Approval):
             text = tr("The agent wants to use {tool}: {reason}", tool=self.ask.tool, reason=self.ask.reason)
         else:
@@ -52,7 +52,7 @@ class AskBar(Bar):
 
             await self._put(ask.id, QuestionsScreen(ask.questions), reply)
         else:
-            self.app.refuse(tr("The agent is not waiting for an answer."))
+            self.app.warn(tr("The agent is not waiting for an answer."))
 
     async def _put(self, ask: str, dialog: View[Any], reply: Callable[[Any], None]) -> None:
         def closed(result: object) -> None:

@@ -27,14 +27,14 @@ class Attachments(Widget, can_focus=True):
         self.images: list[DraftImage] = []
         self.cursor = 0
         self.thumbnails: dict[str, images.Thumbnail] = {}
-        self._lane = LatestOnlyWorker(self)
+        self._worker = LatestOnlyWorker(self)
         self.display = False
 
     def show(self, pictures: list[DraftImage]) -> None:
         if pictures == self.images:
             return
         self.images, self.display = pictures, bool(pictures)
-        self.step(0)
+        self.move_by(0)
 
         def load() -> dict[str, images.Thumbnail]:
             return {row.path: images.thumbnail(Path(row.path), PICTURE_WIDTH, PICTURE_HEIGHT) for row in pictures}
@@ -43,9 +43,9 @@ class Attachments(Widget, can_focus=True):
             self.thumbnails = thumbnails
             self.refresh()
 
-        self._lane.run(load, loaded, self.app.report)
+        self._worker.run(load, loaded, self.app.report)
 
-    def step(self, cards: int) -> None:
+    def move_by(self, cards: int) -> None:
         self.cursor = max(min(self.cursor + cards, len(self.images) - 1), 0)
         self.refresh()
 
@@ -55,27 +55,27 @@ class Attachments(Widget, can_focus=True):
         return range(first, min(first + count, len(self.images))), min(self.size.width // count, WIDEST_CARD)
 
     def on_click(self, event: events.Click) -> None:
-        places, width = self._layout_of_cards()
-        self.step(places.start + event.x // width - self.cursor)
+        indexes, width = self._layout_of_cards()
+        self.move_by(indexes.start + event.x // width - self.cursor)
 
     def render_line(self, y: int) -> Strip:
-        places, width = self._layout_of_cards()
-        cards = [self._card_line(place, y, width) for place in places]
+        indexes, width = self._layout_of_cards()
+        cards = [self._card_line(index, y, width) for index in indexes]
         return Strip.join(cards).adjust_cell_length(self.size.width, self.rich_style)
 
-    def _card_line(self, place: int, y: int, width: int) -> Strip:
-        image, base = self.images[place], self.rich_style
+    def _card_line(self, index: int, y: int, width: int) -> Strip:
+        image, base = self.images[index], self.rich_style
         thumbnail = self.thumbnails.get(image.path, images.Thumbnail(0, (0, 0), []))
         rows = thumbnail.pixels[2 * y : 2 * y + 2]
         cells = [
             Segment("▀", base + Style(color=colour, bgcolor=rows[1][x] if len(rows) > 1 else None))
             for x, colour in enumerate(rows[0] if rows else ())
         ]
-        chosen = self.has_focus and place == self.cursor
+        chosen = self.has_focus and index == self.cursor
         text = [
             [("▸" if chosen else " ", "title"), (image.name, "title" if chosen else "")],
             [(" {}×{}".format(*thumbnail.size) if thumbnail.pixels else "", "muted")],
-            [(f" {units.size(thumbnail.file_size)} · {place + 1}/{len(self.images)}", "muted")],
+            [(f" {units.size(thumbnail.file_size)} · {index + 1}/{len(self.images)}", "muted")],
         ][min(y, 2)]
         picture = Strip(cells).adjust_cell_length(len(thumbnail.pixels[0]) if thumbnail.pixels else 0, base)
         return picture + painted(spread(text, [(" ", "")], width - picture.cell_length), self.app.tones, base)

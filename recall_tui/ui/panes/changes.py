@@ -22,7 +22,7 @@ from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.diff import DiffPane
-from recall_tui.ui.panes.manifest import Folder, Manifest, ManifestList
+from recall_tui.ui.panes.manifest import FolderRow, Manifest, ManifestList
 from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.widgets.lines import LineList, set_border_title
 
@@ -35,14 +35,14 @@ class SelectedMessage(NamedTuple):
 
     session: Session
     messages: tuple[Message, ...]
-    place: int
+    message_index: int
 
     @property
     def message(self) -> Message:
-        return self.messages[self.place]
+        return self.messages[self.message_index]
 
     def target(self, context: Context) -> targets.Target:
-        onward = [message.id for message in self.messages[self.place :]]
+        onward = [message.id for message in self.messages[self.message_index :]]
         return targets.target_in(context, self.session, onward, self.message.id)._replace(text=self.message.text)
 
 
@@ -58,11 +58,11 @@ class ChangesPane(Vertical, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__(id="changes")
         self.list, self.diff = ManifestList("manifest"), DiffPane("diff")
-        self.pointer: SelectedMessage | None = None
+        self.selected: SelectedMessage | None = None
         self.turn_view = False
-        self._settled = True  # the manifest on screen is the pointer's
+        self._settled = True  # the manifest on screen is the selected message's
         self._behind = False  # the files changed while a manifest was on its way
-        self._lane, self._asking = LatestOnlyWorker(self), LatestOnlyWorker(self)
+        self._worker, self._asking = LatestOnlyWorker(self), LatestOnlyWorker(self)
 
     def compose(self) -> ComposeResult:
         yield self.list
@@ -74,30 +74,30 @@ class ChangesPane(Vertical, inherit_bindings=False):
         manifest = self.list.manifest
         return manifest.changes if manifest.fingerprint and self._settled and self.display else None
 
-    def point_at(self, pointer: SelectedMessage | None) -> None:
-        before, self.pointer = self.pointer, pointer
-        if pointer is None:
-            self._lane.cancel()
+    def select(self, selected: SelectedMessage | None) -> None:
+        before, self.selected = self.selected, selected
+        if selected is None:
+            self._worker.cancel()
             self._show_nothing("")
-        elif not before or (before.session.id, before.message.id) != (pointer.session.id, pointer.message.id):
+        elif not before or (before.session.id, before.message.id) != (selected.session.id, selected.message.id):
             self.list.without = set()
             self._settled = False
             self.reload()
 
     @property
     def rested(self) -> bool:
-        return self._lane.rested
+        return self._worker.rested
 
     def catch_up(self) -> None:
         """The files may have changed. A manifest on its way is shown first, or a slow one would start over."""
-        if self._lane.busy:
+        if self._worker.busy:
             self._behind = True
         else:
             self.reload()
 
     def reload(self) -> None:
         self._behind = False
-        if (pointer := self.pointer) is None:
+        if (selected := self.selected) is None:
             return
         context, turn_view = self.app.context, self.turn_view
         shown = self.list.manifest if self._settled else None
@@ -107,9 +107,9 @@ class ChangesPane(Vertical, inherit_bindings=False):
             if self._behind:
                 self.reload()
 
-        work = partial(_load, context, pointer, turn_view, shown)
-        self._lane.run(work, partial(arrived, self._show), partial(arrived, self._show_error))
-        self._lane.if_slow(SLOW_SECONDS, self._show_waiting)
+        work = partial(_load, context, selected, turn_view, shown)
+        self._worker.run(work, partial(arrived, self._show), partial(arrived, self._show_error))
+        self._worker.if_slow(SLOW_SECONDS, self._show_waiting)
 
     def _show_waiting(self) -> None:
         if not self._settled:
@@ -145,8 +145,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
     def retitle(self) -> None:
         manifest = self.list.manifest
         title = tr("This turn") if self.turn_view else tr("Recalling")
-        if self.pointer and manifest.workspace:
-            values = {"number": self.pointer.place + 1, "files": wording.files(len(manifest.changes))}
+        if self.selected and manifest.workspace:
+            values = {"number": self.selected.message_index + 1, "files": wording.files(len(manifest.changes))}
             if self.turn_view:
                 title = tr("Turn {number} changed {files}", **values)
             else:
@@ -162,7 +162,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         match row := self.list.current:
             case Change():
                 self.diff.show_change(self.list.manifest.workspace, row, delay)
-            case Folder():
+            case FolderRow():
                 hint = tr(
                     "{files}. {key} takes them all out.", files=wording.files(row.files), key=key_for("toggle_path")
                 )
@@ -171,7 +171,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
                 left = tr("{path} is left as it is: {reason}.", path=row.path, reason=tr(row.reason.value))
                 self.diff.show_remark(row.path, left, "warn")
             case Notice():
-                self.diff.show_remark(tr("Note"), wording.said(row), "warn")
+                self.diff.show_remark(tr("Note"), wording.translate_notice(row), "warn")
             case None:
                 self.diff.show_remark(tr("Diff"))
 
@@ -184,7 +184,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
     def _path(self) -> str:
         row = self.list.current
         if row is None or isinstance(row, Notice):
-            self.app.refuse(tr("There is no file under the cursor."))
+            self.app.warn(tr("There is no file under the cursor."))
             return ""
         return row.path
 
@@ -194,30 +194,30 @@ class ChangesPane(Vertical, inherit_bindings=False):
         if not (path := self._path()):
             return
         row, context, workspace = self.list.current, self.app.context, self.list.manifest.workspace
-        is_folder = isinstance(row, Folder) or (isinstance(row, Change) and row.is_folder)
+        is_folder = isinstance(row, FolderRow) or (isinstance(row, Change) and row.is_folder)
         kinds: list[Literal["file", "folder", "extension"]] = ["file"]
         kinds += ["folder"] if "/" in path else []
         kinds += ["extension"] if posixpath.splitext(path)[1] else []
         patterns = [exclusions.pattern_for(path, kind) for kind in kinds]
         patterns = [patterns[0] + "/"] if is_folder else patterns
-        places = ((workspace, tr("this workspace")), (None, tr("all workspaces")))
-        choices = [Choice((place, pattern), pattern, name) for place, name in places for pattern in patterns]
+        scopes = ((workspace, tr("this workspace")), (None, tr("all workspaces")))
+        choices = [Choice((folder, pattern), pattern, name) for folder, name in scopes for pattern in patterns]
 
         def added(pattern: str) -> None:
-            self.app.say(tr("Excluded {pattern}. Its files stay where they are.", pattern=pattern))
+            self.app.inform(tr("Excluded {pattern}. Its files stay where they are.", pattern=pattern))
             self.reload()
 
         def picked(choice: tuple[str | None, str] | None) -> None:
             if choice:
-                place, pattern = choice
+                folder, pattern = choice
                 self.app.operations.run(
-                    self, lambda: exclusions.add(context, place, [pattern]), lambda _: added(pattern), self.app.report
+                    self, lambda: exclusions.add(context, folder, [pattern]), lambda _: added(pattern), self.app.report
                 )
 
         await self.app.push_screen(Picker(tr("Exclude from snapshots"), choices), picked)
 
     def action_file_history(self) -> None:
-        if not (path := self._path()) or (pointer := self.pointer) is None:
+        if not (path := self._path()) or (selected := self.selected) is None:
             return
         context = self.app.context
 
@@ -225,32 +225,32 @@ class ChangesPane(Vertical, inherit_bindings=False):
             from recall_tui.recall.changes import messages_that_changed
 
             found = context.queries.message_snapshots(
-                pointer.session.cwd, [message.id for message in pointer.messages], pointer.session.id
+                selected.session.cwd, [message.id for message in selected.messages], selected.session.id
             )
             return set(messages_that_changed(context, [snapshot for snapshot in found.values() if snapshot.root], path))
 
-        def offer(found: set[str]) -> None:
+        def list_messages(found: set[str]) -> None:
             choices = [
                 Choice(message.id, f"{number} {wording.first_words(message)}", wording.clock(message.time))
-                for number, message in enumerate(pointer.messages, 1)
+                for number, message in enumerate(selected.messages, 1)
                 if message.id in found
             ]
             if choices:
                 picker = Picker(tr("Messages that changed {path}", path=path), choices)
                 self.app.push_screen(picker, picked)
             else:
-                self.app.say(tr("No turn of this session changed {path}.", path=path))
+                self.app.inform(tr("No turn of this session changed {path}.", path=path))
 
         def picked(message: str | None) -> None:
             if message:
                 self.post_message(self.MessagePicked(message))
 
-        self._asking.run(find, offer, self.app.report)
+        self._asking.run(find, list_messages, self.app.report)
 
 
-def _load(context: Context, pointer: SelectedMessage, turn_view: bool, shown: Manifest | None) -> Manifest:
+def _load(context: Context, selected: SelectedMessage, turn_view: bool, shown: Manifest | None) -> Manifest:
     """Returns `shown` itself if nothing has changed."""
-    target = pointer.target(context)
+    target = selected.target(context)
     if turn_view:
         from recall_tui.recall.changes import turn_changes
 

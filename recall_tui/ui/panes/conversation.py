@@ -16,12 +16,12 @@ class ConversationPane(Prose):
         super().__init__("conversation")
         self._shown: tuple[Message | None, bool, str] = (None, False, "")
         self._drawn = ""
-        self._lane = LatestOnlyWorker(self)
+        self._worker = LatestOnlyWorker(self)
 
     def show_turn(self, message: Message | None, running: bool = False, streaming: str = "") -> None:
         if (message, running, streaming) != self._shown:
             self._shown = message, running, streaming
-            if not (self._lane.busy and message and message.id == self._drawn):
+            if not (self._worker.busy and message and message.id == self._drawn):
                 self.rewrap()
 
     def rewrap(self) -> None:
@@ -41,7 +41,7 @@ class ConversationPane(Prose):
                 self.rewrap()
 
         if width > 0:
-            self._lane.run(lambda: wrapped(_paragraphs(*shown), width), ready, ignore, delay=0.015)
+            self._worker.run(lambda: wrapped(_paragraphs(*shown), width), ready, ignore, delay=0.015)
 
 
 def _paragraphs(message: Message | None, running: bool, streaming: str) -> list[Line]:

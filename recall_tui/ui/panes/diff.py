@@ -39,7 +39,7 @@ class DiffPane(LineView):
         super().__init__(id)
         self._diff = Diff()
         self._change: Change | None = None
-        self._lane = LatestOnlyWorker(self)
+        self._worker = LatestOnlyWorker(self)
 
     def show_change(self, workspace: str, change: Change, delay: float = 0) -> None:
         if change == self._change:
@@ -49,7 +49,7 @@ class DiffPane(LineView):
         def loaded(diff: Diff) -> None:
             self._show(change.path, diff)
 
-        self._lane.run(
+        self._worker.run(
             lambda: _load(context, workspace, change),
             loaded,
             lambda error: self.show_remark(change.path, wording.explain(error), "bad"),
@@ -57,7 +57,7 @@ class DiffPane(LineView):
         )
 
     def show_remark(self, title: str, text: str = "", tone: str = "muted") -> None:
-        self._lane.cancel()
+        self._worker.cancel()
         self._change = None
         self.set_placeholder(text, tone)
         self._show(title, Diff())

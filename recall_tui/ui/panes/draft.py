@@ -44,7 +44,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         self._unsaved: dict[str, str] = {}  # by session: what the disk would not take
         self._timer: Timer | None = None
         self._sending = self._loading = False
-        self._greeting = ""
+        self._subtitle = ""
 
     def compose(self) -> ComposeResult:
         yield self.editor
@@ -56,7 +56,7 @@ class DraftPane(Vertical, inherit_bindings=False):
     @on(DescendantFocus)
     @on(DescendantBlur)
     def retitle(self) -> None:
-        set_border_title(self, tr("Sending…") if self._sending else tr("Draft"), self._greeting)
+        set_border_title(self, tr("Sending…") if self._sending else tr("Draft"), self._subtitle)
         if self.editor.has_focus:
             self.editor.placeholder = tr("Your next message. {send} sends it.", send=key_for("send"))
         else:
@@ -66,7 +66,7 @@ class DraftPane(Vertical, inherit_bindings=False):
     def open(self, session: str, draft: Draft | None = None) -> None:
         if session != self._session:
             self.save()
-            self._session, self._sending, self._greeting = session, False, ""
+            self._session, self._sending, self._subtitle = session, False, ""
             self._loading = draft is None  # until then, typing would replace a draft that the user has not seen
             self._show(draft or Draft(session))
             if session in self._unsaved:
@@ -76,7 +76,7 @@ class DraftPane(Vertical, inherit_bindings=False):
 
     def flash_subtitle(self, text: str) -> None:
         """On the frame, where a toast would cover the draft."""
-        self._greeting = text
+        self._subtitle = text
         self.retitle()
 
     def reload(self) -> None:
@@ -122,15 +122,15 @@ class DraftPane(Vertical, inherit_bindings=False):
         await self.app.push_screen(Prompt(tr("Add an image"), tr("The path of a PNG, JPEG, WebP or GIF file:")), attach)
 
     def action_previous_image(self) -> None:
-        self.attachments.step(-1)
+        self.attachments.move_by(-1)
 
     def action_next_image(self) -> None:
-        self.attachments.step(1)
+        self.attachments.move_by(1)
 
     def action_remove_image(self) -> None:
-        context, place, shown = self.app.context, self.attachments.cursor, self.attachments.images
+        context, index, shown = self.app.context, self.attachments.cursor, self.attachments.images
         self._change(
-            lambda draft: drafts.remove_image(context, draft, place) if draft.images == shown else draft,
+            lambda draft: drafts.remove_image(context, draft, index) if draft.images == shown else draft,
             self._show_images,
         )
 
@@ -138,7 +138,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         image = self.attachments.images[self.attachments.cursor]
 
         def saved(path: Path) -> None:
-            self.app.say(tr("Saved {path}", path=str(path.absolute())))
+            self.app.inform(tr("Saved {path}", path=str(path.absolute())))
 
         def export(path: str | None) -> None:
             if path:
@@ -150,13 +150,13 @@ class DraftPane(Vertical, inherit_bindings=False):
 
     def _send(self, steer: bool) -> None:
         if self._sending:
-            self.app.refuse(tr("The draft is on its way."))
+            self.app.warn(tr("The draft is on its way."))
             return
         self._sending, context = True, self.app.context
         self.retitle()
 
         def sent(empty: Draft) -> None:
-            self._sending, self._greeting = False, ""
+            self._sending, self._subtitle = False, ""
             self.retitle()
             self._show(empty)
             self.post_message(self.Sent())
@@ -169,7 +169,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         if not session:
             self._sending = False
             self.retitle()
-            self.app.refuse(tr("There is no session yet. {key} starts one.", key=key_for("new_session")))
+            self.app.warn(tr("There is no session yet. {key} starts one.", key=key_for("new_session")))
             return
         edited, self._stored = text != self._stored, text
 

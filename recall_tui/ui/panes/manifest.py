@@ -16,21 +16,21 @@ from recall_tui.ui.text import Line, padded, shortened, spread, width_of
 from recall_tui.ui.widgets.lines import LineList
 
 
-class Folder(NamedTuple):
+class FolderRow(NamedTuple):
     """Heads the changes inside it, so that they can be taken out together."""
 
     path: str
     files: int
 
 
-Row = Change | Folder | Skipped | Notice
+Row = Change | FolderRow | Skipped | Notice
 
 
 class Manifest(NamedTuple):
     workspace: str = ""
     changes: Sequence[Change] = ()
     rows: Sequence[Row] = ()
-    places: dict[str, int] = {}  # noqa: RUF012  # never changed in place
+    row_indexes: dict[str, int] = {}  # noqa: RUF012  # never changed in place
     fingerprint: str = ""  # the plan's; empty if this is what a turn did, and so nothing to choose from
 
     @classmethod
@@ -49,11 +49,11 @@ class Manifest(NamedTuple):
             for folder in reversed([*ancestors(change.path)] if unlisted else []):
                 if folder in unlisted:
                     unlisted.remove(folder)
-                    rows.append(Folder(folder, held[folder]))
+                    rows.append(FolderRow(folder, held[folder]))
             rows.append(change)
         rows += remarks
-        places = {row.path: at for at, row in enumerate(rows) if isinstance(row, Change)}
-        return cls(workspace, changes, rows, places, fingerprint)
+        row_indexes = {row.path: at for at, row in enumerate(rows) if isinstance(row, Change)}
+        return cls(workspace, changes, rows, row_indexes, fingerprint)
 
 
 class ManifestList(LineList[Row]):
@@ -77,12 +77,12 @@ class ManifestList(LineList[Row]):
         if len(self._counts) > 10_000:
             self._counts.clear()
         self.manifest = manifest
-        self.set_rows(manifest.rows, manifest.places.get(path, next(iter(manifest.places.values()), 0)))
+        self.set_rows(manifest.rows, manifest.row_indexes.get(path, next(iter(manifest.row_indexes.values()), 0)))
 
     def action_toggle_path(self) -> None:
         row = self.current
-        if not isinstance(row, Change | Folder) or not (self.manifest.fingerprint and self.can_toggle):
-            self.app.refuse(tr("Only files and folders that a recall would change can be taken out."))
+        if not isinstance(row, Change | FolderRow) or not (self.manifest.fingerprint and self.can_toggle):
+            self.app.warn(tr("Only files and folders that a recall would change can be taken out."))
             return
         if not within(row.path, self.without):
             self.without.add(row.path)
@@ -115,13 +115,13 @@ class ManifestList(LineList[Row]):
 
     def draw(self, row: Row, width: int) -> Line:
         if isinstance(row, Notice):
-            return spread([("! ", "warn"), (wording.said(row), "warn")], [], width)
+            return spread([("! ", "warn"), (wording.translate_notice(row), "warn")], [], width)
         if isinstance(row, Skipped):
             reason = shortened(tr(row.reason.value), width // 2)
             return _row([("! " + padded(tr("left"), 8), "warn")], row.path, "muted", [(f" {reason}", "warn")], width)
         out = within(row.path, self.without)
         tick = ("" if not self.manifest.fingerprint else "· " if out else "✓ ", "muted" if out else "good")
-        if isinstance(row, Folder):
+        if isinstance(row, FolderRow):
             lead = [tick, (padded(tr("folder"), 8), "muted")]
             return _row(lead, row.path + "/", "muted", [(" " + wording.files(row.files), "muted")], width)
         word, tone = {

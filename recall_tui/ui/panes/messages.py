@@ -11,7 +11,7 @@ from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.text import Line, Span, spread
 from recall_tui.ui.widgets.lines import LineList, set_border_title
 
-GREETING_SECONDS = 10
+SUBTITLE_SECONDS = 10
 MARKERS: dict[SnapshotStatus | None, Span] = {
     SnapshotStatus.EXACT: ("●", "good"),
     SnapshotStatus.PARTIAL: ("◐", "warn"),
@@ -32,7 +32,7 @@ def marker_meaning(status: SnapshotStatus | None) -> str:
 
 
 class MessagesPane(LineList[int]):
-    """A row is a place in `messages`."""
+    """A row is an index into `messages`."""
 
     def __init__(self, moved: Callable[[], None]) -> None:
         """`moved` is called at once: a `Moved` message would start the manifest only after the cursor is drawn."""
@@ -41,7 +41,7 @@ class MessagesPane(LineList[int]):
         self.transcript = Transcript("", ())
         self.messages: tuple[Message, ...] = ()  # with the queued ones
         self.query_text = ""
-        self._folder = self._title = self._wanted = self._greeting = ""
+        self._folder = self._title = self._wanted = self._subtitle = ""
         self._snapshots: dict[str, Snapshot | None] = {}
         self._summaries: dict[str, TurnSummary] = {}
         self._fresh_markers: set[str] = set()
@@ -99,8 +99,8 @@ class MessagesPane(LineList[int]):
         self._wanted = self.query_text = ""
         self._filtering.cancel()
         self.messages = self.transcript.messages + self.transcript.queued
-        place = next((at for at, known in enumerate(self.messages) if known.id == message), len(self.messages))
-        self.set_rows(range(len(self.messages)), place)
+        index = next((at for at, known in enumerate(self.messages) if known.id == message), len(self.messages))
+        self.set_rows(range(len(self.messages)), index)
         self.retitle()
         self._moved()
 
@@ -120,21 +120,21 @@ class MessagesPane(LineList[int]):
     def retitle(self, session_title: str | None = None) -> None:
         self._title = self._title if session_title is None else session_title
         query = f" /{self.query_text}" if self.query_text else ""
-        set_border_title(self, tr("Messages") + query + (f" · {self._title}" if self._title else ""), self._greeting)
+        set_border_title(self, tr("Messages") + query + (f" · {self._title}" if self._title else ""), self._subtitle)
         if query:
             self.set_placeholder(tr("Nothing matches."))
 
     def flash_subtitle(self, text: str) -> None:
         """On the frame for a while: it is drawn with the pane, where a toast takes two more frames."""
 
-        def forget() -> None:
-            if self._greeting is text:
-                self._greeting = ""
+        def clear() -> None:
+            if self._subtitle is text:
+                self._subtitle = ""
                 self.retitle()
 
-        self._greeting = text
+        self._subtitle = text
         self.retitle()
-        self.set_timer(GREETING_SECONDS, forget)
+        self.set_timer(SUBTITLE_SECONDS, clear)
 
     def snapshots_changed(self) -> None:
         self._fresh_markers, self._asked = set(), []

@@ -25,7 +25,7 @@ class SessionsPane(LineList[SessionRow | str]):
         self._sessions: list[Session] = []
         self._wanted = ""
         self._archived = False
-        self._lane = LatestOnlyWorker(self)
+        self._worker = LatestOnlyWorker(self)
 
     @property
     def session(self) -> Session | None:
@@ -69,14 +69,14 @@ class SessionsPane(LineList[SessionRow | str]):
             return rows, {row.session.id: at for at, row in enumerate(rows) if isinstance(row, SessionRow)}
 
         def arranged(found: tuple[list[SessionRow | str], dict[str, int]]) -> None:
-            rows, places = found
-            self.set_rows(rows, places.get(self._wanted, 0))
+            rows, row_indexes = found
+            self.set_rows(rows, row_indexes.get(self._wanted, 0))
             self.retitle()
-            if query and self.session and self._wanted not in places:
+            if query and self.session and self._wanted not in row_indexes:
                 self._wanted = self.session.id
                 self.post_message(self.Moved(self))
 
-        self._lane.run(work, arranged, self.app.report)
+        self._worker.run(work, arranged, self.app.report)
 
     def selectable(self, row: SessionRow | str) -> bool:
         return isinstance(row, SessionRow)

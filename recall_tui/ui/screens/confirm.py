@@ -29,7 +29,7 @@ Propose = Callable[[Scope, Selection], Proposal]
 FRAME_LINES = 5  # two borders, and the status line
 
 
-class Offer(NamedTuple):
+class ProposalView(NamedTuple):
     proposal: Proposal
     manifest: Manifest  # with the paths that the user took out
     work: str  # what the session has running
@@ -53,7 +53,7 @@ class ConfirmScreen(Dialog[Outcome]):
     ) -> None:
         """`seen` is the manifest that the user had on the screen before."""
         super().__init__(title, large=True)
-        self.offer: Offer | None = None
+        self.view: ProposalView | None = None
         self.list = ManifestList()
         self.list.without = set(without)
         self._without: set[str] = set()  # of the latest proposal
@@ -65,7 +65,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._summary = Prose("summary", "fitted")
         self._choices = Prose("choices", "fitted", can_focus=False)
         self._status = Bar()
-        self._lane = LatestOnlyWorker(self)
+        self._worker = LatestOnlyWorker(self)
 
     def content(self) -> ComposeResult:
         yield from (self._summary, self.list, self._choices, self._status)
@@ -78,14 +78,14 @@ class ConfirmScreen(Dialog[Outcome]):
         return not self._performing
 
     def advertises(self, action: str) -> bool:
-        running = bool(self.offer and self.offer.work)
+        running = bool(self.view and self.view.work)
         shown = {"confirm": not running, "stop_first": running, "choose": False}
         shown |= dict.fromkeys(("revert_outside", "keep_outside"), self._outside_matters)
         return shown.get(action, True)
 
     @property
     def _outside_matters(self) -> bool:
-        return self._scope != "chat" and bool(self._outside or (self.offer and self.offer.outside))
+        return self._scope != "chat" and bool(self._outside or (self.view and self.view.outside))
 
     def action_scope_both(self) -> None:
         self._set_scope("both")
@@ -103,26 +103,26 @@ class ConfirmScreen(Dialog[Outcome]):
         self._set_outside("keep")
 
     def action_stop_first(self) -> None:
-        if self.offer and self.offer.work:
+        if self.view and self.view.work:
             self.action_confirm(stop=True)
         else:
-            self._refuse(tr("This session has nothing running."))
+            self._warn(tr("This session has nothing running."))
 
     def action_confirm(self, stop: bool = False) -> None:
         self._follow_selection()  # this key can overtake the news of a Space just before it
-        if self._lane.busy:
+        if self._worker.busy:
             self._confirmed_early = True
-        elif self.offer is None:
-            self._refuse(tr("This cannot go ahead, for the reason above."))
-        elif self.offer.outside and self._outside is None:
+        elif self.view is None:
+            self._warn(tr("This cannot go ahead, for the reason above."))
+        elif self.view.outside and self._outside is None:
             revert, keep = key_for("revert_outside"), key_for("keep_outside")
-            self._refuse(tr("Press {revert} to revert them, or {keep} to keep them.", revert=revert, keep=keep))
-        elif self.offer.work and not stop:
-            self._refuse(tr("Wait for it, or press {stop} to stop it and go on.", stop=key_for("stop_first")))
+            self._warn(tr("Press {revert} to revert them, or {keep} to keep them.", revert=revert, keep=keep))
+        elif self.view.work and not stop:
+            self._warn(tr("Wait for it, or press {stop} to stop it and go on.", stop=key_for("stop_first")))
         else:
-            self._perform(self.offer.proposal, stop)
+            self._perform(self.view.proposal, stop)
 
-    def _refuse(self, reason: str) -> None:
+    def _warn(self, reason: str) -> None:
         """Not in a toast, which would cover the choices."""
         self._status.show([(reason, "bad")])
 
@@ -135,7 +135,7 @@ class ConfirmScreen(Dialog[Outcome]):
             self._outside = choice
             self._ask_again()
         else:
-            self._refuse(tr("There are no outside changes."))
+            self._warn(tr("There are no outside changes."))
 
     @on(LineList.Chosen)
     async def _open_diff(self) -> None:
@@ -151,43 +151,43 @@ class ConfirmScreen(Dialog[Outcome]):
         context, scope = self.app.context, self._scope
         selection = Selection(self._outside, without=tuple(sorted(without)))
 
-        def work() -> Offer:
+        def work() -> ProposalView:
             proposal = self._propose(scope, selection)
-            running = wording.said(describe(context, proposal.running)) if proposal.running else ""
+            running = wording.translate_notice(describe(context, proposal.running)) if proposal.running else ""
             if (plan := proposal.plan) is None:
-                return Offer(proposal, Manifest(), running, 0)
+                return ProposalView(proposal, Manifest(), running, 0)
             changes = list(plan.changes)
             if without and (whole := self._propose(scope, selection._replace(without=())).plan):
                 changes += [change for change in whole.changes if within(change.path, without)]
                 changes.sort(key=lambda change: change.path)
             manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint)
-            return Offer(proposal, manifest, running, len(plan.outside))
+            return ProposalView(proposal, manifest, running, len(plan.outside))
 
         self._confirmed_early = False
-        self._lane.run(work, self._offer, self._cannot)
+        self._worker.run(work, self._show_view, self._cannot)
         self._status.show_progress(tr("Checking…"))
         self._describe()
 
-    def _offer(self, offer: Offer) -> None:
-        known = set(self._warnings()) if self.offer else set()
-        seen, self._seen = self._seen, offer.manifest.changes
-        self.offer, self._problem = offer, ""
-        go = "stop_first" if offer.work else "confirm"
+    def _show_view(self, view: ProposalView) -> None:
+        known = set(self._warnings()) if self.view else set()
+        seen, self._seen = self._seen, view.manifest.changes
+        self.view, self._problem = view, ""
+        go = "stop_first" if view.work else "confirm"
         keys = [(key_for(go), "key"), (f" {tr(ACTIONS[go].label)}   ", ""), (key_for("back"), "key")]
         self._status.show([], [*keys, (f" {tr('Change nothing')} ", "")])
         self.list.set_placeholder(tr("No file changes."))
-        self.list.show(offer.manifest)
+        self.list.show(view.manifest)
         self._describe()
         if not self._confirmed_early:
             return
         # A key typed ahead counts only if there is nothing that the user has not had on the screen.
-        if seen is not None and set(seen).issuperset(offer.manifest.changes) and known.issuperset(self._warnings()):
+        if seen is not None and set(seen).issuperset(view.manifest.changes) and known.issuperset(self._warnings()):
             self.action_confirm()
         else:
-            self._refuse(tr("There is something new to read. Then confirm again."))
+            self._warn(tr("There is something new to read. Then confirm again."))
 
     def _cannot(self, error: RecallError) -> None:
-        self.offer, self._problem = None, wording.explain(error)
+        self.view, self._problem = None, wording.explain(error)
         self._status.show([])
         self.list.set_placeholder("")
         self.list.show(Manifest())
@@ -211,25 +211,25 @@ class ConfirmScreen(Dialog[Outcome]):
 
     def _warnings(self) -> list[str]:
         warnings = [self._remark, self._problem]
-        if self.offer:
-            proposal = self.offer.proposal
+        if self.view:
+            proposal = self.view.proposal
             notices: tuple[Notice, ...] = (*proposal.notices, *(proposal.plan.notices if proposal.plan else ()))
-            warnings += map(wording.said, notices)
-            if self.offer.work:
-                warnings.append(tr("This session is still working: {work}.", work=self.offer.work))
+            warnings += map(wording.translate_notice, notices)
+            if self.view.work:
+                warnings.append(tr("This session is still working: {work}.", work=self.view.work))
         return [warning for warning in warnings if warning]
 
     def _describe(self) -> None:
         summary = [paragraph(self._subject, "strong", ("▌ ", "info"))]
         summary += [paragraph(warning, "warn", ("! ", "warn")) for warning in self._warnings()]
-        if self.offer:
-            summary.append(paragraph(_chat_sentence(self.offer.proposal), lead=_label(tr("Chat"))))
+        if self.view:
+            summary.append(paragraph(_chat_sentence(self.view.proposal), lead=_label(tr("Chat"))))
         self._summary.show(summary)
 
-        plan = self.offer and self.offer.proposal.plan
+        plan = self.view and self.view.proposal.plan
         title = tr("Changes {files}", files=wording.files(len(plan.changes))) if plan else tr("Files")
-        if self.offer and self.offer.outside:  # they may be scrolled out of sight
-            title += " · " + tr("{count:,} outside", count=self.offer.outside)
+        if self.view and self.view.outside:  # they may be scrolled out of sight
+            title += " · " + tr("{count:,} outside", count=self.view.outside)
         set_border_title(
             self.list, title, tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else ""
         )
@@ -258,7 +258,7 @@ class ConfirmScreen(Dialog[Outcome]):
         """As tall as its content. In CSS alone, a manifest that may shrink also stretches the box."""
         width = self.box.size.width or self.app.size.width
         prose = sum(part.get_content_height(self.size, self.size, width) for part in (self._summary, self._choices))
-        rows = len(self.list.rows) if self.offer else len(self._seen or ())
+        rows = len(self.list.rows) if self.view else len(self._seen or ())
         self.box.styles.height = prose + max(rows, 1) + FRAME_LINES
 
 

@@ -19,7 +19,7 @@ class DiffScreen(Page[None]):
         super().__init__()
         self._source, self._manifest = source, source.manifest
         changes = self._manifest.changes
-        self._place = changes.index(source.current) if isinstance(source.current, Change) else 0
+        self._index = changes.index(source.current) if isinstance(source.current, Change) else 0
         self.diff = DiffPane()
 
     def content(self) -> ComposeResult:
@@ -34,18 +34,18 @@ class DiffScreen(Page[None]):
     def action_previous_file(self) -> None:
         self._go(-1)
 
-    def _go(self, step: int) -> None:
+    def _go(self, offset: int) -> None:
         changes = self._manifest.changes
-        self._place = (self._place + step) % len(changes)
-        change = changes[self._place]
+        self._index = (self._index + offset) % len(changes)
+        change = changes[self._index]
         title = tr("What recalling changes") if self._manifest.fingerprint else tr("What the turn did")
-        self.show_title(title, tr("file {place} of {count}", place=self._place + 1, count=len(changes)))
+        self.show_title(title, tr("file {place} of {count}", place=self._index + 1, count=len(changes)))
         self.diff.show_change(self._manifest.workspace, change)
-        self._source.move_to(self._source.manifest.places.get(change.path, self._source.cursor))
+        self._source.move_to(self._source.manifest.row_indexes.get(change.path, self._source.cursor))
 
 
 async def open_diff(source: ManifestList) -> None:
     if source.manifest.changes:
         await source.app.push_screen(DiffScreen(source))
     else:
-        source.app.refuse(tr("There are no changes to show."))
+        source.app.warn(tr("There are no changes to show."))

@@ -75,8 +75,8 @@ class ExclusionsScreen(Page[None]):
         self._everywhere = True
         self._opened: ExclusionFile | None = None
         self._stored = ""
-        self._survey: ExclusionPreview | None = None
-        self._reading, self._surveying, self._measuring = (
+        self._preview: ExclusionPreview | None = None
+        self._reading, self._previewing, self._measuring = (
             LatestOnlyWorker(self),
             LatestOnlyWorker(self),
             LatestOnlyWorker(self),
@@ -89,8 +89,8 @@ class ExclusionsScreen(Page[None]):
         set_border_title(self.suggestions, tr("Largest folders now captured"))
         self.suggestions.set_placeholder(tr("Measuring the workspace…"))
         self._open(everywhere=True)
-        self._surveying.run(
-            partial(exclusions.survey, self.app.context, self._workspace), self._surveyed, self._unmeasured
+        self._previewing.run(
+            partial(exclusions.survey, self.app.context, self._workspace), self._preview_loaded, self._unmeasured
         )
 
     @property
@@ -114,8 +114,8 @@ class ExclusionsScreen(Page[None]):
             self.editor.placeholder = tr("This file cannot be edited here.")
             self.app.report(error)
 
-        place = None if everywhere else self._workspace
-        self._reading.run(partial(exclusions.read, self.app.context, place), opened, unreadable)
+        folder = None if everywhere else self._workspace
+        self._reading.run(partial(exclusions.read, self.app.context, folder), opened, unreadable)
 
     def _retitle(self) -> None:
         self.show_title(tr("Exclusions"), wording.folder(str(self._opened.path)) if self._opened else "")
@@ -124,8 +124,8 @@ class ExclusionsScreen(Page[None]):
         )
         set_border_title(self._frame, title, tr("not saved") if self.unsaved else "")
 
-    def _surveyed(self, survey: ExclusionPreview) -> None:
-        self._survey = survey
+    def _preview_loaded(self, preview: ExclusionPreview) -> None:
+        self._preview = preview
         self.on_text_area_changed()
 
     def _unmeasured(self, error: RecallError) -> None:
@@ -133,16 +133,16 @@ class ExclusionsScreen(Page[None]):
 
     def on_text_area_changed(self) -> None:
         self._retitle()
-        survey, text = self._survey, self.editor.text
+        preview, text = self._preview, self.editor.text
 
         def measured(found: tuple[dict[int, Effect], list[tuple[str, Effect]]]) -> None:
             self.effects.show(found[0])
             self.suggestions.set_placeholder(tr("No folders are captured."))
             self.suggestions.set_rows(found[1])
 
-        if survey is not None:
+        if preview is not None:
             self._measuring.run(
-                lambda: (survey.effects(text), survey.largest_folders(text)), measured, self._unmeasured
+                lambda: (preview.effects(text), preview.largest_folders(text)), measured, self._unmeasured
             )
 
     @on(LineList.Chosen)
@@ -157,20 +157,24 @@ class ExclusionsScreen(Page[None]):
     def _save(self) -> None:
         opened, text = self._opened, self.editor.text
         if opened is None:
-            self.app.refuse(tr("This file cannot be edited here."))
+            self.app.warn(tr("This file cannot be edited here."))
             return
 
         def saved(file: ExclusionFile) -> None:
             if self._opened is opened:
                 self._opened, self._stored = file, text
                 self._retitle()
-            self.app.say(tr("Saved. It counts from the next snapshot."))
+            self.app.inform(tr("Saved. It counts from the next snapshot."))
 
         def failed(error: RecallError) -> None:
             if not isinstance(error, ChangedMeanwhile):
                 self.app.report(error)
                 return
-            lines = [paragraph(wording.said(error.problem)), [], paragraph(tr("Your text goes to the clipboard."))]
+            lines = [
+                paragraph(wording.translate_notice(error.problem)),
+                [],
+                paragraph(tr("Your text goes to the clipboard.")),
+            ]
             self.app.push_screen(YesOrNo(tr("Load the file as it is now?"), lines), reload)
 
         def reload(agreed: bool | None) -> None:

@@ -27,7 +27,7 @@ class HistoryScreen(Page[Operation]):
         self._workspace = workspace
         self._everywhere = False
         self._undone: set[str] = set()
-        self._lane = LatestOnlyWorker(self)
+        self._worker = LatestOnlyWorker(self)
 
     def content(self) -> ComposeResult:
         yield self.list
@@ -48,12 +48,12 @@ class HistoryScreen(Page[Operation]):
         if self.list.current:
             self.close(self.list.current)
         else:
-            self.app.refuse(tr("Nothing has been recalled yet."))
+            self.app.warn(tr("Nothing has been recalled yet."))
 
     def _load(self) -> None:
         folder = None if self._everywhere else self._workspace
         self.show_title(tr("History"), wording.folder(folder) if folder else tr("all workspaces"))
-        self._lane.run(partial(self.app.context.queries.operations, folder), self._show, self.app.report)
+        self._worker.run(partial(self.app.context.queries.operations, folder), self._show, self.app.report)
 
     def _show(self, operations: list[Operation]) -> None:
         self._undone = {row.target for row in operations if row.kind == "undo" and row.state == "done"}

@@ -29,7 +29,7 @@ class LiveScreen(Workbench):
         super().__init__()
         self.context, self.start_folder = context, folder
         self.session: Session | None = None
-        self.link = DshConnection(self, context, self._link_changed)
+        self.connection = DshConnection(self, context, self._connection_changed)
         self._health = Health()
         self._was_online = False
         self._polling, self._warming = LatestOnlyWorker(self), LatestOnlyWorker(self)
@@ -43,13 +43,13 @@ class LiveScreen(Workbench):
         self.call_after_refresh(self._start)
 
     def _start(self) -> None:
-        self.link.connect()
+        self.connection.connect()
         self.set_interval(POLL_SECONDS, self._poll)
         self.set_interval(REPLAN_SECONDS, lambda: self._replan(if_cheap=True))
         self.set_interval(60, self.sessions.refresh)  # their ages
 
     def on_unmount(self) -> None:
-        self.link.close()
+        self.connection.close()
 
     def on_screen_resume(self) -> None:
         self._replan()
@@ -77,50 +77,50 @@ class LiveScreen(Workbench):
         def ended(error: RecallError | None) -> None:
             self.progress.display = False
             if error:
-                self.app.refuse(wording.explain(error))
+                self.app.warn(wording.explain(error))
 
         report = CoalescedCallback(self, show)
         work = partial(self.context.engine.warm, folder, lambda done, total: report((done, total)))
         self._warming.run(work, ended, ended, delay=0.1)
 
     def _follow(self, session: Session) -> None:
-        self.link.follow(
+        self.connection.follow(
             session, self._show_transcript, lambda error: self.messages.set_placeholder(wording.explain(error), "bad")
         )
 
-    def _link_changed(self) -> None:
-        link, session = self.link, self.session
-        reconnected, self._was_online = link.online and not self._was_online, link.online
+    def _connection_changed(self) -> None:
+        connection, session = self.connection, self.session
+        reconnected, self._was_online = connection.online and not self._was_online, connection.online
         if session is None:
-            if newest := browse.newest_here(link.sessions, self.start_folder):
+            if newest := browse.newest_here(connection.sessions, self.start_folder):
                 self.open_session(newest)
                 return
             none_yet = tr("There is no session yet. {key} starts one.", key=key_for("new_session"))
-            self.messages.set_placeholder(wording.explain(link.problem) if link.problem else none_yet, "")
+            self.messages.set_placeholder(wording.explain(connection.problem) if connection.problem else none_yet, "")
         else:
-            self.session = next((row for row in link.sessions if row.id == session.id), session)
+            self.session = next((row for row in connection.sessions if row.id == session.id), session)
             if reconnected:
                 self._follow(self.session)
-            elif not link.online and self.messages.transcript.session:
-                link.stop_following()
+            elif not connection.online and self.messages.transcript.session:
+                connection.stop_following()
                 self._show_transcript(self.messages.transcript._replace(running=False))
         self._show_session()
 
     def _show_session(self) -> None:
-        selected = self.session.id if self.session else ""
-        self.sessions.show(self.link.sessions, selected)
-        self.sessions.mark_asking({ask.session for ask in self.link.asks.values()})
+        session_id = self.session.id if self.session else ""
+        self.sessions.show(self.connection.sessions, session_id)
+        self.sessions.mark_asking({ask.session for ask in self.connection.asks.values()})
         self.messages.retitle(wording.session_title(self.session) if self.session else "")
-        self.asks.show_asks(self.link.asks, selected)
+        self.asks.show_asks(self.connection.asks, session_id)
         self._show_status()
         self._poll()
         self.refresh_bindings()
 
     def _show_status(self) -> None:
         left = [(" recall-tui ", "chosen"), (f" {wording.folder(self.workspace)}", "")]
-        self.title_bar.show(left, status_line(self.link, self._health))
-        if self.link.problem and self.session:
-            self.banner.show_text(wording.explain(self.link.problem))
+        self.title_bar.show(left, status_line(self.connection, self._health))
+        if self.connection.problem and self.session:
+            self.banner.show_text(wording.explain(self.connection.problem))
         elif cause := self._health.problem:
             self.banner.show_text(tr("The recorder stopped: {cause} Run `recall-tui doctor`.", cause=cause))
         else:
@@ -138,15 +138,15 @@ class LiveScreen(Workbench):
             self.refresh_bindings()
 
     @property
-    def pointer(self) -> SelectedMessage | None:
-        place = self.messages.current
-        if self.session is None or place is None or self.messages.on_queued:
+    def selected(self) -> SelectedMessage | None:
+        index = self.messages.current
+        if self.session is None or index is None or self.messages.on_queued:
             return None
-        return SelectedMessage(self.session, self.messages.transcript.messages, place)
+        return SelectedMessage(self.session, self.messages.transcript.messages, index)
 
     def follow_cursor(self) -> None:
         transcript = self.messages.transcript
-        self.changes.point_at(self.pointer)
+        self.changes.select(self.selected)
         live = transcript.running and self.messages.current == len(transcript.messages) - 1
         self.conversation.show_turn(self.messages.message, live, transcript.streaming if live else "")
 

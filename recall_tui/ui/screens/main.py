@@ -48,23 +48,23 @@ class MainScreen(LiveScreen):
     async def action_recall(self) -> None:
         if self.focused is self.sessions:
             self.open_highlighted()  # this key can overtake a move just before it
-        if (pointer := self.pointer) is None:
+        if (selected := self.selected) is None:
             queued = tr("This message is still queued. It can be recalled once the agent takes it up.")
-            self.app.refuse(queued if self.messages.on_queued else tr("There is no message to recall."))
+            self.app.warn(queued if self.messages.on_queued else tr("There is no message to recall."))
             return
 
         def propose(scope: Scope, selection: Selection) -> Proposal:
-            return preview.propose_recall(self.context, pointer.target(self.context), scope, selection)
+            return preview.propose_recall(self.context, selected.target(self.context), scope, selection)
 
         scope: Scope = "both"
         remark = ""
-        if not self.link.online:
+        if not self.connection.online:
             scope, remark = "files", tr("DSH is away, so only the files can go back.")
-        elif self.messages.lacks_snapshot(pointer.message.id):
+        elif self.messages.lacks_snapshot(selected.message.id):
             scope, remark = "chat", tr("This message has no snapshot, so only the chat can go back.")
         dialog = ConfirmScreen(
-            tr("Recall message {number}", number=pointer.place + 1),
-            wording.first_words(pointer.message, 140),
+            tr("Recall message {number}", number=selected.message_index + 1),
+            wording.first_words(selected.message, 140),
             propose,
             scope=scope,
             without=self.changes.list.without,
@@ -76,7 +76,7 @@ class MainScreen(LiveScreen):
     def action_undo(self) -> None:
         def failed(error: RecallError) -> None:
             nothing = tr("Nothing has been recalled in this workspace.")
-            self.app.refuse(nothing if isinstance(error, NotFound) else wording.explain(error))
+            self.app.warn(nothing if isinstance(error, NotFound) else wording.explain(error))
 
         self._lookup.run(partial(targets.latest_operation, self.context, self.workspace), self._undo, failed)
 
@@ -94,12 +94,12 @@ class MainScreen(LiveScreen):
         self.app.clear_notifications()
         self.changes.list.without = set()
         if operation.new_session:
-            known = {session.id: session for session in self.link.sessions}
+            known = {session.id: session for session in self.connection.sessions}
             like = known.get(operation.session) or Session("", "", operation.workspace, time.time())
             self.open_session(
                 known.get(operation.new_session) or like._replace(id=operation.new_session), "", outcome.draft
             )
-            self.link.list_again()
+            self.connection.list_again()
         if outcome.draft or self.focused is not self.messages:
             self.go_to(self.draft.editor if outcome.draft else self.messages)
         self.changes.reload()
@@ -113,8 +113,8 @@ class MainScreen(LiveScreen):
         setup.show_notices(self.app, tr("Done, except for this"), outcome.notices)
 
     async def action_answer(self) -> None:
-        elsewhere = {ask.session for ask in self.link.asks.values()}
-        if self.asks.ask is None and (waiting := [row for row in self.link.sessions if row.id in elsewhere]):
+        elsewhere = {ask.session for ask in self.connection.asks.values()}
+        if self.asks.ask is None and (waiting := [row for row in self.connection.sessions if row.id in elsewhere]):
             self.open_session(waiting[0])
         await self.asks.answer()
 
@@ -122,7 +122,7 @@ class MainScreen(LiveScreen):
         if (session := self.session) and (session.running or self.messages.transcript.running):
             self.app.requests.run(self, lambda: self.context.client().cancel(session.id), ignore, self.app.report)
         else:
-            self.app.refuse(tr("This session has nothing running."))
+            self.app.warn(tr("This session has nothing running."))
 
     async def action_new_session(self) -> None:
         if self.workspace == self.start_folder:
@@ -137,7 +137,7 @@ class MainScreen(LiveScreen):
 
         def created(session: str) -> None:
             self.open_session(Session(session, "", folder, time.time(), blank=True), draft=Draft(session))
-            self.link.list_again()
+            self.connection.list_again()
             self.go_to(self.draft.editor)
 
         self.app.requests.run(self, lambda: self.context.client().create(folder), created, self.app.report)
@@ -146,7 +146,7 @@ class MainScreen(LiveScreen):
         if message := self.messages.message:
             self.app.copy(message.text)
         else:
-            self.app.refuse(tr("There is no message to copy."))
+            self.app.warn(tr("There is no message to copy."))
 
     def action_toggle_view(self) -> None:
         self.changes.toggle_view()
@@ -168,10 +168,10 @@ class MainScreen(LiveScreen):
                 self.open_session(hit.session, hit.message.id)
                 self.go_to(self.messages)
 
-        if self.link.online:
-            await self.app.push_screen(SearchScreen(self.link.sessions), found)
+        if self.connection.online:
+            await self.app.push_screen(SearchScreen(self.connection.sessions), found)
         else:
-            self.app.refuse(tr("The text is in DSH, which is not connected."))
+            self.app.warn(tr("The text is in DSH, which is not connected."))
 
     async def action_history(self) -> None:
         from recall_tui.ui.screens.history import HistoryScreen
@@ -186,7 +186,7 @@ class MainScreen(LiveScreen):
     async def action_storage(self) -> None:
         from recall_tui.ui.screens.storage import StorageScreen
 
-        await self.app.push_screen(StorageScreen(self.link.sessions))
+        await self.app.push_screen(StorageScreen(self.connection.sessions))
 
     async def action_settings(self) -> None:
         from recall_tui.ui.screens.settings import SettingsScreen

@@ -53,7 +53,7 @@ class QuestionsScreen(Dialog[list[Answer]]):
         if self._ticked or self._field.value.strip():
             self._answer(self._ticked)
         else:
-            self.app.refuse(tr("Type an answer first."))
+            self.app.warn(tr("Type an answer first."))
 
     def _answer(self, selected: set[str]) -> None:
         in_order = tuple(option for option in self._question.options if option in selected)

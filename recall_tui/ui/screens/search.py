@@ -31,7 +31,7 @@ class SearchScreen(Page[Hit]):
         self.list.can_focus = False
         self._status = Bar()
         self._query = ""
-        self._lane = LatestOnlyWorker(self)
+        self._worker = LatestOnlyWorker(self)
 
     def content(self) -> ComposeResult:
         yield ListField(self.list, tr("Words to look for"))
@@ -50,7 +50,7 @@ class SearchScreen(Page[Hit]):
         hits: dict[str, Hit] = {}
 
         def show(progress: tuple[int, list[Hit]]) -> None:
-            if query == self._query and self._lane.busy:
+            if query == self._query and self._worker.busy:
                 self.list.set_rows(progress[1])
                 self._status.show_progress(tr("Searching…"), progress[0], len(sessions))
 
@@ -75,7 +75,7 @@ class SearchScreen(Page[Hit]):
         report: CoalescedCallback[tuple[int, list[Hit]]] = CoalescedCallback(self, show)
         self.list.set_placeholder("")
         self.list.set_rows((), 0)
-        self._lane.run(work, finished, self.app.report)
+        self._worker.run(work, finished, self.app.report)
 
     @on(Field.Submitted)
     @on(LineList.Chosen)

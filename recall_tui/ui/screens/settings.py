@@ -144,7 +144,7 @@ async def pick_theme(app: BaseApp) -> None:
         try:
             app.apply_theme(themes.read(paths[name]))
         except RecallError as error:
-            app.refuse(wording.explain(error))
+            app.warn(wording.explain(error))
             return False
         return True
 

@@ -92,7 +92,7 @@ class StorageScreen(Page[None]):
             self._unfolded ^= {(row.folder, row.session)}
             self._load()
         else:
-            self.app.refuse(tr("Choose a session to list its snapshots."))
+            self.app.warn(tr("Choose a session to list its snapshots."))
 
     def action_collect(self) -> None:
         self._do(
@@ -117,7 +117,7 @@ class StorageScreen(Page[None]):
 
     def action_delete(self) -> None:
         if (row := self.list.current) is None:
-            self.app.refuse(tr("There are no snapshots yet."))
+            self.app.warn(tr("There are no snapshots yet."))
             return
         context = self.app.context
         which = (row.folder, None, row.snapshot.id) if row.snapshot else (row.folder, row.session, None)
@@ -142,7 +142,7 @@ class StorageScreen(Page[None]):
 
     def _do(self, doing: str, work: Callable[[Progress], T], verdict: Callable[[T], str]) -> None:
         if self._working:
-            self.app.refuse(tr("Wait for the work under way to end."))
+            self.app.warn(tr("Wait for the work under way to end."))
             return
 
         def ended(text: str) -> None:

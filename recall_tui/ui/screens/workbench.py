@@ -89,11 +89,11 @@ class Workbench(Page[None]):
         for column in (self._chat, self.changes):
             column.display = not shown.isdisjoint(column.children)
 
-    def _cycle(self, step: int) -> None:
+    def _cycle(self, offset: int) -> None:
         order: list[Widget] = [self.sessions, self.messages, self.changes.list, self.changes.diff, self.conversation]
         order += [self.draft.editor, *[self.draft.attachments] * bool(self.draft.attachments.images)]
-        place = order.index(self._pane) if self._pane in order else 0
-        self.go_to(order[(place + step) % len(order)])
+        index = order.index(self._pane) if self._pane in order else 0
+        self.go_to(order[(index + offset) % len(order)])
 
     def action_next_pane(self) -> None:
         self._cycle(1)

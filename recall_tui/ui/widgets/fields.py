@@ -35,8 +35,8 @@ class ListField(Field):
     """Narrows a list, whose cursor moves while the user types."""
 
     BINDINGS = [  # noqa: RUF012
-        Binding("up", "step(-1)", priority=True),
-        Binding("down", "step(1)", priority=True),
+        Binding("up", "move_by(-1)", priority=True),
+        Binding("down", "move_by(1)", priority=True),
         *bindings("list"),
     ]
 
@@ -44,8 +44,8 @@ class ListField(Field):
         super().__init__(placeholder=placeholder)
         self.target = target
 
-    def action_step(self, lines: int) -> None:
-        self.target.step(lines)
+    def action_move_by(self, lines: int) -> None:
+        self.target.move_by(lines)
 
     def action_choose(self) -> None:
         self.call_later(self.action_submit)

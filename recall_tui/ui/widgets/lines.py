@@ -106,26 +106,26 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
             return Strip.blank(self._columns, base)
         return painted(line, tones, base).crop_extend(left, left + self._columns, base)
 
-    def step(self, lines: int) -> None:
+    def move_by(self, lines: int) -> None:
         self.scroll_to_line(self.scroll_offset.y + lines)
 
     def action_up(self) -> None:
-        self.step(-1)
+        self.move_by(-1)
 
     def action_down(self) -> None:
-        self.step(1)
+        self.move_by(1)
 
     def action_page_up(self) -> None:
-        self.step(-self.page)
+        self.move_by(-self.page)
 
     def action_page_down(self) -> None:
-        self.step(self.page)
+        self.move_by(self.page)
 
     def action_first(self) -> None:
-        self.step(-self.line_count)
+        self.move_by(-self.line_count)
 
     def action_last(self) -> None:
-        self.step(self.line_count)
+        self.move_by(self.line_count)
 
     def action_left(self) -> None:
         self.scroll_to(x=self.scroll_x - 8, animate=False)
@@ -226,7 +226,7 @@ class LineList(LineView, Generic[Row]):
     def announce_move(self) -> None:
         self.post_message(self.Moved(self))
 
-    def step(self, lines: int) -> None:
+    def move_by(self, lines: int) -> None:
         self.move_to(self.cursor + lines, 1 if lines > 0 else -1)
 
     def line(self, index: int, width: int) -> Line:
@@ -258,10 +258,10 @@ class LineList(LineView, Generic[Row]):
         count = len(self.rows)
         index = max(min(index, count - 1), 0)
         onward, backward = range(index, count), range(min(index, count - 1), -1, -1)
-        for places in (onward, backward) if direction > 0 else (backward, onward):
-            for place in places:
-                if self.selectable(self.rows[place]):
-                    return place
+        for candidates in (onward, backward) if direction > 0 else (backward, onward):
+            for candidate in candidates:
+                if self.selectable(self.rows[candidate]):
+                    return candidate
         return index
 
     def _reveal(self) -> None:
