@@ -31,11 +31,21 @@ class Trigger(StrEnum):
     MESSAGE = "message"
     TURN_START = "turn-start"
     TURN_END = "turn-end"
+    STEP_START = "step-start"
+    STEP_END = "step-end"
+    WAIT_START = "wait-start"  # A step has begun to wait for the user's approval.
+    WAIT_END = "wait-end"
     MANUAL = "manual"
     BEFORE = "before"  # an operation's safety snapshot
     AFTER = "after"
     IMPORTED = "imported"  # from the web plugin
-    NEIGHBOUR = "neighbour"  # no files: a session started work in a folder above or below
+    RECOVERED = "recovered"  # Only its tag survived, so its place in the timeline is unknown.
+    NEIGHBOUR = "neighbour"  # It has no files, and marks that a session began a turn in a folder above or below.
+
+
+STEP_TRIGGERS = (Trigger.STEP_START, Trigger.STEP_END, Trigger.WAIT_START, Trigger.WAIT_END)
+OPERATION_TRIGGERS = (Trigger.BEFORE, Trigger.AFTER)
+OUT_OF_SEQUENCE = (Trigger.IMPORTED, Trigger.RECOVERED)  # These do not follow on from the snapshot before them.
 
 
 class SkipReason(StrEnum):
@@ -70,15 +80,28 @@ class Skipped(NamedTuple):
     reason: SkipReason
 
 
-class SnapshotRequest(NamedTuple):
-    """A request for a snapshot."""
+class ToolCall(NamedTuple):
+    """What a snapshot knows of the step that it was taken for."""
 
+    id: str
+    tool: str = ""
+    path: str | None = None  # It is set for a tool that writes just this path, and None for any other.
+    outer: str = ""  # This is the step that made the call, from code mode or through a subagent.
+
+
+class SnapshotRequest(NamedTuple):
     folder: str
     trigger: Trigger = Trigger.MANUAL
     session: str = ""
     message: str = ""
     turn: str = ""
     late: bool = False
+    operation: str = ""
+    name: str = ""
+    step: ToolCall | None = None
+    with_steps: bool = False  # At a turn's start, this promises that each of its steps will be recorded.
+    folders: tuple[str, ...] = ()  # These are the other folders that the session is working in.
+    jobs: tuple[str, ...] = ()  # These are the labels of the background jobs that are running in the folder.
 
 
 class Snapshot(NamedTuple):
@@ -96,6 +119,12 @@ class Snapshot(NamedTuple):
     busy: tuple[str, ...] = ()  # the sessions at work in the folder, by DSH's word
     missed: tuple[Skipped, ...] = ()  # what makes it partial
     error: RecallError | None = None  # why it failed
+    operation: str = ""
+    name: str = ""  # It is the user's name for it, or for an imported one the web plugin's tag.
+    step: ToolCall | None = None
+    with_steps: bool = False
+    folders: tuple[str, ...] = ()
+    jobs: tuple[str, ...] = ()
 
 
 class Change(NamedTuple):
