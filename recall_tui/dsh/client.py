@@ -1,13 +1,23 @@
-"""The one interface to every DSH version. Calls block, are safe from any thread and raise only `DshError`."""
+"""The one client for every DSH version. It sends each call to the DSH process that has the session.
+
+Calls block, are safe from any thread and raise only `DshError`.
+"""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Protocol
+from weakref import WeakSet
 
+from recall_tui.dsh import activity, decoding, forking
+from recall_tui.dsh.api.dialect import ApprovalAsked, Dialect
+from recall_tui.dsh.errors import as_dsh_error, unknown_behaviour
 from recall_tui.dsh.model import (
     Activity,
     Answer,
     Approval,
     Cut,
+    DshError,
+    DshUnavailable,
     Event,
     Image,
     ImageLimits,
@@ -16,6 +26,10 @@ from recall_tui.dsh.model import (
     Session,
     Transcript,
 )
+from recall_tui.dsh.overview_feed import OverviewFeed
+from recall_tui.dsh.processes import Processes
+from recall_tui.dsh.session_log import SessionLog
+from recall_tui.dsh.transcript_feed import TranscriptFeed
 from recall_tui.errors import Notice
 
 
@@ -24,65 +38,195 @@ class Subscription(Protocol):
         """Stop the callbacks, without waiting."""
 
 
-class Client(Protocol):
-    @property
-    def version(self) -> str:
-        """For display only: the release if DSH tells it, else its range, such as "0.1.x"."""
+class Client:
+    def __init__(self, processes: Processes) -> None:
+        self.version = processes.main.version  # This is for display only, and may be a range such as "0.1.x".
+        self.address = processes.main.transport.address.origin  # It holds no token.
+        # This says whether `archive(stop=True)` ends a session's jobs and subagents, and `unarchive` takes it back.
+        self.can_stop_activity = processes.main.can_stop_activity
+        self._processes = processes
+        self._logs: dict[str, SessionLog] = {}
+        self._subscriptions: WeakSet[Subscription] = WeakSet()
 
-    @property
-    def address(self) -> str:
-        """Scheme, host and port, with no token."""
+    def dialect_for(self, session: str) -> Dialect:
+        return self._processes.owner(session)
 
-    @property
-    def can_stop_activity(self) -> bool:
-        """Whether `archive(stop=True)` ends a session's jobs and subagents, and `unarchive` takes it back."""
+    def _log(self, session: str) -> SessionLog:
+        return self._logs.setdefault(session, SessionLog(session))
 
+    @as_dsh_error()
     def sessions(self) -> list[Session]:
-        """All of them, archived ones and subagents too, newest first."""
+        """Return all sessions, newest first. Archived ones and subagents are included."""
+        main, *others = self._processes.all()
+        archived, rows = main.archived(), {row["sessionId"]: row for row in main.rows()}
+        for other in others:
+            with suppress(DshUnavailable):
+                archived |= other.archived()  # each process knows only what it read at start-up or did itself
+                loaded = self._processes.loaded_in(other)
+                rows |= {row["sessionId"]: row for row in other.rows() if row["running"] or row["sessionId"] in loaded}
+        sessions = [decoding.session(row, archived) for row in rows.values()]
+        return sorted(sessions, key=lambda session: session.updated, reverse=True)
 
+    @as_dsh_error()
     def transcript(self, session: str) -> Transcript:
-        """The whole conversation. Asking again costs only what is new."""
+        """Return the whole conversation. Asking again fetches only what is new."""
+        return self._log(session).transcript(self.dialect_for(session))
 
-    def image(self, session: str, ref: ImageRef) -> Image: ...
+    @as_dsh_error()
+    def image(self, session: str, ref: ImageRef) -> Image:
+        return self.dialect_for(session).image(session, ref)
 
-    def image_limits(self, session: str) -> ImageLimits | None: ...
+    @as_dsh_error()
+    def image_limits(self, session: str) -> ImageLimits | None:
+        limits = self.dialect_for(session).projections(session).get("imageLimits")
+        return decoding.image_limits(limits) if limits else None
 
+    @as_dsh_error()
     def activity(self) -> list[Activity]:
-        """Running turns, subagents and background jobs, of every session."""
+        """Return the running turns, subagents and background jobs of every session."""
+        return [item for dialect in self._processes.all(strict=True) for item in activity.activity(dialect)]
 
+    @as_dsh_error()
     def cut_before(self, session: str, message: str) -> Cut:
         """Find the cut without changing anything."""
+        dialect = self.dialect_for(session)
+        with self._log(session).reading(dialect) as conversation:
+            return forking.find_cut(dialect, session, conversation, message)
 
+    @as_dsh_error()
     def fork(self, cut: Cut) -> tuple[str, list[Notice]]:
-        """A new session that ends at the cut, checked to lack the message, with an empty inbox, and with the
-        original's present title, model and permission mode. On failure the unused fork is archived."""
+        """Make a session that ends at the cut, and check that it lacks the message and has an empty inbox.
 
+        It gets the original's present title, model and permission mode. On failure the unused fork is archived.
+        """
+        present = self.cut_before(cut.session, cut.message.id)  # a migration since then renumbers the events
+        fork, notices = self._fork(cut.session, present.at)
+        queued = {message.id: message for message in (*cut.queued, *present.queued)}
+        return fork, notices + forking.left_behind(tuple(queued.values()))
+
+    def _fork(self, session: str, at: int | None) -> tuple[str, list[Notice]]:
+        dialect = self.dialect_for(session)
+        with self._log(session).reading(dialect) as original:
+            expected, has_permission_mode = forking.kept_messages(original, at), original.has_permission_mode
+        fork = dialect.create_like(session) if at is None else dialect.fork(session, at)
+        if fork == session:
+            raise unknown_behaviour("the fork has the id of its original")
+        self._processes.note_created(fork, dialect)
+        try:
+            forking.check_and_empty(dialect, self._log(fork), expected)
+            return fork, forking.carry_over(dialect, session, fork, has_permission_mode)
+        except BaseException:
+            with suppress(DshError), as_dsh_error():
+                self._set_archived(fork, "workspace/archiveSession")  # DSH cannot delete a session
+            raise
+
+    @as_dsh_error()
     def archive(self, session: str, *, stop: bool = False) -> None:
-        """Raises if DSH has no archive, or would remove a worktree along with the session. `stop` needs
-        `can_stop_activity`: it returns once the session's activity has ended, or raises with the session unarchived."""
+        """Raise if DSH has no archive, or would remove a worktree along with the session.
 
+        `stop` needs `can_stop_activity`. The call then returns once the session's activity has ended, or it raises
+        and leaves the session unarchived.
+        """
+        dialect = self.dialect_for(session)
+        if dialect.removes_worktrees:
+            with self._log(session).reading(dialect) as conversation:
+                if conversation.made_worktree:
+                    raise DshError(
+                        "Archiving this session would make DSH remove the worktree that it made.",
+                        "Archive it in DSH once you no longer need the worktree.",
+                    )
+        if not stop:
+            self._set_archived(session, "workspace/archiveSession")
+            return
+        try:  # DSH may have archived it even if its reply is lost
+            self._set_archived(session, "workspace/archiveSession", stopActivity=True)
+            activity.await_quiet(dialect, session)
+        except DshError:
+            with suppress(DshError):
+                self.unarchive(session)
+            raise
+
+    @as_dsh_error()
     def unarchive(self, session: str) -> str:
-        """Bring a session back and return its id: a whole fork's, where DSH cannot unarchive."""
+        """Bring a session back and return its id. Where DSH cannot unarchive, that is the id of a whole fork."""
+        dialect = self.dialect_for(session)
+        if dialect.can_unarchive:
+            self._set_archived(session, "workspace/unarchiveSession")
+        elif any(session in process.archived() for process in self._processes.all()):
+            with self._log(session).reading(dialect) as conversation:
+                end = conversation.turn_end
+            return self._fork(session, end)[0]
+        return session
 
-    def create(self, folder: str) -> str: ...
+    def _set_archived(self, session: str, method: str, **options: object) -> None:
+        """Each process writes its own list over the shared file, so one that is not told would take it back."""
+        owner = self.dialect_for(session)
+        owner.request(method, sessionId=session, **options)
+        for other in self._processes.all():
+            if other is not owner:
+                with suppress(DshError):
+                    other.request(method, sessionId=session)
 
-    def rename(self, session: str, title: str) -> None: ...
+    @as_dsh_error()
+    def create(self, folder: str) -> str:
+        return self._processes.main.create(folder)
 
+    @as_dsh_error()
+    def rename(self, session: str, title: str) -> None:
+        self.dialect_for(session).request("session/rename", sessionId=session, title=title)
+
+    @as_dsh_error()
     def send(self, session: str, blocks: Sequence[str | Image], request: str, *, steer: bool = False) -> None:
         """Sending the same `request` id again does nothing, unless DSH has dropped that message unread."""
+        dialect = self.dialect_for(session)
+        with self._log(session).reading(dialect) as conversation:
+            if request and conversation.has_request(request):
+                return
+            if dialect.can_stop_activity and session in dialect.archived():
+                # DSH would accept the message and then drop it.
+                raise DshError("That session is archived.", "Bring it back first, or send to another one.")
+            dialect.send(session, blocks, request, steer)
 
+    @as_dsh_error()
     def cancel(self, session: str) -> None:
         """Stop the running turn, and its subagents' turns where DSH allows. An idle session is no error."""
+        activity.cancel(self.dialect_for(session), session)
 
-    def approve(self, approval: Approval, allow: bool) -> None: ...
+    @as_dsh_error()
+    def approve(self, approval: Approval, allow: bool) -> None:
+        self.dialect_for(approval.session).respond(approval, "allowed-once" if allow else "rejected")
 
-    def answer(self, questions: Questions, answers: Sequence[Answer]) -> None: ...
+    @as_dsh_error()
+    def answer(self, questions: Questions, answers: Sequence[Answer]) -> None:
+        self.dialect_for(questions.session).respond(questions, decoding.encode_answers(questions.questions, answers))
 
+    @as_dsh_error()
     def watch(self, listener: Callable[[Event], None]) -> Subscription:
-        """Call `listener` from a background thread; pending approvals and questions come first."""
+        """Call `listener` from a background thread. Pending approvals and questions come first."""
+        subscription = OverviewFeed(self._processes, self._describe, listener)
+        self._subscriptions.add(subscription)
+        return subscription
 
+    def _describe(self, signal: ApprovalAsked | Questions) -> Approval | Questions:
+        """Add what the event does not say. The user must be asked even if that fails."""
+        asked = signal.approval if isinstance(signal, ApprovalAsked) else signal
+        asker = asked.session
+        with suppress(DshError), as_dsh_error():
+            dialect = self.dialect_for(asker)
+            asked = asked._replace(session=activity.top_level(asker, activity.listed(dialect)))
+            if isinstance(signal, ApprovalAsked) and isinstance(asked, Approval):
+                with self._log(asker).reading(dialect) as conversation:
+                    asked = asked._replace(detail=conversation.call_subjects.get(signal.call, ""))
+        return asked
+
+    @as_dsh_error()
     def follow(self, session: str, listener: Callable[[Transcript], None]) -> Subscription:
-        """Call `listener` from a background thread with the transcript, now and after each change. A long one
-        first comes as its newest page, with `complete` false."""
+        """Call `listener` from a background thread with the transcript, now and after each change."""
+        subscription = TranscriptFeed(self._processes, self._log(session), listener)
+        self._subscriptions.add(subscription)
+        return subscription
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        for subscription in list(self._subscriptions):
+            subscription.close()
+        self._processes.close()

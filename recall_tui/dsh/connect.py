@@ -1,25 +1,29 @@
 """Finding a running DSH and logging in to it."""
 
+from typing import TYPE_CHECKING
+
 from recall_tui.dsh.address import Address
-from recall_tui.dsh.client import Client
 from recall_tui.dsh.errors import as_dsh_error
 from recall_tui.dsh.model import DshUnavailable
 from recall_tui.dsh.presence import bridges
 from recall_tui.locations import Home
 
+if TYPE_CHECKING:
+    from recall_tui.dsh.client import Client
+
 
 @as_dsh_error()
-def connect(home: Home, url: str | None = None) -> Client:
+def connect(home: Home, url: str | None = None) -> "Client":
     """The DSH at `url`; without one, the newest that answers."""
     addresses = _candidates(home, url)
-    # Late, so that finding no DSH does not cost the import of the HTTP libraries.
+    # These imports come late, so that finding no DSH does not cost the import of the HTTP libraries.
+    from recall_tui.dsh.client import Client
     from recall_tui.dsh.processes import Processes, dial
-    from recall_tui.dsh.remote import RemoteClient
 
     failures = []
     for address in addresses:
         try:
-            return RemoteClient(Processes(home, dial(address)))
+            return Client(Processes(home, dial(address)))
         except DshUnavailable as failure:
             failures.append(failure)
     raise failures[0]

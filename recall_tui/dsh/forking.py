@@ -34,14 +34,14 @@ def kept_messages(conversation: Conversation, at: int | None) -> list[str]:
 
 def check_and_empty(dialect: Dialect, fork: SessionLog, expected: list[str]) -> None:
     """Releases differ in where they cut and in what they leave queued, so trust only what the fork holds."""
-    with fork.lock:
-        for item in fork.refresh(dialect).inbox:
+    with fork.reading(dialect) as conversation:
+        for item in conversation.inbox:
             try:
                 dialect.request("session/updateQueue", sessionId=fork.session, itemId=item, action={"kind": "remove"})
             except CallRejected as refusal:
                 if not refusal.code.endswith("queue-item-not-found"):
                     raise
-        conversation = fork.refresh(dialect)
+    with fork.reading(dialect) as conversation:
         if list(conversation.positions) != expected or conversation.transcript(fork.session).running:
             raise unknown_behaviour("the fork does not end where it was cut")
     if any((dialect.projections(fork.session).get("inbox") or {}).values()):

@@ -78,12 +78,6 @@ def state(home: Home) -> State:
     return "current" if installed == _package() else "outdated"
 
 
-def refresh(home: Home) -> bool:
-    """Bring an installed bridge up to date, and say whether that changed anything."""
-    with _explained():
-        return PatchFile.read(patch_path(home)).has_bridge() and _write_package(home)
-
-
 def needs_restart(home: Home) -> bool:
     """Whether a running DSH has other bridge code than ours. Node never loads a module twice."""
     version = _version(_read_package(SOURCES))

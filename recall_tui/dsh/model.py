@@ -80,7 +80,6 @@ class Transcript(NamedTuple):
     queued: tuple[Message, ...] = ()  # sent, but not yet taken up
     running: bool = False
     streaming: str = ""  # the answer being written right now
-    complete: bool = True  # False for the newest page of a long conversation, while the rest is on its way
 
 
 class Cut(NamedTuple):

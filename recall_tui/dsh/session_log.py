@@ -1,5 +1,7 @@
 """Keeps one session's conversation up to date, fetching only the events that it lacks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import RLock
 
 from recall_tui.dsh.api.dialect import Dialect, Page
@@ -9,58 +11,49 @@ from recall_tui.dsh.model import Transcript
 
 # Page sizes, in messages.
 CATCH_UP_PAGE = 2
-SCREEN_PAGE = 100
 LARGEST_PAGE = 1000
 
 
 class SessionLog:
     def __init__(self, session: str) -> None:
         self.session = session
-        self.lock = RLock()  # hold it while reading a conversation
+        self._lock = RLock()
         self._conversation: Conversation | None = None
 
     def transcript(self, dialect: Dialect) -> Transcript:
-        with self.lock:
-            return self.refresh(dialect).transcript(self.session)
-
-    def first_look(self, dialect: Dialect) -> Transcript:
-        """The newest page, if fetching the whole would keep the user waiting."""
-        if self._conversation is not None:
-            return self.transcript(dialect)
-        page = dialect.page(self.session, SCREEN_PAGE)
-        conversation = _fold(Conversation(forks_keep_inbox=dialect.forks_keep_inbox), page.events)
-        transcript = conversation.transcript(self.session)._replace(complete=not page.has_more)
-        if transcript.complete:
-            _check_unbroken(page.events, 0)
-            with self.lock:
-                self._conversation = self._conversation or conversation
-        return transcript
+        with self.reading(dialect) as conversation:
+            return conversation.transcript(self.session)
 
     def current(self) -> Transcript:
         """Without asking DSH. Only after a refresh."""
-        with self.lock:
+        with self._lock:
             assert self._conversation is not None
             return self._conversation.transcript(self.session)
 
     def offer(self, dialect: Dialect, event: Json) -> None:
         """Take an event from a live stream, which may repeat what we hold or come after a gap."""
-        with self.lock:
+        with self._lock:
             known = self._conversation
             if known is None or event is None or event["seq"] > known.cursor + 1:
-                self.refresh(dialect)
+                self._refresh(dialect)
             elif event["seq"] > known.cursor:
                 known.apply(event)
 
-    def refresh(self, dialect: Dialect) -> Conversation:
-        with self.lock:
-            if (known := self._conversation) and known.cursor >= 0:
-                events = self._fetch(dialect, known.cursor, CATCH_UP_PAGE)
-                # The last event that we hold comes again. If it differs, DSH has migrated or repaired the log.
-                if events and events[0].get("time") == known.cursor_time:
-                    return _fold(known, events[1:])
-            fresh = Conversation(forks_keep_inbox=dialect.forks_keep_inbox)
-            self._conversation = _fold(fresh, self._fetch(dialect, 0, LARGEST_PAGE))
-            return self._conversation
+    @contextmanager
+    def reading(self, dialect: Dialect) -> Iterator[Conversation]:
+        """Yield the conversation, up to date. Other threads change it, so do not use it after the block."""
+        with self._lock:
+            yield self._refresh(dialect)
+
+    def _refresh(self, dialect: Dialect) -> Conversation:
+        if (known := self._conversation) and known.cursor >= 0:
+            events = self._fetch(dialect, known.cursor, CATCH_UP_PAGE)
+            # The last event that we hold comes again. If it differs, DSH has migrated or repaired the log.
+            if events and events[0].get("time") == known.cursor_time:
+                return _fold(known, events[1:])
+        fresh = Conversation(forks_keep_inbox=dialect.forks_keep_inbox)
+        self._conversation = _fold(fresh, self._fetch(dialect, 0, LARGEST_PAGE))
+        return self._conversation
 
     def _fetch(self, dialect: Dialect, first: int, size: int) -> list[Json]:
         """The events from number `first` on. DSH pages backwards."""

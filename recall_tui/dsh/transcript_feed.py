@@ -17,14 +17,14 @@ RECHECK_SECONDS = 1.0
 class TranscriptFeed:
     """It outlasts a lost connection by trying again. Telling the user about one is `OverviewFeed`'s job."""
 
-    def __init__(self, processes: Processes, history: SessionLog, listener: Callable[[Transcript], None]) -> None:
+    def __init__(self, processes: Processes, log: SessionLog, listener: Callable[[Transcript], None]) -> None:
         self._processes = processes
-        self._history = history
+        self._log = log
         self._listener = listener
         self._closed = Event()
         self._feed: Feed | None = None
         self._delivered: Transcript | None = None
-        first = history.first_look(processes.owner(history.session))
+        first = log.transcript(processes.owner(log.session))
         Thread(target=self._run, args=(first,), name="follow a session", daemon=True).start()
 
     def close(self) -> None:
@@ -48,16 +48,16 @@ class TranscriptFeed:
 
     def _transcripts(self) -> Iterator[Transcript]:
         """Until another process takes the session over."""
-        session = self._history.session
+        session = self._log.session
         with as_dsh_error():
             dialect = self._processes.owner(session)
             self._feed = feed = dialect.session_feed(session)
             with feed.socket:
-                yield self._history.transcript(dialect)
+                yield self._log.transcript(dialect)
                 streaming = ""
                 while not self._closed.is_set() and self._processes.owner(session) is dialect:
                     streaming = self._take_burst(dialect, feed, streaming)
-                    transcript = self._history.current()
+                    transcript = self._log.current()
                     yield transcript._replace(streaming=streaming) if streaming and transcript.running else transcript
 
     def _take_burst(self, dialect: Dialect, feed: Feed, streaming: str) -> str:
@@ -66,7 +66,7 @@ class TranscriptFeed:
         while frame is not None:
             for signal in feed.translate(frame):
                 if isinstance(signal, Logged):
-                    self._history.offer(dialect, signal.event)
+                    self._log.offer(dialect, signal.event)
                 elif isinstance(signal, Streaming):
                     streaming = signal.text
             left = deadline - time.monotonic()

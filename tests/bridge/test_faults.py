@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from recall_tui.demo.script import Hold, write
-from recall_tui.dsh.install import refresh
+from recall_tui.dsh.install import install
 from recall_tui.dsh.presence import bridges
 from tests.bridge.recorded import files_in, snapshot_of
 from tests.bridge.setups import (
@@ -49,7 +49,7 @@ def test_without_python_nothing_waits_and_a_repair_needs_no_restart(start_dsh, d
     assert "cannot start" in bridges(rig.home)[0].problem
     assert rig.process.log.read_text().count("recall-tui doctor") == 1
 
-    refresh(rig.home)
+    install(rig.home)
     again = rig.turn(session, "Edit again", write("b", "b"))
     assert [snapshot_of(rig, workspace, message).status for message in (edit, again)] == ["late", "exact"]
     assert bridges(rig.home)[0].problem == ""
@@ -105,7 +105,7 @@ def test_edits_made_while_python_is_missing_do_not_pass_for_the_last_turns(priva
     rig.idle(session)
     (workspace / "mine").write_text("by hand")
 
-    refresh(rig.home)
+    install(rig.home)
     rig.turn(session, "Edit again", write("b", "b"))
 
     assert Shell(rig.home, workspace).outside(message.id) == {"a", "mine"}

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from recall_tui.dsh import install as installer
-from recall_tui.dsh.install import install, package_folder, patch_path, refresh, state, uninstall
+from recall_tui.dsh.install import install, package_folder, patch_path, state, uninstall
 from recall_tui.errors import RecallError, Refused
 from recall_tui.locations import Home
 from tests.bridge.setups import PATCH_FILES, change_settings
@@ -31,8 +31,8 @@ def patches(home):
 
 def test_install_works_before_dsh_has_a_home_and_is_repeatable(tmp_path):
     home = Home(tmp_path / "new" / "dsh")
-    assert (state(home), refresh(home), uninstall(home), home.dsh.exists()) == ("missing", False, False, False)
-    assert (install(home), state(home), install(home), refresh(home)) == (True, "current", False, False)
+    assert (state(home), uninstall(home), home.dsh.exists()) == ("missing", False, False)
+    assert (install(home), state(home), install(home)) == (True, "current", False)
     assert patches(home) == [BRIDGE]
     assert (uninstall(home), state(home), contents(home.dsh)) == (True, "missing", {})
 
@@ -127,7 +127,7 @@ def test_snapshots_and_the_web_plugin_are_left_alone(home):
     assert contents(home.dsh) == found
 
 
-def test_refresh_follows_a_package_upgrade(home, tmp_path, monkeypatch):
+def test_installing_again_follows_a_package_upgrade(home, tmp_path, monkeypatch):
     older = tmp_path / "older"
     older.mkdir()
     (older / "index.js").write_text("export function apply() {}")
@@ -135,7 +135,7 @@ def test_refresh_follows_a_package_upgrade(home, tmp_path, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(installer, "SOURCES", older)
         install(home)
-    assert (state(home), refresh(home), state(home)) == ("outdated", True, "current")
+    assert (state(home), install(home), state(home)) == ("outdated", True, "current")
     assert not (package_folder(home) / "retired.js").exists()
 
 
@@ -150,8 +150,8 @@ def test_refresh_follows_a_package_upgrade(home, tmp_path, monkeypatch):
     ],
     ids=["python gone", "another python", "file gone", "settings torn", "package gone"],
 )
-def test_refresh_repairs(home, damage, expected):
+def test_installing_again_repairs(home, damage, expected):
     install(home)
     damage(home)
-    assert (state(home), refresh(home), state(home)) == (expected, True, "current")
+    assert (state(home), install(home), state(home)) == (expected, True, "current")
     assert json.loads((package_folder(home) / "settings.json").read_text())["python"] == sys.executable

@@ -3,7 +3,7 @@
 import subprocess
 
 from recall_tui.demo.script import Hold, write
-from recall_tui.dsh.install import install, needs_restart, patch_path, refresh, uninstall
+from recall_tui.dsh.install import install, needs_restart, patch_path, uninstall
 from recall_tui.dsh.presence import activity, bridges
 from tests.bridge.recorded import snapshot_of
 from tests.bridge.setups import (
@@ -40,7 +40,7 @@ def test_an_upgrade_needs_a_restart(start_dsh):
     rig = start_dsh(start=False)
     change_settings(rig.home, version="older")
     rig.start()
-    assert refresh(rig.home) and needs_restart(rig.home)
+    assert install(rig.home) and needs_restart(rig.home)
     rig.restart()
     assert bridges(rig.home) and not needs_restart(rig.home)
 

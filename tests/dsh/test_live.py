@@ -6,7 +6,6 @@ import psutil
 import pytest
 
 from recall_tui.demo.script import Hold, Say, needs_approval, question, write
-from recall_tui.dsh import session_log
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import Answer, Approval, Question, Questions, SessionsChanged, Settled, Step
 from tests.support.waiting import until
@@ -65,18 +64,6 @@ def test_a_fast_answer_reaches_the_listener_in_few_calls(any_dsh, client, worksp
 
     until(lambda: seen[-1].messages == (message,) and not seen[-1].running)
     assert len(seen) < 500
-
-
-def test_a_long_session_comes_as_its_newest_page_first(any_dsh, client, workspace, monkeypatch):
-    session, seen = any_dsh.session(workspace), []
-    messages = tuple(any_dsh.turn(session, f"Message {number}") for number in range(4))
-    monkeypatch.setattr(session_log, "SCREEN_PAGE", 4)
-
-    client.follow(session, seen.append)
-
-    until(lambda: seen and seen[-1].complete)
-    assert not seen[0].complete and seen[0].messages[-1] == messages[-1] and len(seen[0].messages) < 4
-    assert seen[-1].messages == messages
 
 
 def test_closing_leaves_no_thread_and_no_connection(any_dsh, workspace):
