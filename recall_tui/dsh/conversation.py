@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from recall_tui.dsh import decoding
 from recall_tui.dsh.errors import Json, array, string
-from recall_tui.dsh.model import Message, Step, Transcript
+from recall_tui.dsh.model import Message, Output, Transcript
 
 # `forked` closes a turn that a cut went through; nothing went wrong in it.
 QUIET_ENDINGS = ("completed", "forked")
@@ -36,7 +36,7 @@ class Conversation:
         self._arrivals: dict[str, int] = {}
         self._turn_start: int | None = None
         self._turn_opener: int | None = None
-        self._step = 0
+        self._model_requests = 0
         self._streaming = ""
 
     @property
@@ -66,9 +66,9 @@ class Conversation:
             case "session/end-seed" if not self._forks_keep_inbox:
                 self._inbox.clear()
             case "turn/start":
-                self._turn_start, self._turn_opener, self._step = seq, None, 0
+                self._turn_start, self._turn_opener, self._model_requests = seq, None, 0
             case "step/start":
-                self._step += 1
+                self._model_requests += 1
             case "user/message" if decoding.is_from_person(data) and data["id"] not in self.positions:
                 self._add_message(seq, decoding.message(data, event["time"] / 1000))
             case "assistant/chunk":
@@ -77,7 +77,7 @@ class Conversation:
                 self._streaming = ""
                 for block in array(data["message"]["content"]):
                     if block["type"] == "text" and string(block["text"]).strip():
-                        self._add_step(Step("text", block["text"]))
+                        self._add_output(Output("text", block["text"]))
             case "tool/call":
                 self._add_call(string(data["callId"]), string(data["name"]), string(data["arguments"]))
             case "turn/end":
@@ -104,7 +104,7 @@ class Conversation:
 
     def _add_message(self, seq: int, message: Message) -> None:
         index, arrival = len(self.messages), self._arrivals.pop(message.id, seq)
-        steered = self._step > 1 or self._turn_opener is not None
+        steered = self._model_requests > 1 or self._turn_opener is not None
         if self._turn_start is None:
             before = None
         elif steered:
@@ -120,20 +120,20 @@ class Conversation:
     def _add_call(self, call: str, tool: str, arguments: str) -> None:
         self.call_subjects[call] = subject = decoding.call_subject(arguments)
         self.made_worktree |= "worktree" in tool
-        self._add_step(Step("tool", decoding.one_line(subject), tool))
+        self._add_output(Output("tool", decoding.one_line(subject), tool))
 
     def _end_turn(self, seq: int, reason: Json) -> None:
         if reason["kind"] == "error":
-            self._add_step(Step("error", string((reason.get("error") or {}).get("message", ""))))
+            self._add_output(Output("error", string((reason.get("error") or {}).get("message", ""))))
         elif reason["kind"] not in QUIET_ENDINGS:
-            self._add_step(Step("stopped", string(reason["kind"])))
+            self._add_output(Output("stopped", string(reason["kind"])))
         self._turn_start, self.turn_end, self._streaming = None, seq, ""
         self.call_subjects.clear()
         self._claimed.clear()
 
-    def _add_step(self, step: Step) -> None:
+    def _add_output(self, output: Output) -> None:
         if self.messages:
-            self.messages[-1] = self.messages[-1]._replace(steps=(*self.messages[-1].steps, step))
+            self.messages[-1] = self.messages[-1]._replace(outputs=(*self.messages[-1].outputs, output))
 
 
 def streamed(text: str, chunk: Json) -> str:

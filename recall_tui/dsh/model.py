@@ -47,7 +47,7 @@ class Image(NamedTuple):
     data: bytes
 
 
-class Step(NamedTuple):
+class Output(NamedTuple):
     """One thing that the agent said or did."""
 
     kind: Literal["text", "tool", "error", "stopped"]
@@ -61,7 +61,7 @@ class Message(NamedTuple):
     id: str
     time: float
     blocks: tuple[str | ImageRef | FileRef, ...]
-    steps: tuple[Step, ...] = ()
+    outputs: tuple[Output, ...] = ()
     steered: bool = False  # it entered a turn that was already running
     request: str = ""  # the id that it was sent with
 

@@ -101,4 +101,6 @@ def stalled(process):
 
 def tool_is_due(rig, session):
     """Wait until the model has asked for a tool in the session's last message."""
-    until(lambda: any(step.kind == "tool" for m in rig.client.transcript(session).messages[-1:] for step in m.steps))
+    until(
+        lambda: any(output.kind == "tool" for m in rig.client.transcript(session).messages[-1:] for output in m.outputs)
+    )

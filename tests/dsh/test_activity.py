@@ -118,7 +118,7 @@ def test_an_archived_session_comes_back_whole(any_dsh, workspace):
     assert (back == session) == (any_dsh.version == NEWEST)
     assert (any_dsh.listed(back).archived, any_dsh.listed(back).title) == (False, "Kept")
     assert any_dsh.client.transcript(back).messages == messages
-    assert any_dsh.turn(back, "Third").steps
+    assert any_dsh.turn(back, "Third").outputs
 
 
 def test_a_message_is_not_sent_to_where_dsh_would_drop_it(dsh, workspace):

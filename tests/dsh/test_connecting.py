@@ -13,7 +13,7 @@ from recall_tui.demo.script import Hold
 from recall_tui.dsh.address import Address
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.install import install
-from recall_tui.dsh.model import Disconnected, DshError, DshUnavailable, Step
+from recall_tui.dsh.model import Disconnected, DshError, DshUnavailable, Output
 from recall_tui.dsh.presence import bridges
 from recall_tui.locations import Home
 from tests.support.images import png
@@ -106,7 +106,7 @@ def test_a_crash_and_a_restart(start_dsh, dsh_version, workspace):
 
     rig.client.follow(session, seen.append)
     transcript = until(lambda: seen)[-1]
-    assert transcript.messages == (first, second._replace(steps=(Step("stopped", "interrupted"),)))
+    assert transcript.messages == (first, second._replace(outputs=(Output("stopped", "interrupted"),)))
     assert not transcript.running and rig.client.activity() == []
     assert rig.client.image(session, first.images[0]) == png()
     cut = rig.client.cut_before(session, second.id)

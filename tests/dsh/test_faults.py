@@ -167,7 +167,7 @@ def test_unknown_events_fields_and_blocks_do_no_harm(dsh, relay, client, session
     first, _ = client.transcript(session).messages
 
     assert first.blocks == ("First", FileRef("a.pdf"), FileRef("hologram"))
-    assert first.steps == dsh.client.transcript(session).messages[0].steps
+    assert first.outputs == dsh.client.transcript(session).messages[0].outputs
 
 
 def test_a_renumbered_log_is_read_again(relay, client, session):

@@ -82,7 +82,7 @@ def test_a_queued_message_and_the_one_behind_it(any_dsh, workspace):
 
     fork = fork_before(any_dsh, session, any_dsh.message(session, second))
 
-    assert any_dsh.client.transcript(fork).messages[0].steps[-1].text == "Done."
+    assert any_dsh.client.transcript(fork).messages[0].outputs[-1].text == "Done."
     assert_continues(any_dsh, fork, ["First"], ["Second", "Third"])
 
 

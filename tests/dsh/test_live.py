@@ -7,7 +7,7 @@ import pytest
 
 from recall_tui.demo.script import Hold, Say, needs_approval, question, write
 from recall_tui.dsh.connect import connect
-from recall_tui.dsh.model import Answer, Approval, Question, Questions, SessionsChanged, Settled, Step
+from recall_tui.dsh.model import Answer, Approval, Output, Question, Questions, SessionsChanged, Settled
 from tests.support.waiting import until
 
 
@@ -42,7 +42,7 @@ def test_an_answer_appears_as_it_is_written(any_dsh, client, workspace):
 
     any_dsh.send(session, "Explain", write("a.txt", "one"), Say("So far, "), hold, Say("so good."))
     until(lambda: seen[-1].streaming == "So far, ")
-    assert seen[-1].running and seen[-1].messages[0].steps == (Step("tool", "a.txt", "write"),)
+    assert seen[-1].running and seen[-1].messages[0].outputs == (Output("tool", "a.txt", "write"),)
     joined_late = any_dsh.client.follow(session, late.append)
     until(lambda: late and late[-1].streaming == "So far, ")
     joined_late.close()
@@ -52,7 +52,7 @@ def test_an_answer_appears_as_it_is_written(any_dsh, client, workspace):
     hold.release.set()
     until(lambda: len(seen[-1].messages) == 2 and not seen[-1].running)
     assert seen[-1] == any_dsh.client.transcript(session)
-    assert seen[-1].messages[0].steps[-1] == Step("text", "So far, so good.")
+    assert seen[-1].messages[0].outputs[-1] == Output("text", "So far, so good.")
     assert late[-1].streaming == "So far, "
 
 

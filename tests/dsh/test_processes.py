@@ -61,7 +61,7 @@ def test_a_process_that_starts_later_is_watched_until_it_dies(start_dsh, near, w
 
     far.send(session, "Escalate", needs_approval("touch approved"), needs_approval("touch never"))
     near.client.approve(until(approvals)[0], True)
-    until(lambda: len(approvals()) == 2 and seen[-1].messages and len(seen[-1].messages[0].steps) == 2)
+    until(lambda: len(approvals()) == 2 and seen[-1].messages and len(seen[-1].messages[0].outputs) == 2)
     assert (workspace / "approved").exists()
 
     far.stop(force=True)
@@ -69,4 +69,4 @@ def test_a_process_that_starts_later_is_watched_until_it_dies(start_dsh, near, w
     until(lambda: Settled(approvals()[1].id) in events)
     until(lambda: not seen[-1].running)
     assert not any(isinstance(event, Disconnected) for event in events)
-    assert near.turn(session, "Taken over").steps
+    assert near.turn(session, "Taken over").outputs

@@ -5,7 +5,7 @@ import pytest
 from recall_tui.demo.script import Fail, Hold, Say, bash, subagent, write
 from recall_tui.dsh import session_log
 from recall_tui.dsh.connect import connect
-from recall_tui.dsh.model import DshError, Step
+from recall_tui.dsh.model import DshError, Output
 from tests.support.images import png
 from tests.support.programs import NEWEST
 from tests.support.waiting import until
@@ -34,11 +34,11 @@ def test_a_message_has_its_blocks_and_what_the_agent_did(any_dsh, workspace):
     message = any_dsh.turn(session, "写一个文件 🙂", *script, images=images)
 
     assert message.text == "写一个文件 🙂"
-    assert message.steps == (
-        Step("text", "I will write it."),
-        Step("tool", "a.txt", "write"),
-        Step("tool", "cat \\ a.txt", "bash"),
-        Step("text", "Written."),
+    assert message.outputs == (
+        Output("text", "I will write it."),
+        Output("tool", "a.txt", "write"),
+        Output("tool", "cat \\ a.txt", "bash"),
+        Output("text", "Written."),
     )
     assert [any_dsh.client.image(session, ref) for ref in message.images] == images
     assert (message.images[1].width, message.images[1].height) == (5, 3)
@@ -53,15 +53,15 @@ def test_failed_and_cancelled_turns_say_so(any_dsh, workspace):
     until(hold.reached.is_set)
     any_dsh.client.cancel(session)
 
-    assert [step.kind for step in failed.steps] == ["error"]
-    assert "The script fails here" in failed.steps[0].text
-    assert any_dsh.idle(session).messages[1].steps == (Step("stopped", "aborted"),)
+    assert [output.kind for output in failed.outputs] == ["error"]
+    assert "The script fails here" in failed.outputs[0].text
+    assert any_dsh.idle(session).messages[1].outputs == (Output("stopped", "aborted"),)
 
 
 def test_only_what_people_sent_counts_as_a_message(any_dsh, workspace):
     session = any_dsh.session(workspace)
     any_dsh.turn(session, "Delegate", subagent("Look around"))
-    until(lambda: len(any_dsh.client.transcript(session).messages[0].steps) >= 2 and any_dsh.idle(session))
+    until(lambda: len(any_dsh.client.transcript(session).messages[0].outputs) >= 2 and any_dsh.idle(session))
 
     assert any_dsh.texts(session) == ["Delegate"]
     assert [row.subagent for row in any_dsh.client.sessions() if row.parent == session] == [True]

@@ -63,7 +63,7 @@ def test_a_tool_waits_for_a_restore_in_another_process(dsh, shell, workspace):
     with store.lock():
         store.marker.touch()
         hold.release.set()
-        until(lambda: dsh.client.transcript(session).messages[-1].steps)
+        until(lambda: dsh.client.transcript(session).messages[-1].outputs)
         shell.run("sessions", "--help")  # gives a tool that was let through the time to run
         (workspace / "state").write_text("restored")
         store.marker.unlink()

@@ -1,6 +1,6 @@
 """The message under the cursor in full, and what the agent did and said about it."""
 
-from recall_tui.dsh.model import ImageRef, Message, Step
+from recall_tui.dsh.model import ImageRef, Message, Output
 from recall_tui.language import tr
 from recall_tui.recall import units
 from recall_tui.ui import wording
@@ -59,18 +59,18 @@ def _paragraphs(message: Message | None, running: bool, streaming: str) -> list[
     if not message.blocks:
         lines.append(paragraph(tr("The text is in DSH, which is not connected."), "muted", _OWN))
     previous = ""
-    for step in (*message.steps, *([Step("text", streaming)] if streaming else [])):
-        lines += [[]] * (step.kind != "tool" or previous != "tool") + [_step(step)]
-        previous = step.kind
+    for output in (*message.outputs, *([Output("text", streaming)] if streaming else [])):
+        lines += [[]] * (output.kind != "tool" or previous != "tool") + [_output(output)]
+        previous = output.kind
     return [*lines, [], paragraph(tr("Working…"), "accent")] if running else lines
 
 
-def _step(step: Step) -> Line:
-    match step.kind:
+def _output(output: Output) -> Line:
+    match output.kind:
         case "tool":
-            return paragraph(step.text, "muted", (f"› {step.tool[:24]} ", "accent"))
+            return paragraph(output.text, "muted", (f"› {output.tool[:24]} ", "accent"))
         case "error":
-            return paragraph(step.text, "bad", ("✗ ", "bad"))
+            return paragraph(output.text, "bad", ("✗ ", "bad"))
         case "stopped":
             return paragraph(tr("Stopped."), "warn", ("■ ", "warn"))
-    return paragraph(step.text.strip("\n"))
+    return paragraph(output.text.strip("\n"))
