@@ -5,7 +5,9 @@ import sys
 import time
 from collections.abc import Iterable
 
-Stamp = tuple[int, int, int, int, int]  # size, mtime, ctime, inode, mode
+# A stamp is a plain tuple, because a scan builds one for each file and `marshal` stores them.
+Stamp = tuple[int, int, int, int, int]
+SIZE, MTIME, CTIME, INODE, MODE = range(5)
 UNTRUSTED: Stamp = (0, 0, -1, 0, 0)
 
 _CLOCK_TICK = 30_000_000  # nanoseconds; kernels stamp files from a clock that moves every 1 to 16 ms
@@ -21,7 +23,7 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 def is_trusted(stamp: Stamp) -> bool:
-    return stamp[2] != -1
+    return stamp[CTIME] != -1
 
 
 class FileStamps:

@@ -4,7 +4,7 @@ import marshal
 from collections.abc import Iterator
 
 from recall_tui.snapshots.model import SkipReason
-from recall_tui.snapshots.stamps import Stamp
+from recall_tui.snapshots.stamps import MODE, Stamp
 from recall_tui.snapshots.storage import trees
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import TREE, PackWriter
@@ -25,13 +25,13 @@ class Folder:
         self.mode = 0
         self.gone = False
         self.brought_in = False  # git ignores it, and the user wants it all the same
-        self.listed: Stamp | None = None  # its own stamp when it was last listed
-        self.ignore_rules = b""  # its `.gitignore` when its entries were judged
-        self.files: dict[bytes, Stamp] = {}  # links too
+        self.listed: Stamp | None = None  # This was its own stamp when it was last listed.
+        self.ignore_rules = b""  # Its `.gitignore` held this when its entries were judged.
+        self.files: dict[bytes, Stamp] = {}  # Links count as files.
         self.folders: dict[bytes, Folder] = {}
-        self.left: dict[bytes, tuple[SkipReason, bool]] = {}  # the reason, and whether it is a folder
-        self.tree = self.notes = b""  # as last stored
-        self._rows: dict[bytes, bytes] = {}  # by git's sort key: a folder's name ends in a slash
+        self.left: dict[bytes, tuple[SkipReason, bool]] = {}  # The flag tells whether the entry is a folder.
+        self.tree = self.notes = b""  # These are the ids under which it was last stored.
+        self._rows: dict[bytes, bytes] = {}  # They are keyed as git sorts them: a folder's name ends in a slash.
         self._sorted = True
         self._notes: dict[bytes, bytes] = {}
         self._below: dict[bytes, bytes] = {}
@@ -51,8 +51,8 @@ class Folder:
 
     def put_file(self, name: bytes, stamp: Stamp, oid: bytes) -> None:
         self.files[name] = stamp
-        self._put_row(name, trees.file_row(name, stamp[4], oid))
-        self._note(name, trees.mode_note(stamp[4]))
+        self._put_row(name, trees.file_row(name, stamp[MODE], oid))
+        self._note(name, trees.mode_note(stamp[MODE]))
 
     def leave_out(self, name: bytes, reason: SkipReason, is_folder: bool) -> None:
         self.left[name] = reason, is_folder
@@ -85,7 +85,7 @@ class Folder:
         self.tree, self._notes_stale, self.listed = b"", True, None
 
     def dump(self) -> bytes:
-        """For the cache that spares a restarted recorder the reading."""
+        """Returns its row of the stat cache, which spares a restarted recorder from reading every file."""
         left = {name: (reason.value, is_folder) for name, (reason, is_folder) in self.left.items()}
         return marshal.dumps(
             (self.files, list(self.folders), left, self.tree, self.notes, self._rows, self._notes, self._below)

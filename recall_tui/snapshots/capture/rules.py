@@ -39,6 +39,7 @@ class Rules:
         """`exclusions` stand in for the user's."""
         self._home, self._store, self._root = home, store, Path(store.workspace)
         self._exclusions = exclusions
+        self.has_dropped_rules = False  # A `.gitignore` has gone with its folder, and git may still apply it.
         self._sources: FileStamps | None = None
         self._basis: _Basis | None = None
         self._scratch: Path | None = None
@@ -99,7 +100,12 @@ class Rules:
         matches += self._excluder.match_files([os.fsencode(file) for file in files])
         return {path for path, match in zip([*folders, *files], matches, strict=True) if takes_out(match)}
 
-    def forget_ignore_files(self) -> None:
+    def folder_dropped(self, prefix: bytes, *, had_rules: bool) -> None:
+        self.has_dropped_rules |= had_rules
+        self.set_nested(prefix, False)
+
+    def reload_ignore_files(self) -> None:
+        self.has_dropped_rules = False
         self._ignorer.close()
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""One pass over the places where the workspace may have changed. It goes level by level, so git is asked in batches."""
+"""One pass over what may have changed in the workspace. It goes level by level, so git is asked in batches."""
 
 import os
 import re
@@ -7,20 +7,19 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from recall_tui.errors import Refused
 from recall_tui.snapshots.capture.folders import Folder
 from recall_tui.snapshots.capture.policy import MAX_DEPTH
-from recall_tui.snapshots.capture.rules import BROUGHT_IN, Verdict, read_rules
+from recall_tui.snapshots.capture.rules import BROUGHT_IN, Rules, Verdict, read_rules
+from recall_tui.snapshots.capture.tree import FolderTree
+from recall_tui.snapshots.capture.watch import Watcher
 from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
 
-if TYPE_CHECKING:
-    from recall_tui.snapshots.capture.live import LiveTree
-
-_OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12}(-spare)?)?")  # the fallback store, and a restore's staging folders
+_OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12}(-spare)?)?")  # These are our fallback store and staging folders.
 _JUDGED_OUT = (SkipReason.IGNORED, SkipReason.EXCLUDED, SkipReason.PROTECTED)
 
 
@@ -30,14 +29,14 @@ class Found(NamedTuple):
     stamp: Stamp
     size: int
     mode: int
-    linked: bool  # it has other names
+    linked: bool  # The file has other names too.
 
 
 class _Visit:
     def __init__(self, *, whole: bool = False) -> None:
         self.names: set[bytes] = set()
-        self.judge: set[bytes] = set()  # names whose verdicts no longer stand
-        self.whole = whole  # list it, and all below it
+        self.judge: set[bytes] = set()  # The verdicts on these names are out of date.
+        self.whole = whole  # The folder and all below it are to be listed.
         self.judge_whole = False
 
 
@@ -45,16 +44,16 @@ _WHOLE = _Visit(whole=True)
 
 
 class Scan:
-    def __init__(self, live: "LiveTree") -> None:
-        self._live = live
+    def __init__(self, tree: FolderTree, rules: Rules, watcher: Watcher[Folder] | None) -> None:
+        self._tree, self._rules, self._watcher = tree, rules, watcher
         self._levels: dict[int, dict[Folder, _Visit]] = defaultdict(lambda: defaultdict(_Visit))
         self._new_folders: list[Found] = []
         self._new_files: list[Found] = []
         self._added = 0
-        self._only_comparing = False  # no watches to renew, and no other visits planned
-        self._ignore_files_forgotten = False
+        self._only_comparing = False  # There are no watches to renew, and no other visits planned.
+        self._ignore_files_reloaded = False
         self._to_read: list[Found] = []
-        self.new_links = False  # a file has gained a second name, and the watcher says nothing of the first
+        self.new_links = False  # A file has gained a second name, and no event tells which is the first.
 
     def names(self, folder: Folder, names: Iterable[bytes], *, judge: bool = False) -> None:
         visit = self._levels[folder.depth][folder]
@@ -67,7 +66,7 @@ class Scan:
 
     def run(self) -> Iterator[Found]:
         """Yields the files and links to read."""
-        self._only_comparing = not self._live.is_watching and list(self._levels) == [0]
+        self._only_comparing = self._watcher is None and list(self._levels) == [0]
         while self._levels:
             for folder, visit in self._levels.pop(min(self._levels)).items():
                 if not folder.gone:
@@ -77,87 +76,88 @@ class Scan:
             self._to_read.clear()
 
     def _visit(self, folder: Folder, visit: _Visit) -> None:
-        place = self._live.place + folder.path
-        if b"" in visit.names:  # the folder itself
+        location = self._tree.prefix + folder.path
+        if b"" in visit.names:  # The empty name stands for the folder itself.
             visit.whole = True
         is_new = folder.listed is None
-        names = self._list(folder, place) if visit.whole else visit.names | visit.judge
+        names = self._list(folder, location) if visit.whole else visit.names | visit.judge
         if folder.gone:
             return
         if b".gitignore" in names or (visit.whole and (folder.ignore_rules or is_new)):
-            self._check_ignore_file(folder, visit, place if b".gitignore" in names else None, is_new)
-        if folder.parent is not None and (b".git" in names or self._live.rules.is_nested(folder.path)):
-            self._check_repository(folder, visit, place)
-        if visit.whole and isinstance(names, set):  # its rules have just turned out to have changed
-            names = self._list(folder, place)
-        self._compare(folder, names, visit, place)
+            self._check_ignore_file(folder, visit, location if b".gitignore" in names else None, is_new)
+        if folder.parent is not None and (b".git" in names or self._rules.is_nested(folder.path)):
+            self._check_repository(folder, visit, location)
+        if visit.whole and isinstance(names, set):  # The checks above found that its rules have changed.
+            names = self._list(folder, location)
+        self._compare(folder, names, visit, location)
 
-    def _compare(self, folder: Folder, names: Iterable[bytes], visit: _Visit, place: bytes) -> None:
+    def _compare(self, folder: Folder, names: Iterable[bytes], visit: _Visit, location: bytes) -> None:
         """A scan spends nearly all its time in this loop."""
         files, folders = ({}, {}) if visit.judge_whole or visit.judge else (folder.files, folder.folders)
         for name in names:
             try:
-                status = os.lstat(place + name)
+                status = os.lstat(location + name)
             except (FileNotFoundError, NotADirectoryError):
-                self._live.vanished(folder, name)
+                self._tree.vanished(folder, name)
                 continue
             except OSError:
-                self._live.leave_out(folder, name, SkipReason.UNREADABLE, False)
+                self._tree.leave_out(folder, name, SkipReason.UNREADABLE, False)
                 continue
             stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_mode
             if files.get(name) == stamp and status.st_nlink == 1:
                 continue
             child = folders.get(name)
             if child is not None and child.listed == stamp and child.mode == status.st_mode and self._is_plain(child):
-                self._compare(child, child.names(), _WHOLE, place + name + b"/")
+                self._compare(child, child.names(), _WHOLE, location + name + b"/")
             else:
                 linked = status.st_nlink > 1 and stat.S_ISREG(status.st_mode)
                 self._examine(Found(folder, name, stamp, status.st_size, _mode(status), linked), visit)
 
     def _is_plain(self, folder: Folder) -> bool:
-        """Whether a folder with the same names as before needs no visit of its own: nothing can change its verdicts."""
+        """A folder with unchanged names needs no visit of its own if nothing in it can change a verdict."""
         return self._only_comparing and b".gitignore" not in folder.files and not folder.left
 
-    def _check_ignore_file(self, folder: Folder, visit: _Visit, place: bytes | None, is_new: bool) -> None:
-        """`place` is None if the folder has no such file."""
-        path = place + b".gitignore" if place else b""
+    def _check_ignore_file(self, folder: Folder, visit: _Visit, location: bytes | None, is_new: bool) -> None:
+        """`location` is None if the folder has no such file."""
+        path = location + b".gitignore" if location else b""
         rules = read_rules(path) if path else b""
         if path and not rules and Path(os.fsdecode(path)).is_fifo():
             raise Refused("{path} is a pipe, on which git would wait for ever.", "Remove it.", path=os.fsdecode(path))
         if rules != folder.ignore_rules or is_new:
-            if (rules or folder.ignore_rules or folder.parent is None or self._live.lost_rules) and (
-                not self._ignore_files_forgotten
+            if (rules or folder.ignore_rules or folder.parent is None or self._rules.has_dropped_rules) and (
+                not self._ignore_files_reloaded
             ):
-                self._live.rules.forget_ignore_files()
-                self._ignore_files_forgotten, self._live.lost_rules = True, False
+                self._rules.reload_ignore_files()
+                self._ignore_files_reloaded = True
             folder.ignore_rules = rules
             visit.whole = visit.judge_whole = True
 
-    def _check_repository(self, folder: Folder, visit: _Visit, place: bytes) -> None:
-        present = os.access(place + b".git", os.F_OK)
-        if present != self._live.rules.is_nested(folder.path):
-            self._live.rules.set_nested(folder.path, present)
+    def _check_repository(self, folder: Folder, visit: _Visit, location: bytes) -> None:
+        present = os.access(location + b".git", os.F_OK)
+        if present != self._rules.is_nested(folder.path):
+            self._rules.set_nested(folder.path, present)
             visit.whole = visit.judge_whole = True
 
-    def _list(self, folder: Folder, place: bytes) -> list[bytes]:
+    def _list(self, folder: Folder, location: bytes) -> list[bytes]:
         try:
-            status = os.stat(place)
-            self._live.watch(folder, status.st_dev)
+            status = os.stat(location)
+            if self._watcher is not None:
+                self._watcher.add(folder, location, status.st_dev)
             stamp = stamp_of(status)
             if stamp == folder.listed and is_trusted(stamp):
                 return folder.names()
-            names = os.listdir(place)
+            names = os.listdir(location)
         except OSError as error:
             if folder.parent is None:
                 raise
             if isinstance(error, FileNotFoundError | NotADirectoryError):
-                self._live.vanished(folder.parent, folder.name)
+                self._tree.vanished(folder.parent, folder.name)
             else:
-                self._live.leave_out(folder.parent, folder.name, SkipReason.UNREADABLE, True)
+                self._tree.leave_out(folder.parent, folder.name, SkipReason.UNREADABLE, True)
             return []
         folder.listed = stamp
         for name in set(folder.names()).difference(names):
-            self._live.vanished(folder, name)
+            self._tree.vanished(folder, name)
         return names
 
     def _examine(self, found: Found, visit: _Visit) -> None:
@@ -165,10 +165,10 @@ class Scan:
         is_folder = stat.S_ISDIR(found.mode)
         if name.startswith(b"."):
             ours = _OURS.fullmatch(name)
-            if ours and folder.parent is None:  # further down it needs a note, or its folder would pass for empty
+            if ours and folder.parent is None:  # Further down it needs a note, or its folder would seem empty.
                 return
             if ours or name.lower() == b".git":
-                self._live.leave_out(folder, name, SkipReason.PROTECTED, is_folder)
+                self._tree.leave_out(folder, name, SkipReason.PROTECTED, is_folder)
                 return
         if not visit.judge_whole and name not in visit.judge:
             if name in (folder.folders if is_folder else folder.files):
@@ -190,26 +190,28 @@ class Scan:
                 verdict = BROUGHT_IN
             if isinstance(verdict, SkipReason):
                 self.new_links |= found.linked and found.name not in found.folder.left
-                self._live.leave_out(found.folder, found.name, verdict, stat.S_ISDIR(found.mode))
+                self._tree.leave_out(found.folder, found.name, verdict, stat.S_ISDIR(found.mode))
             else:
                 self._take_in(found, look_inside=False)
                 self._inherit(found, verdict)
 
     def _verdicts(self, folders: list[Found], files: list[Found], retries: int = 5) -> list[tuple[Found, Verdict]]:
         try:
-            verdicts = self._live.rules.judge(*([f.folder.path + f.name for f in some] for some in (folders, files)))
-        except GitError:  # git refuses a path below a link, which a folder may just have become
+            verdicts = self._rules.judge(*([f.folder.path + f.name for f in some] for some in (folders, files)))
+        except GitError:  # A folder may just have become a link, and git refuses a path below one.
             if not retries:
                 raise
             return self._verdicts(self._still_there(folders), self._still_there(files), retries - 1)
         return list(zip(folders + files, verdicts, strict=True))
 
     def _still_there(self, found: list[Found]) -> list[Found]:
-        places = {item.folder: self._live.place + item.folder.path for item in found}
-        lost = {folder for folder, place in places.items() if os.path.realpath(place) != os.path.normpath(place)}
+        locations = {item.folder: self._tree.prefix + item.folder.path for item in found}
+        lost = {
+            folder for folder, location in locations.items() if os.path.realpath(location) != os.path.normpath(location)
+        }
         for item in found:
             if item.folder in lost:
-                self._live.vanished(item.folder, item.name)
+                self._tree.vanished(item.folder, item.name)
         return [item for item in found if item.folder not in lost]
 
     def _inherit(self, found: Found, verdict: Verdict) -> None:
@@ -219,8 +221,7 @@ class Scan:
             self.whole(child, judge=True)
 
     def _take_in(self, found: Found, *, look_inside: bool) -> None:
-        folder, name, _, size, mode, linked = found
-        live = self._live
+        folder, name, stamp, size, mode, linked = found
         if stat.S_ISDIR(mode):
             if folder.depth >= MAX_DEPTH:
                 raise Refused(
@@ -230,25 +231,25 @@ class Scan:
                     limit=MAX_DEPTH,
                 )
             is_new = name not in folder.folders
-            child = live.put_folder(folder, name, mode)
+            child = self._tree.put_folder(folder, name, mode)
             if is_new or look_inside:
                 self.whole(child)
         elif not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
-            live.leave_out(folder, name, SkipReason.SPECIAL, False)
-        elif size > live.rules.policy.max_file_bytes and stat.S_ISREG(mode):
-            live.leave_out(folder, name, SkipReason.TOO_LARGE, False)
+            self._tree.leave_out(folder, name, SkipReason.SPECIAL, False)
+        elif size > self._rules.policy.max_file_bytes and stat.S_ISREG(mode):
+            self._tree.leave_out(folder, name, SkipReason.TOO_LARGE, False)
         else:
-            if name in folder.folders:  # at once, or visits planned below it would go through a link
-                live.remove(folder, name)
+            if name in folder.folders:  # It must go now, or the visits planned below it could follow a link.
+                self._tree.remove(folder, name)
             self._to_read.append(found)
-            self.new_links |= linked and not live.is_linked(found)
+            self.new_links |= linked and not self._tree.is_linked(folder, name, stamp)
             if name not in folder.files:
                 self._added += 1
-                if self._added > live.rules.policy.max_files:
-                    live.check_limits(self._added, 0)
+                if self._added > self._rules.policy.max_files:
+                    self._tree.check_limits(self._rules.policy, self._added, 0)
 
 
 def _mode(status: os.stat_result) -> int:
     if sys.platform == "win32" and status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
-        return 0  # a junction looks like a folder, but leads out of the workspace
+        return 0  # A junction looks like a folder, but leads out of the workspace.
     return status.st_mode

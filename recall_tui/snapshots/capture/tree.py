@@ -1,0 +1,151 @@
+"""The folders in memory, and the bookkeeping that every change to them needs."""
+
+import os
+from collections.abc import Callable
+
+from recall_tui.errors import Refused
+from recall_tui.snapshots.capture.folders import Folder
+from recall_tui.snapshots.capture.policy import Policy
+from recall_tui.snapshots.model import Skipped, SkipReason
+from recall_tui.snapshots.stamps import INODE, SIZE, UNTRUSTED, Stamp, is_trusted
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.pack import PackWriter
+
+_MISSED = (SkipReason.TOO_LARGE, SkipReason.UNREADABLE)
+
+
+class FolderTree:
+    def __init__(self, workspace: str, cache: dict[bytes, bytes], on_drop: Callable[[Folder], None]) -> None:
+        """`on_drop` is called for each folder that leaves the tree."""
+        self.prefix = os.fsencode(os.path.join(workspace, ""))
+        self.root = Folder(None, b"")
+        self.unsaved: set[Folder] = set()  # These have changed or gone since the cache was written.
+        self.linked: set[tuple[Folder, bytes]] = set()  # These files have other names too.
+        # Files that left the tree are remembered, so that one that has only moved is not read again.
+        self.removed: dict[tuple[bytes, Stamp], bytes] = {}
+        self._on_drop = on_drop
+        self._dirty: set[Folder] = set()
+        self._missed: set[tuple[Folder, bytes]] = set()
+        if cache:
+            self.root.load(cache)
+            self._missed = {(f, n) for f in self.root.walk() for n, (why, _) in f.left.items() if why in _MISSED}
+        else:
+            self._dirty.add(self.root)
+        sizes = [stamp[SIZE] for folder in self.root.walk() for stamp in folder.files.values()]
+        self._files, self._bytes = len(sizes), sum(sizes)
+
+    def missed(self) -> tuple[Skipped, ...]:
+        return tuple(sorted(Skipped(os.fsdecode(f.path + name), f.left[name][0]) for f, name in self._missed))
+
+    def unwatchable(self) -> list[tuple[Folder, bytes]]:
+        """These entries can change without an event in their folder, so every refresh looks at them."""
+        return [*self.linked, *self._missed]
+
+    def is_linked(self, folder: Folder, name: bytes, stamp: Stamp) -> bool:
+        """Tells whether we already knew that this very file has other names."""
+        return (folder, name) in self.linked and folder.files[name][INODE] == stamp[INODE]
+
+    def put_file(self, folder: Folder, name: bytes, stamp: Stamp, oid: bytes, *, linked: bool) -> None:
+        if (previous := folder.files.get(name)) is not None:
+            self._bytes -= previous[SIZE]
+        else:
+            self.remove(folder, name)
+            self._files += 1
+        if linked:
+            self.linked.add((folder, name))
+        else:
+            self.linked.discard((folder, name))
+        self._bytes += stamp[SIZE]
+        folder.put_file(name, stamp, oid)
+        self._dirty.add(folder)
+
+    def put_folder(self, parent: Folder, name: bytes, mode: int) -> Folder:
+        if name not in parent.folders:
+            self.remove(parent, name)
+            parent.folders[name] = Folder(parent, name)
+        folder = parent.folders[name]
+        if folder.mode != mode:
+            folder.mode = mode
+            self._dirty.add(folder)
+        return folder
+
+    def leave_out(self, folder: Folder, name: bytes, reason: SkipReason, is_folder: bool) -> None:
+        if folder.left.get(name) != (reason, is_folder):
+            self.remove(folder, name)
+            folder.leave_out(name, reason, is_folder)
+            self._dirty.add(folder)
+            if reason in _MISSED:
+                self._missed.add((folder, name))
+
+    def remove(self, folder: Folder, name: bytes) -> None:
+        if name in folder.folders:
+            for below in folder.folders[name].walk():
+                self._drop(below)
+        elif name not in folder.files and name not in folder.left:
+            return
+        self._uncount(folder, name)
+        folder.remove(name)
+        self._dirty.add(folder)
+
+    def vanished(self, folder: Folder, name: bytes) -> None:
+        """Removes an entry that could not be found, and has its folder listed again by the next scan.
+
+        The entry may come back without a change to its folder's stamp: `mv a b; mv b a` hides `a/c/file` for a
+        moment, and leaves the stamp of `a/c` as it was.
+        """
+        self.remove(folder, name)
+        folder.listed = folder.listed and UNTRUSTED
+
+    def check_limits(self, policy: Policy, more_files: int, more_bytes: int) -> None:
+        if self._files + more_files > policy.max_files:
+            raise Refused(
+                "The workspace has more than {limit:,} files to capture.",
+                "Exclude its largest folders, or raise `max_files` in the settings.",
+                limit=policy.max_files,
+            )
+        if self._bytes + more_bytes > policy.max_bytes:
+            raise Refused(
+                "The workspace has more than {limit:g} GiB to capture.",
+                "Exclude its largest folders, or raise `max_workspace_gib` in the settings.",
+                limit=policy.max_bytes / 2**30,
+            )
+
+    def store(self, pack: PackWriter, objects: Objects) -> None:
+        """Writes the git trees of the changed folders and of those above them."""
+        dirty: set[Folder] = set()
+        for changed in self._dirty:
+            folder: Folder | None = changed
+            while folder is not None and not folder.gone and folder not in dirty:
+                dirty.add(folder)
+                folder = folder.parent
+        for folder in sorted(dirty, key=lambda folder: -folder.depth):
+            folder.store(pack, objects)
+        self.unsaved |= dirty
+        self._dirty.clear()
+
+    def drop_missing(self, objects: Objects) -> None:
+        """Removes the files whose content the store lacks, and has every folder stored again."""
+        folders = list(self.root.walk())
+        stored = objects.sizes({folder.oid(name) for folder in folders for name in folder.files})
+        for folder in folders:
+            for name in [name for name in folder.files if folder.oid(name) not in stored]:
+                self.remove(folder, name)
+            folder.unstore()
+        self._dirty.update(folders)
+        self.removed.clear()
+
+    def _drop(self, folder: Folder) -> None:
+        folder.gone = True
+        self.unsaved.add(folder)
+        self._on_drop(folder)
+        for name in folder.names():
+            self._uncount(folder, name)
+
+    def _uncount(self, folder: Folder, name: bytes) -> None:
+        self._missed.discard((folder, name))
+        self.linked.discard((folder, name))
+        if (stamp := folder.files.get(name)) is not None:
+            self._files -= 1
+            self._bytes -= stamp[SIZE]
+            if is_trusted(stamp):
+                self.removed[name, stamp] = folder.oid(name)
