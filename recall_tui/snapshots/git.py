@@ -1,4 +1,4 @@
-"""The one module that runs git. Only plumbing, and nothing of the user's configuration unless asked for."""
+"""The one module that runs git. It runs only plumbing, without the user's configuration unless that is asked for."""
 
 import os
 import subprocess
@@ -12,8 +12,9 @@ from typing import IO, Any
 
 from recall_tui.errors import RecallError
 
-OLDEST = (2, 32)  # `pack-objects --stdin-packs` and GIT_CONFIG_GLOBAL
-_HARMLESS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_PYTHON_")
+OLDEST = (2, 32)  # It brought `pack-objects --stdin-packs` and GIT_CONFIG_GLOBAL.
+_HARMLESS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 _ALWAYS = ("-c", "core.fsmonitor=", "-c", f"core.attributesFile={os.devnull}")
 _importing = threading.Lock()
@@ -25,19 +26,19 @@ class GitError(RecallError):
 
 def version() -> tuple[int, ...]:
     """Also imports GitPython, which takes a while and fails without git."""
-    with _importing:  # a second thread would be handed the module that failed
+    with _importing:  # Without it, a second thread could get a module whose import is failing.
         return _checked_version()
 
 
 @cache
 def _checked_version() -> tuple[int, ...]:
-    os.environ["GIT_PYTHON_REFRESH"] = "raise"
+    missing = RecallError("git is not installed, or not on PATH.", "Install git 2.32 or later.")
     try:
         import git
     except ImportError as error:
-        raise RecallError("git is not installed, or not on PATH.", "Install git 2.32 or later.") from error
-    finally:
-        os.environ.pop("GIT_PYTHON_REFRESH", None)
+        raise missing from error
+    if not git.GIT_OK:  # With GIT_PYTHON_REFRESH set, the import succeeds without git.
+        raise missing
     found = tuple(git.Git().version_info)
     if found < OLDEST:
         raise RecallError("git {found} is too old.", "Install git 2.32 or later.", found=".".join(map(str, found)))
@@ -45,15 +46,15 @@ def _checked_version() -> tuple[int, ...]:
 
 
 class Process:
-    """A git command that answers request after request. For one thread at a time."""
+    """A git command that answers request after request. Only one thread at a time may use it."""
 
     def __init__(self, handle: Any) -> None:
         self._handle = handle  # GitPython ends the process when this is dropped
         self.input: IO[bytes] = handle.proc.stdin
         self.output: IO[bytes] = handle.proc.stdout
-        self._complaints: deque[bytes] = deque(maxlen=3)
+        self._errors: deque[bytes] = deque(maxlen=3)
         # Unread warnings would fill the pipe and stall git.
-        self._listener = threading.Thread(target=self._complaints.extend, args=[handle.proc.stderr], daemon=True)
+        self._listener = threading.Thread(target=self._errors.extend, args=[handle.proc.stderr], daemon=True)
         self._listener.start()
 
     @property
@@ -61,7 +62,7 @@ class Process:
         return self._handle.proc.poll() is None
 
     def close(self) -> str:
-        """End it, and return the last that it complained of."""
+        """Ends the process, and returns the last lines of its error output."""
         process = self._handle.proc
         process.kill()
         process.wait()
@@ -69,7 +70,7 @@ class Process:
         for stream in (process.stdin, process.stdout, process.stderr):
             with suppress(OSError):
                 stream.close()
-        return b"".join(self._complaints).decode(errors="replace").strip()
+        return b"".join(self._errors).decode(errors="replace").strip()
 
 
 class Git:
@@ -90,13 +91,13 @@ class Git:
 
     def run(self, *args: str, feed: bytes = b"", detached: bool = True) -> bytes:
         handle = self._spawn(args, detached)
-        output, complaints = handle.proc.communicate(feed)
+        output, errors = handle.proc.communicate(feed)
         if handle.proc.returncode:
-            raise failure(complaints.decode(errors="replace").strip() or f"exit code {handle.proc.returncode}")
+            raise failure(errors.decode(errors="replace").strip() or f"exit code {handle.proc.returncode}")
         return bytes(output)
 
     def attempt(self, *args: str) -> tuple[int, bytes]:
-        """For commands whose exit code is an answer."""
+        """Runs a command whose exit code is an answer, not a failure."""
         handle = self._spawn(args, True)
         output, _ = handle.proc.communicate()
         return handle.proc.returncode, output
@@ -106,23 +107,25 @@ class Git:
 
     def _spawn(self, args: tuple[str, ...], detached: bool) -> Any:
         """A detached command survives a hang-up or Ctrl+C in our terminal, as a restore must."""
-        # GitPython passes our environment on and cannot unset a variable; GIT_INDEX_FILE and the like must not arrive.
-        for name in [name for name in os.environ if name.startswith("GIT_") and not name.startswith(_HARMLESS)]:
-            os.environ.pop(name, None)
         version()
-        import git
+        import git.cmd
 
-        runner: Any = git.Git(self._folder)
+        # `Git.execute` cannot leave a variable out, and one like GIT_INDEX_FILE would send git to the user's files.
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _HARMLESS}
+        command, pipe = [str(git.Git.GIT_PYTHON_GIT_EXECUTABLE), *_ALWAYS, *args], subprocess.PIPE
         try:
-            return runner.execute(
-                [runner.GIT_PYTHON_GIT_EXECUTABLE, *_ALWAYS, *args],
-                istream=subprocess.PIPE,
-                as_process=True,
-                env=self._env,
+            process = git.cmd.safer_popen(
+                command,
+                env=inherited | _IN_ENGLISH | self._env,
+                cwd=self._folder if os.access(self._folder, os.X_OK) else None,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
                 start_new_session=detached,
             )
-        except git.GitCommandNotFound as error:
-            raise failure(str(error.__cause__)) from error
+        except (FileNotFoundError, NotADirectoryError) as error:
+            raise failure(str(error)) from error
+        return git.Git.AutoInterrupt(process, command)
 
 
 def failure(cause: str) -> GitError:
