@@ -4,16 +4,72 @@ import os
 import pickle
 import pwd
 import signal
+import sqlite3
 import sys
 import tempfile
 import traceback
+from functools import partial
 
 from recall_tui.snapshots.restore import writing
-from recall_tui.snapshots.storage.catalog import Catalog
 from tests.restore.project import Project
 
 KILLED = "killed"
 _CHANGES = {"os.rename", "os.mkdir", "os.rmdir", "os.remove", "os.chmod", "os.symlink", "os.truncate"}
+_READS = ("SELECT", "PRAGMA", "BEGIN", "ROLLBACK")
+_WRITING_PRAGMAS = ("user_version =", "journal_mode =", "wal_checkpoint")
+_listeners = []
+
+
+class _AnnouncingCursor(sqlite3.Cursor):
+    """A hook cannot raise from SQLite's trace callback, so that serves only where one call runs many statements."""
+
+    def execute(self, sql, values=()):
+        _announce_statement(sql, values)
+        return super().execute(sql, values)
+
+    def executemany(self, sql, rows):
+        return super().executemany(sql, (_announce_statement(sql, values) or values for values in rows))
+
+    def executescript(self, script):
+        self.connection.set_trace_callback(_announce_statement)
+        try:
+            return super().executescript(script)
+        finally:
+            self.connection.set_trace_callback(None)
+
+
+class _AnnouncingConnection(sqlite3.Connection):
+    def cursor(self, factory=_AnnouncingCursor):
+        return super().cursor(factory)
+
+    def execute(self, *arguments):
+        return self.cursor().execute(*arguments)
+
+    def executemany(self, *arguments):
+        return self.cursor().executemany(*arguments)
+
+    def executescript(self, script):
+        return self.cursor().executescript(script)
+
+    def commit(self):
+        if self.in_transaction:
+            _announce_statement("COMMIT")
+        super().commit()
+
+    def __exit__(self, kind, *_):
+        try:
+            if kind is None:
+                self.commit()
+        finally:
+            self.rollback()  # After a commit, this does nothing.
+
+
+def _announce_statement(sql, values=()):
+    """A write goes by its first value if that is text, such as an operation's new state, and else by its SQL."""
+    if not sql.lstrip().upper().startswith(_READS) or any(pragma in sql for pragma in _WRITING_PRAGMAS):
+        first = next(iter(values.values() if isinstance(values, dict) else values), None)
+        for listener in _listeners:
+            listener("catalog", first if isinstance(first, str) else sql)
 
 
 def in_child(project, work):
@@ -23,6 +79,7 @@ def in_child(project, work):
     if (child := os.fork()) == 0:
         try:
             os.setsid()
+            sqlite3.connect = partial(sqlite3.connect, factory=_AnnouncingConnection)  # A hook may come later.
             try:
                 report = True, work()
             except BaseException:
@@ -68,12 +125,8 @@ def before_each_step(hook):
         announce("move", destination)
         move(source, destination)
 
-    def announced_query(catalog, sql, *values, query=Catalog._query):
-        if not sql.startswith(("SELECT", "PRAGMA")):
-            announce("catalog", values[0] if values and isinstance(values[0], str) else "")
-        return query(catalog, sql, *values)
-
-    writing.move, Catalog._query = announced_move, announced_query
+    writing.move = announced_move
+    _listeners.append(announce)
     sys.addaudithook(audit)
 
 
