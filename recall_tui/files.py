@@ -1,5 +1,6 @@
 """Reading and writing the small files that we keep or that users edit."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterator
@@ -7,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from recall_tui.errors import RecallError
+
+_CANNOT_FLUSH_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EBADF)
 
 
 def read_text(path: Path) -> str:
@@ -55,10 +58,13 @@ def writing_to(path: Path) -> Iterator[None]:
 
 
 def sync_folder(folder: Path | bytes) -> None:
-    """Make the names in a folder survive a power cut. Windows has no such call."""
+    """Make the names in a folder survive a power cut. Windows and some shared folders have no way to do that."""
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in _CANNOT_FLUSH_FOLDERS:
+                raise
         finally:
             os.close(descriptor)

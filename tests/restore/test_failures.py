@@ -4,6 +4,7 @@ import errno
 import itertools
 import os
 import resource
+import stat
 from functools import partial
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from recall_tui.errors import RecallError
 from recall_tui.snapshots.model import Damaged, PlanChanged
 from tests.restore import disk
-from tests.restore.children import at_step, before_each_step, in_child
+from tests.restore.children import KILLED, at_step, before_each_step, die, in_child
 from tests.restore.disk import file, folder, link
 
 THEN = {"a": "a", "d/b": "b", "gone": "gone", "z": "z"}
@@ -180,3 +181,22 @@ def test_what_a_program_writes_to_a_file_that_has_just_moved_aside_is_rescued(sc
     [news] = in_child(scanned, recall_beside_a_writer)
     assert scanned.read()["z"] == file("z")
     assert scanned.read()[news.values["paths"]] == file("agent and more")
+
+
+def test_restores_and_recovery_work_where_folders_cannot_be_flushed(scanned, monkeypatch):
+    refused = []
+
+    def flush(descriptor, fsync=os.fsync):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            refused.append(descriptor)
+            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", flush)
+    scanned.put(THEN)
+    with scanned.round_trip() as snapshot:
+        scanned.put(SINCE)
+    before = scanned.read()
+    assert in_child(scanned, lambda: (at_step("move", "/z", die), scanned.recall(snapshot))) == KILLED
+    assert "rolled back" in str(scanned.context.recover()[0])
+    assert scanned.read() == before and refused
