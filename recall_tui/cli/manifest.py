@@ -16,6 +16,7 @@ from recall_tui.recall.perform import Outcome, perform
 from recall_tui.recall.preview import Proposal
 from recall_tui.snapshots.model import Plan, PlanChanged, Selection
 from recall_tui.snapshots.paths import canonical, contains
+from recall_tui.snapshots.reasons import REASON_TEXT
 
 
 def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
@@ -51,7 +52,7 @@ def as_lines(plan: Plan) -> Iterator[str]:
     for change in plan.changes:
         yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}"
     for path, reason in plan.skipped:
-        yield f"{'leave':8}{path}  ({reason})"
+        yield f"{'leave':8}{path}  ({REASON_TEXT[reason]})"
     if not plan.changes:
         yield "No files to change."
     yield from map(str, plan.notices)

@@ -49,7 +49,7 @@ OUT_OF_SEQUENCE = (Trigger.IMPORTED, Trigger.RECOVERED)  # These do not follow o
 
 
 class SkipReason(StrEnum):
-    """Why a path is left out of a snapshot, or left alone by a restore."""
+    """Why a path is left out of a snapshot, or left alone by a restore. `reasons.py` has the text for each."""
 
     IGNORED = "ignored"
     EXCLUDED = "excluded"
@@ -63,6 +63,10 @@ class SkipReason(StrEnum):
     KEPT = "outside change kept"
     CONFLICT = "conflicts with an outside change"
     NO_LINKS = "links cannot be made here"
+    CHANGING = "keeps changing"
+    IN_USE = "in use"
+    INCOMPLETE_DATABASE = "incomplete database"
+    MOVED = "may have moved here"
 
 
 class Entry(NamedTuple):
@@ -78,6 +82,14 @@ class Entry(NamedTuple):
 class Skipped(NamedTuple):
     path: str
     reason: SkipReason
+
+
+class Lost(NamedTuple):
+    """The target snapshot left this path out, and it is no longer as it was then."""
+
+    path: str
+    reason: SkipReason  # This is why it was not saved.
+    gone: bool  # If it is not gone, it has changed.
 
 
 class ToolCall(NamedTuple):
@@ -176,6 +188,7 @@ class Plan(NamedTuple):
     skipped: tuple[Skipped, ...]
     notices: tuple[Notice, ...]
     fingerprint: str
+    lost: tuple[Lost, ...] = ()
 
     @property
     def outside(self) -> list[str]:

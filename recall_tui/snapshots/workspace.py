@@ -11,6 +11,7 @@ from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.model import (
     Entry,
     Progress,
+    Skipped,
     Snapshot,
     SnapshotRequest,
     SnapshotStatus,
@@ -77,6 +78,10 @@ class Workspace:
         with closing(Rules(self._home, self.store)) as rules:  # The workspace has been deleted.
             rules.update(set())
             return rules.excluded(folders, files)
+
+    def left_out(self) -> list[Skipped]:
+        """Lists what the last `current_tree` left out, without reading the store."""
+        return self._live.left_out() if self._live else []
 
     def track_new_packs(self) -> None:
         """Call it after adding to `merge_cache`, so that the cache is dropped if gc prunes the packs with its files."""

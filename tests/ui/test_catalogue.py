@@ -15,6 +15,7 @@ from recall_tui.errors import RecallError, notice
 from recall_tui.recall.activity import describe
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import SkipReason
+from recall_tui.snapshots.reasons import REASON_TEXT
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, GROUPS
 
@@ -52,7 +53,7 @@ def templates():
     calls = [call for call in calls if name_of(call.func) != "__init__" or any(" " in text for text in texts(call))]
     found = {text for call in calls for text in texts(call)}
     found |= {text for action in ACTIONS.values() for text in (action.description, action.label)}
-    found |= {group.title for group in GROUPS.values()} | {reason.value for reason in SkipReason}
+    found |= {group.title for group in GROUPS.values()}
     return found - {""}
 
 
@@ -68,6 +69,10 @@ def test_the_catalogue_has_exactly_the_sources_templates(folder):
     assert sorted(wanted - catalogue.keys()) == []
     assert sorted(catalogue.keys() - wanted) == []
     assert [english for english, text in catalogue.items() if placeholders(english) != placeholders(text)] == []
+
+
+def test_every_reason_has_a_text_among_the_templates():
+    assert REASON_TEXT.keys() == set(SkipReason)
 
 
 def test_hints_that_name_a_recalls_flags_are_replaced_by_keys():

@@ -6,6 +6,7 @@ import os
 from recall_tui.cli.output import Result, progress
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import SnapshotRequest
+from recall_tui.snapshots.reasons import REASON_TEXT
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,5 +19,8 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     skipped = context.engine.left_out(snapshot) if arguments.json else []
     return Result(
         {"id": snapshot.id, "status": snapshot.status, "skipped": [item._asdict() for item in skipped]},
-        [f"{snapshot.id}  {snapshot.status}", *(f"left out: {path}  ({reason})" for path, reason in snapshot.missed)],
+        [
+            f"{snapshot.id}  {snapshot.status}",
+            *(f"left out: {path}  ({REASON_TEXT[reason]})" for path, reason in snapshot.missed),
+        ],
     )

@@ -3,23 +3,36 @@
 import os
 import stat
 from collections.abc import Iterator
+from typing import Literal
 
-from recall_tui.snapshots.stamps import Stamp, stamp_of
+from recall_tui.snapshots.model import SkipReason
+from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
 from recall_tui.snapshots.storage.pack import BLOB, PackWriter, hasher
 
-Result = tuple[Stamp, bytes] | None  # None if it could not be read
+Content = tuple[Stamp, bytes]  # This is a file's stamp and its object id.
+Result = Content | SkipReason | Literal["database"]  # A database is not read here, but with its side files.
 
 CHUNK = 1 << 20
-# Never through a link, and never waiting on a pipe that has taken the file's place.
+SQLITE_HEADER = b"SQLite format 3\0"
+_ATTEMPTS = 3
+# These flags keep us from following a link, and from waiting on a pipe that has taken the file's place.
 _FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
 class _Unreadable(Exception):
-    """Tells a failed read, which skips one file, from a failed write, which fails the snapshot."""
+    """A failed read skips one file, whereas an `OSError` from a failed write fails the snapshot."""
+
+
+class _Changed(Exception):
+    """Another program wrote to the file while we read it."""
+
+
+def open_for_reading(path: bytes) -> int:
+    return os.open(path, _FLAGS)
 
 
 def content_id(path: bytes) -> bytes | None:
-    """The object id of the file or link at `path`; None for anything else."""
+    """Returns the object id of the file or link at `path`, and None for anything else."""
     try:
         status = os.lstat(path)
         if stat.S_ISLNK(status.st_mode):
@@ -27,7 +40,7 @@ def content_id(path: bytes) -> bytes | None:
             digest.update(target)
         elif stat.S_ISREG(status.st_mode):
             digest = hasher(status.st_size)
-            with open(os.open(path, _FLAGS), "rb", buffering=0) as file:
+            with open(open_for_reading(path), "rb", buffering=0) as file:
                 while chunk := file.read(CHUNK):
                     digest.update(chunk)
         else:
@@ -37,35 +50,79 @@ def content_id(path: bytes) -> bytes | None:
     return digest.digest()
 
 
-def read_file(path: bytes, stored: bytes, pack: PackWriter) -> Result:
+def version_of(status: os.stat_result) -> tuple[int, int, int, int]:
+    """Every write changes this, unless it falls in the same clock tick as the write before."""
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def read_file(path: bytes, stored: bytes, pack: PackWriter, *, even_a_database: bool = False) -> Result:
+    """`stored` is an id that the file may have, and that need not be written because the store has it."""
     try:
-        descriptor = os.open(path, _FLAGS)
+        descriptor = open_for_reading(path)
     except OSError:
         return read_link(path, stored, pack)
     try:
-        for _ in range(3):  # it may shrink while we read
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                return None
-            stamp, chunks = stamp_of(status), _chunks(descriptor, status.st_size)
-            if status.st_size <= CHUNK:
-                return stamp, pack.add(BLOB, b"".join(chunks), stored)
-            if oid := pack.add_stream(status.st_size, chunks, stored):
-                return stamp, oid
-            os.lseek(descriptor, 0, os.SEEK_SET)
+        for _ in range(_ATTEMPTS):
+            try:
+                return _read_once(descriptor, stored, pack, even_a_database)
+            except _Changed:
+                os.lseek(descriptor, 0, os.SEEK_SET)
+        return SkipReason.CHANGING
     except _Unreadable:
-        pass
+        return SkipReason.UNREADABLE
     finally:
         os.close(descriptor)
-    return None
 
 
 def read_link(path: bytes, stored: bytes, pack: PackWriter) -> Result:
     try:
         stamp, target = stamp_of(os.lstat(path)), os.readlink(path)
     except OSError:
-        return None
+        return SkipReason.UNREADABLE
     return stamp, pack.add(BLOB, target, stored)
+
+
+def _read_once(descriptor: int, stored: bytes, pack: PackWriter, even_a_database: bool) -> Result:
+    """A young file can be written again without its timestamps moving, so it is read twice and compared."""
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        return SkipReason.UNREADABLE
+    stamp, size = stamp_of(status), status.st_size
+    start = b"".join(_chunks(descriptor, min(size, CHUNK)))
+    if start.startswith(SQLITE_HEADER) and not even_a_database:
+        return "database"
+    if size <= CHUNK:
+        if not is_trusted(stamp) and b"".join(_chunks_again(descriptor, size)) != start:
+            raise _Changed
+        _check_unchanged(descriptor, status)
+        return stamp, pack.add(BLOB, start, stored)
+
+    def checked_chunks() -> Iterator[bytes]:
+        """Raising at the end makes the pack drop what it has taken."""
+        yield start
+        yield from _chunks(descriptor, size - len(start))
+        _check_unchanged(descriptor, status)
+
+    oid = pack.add_stream(size, checked_chunks(), stored)
+    if not is_trusted(stamp):
+        digest = hasher(size)
+        for chunk in _chunks_again(descriptor, size):
+            digest.update(chunk)
+        if digest.digest() != oid:
+            raise _Changed
+    if oid is None:
+        raise _Changed
+    return stamp, oid
+
+
+def _check_unchanged(descriptor: int, before: os.stat_result) -> None:
+    if version_of(os.fstat(descriptor)) != version_of(before):
+        raise _Changed
+
+
+def _chunks_again(descriptor: int, size: int) -> Iterator[bytes]:
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    return _chunks(descriptor, size)
 
 
 def _chunks(descriptor: int, size: int) -> Iterator[bytes]:

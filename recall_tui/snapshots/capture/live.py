@@ -6,13 +6,13 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from recall_tui.snapshots.capture import file_reader, watch
+from recall_tui.snapshots.capture import databases, file_reader, watch
 from recall_tui.snapshots.capture.folders import Folder
 from recall_tui.snapshots.capture.read_pool import ReadPool
 from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.capture.scan import Found, Scan
 from recall_tui.snapshots.capture.tree import FolderTree
-from recall_tui.snapshots.model import Entry, Progress, Skipped, SkipReason, no_progress
+from recall_tui.snapshots.model import Entry, Progress, Skipped, no_progress
 from recall_tui.snapshots.stamps import MODE, SIZE, is_trusted, stamp_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
@@ -90,6 +90,9 @@ class LiveTree:
     def missed(self) -> tuple[Skipped, ...]:
         return self._tree.missed()
 
+    def left_out(self) -> list[Skipped]:
+        return self._tree.left_out()
+
     def close(self) -> None:
         self.rules.close()
         if self._watcher is not None:
@@ -154,8 +157,34 @@ class LiveTree:
                 more_bytes += item.size - (known[SIZE] if known else 0)
                 readers.add((self._tree.prefix + path, stored), item.size)
         self._tree.check_limits(self.rules.policy, more_files, more_bytes)
-        for entry, result in zip(waiting, readers.results(progress), strict=True):
-            self._put(*entry, result)
+        found_databases = {}
+        for (folder, name, linked), result in zip(waiting, readers.results(progress), strict=True):
+            if result == "database":
+                found_databases[folder, name] = linked
+            else:
+                self._put(folder, name, linked, result)
+        # Whatever happens to a side file, and even if git ignores it, its database is read with it.
+        for folder, name in self._tree.side_file_owners:
+            if name in folder.files and databases.is_database(self._tree.prefix + folder.path + name):
+                found_databases.setdefault((folder, name), (folder, name) in self._tree.linked)
+        for (folder, name), linked in found_databases.items():
+            if not folder.gone:
+                self._read_database(folder, name, linked, pack, reread)
+        self._tree.side_file_owners.clear()
+
+    def _read_database(self, folder: Folder, name: bytes, linked: bool, pack: PackWriter, reread: set[bytes]) -> None:
+        def excluded(suffixes: list[bytes]) -> list[bytes]:
+            out = self.rules.excluded([], [os.fsdecode(path + suffix) for suffix in suffixes])
+            return [suffix for suffix in suffixes if os.fsdecode(path + suffix) in out]
+
+        path, max_bytes = folder.path + name, self.rules.policy.max_file_bytes
+        held = [suffix for suffix in (b"", *databases.SIDE_SUFFIXES) if name + suffix in folder.files]
+        known = {s: (folder.files[name + s], folder.oid(name + s)) for s in held if path + s not in reread}
+        results = databases.read_database(self._tree.prefix + path, known, pack, max_bytes, excluded)
+        for suffix in set(held) - results.keys():
+            self._tree.vanished(folder, name + suffix)
+        for suffix, result in results.items():
+            self._put(folder, name + suffix, linked and not suffix, result)
 
     def _reuse(self, item: Found) -> bool:
         if item.folder.files.get(item.name) == item.stamp:
@@ -167,9 +196,10 @@ class LiveTree:
         return bool(oid)
 
     def _put(self, folder: Folder, name: bytes, linked: bool, result: file_reader.Result) -> None:
-        if result is not None:
+        assert result != "database"
+        if isinstance(result, tuple):
             self._tree.put_file(folder, name, *result, linked=linked)
         elif os.path.lexists(self._tree.prefix + folder.path + name):
-            self._tree.leave_out(folder, name, SkipReason.UNREADABLE, False)
+            self._tree.leave_out(folder, name, result, False)
         else:
             self._tree.vanished(folder, name)

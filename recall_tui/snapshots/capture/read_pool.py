@@ -14,11 +14,12 @@ from recall_tui.snapshots.capture.file_reader import Result, read_file
 from recall_tui.snapshots.model import Progress
 from recall_tui.snapshots.storage.pack import PackWriter
 
-Job = tuple[bytes, bytes]  # absolute path, and the id that the store has for it already
+Job = tuple[bytes, bytes]  # This is a file's absolute path, and the id that the store already has for it.
 
-_FILE_COST = 6_000  # opening a file takes about as long as packing this many bytes
+# A cost is the number of bytes that could be packed in the same time.
+_FILE_COST = 6_000  # Opening a file costs this much.
 _BATCH_COST = 1_000_000
-_WORKER_COST = 6_000_000  # as does starting a worker
+_WORKER_COST = 6_000_000  # Starting a worker costs this much.
 _MAX_WORKERS = 7
 
 
@@ -36,7 +37,7 @@ class ReadPool:
         self._results: list[list[Result]] = []
         self._workers: list[threading.Thread] = []
         self._changed = threading.Condition()
-        self._done = self._total = 0  # files
+        self._done = self._total = 0  # These count files.
         self._ended = self._abandoned = False
         self._failure: OSError | None = None
 
@@ -51,7 +52,7 @@ class ReadPool:
                 self._workers[-1].start()
 
     def results(self, progress: Progress) -> list[Result]:
-        """One for each job, in order. This process reads too."""
+        """Returns one result for each job, in order. This process reads too, until no batch is waiting."""
         if self._batch:
             self._queue_batch()
         with self._changed:
@@ -99,9 +100,9 @@ class ReadPool:
             self._changed.wait_for(lambda: self._waiting or self._ended)
             return self._waiting.popleft() if self._waiting and not self._failure else None
 
-    def _finish(self, place: list[Result], results: list[Result]) -> None:
+    def _finish(self, slot: list[Result], results: list[Result]) -> None:
         with self._changed:
-            place += results
+            slot += results
             self._done += len(results)
             self._changed.notify_all()
 
@@ -111,16 +112,16 @@ class ReadPool:
         try:
             worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
             assert worker.stdin is not None and worker.stdout is not None
-            with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):  # its complaint says more
-                pickle.load(worker.stdout)  # it is ready, and no batch has had to wait for that
+            with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):  # Its stderr explains more.
+                pickle.load(worker.stdout)  # It takes no batch until it has started, so none waits for it.
                 while batch := self._take():
                     _send(worker.stdin, batch[0])
                     self._finish(batch[1], pickle.load(worker.stdout))
                 if not self._abandoned:
                     _send(worker.stdin, None)
-            complaint = worker.communicate()[1].decode(errors="replace").strip()
+            stderr = worker.communicate()[1].decode(errors="replace").strip()
             if worker.returncode:
-                raise OSError(complaint.rpartition("\n")[2] or "a reader was killed")
+                raise OSError(stderr.rpartition("\n")[2] or "a reader was killed")
         except OSError as error:
             with self._changed:
                 self._failure = error

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 from recall_tui.errors import Refused
+from recall_tui.snapshots.capture.databases import SIDE_SUFFIXES
 from recall_tui.snapshots.capture.folders import Folder
 from recall_tui.snapshots.capture.policy import Policy
 from recall_tui.snapshots.model import Skipped, SkipReason
@@ -11,7 +12,7 @@ from recall_tui.snapshots.stamps import INODE, SIZE, UNTRUSTED, Stamp, is_truste
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 
-_MISSED = (SkipReason.TOO_LARGE, SkipReason.UNREADABLE)
+_MISSED = (SkipReason.TOO_LARGE, SkipReason.UNREADABLE, SkipReason.CHANGING, SkipReason.INCOMPLETE_DATABASE)
 
 
 class FolderTree:
@@ -23,6 +24,7 @@ class FolderTree:
         self.linked: set[tuple[Folder, bytes]] = set()  # These files have other names too.
         # Files that left the tree are remembered, so that one that has only moved is not read again.
         self.removed: dict[tuple[bytes, Stamp], bytes] = {}
+        self.side_file_owners: set[tuple[Folder, bytes]] = set()  # A file named like their side file was touched.
         self._on_drop = on_drop
         self._dirty: set[Folder] = set()
         self._missed: set[tuple[Folder, bytes]] = set()
@@ -37,6 +39,9 @@ class FolderTree:
     def missed(self) -> tuple[Skipped, ...]:
         return tuple(sorted(Skipped(os.fsdecode(f.path + name), f.left[name][0]) for f, name in self._missed))
 
+    def left_out(self) -> list[Skipped]:
+        return [Skipped(os.fsdecode(f.path + name), why) for f in self.root.walk() for name, (why, _) in f.left.items()]
+
     def unwatchable(self) -> list[tuple[Folder, bytes]]:
         """These entries can change without an event in their folder, so every refresh looks at them."""
         return [*self.linked, *self._missed]
@@ -46,6 +51,7 @@ class FolderTree:
         return (folder, name) in self.linked and folder.files[name][INODE] == stamp[INODE]
 
     def put_file(self, folder: Folder, name: bytes, stamp: Stamp, oid: bytes, *, linked: bool) -> None:
+        self._note_side_file(folder, name)
         if (previous := folder.files.get(name)) is not None:
             self._bytes -= previous[SIZE]
         else:
@@ -70,6 +76,7 @@ class FolderTree:
         return folder
 
     def leave_out(self, folder: Folder, name: bytes, reason: SkipReason, is_folder: bool) -> None:
+        self._note_side_file(folder, name)
         if folder.left.get(name) != (reason, is_folder):
             self.remove(folder, name)
             folder.leave_out(name, reason, is_folder)
@@ -141,7 +148,12 @@ class FolderTree:
         for name in folder.names():
             self._uncount(folder, name)
 
+    def _note_side_file(self, folder: Folder, name: bytes) -> None:
+        if name.endswith(SIDE_SUFFIXES):
+            self.side_file_owners.add((folder, name.rpartition(b"-")[0]))
+
     def _uncount(self, folder: Folder, name: bytes) -> None:
+        self._note_side_file(folder, name)
         self._missed.discard((folder, name))
         self.linked.discard((folder, name))
         if (stamp := folder.files.get(name)) is not None:

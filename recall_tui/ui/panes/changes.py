@@ -16,6 +16,7 @@ from recall_tui.language import tr
 from recall_tui.recall import preview, targets
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Change, Skipped
+from recall_tui.snapshots.reasons import REASON_TEXT
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker
@@ -168,7 +169,9 @@ class ChangesPane(Vertical, inherit_bindings=False):
                 )
                 self.diff.show_remark(row.path + "/", hint)
             case Skipped():
-                left = tr("{path} is left as it is: {reason}.", path=row.path, reason=tr(row.reason.value))
+                left = tr(
+                    "{path} is left as it is: {reason}.", path=row.path, reason=tr(REASON_TEXT[row.reason].template)
+                )
                 self.diff.show_remark(row.path, left, "warn")
             case Notice():
                 self.diff.show_remark(tr("Note"), wording.translate_notice(row), "warn")

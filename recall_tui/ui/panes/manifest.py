@@ -9,6 +9,7 @@ from recall_tui.language import tr
 from recall_tui.recall import units
 from recall_tui.snapshots.model import Change, LineCount, Skipped
 from recall_tui.snapshots.paths import ancestors, parent_of, within
+from recall_tui.snapshots.reasons import REASON_TEXT
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker, ignore
@@ -117,7 +118,7 @@ class ManifestList(LineList[Row]):
         if isinstance(row, Notice):
             return spread([("! ", "warn"), (wording.translate_notice(row), "warn")], [], width)
         if isinstance(row, Skipped):
-            reason = shortened(tr(row.reason.value), width // 2)
+            reason = shortened(tr(REASON_TEXT[row.reason].template), width // 2)
             return _row([("! " + padded(tr("left"), 8), "warn")], row.path, "muted", [(f" {reason}", "warn")], width)
         out = within(row.path, self.without)
         tick = ("" if not self.manifest.fingerprint else "· " if out else "✓ ", "muted" if out else "good")

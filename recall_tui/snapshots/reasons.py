@@ -1,0 +1,23 @@
+"""What the user reads for each `SkipReason`. Its values are stored and printed as JSON, so they cannot change."""
+
+from recall_tui.errors import Notice, notice
+from recall_tui.snapshots.model import SkipReason
+
+REASON_TEXT: dict[SkipReason, Notice] = {
+    SkipReason.IGNORED: notice("ignored"),
+    SkipReason.EXCLUDED: notice("excluded"),
+    SkipReason.TOO_LARGE: notice("too large"),
+    SkipReason.UNREADABLE: notice("unreadable"),
+    SkipReason.SPECIAL: notice("not a regular file"),
+    SkipReason.PROTECTED: notice("protected"),
+    SkipReason.READ_ONLY: notice("read-only folder"),
+    SkipReason.BLOCKED: notice("something that stays is in the way"),
+    SkipReason.UNKNOWN: notice("the web plugin may have skipped it"),
+    SkipReason.KEPT: notice("outside change kept"),
+    SkipReason.CONFLICT: notice("conflicts with an outside change"),
+    SkipReason.NO_LINKS: notice("links cannot be made here"),
+    SkipReason.CHANGING: notice("keeps changing"),
+    SkipReason.IN_USE: notice("open in another program"),
+    SkipReason.INCOMPLETE_DATABASE: notice("part of its database is left out"),
+    SkipReason.MOVED: notice("may be an unsaved file that moved"),
+}
