@@ -46,6 +46,14 @@ def write_atomically(path: Path, data: bytes) -> None:
     sync_folder(path.parent)
 
 
+def rewrite_text(path: Path, text: str) -> None:
+    """Write text that has plain newlines, with the BOM and the line ending that the file has now."""
+    old = path.read_bytes() if path.exists() else b""
+    ending = next((ending for ending in (b"\r\n", b"\n", b"\r") if ending in old), b"\n")
+    encoding = "utf-8-sig" if old.startswith(b"\xef\xbb\xbf") else "utf-8"
+    write_atomically(path, text.encode(encoding).replace(b"\n", ending))
+
+
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
     """Turns the system's errors into ours."""

@@ -2,16 +2,19 @@
 
 import locale
 import os
-import tomllib
+import re
 from pathlib import Path
 
 from recall_tui.errors import Notice, RecallError
 
 LOCALES = Path(__file__).with_name("locales")
+_NAMES = dict.fromkeys(("zh", "cn", "chinese", "中文", "简体中文"), "zh-CN") | dict.fromkeys(("en", "english"), "en")
 _catalogue: dict[str, str] = {}
 
 
 def use(setting: str) -> None:
+    import tomllib
+
     language = from_locale() if setting == "auto" else setting
     _catalogue.clear()
     for path in (LOCALES / language).glob("*.toml"):
@@ -21,20 +24,25 @@ def use(setting: str) -> None:
 def from_locale() -> str:
     names = (os.environ.get(variable) for variable in ("LC_ALL", "LC_MESSAGES", "LANG"))
     name = next(filter(None, names), None) or locale.getlocale()[0] or ""
-    return "zh-CN" if name.lower().startswith(("zh", "chinese")) else "en"
+    return language_named(name) or "en"
+
+
+def language_named(name: str) -> str | None:
+    """Accept a language tag, a locale's name or the language's own name: `zh`, `zh_CN.UTF-8`, `English`."""
+    return _NAMES.get(re.split(r"[-_. (]", name.lower())[0])
 
 
 def tr(template: str, /, **values: object) -> str:
     """Translate and fill in. A value that is itself an error or a notice is translated too."""
-    return _catalogue.get(template, template).format_map({name: _spoken(value) for name, value in values.items()})
+    return _catalogue.get(template, template).format_map({name: _translated(value) for name, value in values.items()})
 
 
 def joined(first: str, second: str) -> str:
-    """Two sentences. A Chinese full stop brings its own space."""
+    """Join two sentences. A Chinese full stop brings its own space."""
     return (first + " " * (not first.endswith("。")) + second).rstrip()
 
 
-def _spoken(value: object) -> object:
+def _translated(value: object) -> object:
     if isinstance(value, RecallError):
-        return joined(str(_spoken(value.problem)), str(_spoken(value.hint)))
+        return joined(str(_translated(value.problem)), str(_translated(value.hint)))
     return tr(value.template, **value.values) if isinstance(value, Notice) else value

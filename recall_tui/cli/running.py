@@ -2,14 +2,16 @@
 
 import argparse
 import json
+import os
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import ModuleType
 
 from recall_tui.cli.output import Result, plain, tell
 from recall_tui.errors import RecallError, explained
 from recall_tui.locations import Home
 from recall_tui.recall.context import Context
+from recall_tui.recall.mistakes import find_mistakes
 
 
 def run(command: ModuleType, arguments: argparse.Namespace) -> int:
@@ -22,6 +24,7 @@ def run(command: ModuleType, arguments: argparse.Namespace) -> int:
                 stack.callback(context.close)
                 if not resident:
                     _recover(context)
+                    _report_mistakes(context, command, arguments)
                 result: Result = command.run(context, arguments)
         except RecallError as error:
             tell(f"recall-tui: {error.problem}".rstrip(), *filter(str, [error.hint]))
@@ -32,6 +35,14 @@ def run(command: ModuleType, arguments: argparse.Namespace) -> int:
         else:
             print("".join(f"{plain(line)}\n" for line in result.lines), end="", flush=True)
         return result.exit_code
+
+
+def _report_mistakes(context: Context, command: ModuleType, arguments: argparse.Namespace) -> None:
+    if not getattr(command, "REPORTS_MISTAKES", False):
+        # The current folder or its store may be out of reach. A command that needs them says so itself.
+        with suppress(OSError, RecallError):
+            folder = os.path.abspath(getattr(arguments, "folder", "."))
+            tell(*(f"recall-tui: {mistake}" for mistake in find_mistakes(context, [folder])))
 
 
 def _recover(context: Context) -> None:

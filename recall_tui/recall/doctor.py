@@ -1,18 +1,18 @@
 """Checks the set-up, part by part."""
 
+import os
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from recall_tui import settings
 from recall_tui.dsh import install, presence
 from recall_tui.dsh.model import DshUnavailable
 from recall_tui.errors import RecallError, explained
-from recall_tui.files import read_text
 from recall_tui.recall.context import Context
+from recall_tui.recall.mistakes import find_mistakes
 from recall_tui.snapshots import error_log, git
-from recall_tui.snapshots.capture import policy
 
 Verdict = Literal["ok", "note", "problem"]
+Check = Callable[[Context], tuple[Verdict, str]]
 
 
 class Finding(NamedTuple):
@@ -21,8 +21,9 @@ class Finding(NamedTuple):
     text: str
 
 
-def examine(context: Context) -> list[Finding]:
-    checks: dict[str, Callable[[Context], tuple[Verdict, str]]] = {
+def examine(context: Context, **more_checks: Check) -> list[Finding]:
+    """A front end adds the checks that only it can make."""
+    checks: dict[str, Check] = {
         "git": _git,
         "settings": _settings,
         "bridge": _bridge,
@@ -32,7 +33,7 @@ def examine(context: Context) -> list[Finding]:
         "snapshots": _failures,
     }
     findings = []
-    for name, check in checks.items():
+    for name, check in (checks | more_checks).items():
         try:
             with explained():
                 findings.append(Finding(name, *check(context)))
@@ -46,9 +47,9 @@ def _git(context: Context) -> tuple[Verdict, str]:
 
 
 def _settings(context: Context) -> tuple[Verdict, str]:
-    settings.with_environment(settings.load(context.home))
-    for folder in policy.plugin_folders(context.home, "."):
-        read_text(folder / "exclude.txt")
+    folders = [os.path.expanduser("~"), *(store.workspace for store in context.queries.stores.all())]
+    if mistakes := find_mistakes(context, folders):
+        return "problem", " ".join(map(str, mistakes))
     return "ok", str(context.home.config)
 
 

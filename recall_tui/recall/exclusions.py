@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
+from recall_tui import last_good
 from recall_tui.errors import Refused, UsageError, explained
-from recall_tui.files import read_text, write_atomically
+from recall_tui.files import read_text, rewrite_text
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.capture.exclusion_preview import Effect as Effect
 from recall_tui.snapshots.capture.exclusion_preview import ExclusionPreview as ExclusionPreview
@@ -40,7 +41,7 @@ def save(context: Context, opened: ExclusionFile, text: str) -> ExclusionFile:
 
     text = text if not text or text.endswith("\n") else text + "\n"
     try:
-        data = text.encode()
+        text.encode()
     except UnicodeEncodeError as error:
         raise UsageError("A pattern is not UTF-8 text.", "Write `?` in place of the odd characters.") from error
     # The shared folder is the web plugin's, so the lock is in ours.
@@ -54,7 +55,8 @@ def save(context: Context, opened: ExclusionFile, text: str) -> ExclusionFile:
                     path=str(opened.path),
                 )
             opened.path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(opened.path, data)
+            rewrite_text(opened.path, text)
+            last_good.keep(context.home, opened.path, text)
     return ExclusionFile(opened.path, text)
 
 

@@ -32,12 +32,7 @@ class RecallApp(BaseApp, inherit_bindings=False):
         self.animation_level = "none"
         self._end: LoopCallback[None] | None = None
         self._quit_question: YesOrNo | None = None
-        self._problems: list[RecallError] = []
-        try:
-            self.settings = settings.load(context.home)
-        except RecallError as error:
-            self._problems.append(error)
-        self._problems += self.apply(self.settings)
+        self._problems = self.apply(settings.load(context.home))
 
     def get_default_screen(self) -> View[None]:
         self.main = MainScreen(self.context, self.folder)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from recall_tui.dsh import presence
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
+from recall_tui.recall.mistakes import find_mistakes
+from recall_tui.ui import wording
 from recall_tui.ui.connection import DshConnection
 from recall_tui.ui.text import Line, paragraph
 from recall_tui.ui.widgets.lines import Prose
@@ -15,13 +17,15 @@ class Health(NamedTuple):
     in_workspace: bool = False
     recording: bool | None = None  # None until known
     problem: str = ""  # why the recorder stopped
+    mistakes: tuple[str, ...] = ()  # in the settings and the exclusion files
 
 
 def check_health(context: Context, workspace: str) -> Health:
     bridges = presence.bridges(context.home)
     problem = next((bridge.problem for bridge in bridges if bridge.problem), "")
     revision = workspace, context.queries.revision(workspace)
-    return Health(revision, context.queries.in_workspace(workspace), bool(bridges) and not problem, problem)
+    mistakes = tuple(map(wording.explain, find_mistakes(context, [workspace])))
+    return Health(revision, context.queries.in_workspace(workspace), bool(bridges) and not problem, problem, mistakes)
 
 
 def status_line(connection: DshConnection, health: Health) -> Line:
@@ -44,6 +48,6 @@ class Banner(Prose):
         super().__init__("banner", "fitted", can_focus=False)
         self.display = False
 
-    def show_text(self, text: str) -> None:
-        self.display = bool(text)
-        self.show([paragraph(text, "warn", (" ! ", "warn"))])
+    def show_problems(self, problems: list[str]) -> None:
+        self.display = bool(problems)
+        self.show([paragraph(problem, "warn", (" ! ", "warn")) for problem in problems])

@@ -23,6 +23,7 @@ def available(home: Home) -> dict[str, Path]:
 
 def load(home: Home, name: str) -> Theme:
     paths = available(home)
+    name = name if name in paths else name.lower().replace("_", "-").replace("color", "colour")
     if name not in paths:
         raise RecallError(
             "theme: there is no theme `{name}`.", "The themes are: {known}.", name=name, known=", ".join(paths)

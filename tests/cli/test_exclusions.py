@@ -70,9 +70,16 @@ def test_a_file_that_is_not_utf8_is_never_read_as_empty(offline, encoding):
     offline.home.exclusions.parent.mkdir(parents=True)
     offline.home.exclusions.write_bytes(saved := "秘密/\n".encode(encoding))
 
-    for command in (["snapshot"], ["exclude", "add", "x"], ["exclude", "list"]):
+    for command in (["exclude", "add", "x"], ["exclude", "list"]):
         assert "not UTF-8" in offline.run(*command, code=1).err
     assert offline.home.exclusions.read_bytes() == saved
+
+
+def test_a_change_keeps_the_files_bom_and_line_endings(offline):
+    offline.home.exclusions.parent.mkdir(parents=True)
+    offline.home.exclusions.write_bytes(b"\xef\xbb\xbf# mine\r\n")
+    offline.run("exclude", "add", "dist/")
+    assert offline.home.exclusions.read_bytes() == b"\xef\xbb\xbf# mine\r\ndist/\r\n"
 
 
 def test_the_survey_counts_what_each_line_changes(context, workspace):

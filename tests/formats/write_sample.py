@@ -25,7 +25,7 @@ def write(folder):
     (workspace / "目录/private").chmod(0o600)
     (workspace / "empty").mkdir()
     shell = Shell(home, workspace)
-    settings.save(home, SETTINGS)
+    settings.save(home, SETTINGS._asdict())
     shell.run("exclude", "add", "--here", "*.tmp")
     with shell.recorder() as recorder:
         recorder.ask("turn-start", turn="1")

@@ -17,7 +17,7 @@ def test_a_gap_makes_the_turns_changes_outside(offline, workspace, gap, outside)
             recorder.ask("late", requests=[1])
         put(workspace, {"a": "1"})
         if gap == "failed end":
-            offline.home.config.write_text("max_files = 0")
+            offline.home.config.write_text("max_workspace_gib = 1e-12")
             assert recorder.ask("turn-end", turn="1")["status"] == "failed"
             offline.home.config.unlink()
         elif gap != "no end":

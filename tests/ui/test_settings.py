@@ -77,6 +77,26 @@ async def test_the_app_starts_on_a_bad_file_and_names_the_fault(home, tui, confi
         await user.sees(message, "r Recall")
 
 
+async def test_a_change_keeps_the_files_comments_and_mistakes(home, tui):
+    home.config.write_text("# mine\nlater = 1\ngc_snapshots = 5  # often\n")
+    async with tui(home, url=NOWHERE) as user:
+        await user.press("comma")
+        await user.moves_to("gc_snapshots")
+        await user.press("enter", "0", "enter")
+        await user.sees("gc_snapshots 50")
+    assert home.config.read_text() == "# mine\nlater = 1\ngc_snapshots = 50  # often\n"
+
+
+async def test_a_mistake_shows_for_as_long_as_it_lasts(home, tui):
+    async with tui(home, url=NOWHERE) as user:
+        await user.sees("Sessions")
+        home.exclusions.parent.mkdir()
+        home.exclusions.write_bytes(b"\xff")
+        await user.sees("not UTF-8")
+        home.exclusions.write_text("dist/")
+        await user.no_longer_sees("not UTF-8")
+
+
 async def test_a_users_theme_and_no_color(home, tui, monkeypatch):
     (home.themes / "mine.toml").write_bytes(b'\xef\xbb\xbfprimary = "#ff0000"\r\n[variables]\r\nmuted = "#fe0000"\r\n')
     home.config.write_text('theme = "mine"')

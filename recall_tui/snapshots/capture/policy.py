@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from recall_tui import settings
-from recall_tui.errors import Refused
-from recall_tui.files import read_text
+from recall_tui import last_good, settings
+from recall_tui.errors import RecallError, Refused
 from recall_tui.locations import Home
 from recall_tui.snapshots.paths import contains
 from recall_tui.snapshots.storage.locator import home_folder
@@ -44,16 +43,35 @@ def exclusion_files(home: Home, store: Store) -> list[Path]:
 
 def load(home: Home, store: Store) -> Policy:
     chosen = settings.load(home)
-    lines = list(chosen.base_exclusions)
-    for path in exclusion_files(home, store):
-        lines += pattern_lines(read_text(path))
     return Policy(
         chosen.base_exclusions,
-        tuple(lines),
+        (*chosen.base_exclusions, *read_exclusions(home, store)[0]),
         int(chosen.max_file_mib * 2**20),
         chosen.max_files,
         int(chosen.max_workspace_gib * 2**30),
     )
+
+
+def read_exclusions(home: Home, store: Store) -> tuple[list[str], list[RecallError]]:
+    """Return the lines of all lists, and their mistakes. An unreadable list never lets more into a snapshot."""
+    lines, mistakes = [], []
+    spare = store.folder if store.in_workspace else None
+    for path in exclusion_files(home, store):
+        text, mistake = last_good.read_edited(path)
+        if mistake is None:
+            last_good.keep(home, path, text, spare)
+            lines += pattern_lines(text)
+        else:
+            good = last_good.load(home, path, spare)
+            lines += last_good.narrowed(pattern_lines(good), pattern_lines(text))
+            mistakes.append(_with_consequence(mistake, has_copy=bool(good)))
+    return lines, mistakes
+
+
+def _with_consequence(mistake: RecallError, *, has_copy: bool) -> RecallError:
+    if has_copy:
+        return RecallError("{mistake}", "Until then, its last readable version applies.", mistake=mistake)
+    return RecallError("{mistake}", "Until then, files that it lists may be stored.", mistake=mistake)
 
 
 def pattern_lines(text: str) -> list[str]:

@@ -119,12 +119,12 @@ class LiveScreen(Workbench):
     def _show_status(self) -> None:
         left = [(" recall-tui ", "chosen"), (f" {wording.folder(self.workspace)}", "")]
         self.title_bar.show(left, status_line(self.connection, self._health))
+        problems = []
         if self.connection.problem and self.session:
-            self.banner.show_text(wording.explain(self.connection.problem))
+            problems.append(wording.explain(self.connection.problem))
         elif cause := self._health.problem:
-            self.banner.show_text(tr("The recorder stopped: {cause} Run `recall-tui doctor`.", cause=cause))
-        else:
-            self.banner.show_text("")
+            problems.append(tr("The recorder stopped: {cause} Run `recall-tui doctor`.", cause=cause))
+        self.banner.show_problems([*problems, *self._health.mistakes])
 
     def _show_transcript(self, transcript: Transcript) -> None:
         before = self.messages.transcript

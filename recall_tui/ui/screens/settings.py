@@ -1,7 +1,6 @@
 """`config.toml`, one setting or key to a row. Each change is checked and saved at once."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 from textual import on
@@ -97,7 +96,7 @@ class SettingsScreen(Page[None]):
             await app.push_screen(prompt, store(lambda text: tuple(filter(str.strip, text.splitlines()))))
         else:
             how = tr("`{name}` is {default} by default.", name=row.name, default=Settings._field_defaults[row.name])
-            await app.push_screen(Prompt(row.meaning, how, row.value), store(_number))
+            await app.push_screen(Prompt(row.meaning, how, row.value), store(str))
 
     def _set_keys(self, keys: str | None) -> None:
         row = self.list.current
@@ -118,10 +117,8 @@ def change(app: BaseApp, edits: Callable[[Settings], dict[str, object]]) -> None
     home = app.context.home
 
     def work() -> Settings:
-        stored = settings.load(home)
-        wanted = settings.checked(stored._asdict() | edits(stored), home.config.name)
-        settings.save(home, wanted)
-        return wanted
+        settings.save(home, edits(settings.load(home)))
+        return settings.load(home)
 
     def saved(chosen: Settings) -> None:
         for problem in app.apply(chosen):
@@ -156,11 +153,3 @@ async def pick_theme(app: BaseApp) -> None:
 
     cursor = list(paths).index(app.theme) if app.theme in paths else 0
     await app.push_screen(Picker(tr("Theme"), [Choice(name, name) for name in paths], cursor, try_on), picked)
-
-
-def _number(text: str) -> object:
-    """What is no number stays text, for the settings' own check to name."""
-    for parse in (int, float):
-        with suppress(ValueError):
-            return parse(text)
-    return text
