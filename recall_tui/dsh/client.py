@@ -5,7 +5,8 @@ Calls block, are safe from any thread and raise only `DshError`.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Protocol
+from functools import wraps
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
 from weakref import WeakSet
 
 from recall_tui.dsh import activity, decoding, forking
@@ -32,6 +33,18 @@ from recall_tui.dsh.session_log import SessionLog
 from recall_tui.dsh.transcript_feed import TranscriptFeed
 from recall_tui.errors import Notice
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _raises_dsh_error(method: Callable[Concatenate["Client", P], R]) -> Callable[Concatenate["Client", P], R]:
+    @wraps(method)
+    def converted(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        with as_dsh_error(client.home):
+            return method(client, *args, **kwargs)
+
+    return converted
+
 
 class Subscription(Protocol):
     def close(self) -> None:
@@ -44,6 +57,7 @@ class Client:
         self.address = processes.main.transport.address.origin  # It holds no token.
         # This says whether `archive(stop=True)` ends a session's jobs and subagents, and `unarchive` takes it back.
         self.can_stop_activity = processes.main.can_stop_activity
+        self.home = processes.home
         self._processes = processes
         self._logs: dict[str, SessionLog] = {}
         self._subscriptions: WeakSet[Subscription] = WeakSet()
@@ -54,7 +68,7 @@ class Client:
     def _log(self, session: str) -> SessionLog:
         return self._logs.setdefault(session, SessionLog(session))
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def sessions(self) -> list[Session]:
         """Return all sessions, newest first. Archived ones and subagents are included."""
         main, *others = self._processes.all()
@@ -67,33 +81,33 @@ class Client:
         sessions = [decoding.session(row, archived) for row in rows.values()]
         return sorted(sessions, key=lambda session: session.updated, reverse=True)
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def transcript(self, session: str) -> Transcript:
         """Return the whole conversation. Asking again fetches only what is new."""
         return self._log(session).transcript(self.dialect_for(session))
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def image(self, session: str, ref: ImageRef) -> Image:
         return self.dialect_for(session).image(session, ref)
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def image_limits(self, session: str) -> ImageLimits | None:
         limits = self.dialect_for(session).projections(session).get("imageLimits")
         return decoding.image_limits(limits) if limits else None
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def activity(self) -> list[Activity]:
         """Return the running turns, subagents and background jobs of every session."""
         return [item for dialect in self._processes.all(strict=True) for item in activity.activity(dialect)]
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def cut_before(self, session: str, message: str) -> Cut:
         """Find the cut without changing anything."""
         dialect = self.dialect_for(session)
         with self._log(session).reading(dialect) as conversation:
             return forking.find_cut(dialect, session, conversation, message)
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def fork(self, cut: Cut) -> tuple[str, list[Notice]]:
         """Make a session that ends at the cut, and check that it lacks the message and has an empty inbox.
 
@@ -116,11 +130,11 @@ class Client:
             forking.check_and_empty(dialect, self._log(fork), expected)
             return fork, forking.carry_over(dialect, session, fork, has_permission_mode)
         except BaseException:
-            with suppress(DshError), as_dsh_error():
+            with suppress(DshError), as_dsh_error(self.home):
                 self._set_archived(fork, "workspace/archiveSession")  # DSH cannot delete a session
             raise
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def archive(self, session: str, *, stop: bool = False) -> None:
         """Raise if DSH has no archive, or would remove a worktree along with the session.
 
@@ -146,7 +160,7 @@ class Client:
                 self.unarchive(session)
             raise
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def unarchive(self, session: str) -> str:
         """Bring a session back and return its id. Where DSH cannot unarchive, that is the id of a whole fork."""
         dialect = self.dialect_for(session)
@@ -167,15 +181,15 @@ class Client:
                 with suppress(DshError):
                     other.request(method, sessionId=session)
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def create(self, folder: str) -> str:
         return self._processes.main.create(folder)
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def rename(self, session: str, title: str) -> None:
         self.dialect_for(session).request("session/rename", sessionId=session, title=title)
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def send(self, session: str, blocks: Sequence[str | Image], request: str, *, steer: bool = False) -> None:
         """Sending the same `request` id again does nothing, unless DSH has dropped that message unread."""
         dialect = self.dialect_for(session)
@@ -187,20 +201,20 @@ class Client:
                 raise DshError("That session is archived.", "Bring it back first, or send to another one.")
             dialect.send(session, blocks, request, steer)
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def cancel(self, session: str) -> None:
         """Stop the running turn, and its subagents' turns where DSH allows. An idle session is no error."""
         activity.cancel(self.dialect_for(session), session)
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def approve(self, approval: Approval, allow: bool) -> None:
         self.dialect_for(approval.session).respond(approval, "allowed-once" if allow else "rejected")
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def answer(self, questions: Questions, answers: Sequence[Answer]) -> None:
         self.dialect_for(questions.session).respond(questions, decoding.encode_answers(questions.questions, answers))
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def watch(self, listener: Callable[[Event], None]) -> Subscription:
         """Call `listener` from a background thread. Pending approvals and questions come first."""
         subscription = OverviewFeed(self._processes, self._describe, listener)
@@ -211,7 +225,7 @@ class Client:
         """Add what the event does not say. The user must be asked even if that fails."""
         asked = signal.approval if isinstance(signal, ApprovalAsked) else signal
         asker = asked.session
-        with suppress(DshError), as_dsh_error():
+        with suppress(DshError), as_dsh_error(self.home):
             dialect = self.dialect_for(asker)
             asked = asked._replace(session=activity.top_level(asker, activity.listed(dialect)))
             if isinstance(signal, ApprovalAsked) and isinstance(asked, Approval):
@@ -219,7 +233,7 @@ class Client:
                     asked = asked._replace(detail=conversation.call_subjects.get(signal.call, ""))
         return asked
 
-    @as_dsh_error()
+    @_raises_dsh_error
     def follow(self, session: str, listener: Callable[[Transcript], None]) -> Subscription:
         """Call `listener` from a background thread with the transcript, now and after each change."""
         subscription = TranscriptFeed(self._processes, self._log(session), listener)

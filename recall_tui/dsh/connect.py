@@ -12,10 +12,13 @@ if TYPE_CHECKING:
     from recall_tui.dsh.client import Client
 
 
-@as_dsh_error()
 def connect(home: Home, url: str | None = None) -> "Client":
     """The DSH at `url`; without one, the newest that answers."""
-    addresses = _candidates(home, url)
+    with as_dsh_error(home):
+        return _first_to_answer(home, _candidates(home, url))
+
+
+def _first_to_answer(home: Home, addresses: list[Address]) -> "Client":
     # These imports come late, so that finding no DSH does not cost the import of the HTTP libraries.
     from recall_tui.dsh.client import Client
     from recall_tui.dsh.processes import Processes, dial

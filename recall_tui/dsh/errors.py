@@ -1,11 +1,14 @@
 """The ways in which a reply from DSH can be unusable."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from recall_tui import log
 from recall_tui.dsh.model import DshError
 from recall_tui.errors import RecallError
+from recall_tui.locations import Home
 
 Json = Any
 
@@ -45,25 +48,67 @@ def unknown_behaviour(detail: str) -> DshError:
 
 
 @contextmanager
-def as_dsh_error() -> Iterator[None]:
-    """Code inside may index DSH's JSON freely: a reply of another shape becomes a `DshError`. Also a decorator."""
+def as_dsh_error(home: Home) -> Iterator[None]:
+    """Code inside may index DSH's JSON freely, since every failure becomes a `DshError`. The unexpected are logged."""
     try:
         yield
     except DshError:
         raise
     except RecallError as error:
         raise DshError(error.problem.template, error.hint.template, **error.problem.values) from error
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
-        raise unknown_behaviour(f"{type(error).__name__}: {error!s:.100}") from error
+    except Exception as error:
+        log.failure(home, "a call to DSH", error)
+        raise _blame(error) from error
+
+
+def _blame(error: Exception) -> DshError:
+    if isinstance(error, UnknownShape):
+        return unknown_behaviour(str(error))
+    if _may_come_from_a_reply(error):
+        return DshError(
+            "Cannot use DSH's answer ({kind}). Either DSH has changed, or recall-tui has a fault.",
+            "Please report this, with the output of `recall-tui doctor --report`.",
+            kind=type(error).__name__,
+        )
+    return DshError(
+        "A fault in recall-tui ({kind}) stopped a call to DSH.",
+        "Please report this, with the output of `recall-tui doctor --report`.",
+        kind=type(error).__name__,
+    )
+
+
+def _may_come_from_a_reply(error: Exception) -> bool:
+    """A value of the wrong type in a reply fails in the same ways as one of our own would."""
+    if isinstance(error, AttributeError):
+        return type(error.obj) in (_Fields, list, str, int, float, bool, type(None))
+    return isinstance(error, LookupError | TypeError | ValueError | ArithmeticError | RecursionError)
+
+
+class UnknownShape(ValueError):
+    """A reply is certainly not what we know. The message quotes nothing from the reply."""
+
+
+class _Fields(dict[str, Json]):
+    """This is a JSON object from DSH. A field that it lacks is DSH's change, and not a `KeyError` of ours."""
+
+    def __missing__(self, name: str) -> Json:
+        raise UnknownShape(f"no field “{name}”")
+
+
+def parse(reply: str | bytes) -> Json:
+    try:
+        return json.loads(reply, object_hook=_Fields)
+    except ValueError as error:
+        raise UnknownShape("not JSON") from error
 
 
 def string(value: Json) -> str:
     if not isinstance(value, str):
-        raise TypeError(f"expected text, got {type(value).__name__}")
+        raise UnknownShape("expected text")
     return value
 
 
 def array(value: Json) -> list[Json]:
     if not isinstance(value, list):
-        raise TypeError(f"expected a list, got {type(value).__name__}")
+        raise UnknownShape("expected a list")
     return value

@@ -53,7 +53,7 @@ class OverviewFeed:
 
     def _read(self, dialect: Dialect, feed: Feed) -> None:
         try:
-            with feed.socket, as_dsh_error():
+            with feed.socket, as_dsh_error(self._processes.home):
                 while True:
                     for signal in feed.translate(feed.socket.poll(None)):
                         self._signals.put((dialect, signal))
@@ -79,7 +79,7 @@ class OverviewFeed:
                 self._detach(dialect)
 
     def _discover(self) -> None:
-        with suppress(DshError), as_dsh_error():
+        with suppress(DshError), as_dsh_error(self._processes.home):
             for dialect in self._processes.all():
                 if dialect not in self._feeds:
                     self._list_changed = True

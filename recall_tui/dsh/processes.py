@@ -40,7 +40,7 @@ def dial(address: Address) -> Dialect:
 class Processes:
     def __init__(self, home: Home, main: Dialect) -> None:
         self.main = main
-        self._home = home
+        self.home = home
         self._others: dict[Address, Dialect] = {}
         self._created: dict[str, Dialect] = {}  # a bridge announces a new session a moment after we know of it
         self._lock = Lock()
@@ -75,7 +75,7 @@ class Processes:
             dialect.transport.close()
 
     def _announced(self) -> dict[Address, tuple[str, ...]]:
-        announced = {Address.parse(bridge.url): bridge.sessions for bridge in bridges(self._home) if bridge.url}
+        announced = {Address.parse(bridge.url): bridge.sessions for bridge in bridges(self.home) if bridge.url}
         # A DSH that is not among them, such as one behind an SSH tunnel, has another home.
         return announced if any(map(self.main.transport.address.same_server, announced)) else {}
 

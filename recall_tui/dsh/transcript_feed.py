@@ -49,7 +49,7 @@ class TranscriptFeed:
     def _transcripts(self) -> Iterator[Transcript]:
         """Until another process takes the session over."""
         session = self._log.session
-        with as_dsh_error():
+        with as_dsh_error(self._processes.home):
             dialect = self._processes.owner(session)
             self._feed = feed = dialect.session_feed(session)
             with feed.socket:

@@ -13,11 +13,12 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
 from recall_tui.dsh.address import Address
-from recall_tui.dsh.errors import UNKNOWN_METHOD, CallRejected, Json
+from recall_tui.dsh.errors import UNKNOWN_METHOD, CallRejected, Json, parse
 from recall_tui.dsh.model import DshError, DshUnavailable
 
 CONNECT_SECONDS = 10.0
 REPLY_SECONDS = 60.0
+SLOW_REPLY_SECONDS = 600.0
 
 
 def _holds_no_secret(record: logging.LogRecord) -> bool:
@@ -39,7 +40,6 @@ class Transport:
                 base_url=address.origin + address.path,
                 trust_env=not address.is_local,
                 verify=address.scheme == "https",  # plain HTTP has no use for the certificates, which are slow to load
-                timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
                 limits=httpx.Limits(keepalive_expiry=2),  # well before Node drops an idle connection
             )
 
@@ -51,19 +51,20 @@ class Transport:
     def home_page(self) -> str:
         return self._request("GET", "/").text
 
-    def post(self, method: str, body: Json) -> Json:
-        response = self._request("POST", f"/api/{method}", json.dumps(body))
+    def post(self, method: str, body: Json, *, slow: bool = False) -> Json:
+        response = self._request("POST", f"/api/{method}", json.dumps(body), slow=slow)
         if response.status_code == 404:
             raise CallRejected(method, {"code": UNKNOWN_METHOD})
         if response.status_code == 413:
             raise DshError("The message is too large for DSH.", "Remove an image, then send it again.")
         if response.status_code != 200:
             raise self._status_error(response.status_code)
-        return json.loads(response.content)
+        return parse(response.content)
 
-    def call(self, method: str, payload: Json, request: str = "") -> Json:
+    def call(self, method: str, payload: Json, request: str = "", *, slow: bool = False) -> Json:
+        """A `slow` call may wait for the model. DSH aborts a call when we hang up."""
         envelope = {"type": "client-request", "rpcId": request or str(uuid.uuid4()), "method": method}
-        result = self.post(method, {**envelope, "payload": payload})["result"]
+        result = self.post(method, {**envelope, "payload": payload}, slow=slow)["result"]
         if result["ok"] is not True:
             raise CallRejected(method, result["error"])
         return result.get("value")
@@ -97,11 +98,12 @@ class Transport:
             ) from None
 
     def _request(
-        self, verb: str, path: str, body: str | None = None, query: dict[str, str] | None = None
+        self, verb: str, path: str, body: str | None = None, query: dict[str, str] | None = None, *, slow: bool = False
     ) -> httpx.Response:
+        timeout = httpx.Timeout(SLOW_REPLY_SECONDS if slow else REPLY_SECONDS, connect=CONNECT_SECONDS)
         with self.failures():
             return self._http.request(
-                verb, path, content=body, params=query, headers={"content-type": "application/json"}
+                verb, path, content=body, params=query, headers={"content-type": "application/json"}, timeout=timeout
             )
 
     def _status_error(self, status: int) -> DshUnavailable:
@@ -157,12 +159,12 @@ class Socket:
     def receive(self) -> Json:
         """A frame that is due."""
         with self._failures():
-            return json.loads(self._connection.recv(REPLY_SECONDS))
+            return parse(self._connection.recv(REPLY_SECONDS))
 
     def poll(self, seconds: float | None) -> Json:
         """The next frame, or None if none comes in that time."""
         with self._failures(), suppress(TimeoutError):
-            return json.loads(self._connection.recv(seconds))
+            return parse(self._connection.recv(seconds))
 
     def drain(self) -> list[Json]:
         """Every frame that DSH sent before it answered a ping."""
