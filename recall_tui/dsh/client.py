@@ -196,10 +196,15 @@ class Client:
         with self._log(session).reading(dialect) as conversation:
             if request and conversation.has_request(request):
                 return
-            if dialect.can_stop_activity and session in dialect.archived():
-                # DSH would accept the message and then drop it.
-                raise DshError("That session is archived.", "Bring it back first, or send to another one.")
+            _refuse_if_archived(dialect, session)
             dialect.send(session, blocks, request, steer)
+
+    @_raises_dsh_error
+    def run_command(self, session: str, line: str, images: Sequence[Image] = ()) -> str | None:
+        """Run a slash command and return what it says. Return None if DSH has no such command."""
+        dialect = self.dialect_for(session)
+        _refuse_if_archived(dialect, session)
+        return dialect.try_command(session, line, images)
 
     @_raises_dsh_error
     def cancel(self, session: str) -> None:
@@ -208,6 +213,10 @@ class Client:
 
     @_raises_dsh_error
     def approve(self, approval: Approval, allow: bool) -> None:
+        if allow and not approval.calls:
+            raise DshError(
+                "DSH did not show this call, so it cannot be approved from here.", "Use DSH's page, or reject it."
+            )
         self.dialect_for(approval.session).respond(approval, "allowed-once" if allow else "rejected")
 
     @_raises_dsh_error
@@ -230,7 +239,7 @@ class Client:
             asked = asked._replace(session=activity.top_level(asker, activity.listed(dialect)))
             if isinstance(signal, ApprovalAsked) and isinstance(asked, Approval):
                 with self._log(asker).reading(dialect) as conversation:
-                    asked = asked._replace(detail=conversation.call_subjects.get(signal.call, ""))
+                    asked = asked._replace(calls=conversation.open_calls.behind_approval(signal.call, asked.tool))
         return asked
 
     @_raises_dsh_error
@@ -244,3 +253,9 @@ class Client:
         for subscription in list(self._subscriptions):
             subscription.close()
         self._processes.close()
+
+
+def _refuse_if_archived(dialect: Dialect, session: str) -> None:
+    """DSH would accept a message for an archived session, and then drop it."""
+    if dialect.can_stop_activity and session in dialect.archived():
+        raise DshError("That session is archived.", "Bring it back first, or send to another one.")

@@ -1,8 +1,10 @@
 """Folds a session's event log, one event at a time, into messages and the places where it can be cut."""
 
+import json
 from typing import NamedTuple
 
 from recall_tui.dsh import decoding
+from recall_tui.dsh.calls import OpenCalls
 from recall_tui.dsh.errors import Json, array, string
 from recall_tui.dsh.model import Message, Output, Transcript
 
@@ -26,7 +28,7 @@ class Conversation:
         self.cursor_time: Json = None
         self.messages: list[Message] = []
         self.positions: dict[str, Position] = {}
-        self.call_subjects: dict[str, str] = {}  # of the running turn's tool calls, by call id
+        self.open_calls = OpenCalls()
         self.turn_end: int | None = None  # the latest
         self.has_permission_mode = False
         self.made_worktree = False
@@ -80,6 +82,14 @@ class Conversation:
                         self._add_output(Output("text", block["text"]))
             case "tool/call":
                 self._add_call(string(data["callId"]), string(data["name"]), string(data["arguments"]))
+            case "tool/result":
+                self.open_calls.end(data["message"].get("source", {}).get("callId"))
+            case "tool/ptc-dispatch-start" | "tool/code-dispatch-start":
+                tool = string(data["name"])
+                self.open_calls.begin(data["subCallId"], data["rootCallId"], tool, json.dumps(data["arguments"]))
+                self.made_worktree |= "worktree" in tool
+            case "tool/ptc-dispatch" | "tool/code-dispatch":
+                self.open_calls.end(data["subCallId"])
             case "turn/end":
                 self._end_turn(seq, data["reason"])
             case "permission/preset" | "sandbox/mode":
@@ -118,9 +128,9 @@ class Conversation:
         self.messages.append(message._replace(steered=steered))
 
     def _add_call(self, call: str, tool: str, arguments: str) -> None:
-        self.call_subjects[call] = subject = decoding.call_subject(arguments)
+        self.open_calls.begin(call, call, tool, arguments)
         self.made_worktree |= "worktree" in tool
-        self._add_output(Output("tool", decoding.one_line(subject), tool))
+        self._add_output(Output("tool", decoding.one_line(decoding.call_subject(arguments)), tool))
 
     def _end_turn(self, seq: int, reason: Json) -> None:
         if reason["kind"] == "error":
@@ -128,7 +138,7 @@ class Conversation:
         elif reason["kind"] not in QUIET_ENDINGS:
             self._add_output(Output("stopped", string(reason["kind"])))
         self._turn_start, self.turn_end, self._streaming = None, seq, ""
-        self.call_subjects.clear()
+        self.open_calls.clear()
         self._claimed.clear()
 
     def _add_output(self, output: Output) -> None:

@@ -67,15 +67,20 @@ def image_limits(limits: Json) -> ImageLimits:
 
 
 def questions(items: Json) -> tuple[Question, ...]:
-    return tuple(
-        Question(
-            id=string(item["id"]),
-            text=string(item["question"]),
-            options=tuple(string(option["label"]) for option in item.get("options") or ()),
-            multiple=bool(item.get("multiSelect")),
-            detail=string(item.get("detail") or ""),
-        )
-        for item in array(items)
+    return tuple(_question(item) for item in array(items))
+
+
+def _question(item: Json) -> Question:
+    options = array(item.get("options") or [])
+    descriptions = tuple(string(option.get("description") or "") for option in options)
+    return Question(
+        id=string(item["id"]),
+        text=string(item["question"]),
+        options=tuple(string(option["label"]) for option in options),
+        multiple=bool(item.get("multiSelect")),
+        detail=string(item.get("detail") or ""),
+        header=string(item.get("header") or ""),
+        descriptions=descriptions if any(descriptions) else (),
     )
 
 
@@ -92,7 +97,7 @@ def encode_answers(asked: Sequence[Question], answers: Sequence[Answer]) -> Json
 
 
 def call_subject(arguments: str) -> str:
-    """What a tool call is about, in full. The arguments are the model's own text, so they can be anything."""
+    """Sum up a tool call for the transcript. The arguments are the model's own text, so they can be anything."""
     try:
         fields = json.loads(arguments)
         fields = fields["questions"][0] if "questions" in fields else fields

@@ -110,12 +110,18 @@ class ImageLimits(NamedTuple):
     media_types: tuple[str, ...]
 
 
+class ToolCall(NamedTuple):
+    tool: str
+    arguments: tuple[tuple[str, str], ...]  # These are all of its arguments, each as a name and a whole value.
+    outer: bool = False  # The call that needs approval is nested in this one.
+
+
 class Approval(NamedTuple):
     id: str
     session: str  # the top-level session, also when a subagent asks
     tool: str
     reason: str
-    detail: str = ""  # the call's arguments, if known
+    calls: tuple[ToolCall, ...] = ()  # If DSH's log does not show the call, this is empty and it cannot be allowed.
 
 
 class Question(NamedTuple):
@@ -124,6 +130,8 @@ class Question(NamedTuple):
     options: tuple[str, ...]
     multiple: bool = False
     detail: str = ""  # what the question is about, such as a plan to review
+    header: str = ""
+    descriptions: tuple[str, ...] = ()  # There is one for each option, or none at all.
 
 
 class Questions(NamedTuple):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ from recall_tui.recall import images
 from recall_tui.recall.context import Context
 
 VERSION = 1
+# This is how DSH spells a command. A path such as /etc/hosts does not match.
+_COMMAND = re.compile(r"/[a-z][a-z0-9_-]*(?=\s|$)", re.IGNORECASE)
 
 
 class DraftImage(NamedTuple):
@@ -40,6 +43,11 @@ class Draft(NamedTuple):
     @property
     def images(self) -> list[DraftImage]:
         return [block for block in self.blocks if isinstance(block, DraftImage)]
+
+
+class Sent(NamedTuple):
+    command: str = ""  # This is the slash command that DSH ran, or empty if a message was sent.
+    remark: Notice | None = None  # This is the command's result, or a warning that DSH has no such command.
 
 
 def load(context: Context, session: str) -> Draft:
@@ -100,8 +108,11 @@ def export_image(image: DraftImage, destination: Path) -> Path:
     return destination
 
 
-def send(context: Context, draft: Draft, *, steer: bool = False) -> Draft:
-    """Send it and return the empty draft that follows. On failure it stays, and sending it again is safe."""
+def send(context: Context, draft: Draft, *, steer: bool = False) -> Sent:
+    """Run the draft if it is one of DSH's commands, or else send it. It is then discarded.
+
+    On failure the draft stays, and sending it again never repeats a message.
+    """
     if not draft.text.strip() and not draft.images:
         raise RecallError("The draft is empty.", "Type a message first.")
     client = context.client()
@@ -111,8 +122,17 @@ def send(context: Context, draft: Draft, *, steer: bool = False) -> Draft:
     ]
     if pictures := [block for block in blocks if isinstance(block, Image)]:
         images.check(pictures, client.image_limits(draft.session))
-    client.send(draft.session, blocks, draft.revision, steer=steer)
-    return discard(context, draft.session)
+    line = draft.text.strip()
+    command = found[0] if (found := _COMMAND.match(line)) else ""
+    result = client.run_command(draft.session, line, pictures) if command else None
+    if result is None:
+        client.send(draft.session, blocks, draft.revision, steer=steer)
+    discard(context, draft.session)
+    if result is not None:
+        return Sent(command, notice("{command}: {result}", command=command, result=result or notice("done")))
+    if command:
+        return Sent(remark=notice("DSH has no command {command}, so the agent got this as a message.", command=command))
+    return Sent()
 
 
 def discard(context: Context, session: str) -> Draft:

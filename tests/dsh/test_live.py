@@ -110,7 +110,8 @@ def test_an_approval_decides_whether_the_command_runs(any_dsh, client, workspace
     session, events = any_dsh.session(workspace, "workspace-write"), watched(client)
     any_dsh.send(session, "Escalate", needs_approval("touch approved"))
     approval = first(events, Approval, session)
-    assert (approval.tool, approval.detail) == ("bash", "touch approved")
+    (call,) = approval.calls
+    assert (approval.tool, dict(call.arguments)) == ("bash", needs_approval("touch approved").arguments)
     assert "leave the sandbox" in approval.reason
 
     client.approve(approval, allow)

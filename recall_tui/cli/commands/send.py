@@ -1,4 +1,4 @@
-"""`send`: send a session's draft."""
+"""`send`: send a session's draft, or run it if it is one of DSH's slash commands."""
 
 import argparse
 
@@ -17,5 +17,7 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     draft = drafts.load(context, find_session(context, arguments.session).id)
     if arguments.text is not None:
         draft = drafts.set_text(context, draft, arguments.text)
-    drafts.send(context, draft)
-    return Result({"session": draft.session, "text": draft.text, "images": len(draft.images)}, ["Sent."])
+    sent = drafts.send(context, draft)
+    remark = str(sent.remark or "")
+    data = {"session": draft.session, "text": draft.text, "images": len(draft.images)}
+    return Result({**data, "command": sent.command or None, "remark": remark}, remark.splitlines() or ["Sent."])

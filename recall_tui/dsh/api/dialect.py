@@ -162,11 +162,22 @@ class Dialect(ABC):
             if refusal.code != NO_SUCH_SESSION:  # which is also the answer for a session that is not loaded
                 raise
 
-    def run_command(self, session: str, line: str) -> None:
-        arguments = {"agentId": session, "line": line, self._command_attachments: []}
-        result = self.transport.call("commands/execute", {"args": arguments})["result"]
+    def try_command(self, session: str, line: str, images: Sequence[Image] = ()) -> str | None:
+        """Run a slash command and return what it says. Return None if DSH has no such command."""
+        attachments = [decoding.encode_block(image) for image in images]
+        arguments = {"agentId": session, "line": line, self._command_attachments: attachments}
+        if (execution := self.transport.call("commands/execute", {"args": arguments}, slow=True)) is None:
+            return None
+        result = execution["result"]
         if result["kind"] != "success":
-            raise CallRejected(line, {"code": "command-failed", "message": result.get("text", result["kind"])})
+            raise CallRejected(
+                line.split()[0], {"code": "command-failed", "message": result.get("text", result["kind"])}
+            )
+        return string(result.get("text", ""))
+
+    def run_command(self, session: str, line: str) -> None:
+        if self.try_command(session, line) is None:
+            raise CallRejected(line.split()[0], {"code": UNKNOWN_METHOD})
 
 
 def live_jobs(session: str, jobs: Json) -> list[Job]:

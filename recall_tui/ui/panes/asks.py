@@ -7,9 +7,7 @@ from recall_tui.dsh.model import Answer, Approval, Questions
 from recall_tui.language import tr
 from recall_tui.ui.background import ignore
 from recall_tui.ui.keymap import keys_for, shown
-from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.view import View
-from recall_tui.ui.text import paragraph
 from recall_tui.ui.widgets.bars import Bar
 
 
@@ -35,16 +33,16 @@ class AskBar(Bar):
         self.show([(" ? ", "chosen"), (" " + " ".join(text.split()), "warn")], [(f" {keys} {tr('Answer')} ", "key")])
 
     async def answer(self) -> None:
+        from recall_tui.ui.screens.approval import ApprovalScreen
         from recall_tui.ui.screens.questions import QuestionsScreen
 
         ask, context = self.ask, self.app.context
         if isinstance(ask, Approval):
-            lines = [paragraph(ask.reason), *([[], paragraph(ask.detail, "accent")] if ask.detail else [])]
 
             def approve(allow: bool) -> None:
                 context.client().approve(ask, allow)
 
-            await self._put(ask.id, YesOrNo(tr("Allow {tool} once?", tool=ask.tool), lines), approve)
+            await self._put(ask.id, ApprovalScreen(ask), approve)
         elif isinstance(ask, Questions):
 
             def reply(answers: list[Answer]) -> None:

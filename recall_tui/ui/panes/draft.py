@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -14,6 +15,7 @@ from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import drafts
 from recall_tui.recall.drafts import Draft
+from recall_tui.ui import wording
 from recall_tui.ui.actions import GROUPS, bindings
 from recall_tui.ui.background import ignore
 from recall_tui.ui.base_app import BaseApp
@@ -22,6 +24,8 @@ from recall_tui.ui.panes.attachments import Attachments
 from recall_tui.ui.screens.dialogs import Prompt
 from recall_tui.ui.widgets.fields import Editor
 from recall_tui.ui.widgets.lines import set_border_title
+
+T = TypeVar("T")
 
 SAVE_SECONDS = 0.3
 _ON_IMAGES = {action.id for action in GROUPS["images"].actions}
@@ -155,15 +159,19 @@ class DraftPane(Vertical, inherit_bindings=False):
         self._sending, context = True, self.app.context
         self.retitle()
 
-        def sent(empty: Draft) -> None:
+        def sent(outcome: drafts.Sent) -> None:
             self._sending, self._subtitle = False, ""
             self.retitle()
-            self._show(empty)
+            self._show(Draft(self._session))
+            if outcome.remark:
+                self.app.inform(
+                    wording.translate_notice(outcome.remark), "information" if outcome.command else "warning"
+                )
             self.post_message(self.Sent())
 
         self._change(lambda draft: drafts.send(context, draft, steer=steer), sent)
 
-    def _change(self, change: Callable[[Draft], Draft], done: Callable[[Draft], object]) -> None:
+    def _change(self, change: Callable[[Draft], T], done: Callable[[T], object]) -> None:
         """Store the editor's text if it was edited, then apply `change`."""
         session, context, text = self._session, self.app.context, self.editor.text
         if not session:
@@ -173,7 +181,7 @@ class DraftPane(Vertical, inherit_bindings=False):
             return
         edited, self._stored = text != self._stored, text
 
-        def work() -> Draft:
+        def work() -> T:
             draft = drafts.load(context, session)
             return change(drafts.set_text(context, draft, text) if edited else draft)
 
@@ -185,7 +193,7 @@ class DraftPane(Vertical, inherit_bindings=False):
             elif edited:
                 self._unsaved[session] = text
 
-        self.app.draft_writes.run(self, work, lambda draft: session == self._session and done(draft), failed)
+        self.app.draft_writes.run(self, work, lambda result: session == self._session and done(result), failed)
 
     def _show_images(self, draft: Draft) -> None:
         self._show(draft, keep_text=True)

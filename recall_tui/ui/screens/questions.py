@@ -1,16 +1,37 @@
 """The agent's questions, one after the other."""
 
+from collections.abc import Callable
+from itertools import zip_longest
+
 from textual import on
 from textual.app import ComposeResult
+from textual.events import Key
 
 from recall_tui.dsh.model import Answer, Question
 from recall_tui.language import tr
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.keymap import key_for
+from recall_tui.ui.keymap import key_for, keys_for
 from recall_tui.ui.screens.view import Dialog
 from recall_tui.ui.text import Line, paragraph, spread
 from recall_tui.ui.widgets.fields import Field
-from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
+from recall_tui.ui.widgets.lines import LineList, set_border_title
+from recall_tui.ui.widgets.reading import RequiredReading
+
+_SHORT_LABEL = 30  # A label of up to this many characters fits into its row, even in wide characters.
+
+
+class _Options(LineList[str]):
+    """The page keys scroll the question, so that it can be read without leaving the options."""
+
+    def __init__(self, question: RequiredReading, draw: Callable[[str, int], Line]) -> None:
+        super().__init__(classes="fitted above", draw=draw)
+        self._question = question
+
+    def action_page_up(self) -> None:
+        self._question.action_page_up()
+
+    def action_page_down(self) -> None:
+        self._question.action_page_down()
 
 
 class QuestionsScreen(Dialog[list[Answer]]):
@@ -22,8 +43,10 @@ class QuestionsScreen(Dialog[list[Answer]]):
         self._questions = questions
         self._answers: list[Answer] = []
         self._ticked: set[str] = set()
-        self._text = Prose(classes="fitted above", can_focus=False)
-        self._options: LineList[str] = LineList(classes="fitted above", draw=self._draw)
+        self._text = RequiredReading("fitted above")
+        self._options = _Options(self._text, self._draw)
+        # Both must fit into 24 rows, together with the frame and the field.
+        self._text.styles.max_height, self._options.styles.max_height = "50vh", "20vh"
         self._field = Field(placeholder=tr("{key}, then type an answer of your own", key=key_for("next_pane")))
 
     @property
@@ -56,6 +79,8 @@ class QuestionsScreen(Dialog[list[Answer]]):
             self.app.warn(tr("Type an answer first."))
 
     def _answer(self, selected: set[str]) -> None:
+        if not self._text.check_read():
+            return
         in_order = tuple(option for option in self._question.options if option in selected)
         self._answers.append(Answer(self._question.id, in_order, self._field.value.strip()))
         self._ask()
@@ -65,14 +90,38 @@ class QuestionsScreen(Dialog[list[Answer]]):
             self.close(self._answers)
             return
         question, self._ticked, self._field.value = self._question, set(), ""
-        if len(self._questions) > 1:
-            set_border_title(self.box, tr("The agent asks"), f"{len(self._answers) + 1}/{len(self._questions)}")
-        self._text.show([paragraph(question.text)])
+        self._text.start(_paragraphs(question))
+        self._show_progress()
         self._options.display = bool(question.options)
         self._options.set_rows(question.options, 0)
         self._options.refresh(layout=True)
         self.set_focus(self._options if question.options else self._field)
 
+    @on(RequiredReading.Scrolled)
+    def _show_progress(self) -> None:
+        number = f"{len(self._answers) + 1}/{len(self._questions)}" if len(self._questions) > 1 else ""
+        set_border_title(self.box, tr("The agent asks"), " · ".join(filter(None, (self._text.reminder, number))))
+
+    def on_key(self, event: Key) -> None:
+        """The field has no use for the page keys, so they scroll the question from there too."""
+        for action, scroll in (("page_up", self._text.action_page_up), ("page_down", self._text.action_page_down)):
+            if self.focused is self._field and event.key in keys_for(action) and event.character is None:
+                scroll()
+
     def _draw(self, option: str, width: int) -> Line:
         box = (" [✓] " if option in self._ticked else " [ ] ") if self._question.multiple else " "
         return spread([(box, "good"), (option, "")], [], width)
+
+
+def _paragraphs(question: Question) -> list[Line]:
+    lines = [paragraph(question.header, "strong")] if question.header else []
+    lines.append(paragraph(question.text))
+    if question.detail:
+        lines += [[], paragraph(question.detail, "accent")]
+    if question.descriptions or any(len(label) > _SHORT_LABEL for label in question.options):
+        lines.append([])
+        for label, description in zip_longest(question.options, question.descriptions):
+            lines.append(paragraph(label, "strong", ("• ", "muted")))
+            if description:
+                lines.append(paragraph(description, "muted", ("  ", "")))
+    return lines
