@@ -1,9 +1,11 @@
 """What the program says when something goes wrong.
 
 Sentences stay apart from their values, so the TUI can translate them: always pass literal templates.
+A next step names no key and no flag of a recall. Each front end words those itself, by the error's code.
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -27,6 +29,12 @@ class RecallError(Exception):
     """A failure with a next step: `RecallError("Cannot read {path}.", "Check its permissions.", path=path)`."""
 
     exit_code = 1
+    code = "failed"  # Programs rely on it, so a subclass that is renamed must state its old code.
+
+    def __init_subclass__(cls) -> None:
+        """A subclass's code is its name in lower case with hyphens, such as `plan-changed`."""
+        if "code" not in vars(cls):
+            cls.code = re.sub("(?<!^)(?=[A-Z])", "-", cls.__name__).lower()
 
     def __init__(self, problem: str, hint: str = "", /, **values: object) -> None:
         super().__init__(problem, hint)
@@ -37,7 +45,7 @@ class RecallError(Exception):
         return f"{self.problem} {self.hint}".rstrip()
 
     def dump(self) -> list[Any]:
-        """As JSON's types, still ready to be translated."""
+        """The stored form has only JSON's types, and can still be translated."""
         values = {
             name: value if isinstance(value, int | float) else str(value) for name, value in self.hint.values.items()
         }
@@ -66,6 +74,16 @@ class Refused(RecallError):
     exit_code = 3
 
 
+class NewerFormat(RecallError):
+    """A newer recall-tui wrote this file."""
+
+
+def check_format(found: int, known: int, path: object) -> None:
+    """Every stored format has a version, and one that we do not know yet is refused."""
+    if found > known:
+        raise NewerFormat("{path} was written by a newer recall-tui.", "Upgrade recall-tui.", path=str(path))
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Turn an `OSError` into a `RecallError` that says what to do next."""
@@ -75,7 +93,7 @@ def explained() -> Iterator[None]:
         raise
     except OSError as error:
         path = error.filename2 or error.filename
-        if path is None and isinstance(error, FileNotFoundError):  # from `getcwd`; a recall may have removed it
+        if path is None and isinstance(error, FileNotFoundError):  # Only `getcwd` fails without a path.
             raise RecallError("The current folder has been deleted.", "Change to one that exists.") from error
         raise RecallError(
             "A file operation failed: {cause}.",

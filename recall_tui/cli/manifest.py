@@ -2,19 +2,19 @@
 
 import argparse
 import os
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterator
 
+from recall_tui import signals
 from recall_tui.cli import output
+from recall_tui.cli.notices import show_notices
 from recall_tui.errors import UsageError
-from recall_tui.recall import activity
+from recall_tui.recall.as_json import outcome_data
 from recall_tui.recall.context import Context
-from recall_tui.recall.perform import Outcome, perform
-from recall_tui.recall.preview import Proposal
-from recall_tui.snapshots.model import Plan, PlanChanged, Selection
+from recall_tui.recall.flow import Choices, Flow, Goal, Offer
+from recall_tui.recall.perform import Outcome
+from recall_tui.recall.preview import Proposal, Scope
+from recall_tui.snapshots.model import Plan, Selection
 from recall_tui.snapshots.paths import canonical, contains
 from recall_tui.snapshots.reasons import REASON_TEXT
 
@@ -39,15 +39,6 @@ def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
     return Selection(arguments.outside, () if "." in only else tuple(only))
 
 
-def as_data(plan: Plan | None) -> dict[str, Any]:
-    changes, skipped = (plan.changes, plan.skipped) if plan else ((), ())
-    return {
-        "changes": [{"path": change.path, "action": change.action, "outside": change.outside} for change in changes],
-        "skipped": [item._asdict() for item in skipped],
-        "notices": [str(notice) for notice in plan.notices] if plan else [],
-    }
-
-
 def as_lines(plan: Plan) -> Iterator[str]:
     for change in plan.changes:
         yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}"
@@ -58,31 +49,29 @@ def as_lines(plan: Plan) -> Iterator[str]:
     yield from map(str, plan.notices)
 
 
-def carry_out(
-    context: Context, arguments: argparse.Namespace, workspace: str, propose: Callable[[Selection], Proposal]
-) -> output.Result:
-    chosen, stop = selection(arguments, workspace), arguments.stop
-    proposal = propose(chosen)
+def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, goal: Goal) -> output.Result:
+    # A narrower scope is offered only to somebody who is there to read about it.
+    scope: Scope | None = arguments.scope or (None if sys.stdin.isatty() and not arguments.yes else "both")
+    flow = Flow(context, goal)
+    offer = flow.propose(Choices(scope, selection(arguments, workspace)))
+    if arguments.yes:
+        with signals.shielded(), output.progress("Restoring") as progress:
+            return _result(context, *flow.confirm_unseen(offer, stop=arguments.stop, progress=progress), unseen=True)
     while True:
-        if not arguments.yes:
-            output.tell(*_describe(proposal))
-            if proposal.plan is not None and proposal.plan.outside and chosen.outside is None:
-                answer = output.ask("Some changes were made outside this session.", ["revert", "keep"])
-                proposal = propose(chosen := chosen._replace(outside="keep" if answer == "keep" else "revert"))
-                continue
-            if proposal.running:
-                output.tell(f"This stops: {activity.describe(context, proposal.running)}")
-            output.ask("Go ahead?", ["yes"])
-            stop = stop or bool(proposal.running)
-        try:
-            with _undisturbed(), output.progress("Restoring") as progress:
-                return _result(proposal, perform(context, proposal, stop=stop, progress=progress), arguments.yes)
-        except PlanChanged as error:
-            # With `--yes`, only the work that we stopped ourselves is excused.
-            if arguments.yes and not proposal.running:
-                raise
-            output.tell(error.problem)
-            proposal = propose(chosen)
+        output.tell(*offer.remarks, *_describe(offer.proposal))
+        if "outside" in offer.questions:
+            answer = output.ask("Some changes were made outside this session.", ["revert", "keep"])
+            chosen = offer.choices.selection._replace(outside="keep" if answer == "keep" else "revert")
+            offer = flow.propose(offer.choices._replace(selection=chosen))
+            continue
+        if offer.work:
+            output.tell(f"This stops: {offer.work}")
+        output.ask("Go ahead?", ["yes"])
+        with signals.shielded(), output.progress("Restoring") as progress:
+            result = flow.confirm(offer, stop=arguments.stop or "stop" in offer.questions, progress=progress)
+        if isinstance(result, Outcome):
+            return _result(context, offer, result, unseen=False)
+        offer = result
 
 
 def _describe(proposal: Proposal) -> Iterator[object]:
@@ -96,32 +85,12 @@ def _describe(proposal: Proposal) -> Iterator[object]:
     yield from proposal.notices
 
 
-def _result(proposal: Proposal, outcome: Outcome, unseen: bool) -> output.Result:
-    operation, draft = outcome.operation, outcome.draft
-    data: dict[str, Any] = as_data(outcome.plan) | {
-        "operation": operation.id,
-        "session": operation.new_session or None,
-        "draft": draft and {"text": draft.text, "images": [image.path for image in draft.images]},
-    }
-    data["notices"] += map(str, [*proposal.notices, *outcome.notices])
-    output.tell(*(proposal.notices if unseen else ()), *outcome.notices)
+def _result(context: Context, offer: Offer, outcome: Outcome, *, unseen: bool) -> output.Result:
+    operation, draft, data = outcome.operation, outcome.draft, outcome_data(offer.proposal, outcome)
+    show_notices(context, [*(offer.proposal.notices if unseen else ()), *outcome.notices])
     lines = list(as_lines(outcome.plan)) if outcome.plan and unseen else []
     if operation.new_session:
         lines.append(f"The chat goes on in {operation.new_session}")
     if draft is not None:
         lines.append(f"To send its draft: recall-tui send {operation.new_session}")
     return output.Result(data, [*lines, f"Done. To take this back: recall-tui undo {operation.id}"])
-
-
-@contextmanager
-def _undisturbed() -> Iterator[None]:
-    """Neither a hang-up nor Ctrl+C stops a recall halfway."""
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if sys.platform != "win32":
-        numbers.append(signal.SIGHUP)
-    handlers = [signal.signal(number, lambda *_: None) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, handlers, strict=True):
-            signal.signal(number, handler)

@@ -42,7 +42,7 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
 
 def add_restore_options(parser: argparse.ArgumentParser) -> None:
     add_yes(parser)
-    parser.add_argument("--scope", choices=("both", "files", "chat"), default="both", help="what goes back (both)")
+    parser.add_argument("--scope", choices=("both", "files", "chat"), help="what goes back (both)")
     add_outside(parser)
     add_paths(parser)
     parser.add_argument("--stop", action="store_true", help="stop the session's running turn, subagents and jobs")

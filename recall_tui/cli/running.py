@@ -7,6 +7,9 @@ import sys
 from contextlib import ExitStack, suppress
 from types import ModuleType
 
+from recall_tui import waiting
+from recall_tui.cli.next_steps import next_step
+from recall_tui.cli.notices import show_notices
 from recall_tui.cli.output import Result, plain, tell
 from recall_tui.errors import RecallError, explained
 from recall_tui.locations import Home
@@ -23,11 +26,12 @@ def run(command: ModuleType, arguments: argparse.Namespace) -> int:
                 context = Context(Home.from_environment(), arguments.url, long_lived=resident)
                 stack.callback(context.close)
                 if not resident:
+                    stack.enter_context(waiting.announced_to(tell))
                     _recover(context)
                     _report_mistakes(context, command, arguments)
                 result: Result = command.run(context, arguments)
         except RecallError as error:
-            tell(f"recall-tui: {error.problem}".rstrip(), *filter(str, [error.hint]))
+            tell(f"recall-tui: {error.problem}".rstrip(), *filter(None, [next_step(error)]))
             return error.exit_code
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         if arguments.json and result.data is not None:
@@ -47,6 +51,6 @@ def _report_mistakes(context: Context, command: ModuleType, arguments: argparse.
 
 def _recover(context: Context) -> None:
     try:
-        tell(*context.recover())
+        show_notices(context, context.recover())
     except RecallError as error:  # it stops any work on that workspace, but need not stop work on others
         tell(f"recall-tui: a restore that was cut short could not be put right. {error}")

@@ -2,7 +2,6 @@
 
 import signal
 import tempfile
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+from recall_tui import signals
 from recall_tui.demo import scenario
 from recall_tui.demo.launcher import ScratchDsh
 from recall_tui.demo.mockups import mockups
@@ -22,7 +22,6 @@ from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 
 TURN_SECONDS = 120
-ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
 class Demo(NamedTuple):
@@ -70,13 +69,10 @@ def _play(thread: scenario.Thread, folder: Path, client: Client, model: Scripted
 
 @contextmanager
 def _exiting_on_signals() -> Iterator[None]:
-    def leave(number: int, _: object) -> NoReturn:
-        for ending in ENDING_SIGNALS:  # a closing terminal sends several, and the next must not cut the clean-up short
+    def leave(number: int) -> NoReturn:
+        for ending in signals.TERMINATING:  # A closing terminal sends several, and none may cut the clean-up short.
             signal.signal(ending, signal.SIG_IGN)
         raise SystemExit(128 + number)
 
-    with ExitStack() as restore:
-        if threading.current_thread() is threading.main_thread():
-            for number in ENDING_SIGNALS:
-                restore.callback(signal.signal, number, signal.signal(number, leave))
+    with signals.handled(signals.TERMINATING, leave):
         yield

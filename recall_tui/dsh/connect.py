@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from recall_tui.dsh.client import Client
 
 
+class BridgeMissing(DshUnavailable):
+    """Without the bridge, nothing says where DSH is."""
+
+
 def connect(home: Home, url: str | None = None) -> "Client":
     """The DSH at `url`; without one, the newest that answers."""
     with as_dsh_error(home):
@@ -43,7 +47,7 @@ def _candidates(home: Home, url: str | None) -> list[Address]:
 
     if state(home) != "missing":
         raise DshUnavailable("DSH is not running.", "Start it with `dsh web`, or pass its address with --url.")
-    raise DshUnavailable(
+    raise BridgeMissing(
         "Cannot find DSH, because the bridge is not installed in {home}.",
         "Run `recall-tui install` and start DSH, or pass its address with --url.",
         home=str(home.dsh),

@@ -39,10 +39,14 @@ class CallRejected(DshError):
             super().__init__("DSH refused {method}: {reason}.", "Put that right, then try again.", **values)
 
 
+class UnknownBehaviour(DshError):
+    """DSH answered in a way that we do not know."""
+
+
 def unknown_behaviour(detail: str) -> DshError:
-    return DshError(
+    return UnknownBehaviour(
         "DSH answered in a way that recall-tui does not know ({detail}).",
-        "Upgrade recall-tui. Files can still be restored with `--scope files`.",
+        "Upgrade recall-tui.",
         detail=detail,
     )
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from recall_tui.engine_client.client import EngineClient
 from recall_tui.errors import Notice
 from recall_tui.locations import Home
+from recall_tui.recall.inbox import Inbox
 from recall_tui.snapshots.queries import SnapshotQueries
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class Context:
         self.home = home
         self.url = url
         self.queries = SnapshotQueries(home)
+        self.inbox = Inbox(self.queries.stores)
         self.engine = EngineClient(home, watch=long_lived)
         self._client: Client | None = None
         self._connecting = threading.Lock()
@@ -40,9 +42,12 @@ class Context:
             client.close()
 
     def recover(self) -> list[Notice]:
-        """Finish or roll back any restore that a crash cut short, and say which. Call it at start-up."""
+        """Finish or roll back any restore that a crash cut short, and return the notices that nobody has seen.
+
+        A front end calls it at start-up, and `inbox.mark_seen` once it has shown them.
+        """
         self.recover_quietly()
-        return self.queries.take_notices()
+        return self.inbox.new()
 
     def recover_quietly(self) -> None:
         if self.queries.restoring():

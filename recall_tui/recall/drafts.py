@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 
 from recall_tui.dsh import handover
 from recall_tui.dsh.model import Cut, DshError, DshUnavailable, Image, ImageRef
-from recall_tui.errors import Notice, RecallError, notice
+from recall_tui.errors import Notice, RecallError, check_format, notice
 from recall_tui.files import read_text, write_atomically, writing_to
 from recall_tui.recall import images
 from recall_tui.recall.context import Context
@@ -57,8 +57,7 @@ def load(context: Context, session: str) -> Draft:
         return Draft(session)
     try:
         stored = json.loads(text)
-        if stored["version"] > VERSION:
-            raise RecallError("{path} was written by a newer recall-tui.", "Upgrade recall-tui.", path=str(folder))
+        check_format(stored["version"], VERSION, folder)
         blocks = tuple(
             block if isinstance(block, str) else DraftImage(block["name"], block["type"], str(folder / block["file"]))
             for block in stored["blocks"]

@@ -35,7 +35,7 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
     if plan is not None and plan.outside and plan.request.selection.outside is None:
         raise OutsideChanges(
             "These files were changed outside this session: {paths}.",
-            "Choose `--outside revert` or `--outside keep`.",
+            "Choose whether to revert or keep them.",
             paths=", ".join(plan.outside),
         )
     chat = bool(proposal.cut or proposal.return_to)
@@ -62,7 +62,7 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
         else:
             operation = context.engine.restore(plan.request, plan.fingerprint, operation, progress)
         on_failure.pop_all()
-    notices += context.queries.take_notices()  # such as files that the restore had to rescue
+    notices += context.inbox.new()  # such as files that the restore had to rescue
 
     try:
         if chat and not archived:
@@ -91,7 +91,7 @@ def _stop_own_work(context: Context, proposal: Proposal, allowed: bool, on_failu
     if not allowed:
         raise activity.StillWorking(
             "This session is still working: {work}.",
-            "Wait for it, or add `--stop` to end it.",
+            "Wait for it, or agree to stop it.",
             work=activity.describe(context, running),
         )
     archived = activity.stop(context, operation.session, running)

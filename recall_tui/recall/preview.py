@@ -13,19 +13,31 @@ from recall_tui.snapshots.paths import contains
 Scope = Literal["both", "files", "chat"]
 
 
+class NoSnapshot(Refused):
+    """The message's files were not recorded."""
+
+
+class NothingInScope(Refused):
+    """The chosen scope leaves nothing to take back."""
+
+
+class NoChat(NothingInScope):
+    """The snapshot belongs to no message."""
+
+
 class Proposal(NamedTuple):
     """What the user is asked to confirm."""
 
-    operation: Operation  # not yet logged
-    plan: Plan | None  # None if no files are to move
-    cut: Cut | None = None  # a recall's chat step
-    return_to: str = ""  # an undo's chat step: the session that comes back
-    running: tuple[Activity, ...] = ()  # this session's work, which must be stopped first
-    notices: tuple[Notice, ...] = ()  # beside the plan's own
+    operation: Operation  # It is not logged yet.
+    plan: Plan | None  # It is None if no files are to move.
+    cut: Cut | None = None  # A recall forks the chat here.
+    return_to: str = ""  # An undo brings this session back.
+    running: tuple[Activity, ...] = ()  # This is the session's own work, which must stop first.
+    notices: tuple[Notice, ...] = ()  # The plan has more of its own.
 
 
 def manifest(context: Context, target: Target, selection: Selection = Selection()) -> Plan:
-    """What going back to the target changes in the files. Cheap enough for every cursor move; needs no DSH."""
+    """What going back to the target changes in the files. It needs no DSH, and is cheap enough for each key."""
     snapshot = usable(target.snapshot)
     return context.engine.plan(
         RestoreRequest(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
@@ -34,9 +46,9 @@ def manifest(context: Context, target: Target, selection: Selection = Selection(
 
 def usable(snapshot: Snapshot | None) -> Snapshot:
     if snapshot is None or snapshot.root is None:
-        raise Refused(
+        raise NoSnapshot(
             "This message has no snapshot. {cause}",
-            "You can still recall its chat (`--scope chat`).",
+            "You can still recall its chat.",
             cause=(snapshot and snapshot.error) or "",
         )
     return snapshot
@@ -47,7 +59,7 @@ def propose_recall(
 ) -> Proposal:
     """Everything that can refuse comes here, before the user is asked."""
     if scope == "chat" and not target.message:
-        raise Refused("This snapshot belongs to no message, so it has only files.", "Leave out `--scope chat`.")
+        raise NoChat("This snapshot belongs to no message, so it has only files.", "You can still restore its files.")
     files, chat = scope != "chat", scope != "files" and bool(target.message)
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
     name = target.message or usable(target.snapshot).id
@@ -80,7 +92,7 @@ def propose_undo(
     notices = _why_the_chat_stays(context, undone, files=files) if chat else []
     chat = chat and not notices
     if not files and not chat:
-        raise Refused("That operation changed nothing in this scope.", "Choose another scope.")
+        raise NothingInScope("That operation changed nothing in this scope.", "Choose another scope.")
     session = undone.new_session or undone.session
     request = RestoreRequest(undone.workspace, "undo", undone.id, session, selection=selection)
     return Proposal(
@@ -93,7 +105,7 @@ def propose_undo(
 
 
 def _why_the_chat_stays(context: Context, undone: Operation, *, files: bool) -> list[Notice]:
-    """Nothing, if its session can come back. With no files to move either, that is an error."""
+    """Returns nothing if the session can come back. If it cannot and no files are to move, that is an error."""
     try:
         # DSH reports success for unarchiving a session that it does not have.
         if any(session.id == undone.session for session in context.client().sessions()):

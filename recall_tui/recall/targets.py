@@ -11,6 +11,10 @@ from recall_tui.snapshots.model import NotFound, Operation, Snapshot
 Found = TypeVar("Found")
 
 
+class MessageNotInDsh(NotFound):
+    """We have the message's snapshot, but no session holds the message."""
+
+
 class Target(NamedTuple):
     workspace: str
     session: str = ""
@@ -41,8 +45,8 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
     holder = context.queries.current_session_of(snapshot)
     if not ask_dsh and session is None:
         return Target(snapshot.workspace, holder, snapshot.message, snapshot)
-    nowhere = NotFound(
-        "DSH has no session with the message {name}.", "Add `--scope files` to restore only its files.", name=name
+    nowhere = MessageNotInDsh(
+        "DSH has no session with the message {name}.", "You can still restore its files.", name=name
     )
     return _find_in_dsh(context, snapshot.message, _likeliest_first(context, session, snapshot, holder), nowhere)
 

@@ -1,4 +1,4 @@
-"""Starts gc when it is due, as a process of its own: it asks DSH which sessions live, which the recorder never does."""
+"""Starts gc when it is due, as a process of its own, so that it runs at a low priority and can be killed."""
 
 import os
 import signal
@@ -15,7 +15,7 @@ from recall_tui.snapshots import error_log
 from recall_tui.snapshots.storage import upkeep
 from recall_tui.snapshots.storage.locator import StoreLocator
 
-_QUIET = 2  # seconds after a snapshot
+_QUIET = 2  # gc waits this many seconds after a snapshot.
 _FIRST_ROUND = 60
 
 
@@ -55,7 +55,7 @@ class GcScheduler:
         ):
             return
         self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "recall_tui", "store", "gc", "--background", "--workspace", workspace],
+            [sys.executable, "-P", "-X", "utf8", "-m", "recall_tui.service.gc_process", workspace],
             env={**os.environ, "DSH_HOME": str(self._home.dsh)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -63,5 +63,5 @@ class GcScheduler:
             start_new_session=True,
         )
         complaint = process.communicate()[1].decode(errors="replace").strip()
-        if process.returncode > 0:
+        if process.returncode > 0:  # It notes its own failures, so this one kept it from starting.
             error_log.note(self._home, workspace, RecallError("gc failed: {cause}", cause=complaint))

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from recall_tui import log
 from recall_tui.errors import RecallError
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
@@ -28,6 +29,7 @@ def recent(home: Home) -> list[ErrorRecord]:
 
 
 def note(home: Home, folder: str, error: Exception) -> None:
+    log.failure(home, f"work in {folder}" if folder else "background work", error)
     newest = [folder, RecallError.of(error).dump()]
     older = [[record.time, record.folder, record.error.dump()] for record in recent(home)]
     records = [[time.time(), *newest], *(record for record in older if record[1:] != newest)][:_KEPT]

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from recall_tui.errors import Notice, RecallError, UsageError
+from recall_tui.errors import RecallError, UsageError
 from recall_tui.locations import Home
 from recall_tui.snapshots.model import NotFound, Operation, Snapshot, SnapshotStatus, Trigger
-from recall_tui.snapshots.notices import take_notices
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
@@ -131,10 +130,6 @@ class SnapshotQueries:
 
     def restoring(self) -> list[Store]:
         return [store for store in self.stores.all() if store.marker.exists()]
-
-    def take_notices(self) -> list[Notice]:
-        """What recoveries have to say, each only once."""
-        return self._from_all(take_notices, [])
 
     def close(self) -> None:
         self.stores.close()

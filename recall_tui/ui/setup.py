@@ -3,7 +3,7 @@
 from recall_tui.errors import Notice
 from recall_tui.language import tr
 from recall_tui.ui import wording
-from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.screens.dialogs import Note, YesOrNo
@@ -29,11 +29,14 @@ def check(app: BaseApp) -> None:
 
 
 def show_notices(app: BaseApp, title: str, notices: list[Notice] | tuple[Notice, ...]) -> None:
-    """In a dialog, since a toast may pass unread."""
+    """They go in a dialog, since a toast may pass unread. Closing it marks the stored ones as seen."""
+
+    def closed(_: object) -> None:
+        app.operations.run(app, lambda: app.context.inbox.mark_seen(notices), ignore, app.report)
+
     if notices:
-        app.push_screen(
-            Note(title, [paragraph(wording.translate_notice(notice), lead=("! ", "warn")) for notice in notices])
-        )
+        lines = [paragraph(wording.translate_notice(notice), lead=("! ", "warn")) for notice in notices]
+        app.push_screen(Note(title, lines), closed)
 
 
 def offer_bridge(app: BaseApp, *, broken: bool = False) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from textual.app import App
 
+from recall_tui import signals
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text
 from recall_tui.recall.editor import run_editor
@@ -30,14 +31,11 @@ class _ForgivingOutput(io.FileIO):
 def ending_gently(end: Callable[[], None]) -> Iterator[None]:
     """A hang-up or a request to terminate calls `end` instead of killing the process."""
     with ExitStack() as restore:
-        numbers = [signal.SIGTERM, signal.SIGINT]
         if sys.platform != "win32":
-            numbers.append(signal.SIGHUP)
             restore.callback(setattr, sys, "__stderr__", sys.__stderr__)
             output = io.BufferedWriter(_ForgivingOutput(2, "w", closefd=False))
             sys.__stderr__ = io.TextIOWrapper(output, "utf-8", "replace")  # type: ignore[misc]
-        for number in numbers:
-            restore.callback(signal.signal, number, signal.signal(number, lambda *_: end()))
+        restore.enter_context(signals.handled(signals.ENDING, lambda _: end()))
         yield
 
 
@@ -56,11 +54,9 @@ def edit_outside(app: App[Any], text: str, name: str) -> str:
 
 def _attempt_editor(path: Path) -> RecallError | None:
     """Returns its error, since `App.suspend` does not resume after one."""
-    previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is meant for the editor
     try:
-        run_editor(path)
+        with signals.shielded([signal.SIGINT]):  # Ctrl+C is meant for the editor.
+            run_editor(path)
     except RecallError as error:
         return error
-    finally:
-        signal.signal(signal.SIGINT, previous)
     return None

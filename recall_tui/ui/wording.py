@@ -1,6 +1,7 @@
 """How errors, amounts, times and names are put on the screen."""
 
 import os
+import re
 import time
 from datetime import date, datetime
 
@@ -11,19 +12,14 @@ from recall_tui.snapshots.model import Operation
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.text import Line
 
-# The core's hints name command-line flags; here, a key does the same.
-KEY_HINTS = {
-    "You can still recall its chat (`--scope chat`).": notice("You can still recall its chat."),
-    "Run `recall-tui install` and start DSH, or pass its address with --url.": notice(
-        "Press {install} to install it, then start DSH."
-    ),
-    "Upgrade recall-tui. Files can still be restored with `--scope files`.": notice(
-        "Upgrade recall-tui. Until then, press {files} to restore only the files."
-    ),
-    "Leave out `--scope chat`.": notice("Press {files} for the files."),
-    "Add `--scope files` to restore only its files.": notice("Press {files} for the files."),
-    "Choose `--outside revert` or `--outside keep`.": notice("Press {revert} to revert them, or {keep} to keep them."),
-    "Wait for it, or add `--stop` to end it.": notice("Wait for it, or press {stop} to stop it and go on."),
+# The TUI has its own next step for some errors, by their codes. Each placeholder names the action of a key.
+NEXT_STEPS = {
+    "bridge-missing": notice("Press {install} to install it, then start DSH."),
+    "unknown-behaviour": notice("Upgrade recall-tui. Until then, press {scope_files} to restore only the files."),
+    "no-chat": notice("Press {scope_files} for the files."),
+    "message-not-in-dsh": notice("Press {scope_files} for the files."),
+    "outside-changes": notice("Press {revert_outside} to revert them, or {keep_outside} to keep them."),
+    "still-working": notice("Wait for it, or press {stop_first} to stop it and go on."),
 }
 
 
@@ -31,13 +27,16 @@ def translate_notice(sentence: Notice) -> str:
     return tr(sentence.template, **sentence.values).strip()
 
 
+def next_step(code: str) -> str:
+    template = NEXT_STEPS[code].template
+    return tr(template, **{action: key_for(action) for action in re.findall(r"{(\w+)}", template)})
+
+
 def explain(error: RecallError) -> str:
-    hint = error.hint
-    if replacement := KEY_HINTS.get(hint.template):
-        actions = {"files": "scope_files", "revert": "revert_outside", "keep": "keep_outside", "stop": "stop_first"}
-        actions["install"] = "install"
-        hint = replacement._replace(values={name: key_for(action) for name, action in actions.items()})
-    return joined(translate_notice(error.problem), translate_notice(hint))
+    return joined(
+        translate_notice(error.problem),
+        next_step(error.code) if error.code in NEXT_STEPS else translate_notice(error.hint),
+    )
 
 
 def files(count: int) -> str:

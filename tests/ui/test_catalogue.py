@@ -64,7 +64,7 @@ def placeholders(template):
 @pytest.mark.parametrize("folder", sorted(language.LOCALES.iterdir()), ids=lambda folder: folder.name)
 def test_the_catalogue_has_exactly_the_sources_templates(folder):
     entries = [item for path in folder.iterdir() for item in tomllib.loads(path.read_text(encoding="utf-8")).items()]
-    catalogue, wanted = dict(entries), templates() - wording.KEY_HINTS.keys()
+    catalogue, wanted = dict(entries), templates()
     assert [english for english, count in Counter(english for english, _ in entries).items() if count > 1] == []
     assert sorted(wanted - catalogue.keys()) == []
     assert sorted(catalogue.keys() - wanted) == []
@@ -75,10 +75,9 @@ def test_every_reason_has_a_text_among_the_templates():
     assert REASON_TEXT.keys() == set(SkipReason)
 
 
-def test_hints_that_name_a_recalls_flags_are_replaced_by_keys():
+def test_only_the_command_line_names_a_recalls_flags():
     flags = ("--scope", "--outside", "--stop", "--yes", "--path")
-    assert {text for text in templates() if any(flag in text for flag in flags)} <= wording.KEY_HINTS.keys()
-    assert wording.KEY_HINTS.keys() <= templates()
+    assert {text for text in templates() if any(flag in text for flag in flags)} == set()
 
 
 def test_running_work_is_named_in_the_screens_language(offline):

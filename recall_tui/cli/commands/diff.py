@@ -6,6 +6,7 @@ import sys
 from recall_tui.cli import manifest, options
 from recall_tui.cli.output import Result
 from recall_tui.recall import changes, preview
+from recall_tui.recall.as_json import plan_data
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_target
 
@@ -23,6 +24,6 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     patch = changes.patch(context, target.workspace, plan.changes, binary=not for_people)
     if arguments.json or for_people:
         text = patch.decode(errors="surrogateescape")
-        return Result(manifest.as_data(plan) | {"patch": text}, text.expandtabs().split("\n")[:-1])
+        return Result(plan_data(plan) | {"patch": text}, text.expandtabs().split("\n")[:-1])
     sys.stdout.buffer.write(patch)
     return Result(None, ())

@@ -5,6 +5,7 @@ import argparse
 from recall_tui.cli import manifest, options
 from recall_tui.cli.output import Result
 from recall_tui.recall import preview
+from recall_tui.recall.as_json import plan_data
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_target
 
@@ -18,4 +19,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
     plan = preview.manifest(context, target, manifest.selection(arguments, target.workspace))
-    return Result(manifest.as_data(plan), manifest.as_lines(plan))
+    return Result(plan_data(plan), manifest.as_lines(plan))

@@ -1,13 +1,14 @@
 """`recall`: take files and conversation back to just before a message."""
 
 import argparse
-from functools import partial
+import os
+from functools import cache
 
 from recall_tui.cli import manifest, options
 from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
-from recall_tui.recall.preview import propose_recall
-from recall_tui.recall.targets import find_target
+from recall_tui.recall.flow import recall_goal
+from recall_tui.recall.targets import Target, find_target
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
-    target = find_target(context, arguments.target, arguments.session, ask_dsh=arguments.scope != "files")
-    propose = partial(propose_recall, context, target, arguments.scope)
-    return manifest.carry_out(context, arguments, target.workspace, propose)
+    @cache
+    def find(ask_dsh: bool) -> Target:
+        return find_target(context, arguments.target, arguments.session, ask_dsh=ask_dsh)
+
+    # Only `--path` needs the workspace before the flow has settled the scope.
+    workspace = find(False).workspace if arguments.paths else os.sep
+    goal = recall_goal(context, lambda choices: find(choices.scope != "files"))
+    return manifest.carry_out(context, arguments, workspace, goal)

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 
 from recall_tui.cli import options
 from recall_tui.cli.output import Result, ask, counted, moment, progress
@@ -26,8 +25,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command.set_defaults(action=action)
         options.add_common_options(command)
         command.add_argument("--workspace", metavar="DIR", type=options.path, help="only this workspace")
-        if name == "gc":
-            command.add_argument("--background", action="store_true", help="as the recorder runs it: gently")
         if name == "delete":
             command.add_argument("target", metavar="TARGET", nargs="?", help="a message id or a snapshot id")
             command.add_argument("--session", help="all of this session's")
@@ -54,10 +51,8 @@ def _usage(context: Context, arguments: argparse.Namespace) -> Result:
 
 
 def _gc(context: Context, arguments: argparse.Namespace) -> Result:
-    if arguments.background and sys.platform != "win32":
-        os.nice(10)
     with progress("Compacting workspace") as report:
-        freed = maintenance.gc(context, arguments.workspace, report, thorough=not arguments.background)
+        freed = maintenance.gc(context, arguments.workspace, report)
     return Result({"freed": freed}, [f"Freed {size(freed)}."])
 
 

@@ -2,12 +2,11 @@
 
 import argparse
 import os
-from functools import partial
 
 from recall_tui.cli import manifest, options
 from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
-from recall_tui.recall.preview import propose_undo
+from recall_tui.recall.flow import undo_goal
 from recall_tui.recall.targets import find_operation, latest_operation
 
 
@@ -19,5 +18,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     name = arguments.operation
     undone = latest_operation(context, os.getcwd()) if name is None else find_operation(context, name)
-    propose = partial(propose_undo, context, undone, arguments.scope)
-    return manifest.carry_out(context, arguments, undone.workspace, propose)
+    return manifest.carry_out(context, arguments, undone.workspace, undo_goal(context, undone))

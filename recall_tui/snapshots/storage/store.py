@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from recall_tui.errors import RecallError
 from recall_tui.files import sync_folder
 from recall_tui.snapshots.storage.catalog import Catalog
+from recall_tui.waiting import holding
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -91,7 +92,7 @@ class Store:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Held by whoever writes to the store or the workspace. The system frees it if its holder dies."""
-        with self._lock.acquire(poll_interval=0.005):
+        with holding(self._lock, self.workspace):
             yield
 
     @cached_property

@@ -64,11 +64,6 @@ class MessagesPane(LineList[int]):
     def announce_move(self) -> None:
         self._moved()
 
-    def lacks_snapshot(self, message: str) -> bool:
-        """False while that is not known yet."""
-        snapshot = self._snapshots.get(message)
-        return message in self._snapshots and (snapshot is None or snapshot.root is None)
-
     def start_over(self, session: Session, wanted: str = "") -> None:
         """For another session. The cursor will go to the message `wanted`, or else to the last."""
         self._folder, self._wanted, self.query_text = session.cwd, wanted, ""

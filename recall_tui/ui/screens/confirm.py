@@ -1,19 +1,17 @@
 """What a recall or an undo will do, and the user's word on it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from textual import on
 from textual.app import ComposeResult
 
-from recall_tui.errors import Notice, RecallError
+from recall_tui.errors import RecallError
 from recall_tui.language import tr
-from recall_tui.recall.activity import StillWorking, describe
-from recall_tui.recall.perform import Outcome, perform
+from recall_tui.recall.flow import Choices, Flow, Offer
+from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
-from recall_tui.snapshots.model import Change, Outside, PlanChanged, Selection
-from recall_tui.snapshots.paths import within
+from recall_tui.snapshots.model import Change, Outside, Selection
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
 from recall_tui.ui.background import LatestOnlyWorker
@@ -25,15 +23,25 @@ from recall_tui.ui.text import Line, Span, padded, paragraph
 from recall_tui.ui.widgets.bars import Bar
 from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
 
-Propose = Callable[[Scope, Selection], Proposal]
-FRAME_LINES = 5  # two borders, and the status line
+FRAME_LINES = 5  # The two borders and the status line take these.
 
 
 class ProposalView(NamedTuple):
-    proposal: Proposal
-    manifest: Manifest  # with the paths that the user took out
-    work: str  # what the session has running
+    """An offer with its rows, which are laid out off the event loop."""
+
+    offer: Offer
+    manifest: Manifest  # It includes the paths that the user took out.
     outside: int
+
+    @staticmethod
+    def of(offer: Offer) -> "ProposalView":
+        if (plan := offer.proposal.plan) is None:
+            return ProposalView(offer, Manifest(), 0)
+        changes = list(plan.changes)
+        if offer.unticked:
+            changes = sorted([*changes, *offer.unticked], key=lambda change: change.path)
+        manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint)
+        return ProposalView(offer, manifest, len(plan.outside))
 
 
 class ConfirmScreen(Dialog[Outcome]):
@@ -44,11 +52,9 @@ class ConfirmScreen(Dialog[Outcome]):
         self,
         title: str,
         subject: str,
-        propose: Propose,
+        flow: Flow,
         *,
-        scope: Scope = "both",
         without: Iterable[str] = (),
-        remark: str = "",
         seen: Sequence[Change] | None = None,
     ) -> None:
         """`seen` is the manifest that the user had on the screen before."""
@@ -56,11 +62,11 @@ class ConfirmScreen(Dialog[Outcome]):
         self.view: ProposalView | None = None
         self.list = ManifestList()
         self.list.without = set(without)
-        self._without: set[str] = set()  # of the latest proposal
-        self._subject, self._propose, self._remark, self._seen = subject, propose, remark, seen
-        self._scope: Scope = scope
+        self._without: set[str] = set()  # The latest proposal was asked for without these.
+        self._subject, self._flow, self._seen = subject, flow, seen
+        self._scope: Scope | None = None  # The first offer settles it.
         self._outside: Outside | None = None
-        self._problem = ""
+        self._problem = self._failure = ""
         self._confirmed_early = self._performing = False
         self._summary = Prose("summary", "fitted")
         self._choices = Prose("choices", "fitted", can_focus=False)
@@ -71,14 +77,14 @@ class ConfirmScreen(Dialog[Outcome]):
         yield from (self._summary, self.list, self._choices, self._status)
 
     def on_mount(self) -> None:
-        self.app.clear_notifications()  # an old one would cover the choices
+        self.app.clear_notifications()  # An old one would cover the choices.
         self._ask_again()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self._performing
 
     def advertises(self, action: str) -> bool:
-        running = bool(self.view and self.view.work)
+        running = bool(self.view and self.view.offer.work)
         shown = {"confirm": not running, "stop_first": running, "choose": False}
         shown |= dict.fromkeys(("revert_outside", "keep_outside"), self._outside_matters)
         return shown.get(action, True)
@@ -103,27 +109,26 @@ class ConfirmScreen(Dialog[Outcome]):
         self._set_outside("keep")
 
     def action_stop_first(self) -> None:
-        if self.view and self.view.work:
+        if self.view and self.view.offer.work:
             self.action_confirm(stop=True)
         else:
             self._warn(tr("This session has nothing running."))
 
     def action_confirm(self, stop: bool = False) -> None:
-        self._follow_selection()  # this key can overtake the news of a Space just before it
+        self._follow_selection()  # This key can overtake the event of a Space just before it.
         if self._worker.busy:
             self._confirmed_early = True
         elif self.view is None:
             self._warn(tr("This cannot go ahead, for the reason above."))
-        elif self.view.outside and self._outside is None:
-            revert, keep = key_for("revert_outside"), key_for("keep_outside")
-            self._warn(tr("Press {revert} to revert them, or {keep} to keep them.", revert=revert, keep=keep))
-        elif self.view.work and not stop:
-            self._warn(tr("Wait for it, or press {stop} to stop it and go on.", stop=key_for("stop_first")))
+        elif "outside" in self.view.offer.questions:
+            self._warn(wording.next_step("outside-changes"))
+        elif "stop" in self.view.offer.questions and not stop:
+            self._warn(wording.next_step("still-working"))
         else:
-            self._perform(self.view.proposal, stop)
+            self._perform(self.view.offer, stop)
 
     def _warn(self, reason: str) -> None:
-        """Not in a toast, which would cover the choices."""
+        """It goes in the status line, since a toast would cover the choices."""
         self._status.show([(reason, "bad")])
 
     def _set_scope(self, scope: Scope) -> None:
@@ -147,32 +152,18 @@ class ConfirmScreen(Dialog[Outcome]):
             self._ask_again()
 
     def _ask_again(self) -> None:
-        self._without = without = set(self.list.without)
-        context, scope = self.app.context, self._scope
-        selection = Selection(self._outside, without=tuple(sorted(without)))
-
-        def work() -> ProposalView:
-            proposal = self._propose(scope, selection)
-            running = wording.translate_notice(describe(context, proposal.running)) if proposal.running else ""
-            if (plan := proposal.plan) is None:
-                return ProposalView(proposal, Manifest(), running, 0)
-            changes = list(plan.changes)
-            if without and (whole := self._propose(scope, selection._replace(without=())).plan):
-                changes += [change for change in whole.changes if within(change.path, without)]
-                changes.sort(key=lambda change: change.path)
-            manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint)
-            return ProposalView(proposal, manifest, running, len(plan.outside))
-
+        self._without = set(self.list.without)
+        choices = Choices(self._scope, Selection(self._outside, without=tuple(sorted(self._without))))
         self._confirmed_early = False
-        self._worker.run(work, self._show_view, self._cannot)
+        self._worker.run(lambda: ProposalView.of(self._flow.propose(choices)), self._show_view, self._cannot)
         self._status.show_progress(tr("Checking…"))
         self._describe()
 
     def _show_view(self, view: ProposalView) -> None:
         known = set(self._warnings()) if self.view else set()
         seen, self._seen = self._seen, view.manifest.changes
-        self.view, self._problem = view, ""
-        go = "stop_first" if view.work else "confirm"
+        self.view, self._problem, self._scope = view, "", view.offer.choices.scope
+        go = "stop_first" if view.offer.work else "confirm"
         keys = [(key_for(go), "key"), (f" {tr(ACTIONS[go].label)}   ", ""), (key_for("back"), "key")]
         self._status.show([], [*keys, (f" {tr('Change nothing')} ", "")])
         self.list.set_placeholder(tr("No file changes."))
@@ -193,42 +184,52 @@ class ConfirmScreen(Dialog[Outcome]):
         self.list.show(Manifest())
         self._describe()
 
-    def _perform(self, proposal: Proposal, stop: bool) -> None:
-        progress = self._status.track(tr("Restoring…") if proposal.plan else tr("Working…"))
+    def _perform(self, offer: Offer, stop: bool) -> None:
+        progress = self._status.track(tr("Restoring…") if offer.proposal.plan else tr("Working…"))
         self._performing, self.list.can_toggle = True, False
-        work = partial(perform, self.app.context, proposal, stop=stop, progress=progress)
-        self.app.operations.run(self, work, self.close, self._failed)
+
+        def work() -> Outcome | ProposalView:
+            result = self._flow.confirm(offer, stop=stop, progress=progress)
+            return ProposalView.of(result) if isinstance(result, Offer) else result
+
+        self.app.operations.run(self, work, self._performed, self._failed)
+
+    def _performed(self, result: Outcome | ProposalView) -> None:
+        if isinstance(result, Outcome):
+            self.close(result)
+        else:
+            self._unlock("")
+            self._show_view(result)
 
     def _failed(self, error: RecallError) -> None:
-        self._status.rest()
-        self._performing, self.list.can_toggle, self._seen = False, True, None
-        if isinstance(error, PlanChanged):
-            self._outside = None  # it was chosen for other changes
-            self._remark = tr("The files changed after you saw the manifest. This is the new one: confirm again.")
-        else:
-            self._remark = "" if isinstance(error, StillWorking) else wording.explain(error)
+        self._unlock(wording.explain(error))
         self._ask_again()
 
+    def _unlock(self, failure: str) -> None:
+        self._status.rest()
+        self._performing, self.list.can_toggle, self._confirmed_early = False, True, False
+        self._seen, self._failure = None, failure
+
     def _warnings(self) -> list[str]:
-        warnings = [self._remark, self._problem]
+        warnings = [self._failure, self._problem]
         if self.view:
-            proposal = self.view.proposal
-            notices: tuple[Notice, ...] = (*proposal.notices, *(proposal.plan.notices if proposal.plan else ()))
+            offer, plan = self.view.offer, self.view.offer.proposal.plan
+            notices = (*offer.remarks, *offer.proposal.notices, *(plan.notices if plan else ()))
             warnings += map(wording.translate_notice, notices)
-            if self.view.work:
-                warnings.append(tr("This session is still working: {work}.", work=self.view.work))
+            if offer.work:
+                warnings.append(tr("This session is still working: {work}.", work=offer.work))
         return [warning for warning in warnings if warning]
 
     def _describe(self) -> None:
         summary = [paragraph(self._subject, "strong", ("▌ ", "info"))]
         summary += [paragraph(warning, "warn", ("! ", "warn")) for warning in self._warnings()]
         if self.view:
-            summary.append(paragraph(_chat_sentence(self.view.proposal), lead=_label(tr("Chat"))))
+            summary.append(paragraph(_chat_sentence(self.view.offer.proposal), lead=_label(tr("Chat"))))
         self._summary.show(summary)
 
-        plan = self.view and self.view.proposal.plan
+        plan = self.view and self.view.offer.proposal.plan
         title = tr("Changes {files}", files=wording.files(len(plan.changes))) if plan else tr("Files")
-        if self.view and self.view.outside:  # they may be scrolled out of sight
+        if self.view and self.view.outside:  # They may be scrolled out of sight.
             title += " · " + tr("{count:,} outside", count=self.view.outside)
         set_border_title(
             self.list, title, tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else ""
@@ -236,7 +237,11 @@ class ConfirmScreen(Dialog[Outcome]):
 
         scopes = {"both": tr("Files and chat"), "files": tr("Files only"), "chat": tr("Chat only")}
         choices = [
-            _options(tr("Scope"), {f"scope_{scope}": text for scope, text in scopes.items()}, f"scope_{self._scope}")
+            _options(
+                tr("Scope"),
+                {f"scope_{scope}": text for scope, text in scopes.items()},
+                f"scope_{self._scope or 'both'}",
+            )
         ]
         if self._outside_matters:
             options = {"revert_outside": tr("Revert them too"), "keep_outside": tr("Keep them")}
@@ -255,7 +260,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self.call_after_refresh(self._fit)
 
     def _fit(self) -> None:
-        """As tall as its content. In CSS alone, a manifest that may shrink also stretches the box."""
+        """The box is as tall as its content. In CSS alone, a manifest that may shrink also stretches the box."""
         width = self.box.size.width or self.app.size.width
         prose = sum(part.get_content_height(self.size, self.size, width) for part in (self._summary, self._choices))
         rows = len(self.list.rows) if self.view else len(self._seen or ())

@@ -6,11 +6,11 @@ from functools import partial
 from recall_tui.dsh.model import Session
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
-from recall_tui.recall import preview, targets
+from recall_tui.recall import targets
 from recall_tui.recall.drafts import Draft
+from recall_tui.recall.flow import Flow, recall_goal, undo_goal
 from recall_tui.recall.perform import Outcome
-from recall_tui.recall.preview import Proposal, Scope
-from recall_tui.snapshots.model import NotFound, Operation, Selection
+from recall_tui.snapshots.model import NotFound, Operation
 from recall_tui.ui import setup, wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker, ignore
@@ -53,22 +53,11 @@ class MainScreen(LiveScreen):
             self.app.warn(queued if self.messages.on_queued else tr("There is no message to recall."))
             return
 
-        def propose(scope: Scope, selection: Selection) -> Proposal:
-            return preview.propose_recall(self.context, selected.target(self.context), scope, selection)
-
-        scope: Scope = "both"
-        remark = ""
-        if not self.connection.online:
-            scope, remark = "files", tr("DSH is away, so only the files can go back.")
-        elif self.messages.lacks_snapshot(selected.message.id):
-            scope, remark = "chat", tr("This message has no snapshot, so only the chat can go back.")
         dialog = ConfirmScreen(
             tr("Recall message {number}", number=selected.message_index + 1),
             wording.first_words(selected.message, 140),
-            propose,
-            scope=scope,
+            Flow(self.context, recall_goal(self.context, lambda _: selected.target(self.context))),
             without=self.changes.list.without,
-            remark=remark,
             seen=self.changes.seen,
         )
         await self.app.push_screen(dialog, self._conclude)
@@ -84,7 +73,7 @@ class MainScreen(LiveScreen):
         if operation is not None:
             title = tr("Undo this recall") if operation.kind == "recall" else tr("Take this undo back")
             subject = f"{wording.timestamp(operation.time)}  {wording.operation_label(operation)[:120]}"
-            dialog = ConfirmScreen(title, subject, partial(preview.propose_undo, self.context, operation))
+            dialog = ConfirmScreen(title, subject, Flow(self.context, undo_goal(self.context, operation)))
             self.app.push_screen(dialog, self._conclude)
 
     def _conclude(self, outcome: Outcome | None) -> None:

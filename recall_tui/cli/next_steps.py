@@ -1,0 +1,16 @@
+"""The command line's own next step for some errors, by their codes. The others keep the one that they came with."""
+
+from recall_tui.errors import RecallError
+
+NEXT_STEPS = {
+    "no-snapshot": "You can still recall its chat (`--scope chat`).",
+    "no-chat": "Leave out `--scope chat`.",
+    "message-not-in-dsh": "Add `--scope files` to restore only its files.",
+    "outside-changes": "Choose `--outside revert` or `--outside keep`.",
+    "still-working": "Wait for it, or add `--stop` to end it.",
+    "unknown-behaviour": "Upgrade recall-tui. Files can still be restored with `--scope files`.",
+}
+
+
+def next_step(error: RecallError) -> str:
+    return NEXT_STEPS.get(error.code) or str(error.hint)

@@ -1,0 +1,31 @@
+"""Manifests and outcomes as JSON, which is the same for `--json` and for the recorder's replies."""
+
+from typing import Any
+
+from recall_tui.recall.perform import Outcome
+from recall_tui.recall.preview import Proposal
+from recall_tui.snapshots.model import Change, Plan
+
+
+def change_data(change: Change) -> dict[str, Any]:
+    return {"path": change.path, "action": change.action, "outside": change.outside}
+
+
+def plan_data(plan: Plan | None) -> dict[str, Any]:
+    changes, skipped = (plan.changes, plan.skipped) if plan else ((), ())
+    return {
+        "changes": list(map(change_data, changes)),
+        "skipped": [item._asdict() for item in skipped],
+        "notices": [str(notice) for notice in plan.notices] if plan else [],
+    }
+
+
+def outcome_data(proposal: Proposal, outcome: Outcome) -> dict[str, Any]:
+    operation, draft = outcome.operation, outcome.draft
+    data: dict[str, Any] = plan_data(outcome.plan) | {
+        "operation": operation.id,
+        "session": operation.new_session or None,
+        "draft": draft and {"text": draft.text, "images": [image.path for image in draft.images]},
+    }
+    data["notices"] += map(str, [*proposal.notices, *outcome.notices])
+    return data

@@ -1,0 +1,134 @@
+"""The one flow of every operation: propose, choose, confirm, and propose again if the plan no longer holds.
+
+A front end shows an `Offer`, changes the `Choices`, and confirms the offer that it showed. It decides nothing.
+A new kind of operation is a new `Goal`, and a new choice is a field of `Choices` or of its `Selection`.
+"""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from recall_tui.dsh.model import DshUnavailable
+from recall_tui.errors import Notice, RecallError, notice
+from recall_tui.recall import activity
+from recall_tui.recall.context import Context
+from recall_tui.recall.perform import Outcome, perform
+from recall_tui.recall.preview import NoSnapshot, NothingInScope, Proposal, Scope, propose_recall, propose_undo
+from recall_tui.recall.targets import Target
+from recall_tui.snapshots.model import Change, Operation, PlanChanged, Progress, Selection, no_progress
+from recall_tui.snapshots.paths import within
+
+Question = Literal["outside", "stop"]
+_NAMED_PATHS = 10
+
+
+class Choices(NamedTuple):
+    scope: Scope | None = None  # None stands for the widest that is possible.
+    selection: Selection = Selection()
+
+
+Goal = Callable[[Choices], Proposal]
+
+
+def recall_goal(context: Context, find: Callable[[Choices], Target]) -> Goal:
+    """The target is found anew for each proposal, since its snapshot or DSH may have appeared meanwhile."""
+    return lambda choices: propose_recall(context, find(choices), choices.scope or "both", choices.selection)
+
+
+def undo_goal(context: Context, undone: Operation) -> Goal:
+    return lambda choices: propose_undo(context, undone, choices.scope or "both", choices.selection)
+
+
+class Offer(NamedTuple):
+    """Everything that a front end shows before the user confirms."""
+
+    choices: Choices  # These are the choices in effect, so the scope is set.
+    proposal: Proposal
+    unticked: tuple[Change, ...] = ()  # The user took these rows out, and can put them back.
+    work: Notice | None = None  # This names what the session has running.
+    remarks: tuple[Notice, ...] = ()  # These say why the scope is narrower, or why the user is asked again.
+    refusal: RecallError | None = None  # The offer before this one was confirmed, and failed with this.
+    changed: tuple[str, ...] = ()  # These paths' rows differ from that offer's.
+
+    @property
+    def questions(self) -> list[Question]:
+        """What the user must still answer, in order. Confirming with `stop` answers the last."""
+        plan = self.proposal.plan
+        undecided = plan is not None and self.choices.selection.outside is None and bool(plan.outside)
+        asked: dict[Question, bool] = {"outside": undecided, "stop": bool(self.proposal.running)}
+        return [question for question, is_open in asked.items() if is_open]
+
+
+class Flow:
+    """One operation, from its first proposal to its outcome. Its calls block, and must not overlap."""
+
+    def __init__(self, context: Context, goal: Goal) -> None:
+        self._context, self._goal = context, goal
+        self._narrowed: dict[Scope | None, Notice] = {}
+
+    def propose(self, choices: Choices) -> Offer:
+        choices, proposal = (choices, self._goal(choices)) if choices.scope else self._widest(choices)
+        return Offer(
+            choices,
+            proposal,
+            self._unticked(choices) if proposal.plan else (),
+            activity.describe(self._context, proposal.running) if proposal.running else None,
+            (self._narrowed[choices.scope],) if choices.scope in self._narrowed else (),
+        )
+
+    def confirm(self, offer: Offer, *, stop: bool = False, progress: Progress = no_progress) -> Outcome | Offer:
+        """Carries out exactly this offer. If it no longer holds, nothing moves, and a new one has the same choices."""
+        try:
+            return perform(self._context, offer.proposal, stop=stop, progress=progress)
+        except activity.StillWorking as refusal:
+            return self.propose(offer.choices)._replace(refusal=refusal)
+        except PlanChanged as refusal:
+            again = self.propose(offer.choices)
+            changed = _changed_paths(offer.proposal, again.proposal)
+            return again._replace(remarks=(*again.remarks, _asked_again(changed)), refusal=refusal, changed=changed)
+
+    def confirm_unseen(self, offer: Offer, *, stop: bool, progress: Progress = no_progress) -> tuple[Offer, Outcome]:
+        """The user agreed without looking. Only the last writes of work that we stop excuse a changed plan."""
+        while isinstance(result := self.confirm(offer, stop=stop, progress=progress), Offer):
+            if result.refusal and not (stop and offer.proposal.running):
+                raise result.refusal
+            offer = result
+        return offer, result
+
+    def _widest(self, choices: Choices) -> tuple[Choices, Proposal]:
+        scope: Scope
+        try:
+            return choices._replace(scope="both"), self._goal(choices._replace(scope="both"))
+        except DshUnavailable as error:
+            first: RecallError = error
+            scope, remark = "files", notice("DSH is away, so only the files can go back.")
+        except NoSnapshot as error:
+            first = error
+            scope, remark = "chat", notice("This message has no snapshot, so only the chat can go back.")
+        choices = choices._replace(scope=scope)
+        try:
+            proposal = self._goal(choices)
+        except NothingInScope:
+            raise first from None
+        self._narrowed[scope] = remark
+        return choices, proposal
+
+    def _unticked(self, choices: Choices) -> tuple[Change, ...]:
+        if not (without := set(choices.selection.without)):
+            return ()
+        whole = self._goal(choices._replace(selection=choices.selection._replace(without=()))).plan
+        return tuple(change for change in whole.changes if within(change.path, without)) if whole else ()
+
+
+def _changed_paths(seen: Proposal, now: Proposal) -> tuple[str, ...]:
+    before, after = (set(proposal.plan.changes if proposal.plan else ()) for proposal in (seen, now))
+    return tuple(sorted({change.path for change in before ^ after}))
+
+
+def _asked_again(changed: tuple[str, ...]) -> Notice:
+    if not changed:
+        return notice("The files changed after you saw the manifest. This is the new one: confirm again.")
+    return notice(
+        "The files changed after you saw the manifest: {paths}. This is the new one: confirm again.",
+        paths=", ".join(changed[:_NAMED_PATHS])
+        + f" (+{len(changed) - _NAMED_PATHS:,})" * (len(changed) > _NAMED_PATHS),
+    )

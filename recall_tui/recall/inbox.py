@@ -1,0 +1,36 @@
+"""The stored notices of every workspace, on their way to a person."""
+
+import threading
+from collections.abc import Collection
+from contextlib import suppress
+
+from recall_tui.errors import Notice, RecallError
+from recall_tui.snapshots.notices import mark_seen, unseen_notices
+from recall_tui.snapshots.storage.locator import StoreLocator
+
+
+class Inbox:
+    """One workspace's damaged catalog hides no other's notices."""
+
+    def __init__(self, stores: StoreLocator) -> None:
+        self._stores = stores
+        self._handed_out: list[Notice] = []
+        self._mutex = threading.Lock()
+
+    def new(self) -> list[Notice]:
+        """This process gets each notice once. Every later one gets it again, until somebody calls `mark_seen`."""
+        found: list[Notice] = []
+        with self._mutex:
+            for store in self._stores.all():
+                with suppress(RecallError):
+                    found += [item for item in unseen_notices(store) if item not in self._handed_out]
+            self._handed_out += found
+        return found
+
+    def mark_seen(self, notices: Collection[Notice]) -> None:
+        """A front end calls this once it has shown them. Notices that were never stored may be among them."""
+        with self._mutex:
+            for store in self._stores.all() if notices else ():
+                with suppress(RecallError, OSError):  # At worst they are shown again.
+                    mark_seen(store, notices)
+            self._handed_out = [item for item in self._handed_out if item not in notices]
