@@ -3,12 +3,12 @@
 import argparse
 import importlib
 import os
-import re
 import sys
 from types import ModuleType
 from typing import NoReturn
 
 from recall_tui import __version__
+from recall_tui.cli.bugs import report_bugs
 from recall_tui.cli.options import add_common_options
 
 COMMANDS = {
@@ -33,15 +33,19 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """It repeats a misplaced word, which may be the login URL."""
-        super().error(re.sub(r"token=[^\s']+", "token=...", message))
+        """argparse repeats a misplaced word, which may be the login URL."""
+        from recall_tui.log import without_tokens
+
+        super().error(without_tokens(message))
 
 
 def main() -> int:
-    if sys.getfilesystemencoding() != "utf-8":  # file names pass between our processes, whatever their locales
+    # File names pass between our processes, so all of them must use one encoding, whatever their locales.
+    if sys.getfilesystemencoding() != "utf-8":
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     words = sys.argv[1:]
     name = next((w for n, w in enumerate(words) if not w.startswith("-") and words[n - 1 : n] != ["--url"]), None)
+    report_bugs(f"`{name}`" if name in COMMANDS else "the TUI")
     command = importlib.import_module(f"recall_tui.cli.commands.{name}") if name in COMMANDS else None
     arguments = _parser(name, command).parse_args(words, argparse.Namespace(json=False, url=None))
 
@@ -51,7 +55,7 @@ def main() -> int:
         return run(command or importlib.import_module("recall_tui.cli.commands.tui"), arguments)
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as in `recall-tui diff ... | head`
+    except BrokenPipeError:  # The reader has left, as in `recall-tui diff ... | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
 

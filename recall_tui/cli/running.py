@@ -31,6 +31,7 @@ def run(command: ModuleType, arguments: argparse.Namespace) -> int:
                     _report_mistakes(context, command, arguments)
                 result: Result = command.run(context, arguments)
         except RecallError as error:
+            _log_if_caused(command, error)
             tell(f"recall-tui: {error.problem}".rstrip(), *filter(None, [next_step(error)]))
             return error.exit_code
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -39,6 +40,14 @@ def run(command: ModuleType, arguments: argparse.Namespace) -> int:
         else:
             print("".join(f"{plain(line)}\n" for line in result.lines), end="", flush=True)
         return result.exit_code
+
+
+def _log_if_caused(command: ModuleType, error: RecallError) -> None:
+    """A refusal or a wrong request says all that there is to know. An error from below has a stack worth keeping."""
+    if error.__cause__ is not None:
+        from recall_tui import log
+
+        log.failure(Home.from_environment(), f"`{command.__name__.rpartition('.')[2]}`", error)
 
 
 def _report_mistakes(context: Context, command: ModuleType, arguments: argparse.Namespace) -> None:

@@ -4,21 +4,28 @@ import os
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from recall_tui import log
 from recall_tui.dsh import install, presence
 from recall_tui.dsh.model import DshUnavailable
-from recall_tui.errors import RecallError, explained
+from recall_tui.errors import Notice, RecallError, explained
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
 from recall_tui.snapshots import error_log, git
 
 Verdict = Literal["ok", "note", "problem"]
-Check = Callable[[Context], tuple[Verdict, str]]
+# A plain string goes into bug reports as it is. What quotes anything but a path must be a `Notice` or an error.
+Outcome = tuple[Verdict, str | Notice | list[RecallError]]
+Check = Callable[[Context], Outcome]
 
 
 class Finding(NamedTuple):
     check: str
     verdict: Verdict
     text: str
+    shareable_text: str
+
+    def line(self, *, shareable: bool = False) -> str:
+        return f"{self.verdict:9}{self.check:11}{self.shareable_text if shareable else self.text}"
 
 
 def examine(context: Context, **more_checks: Check) -> list[Finding]:
@@ -32,28 +39,38 @@ def examine(context: Context, **more_checks: Check) -> list[Finding]:
         "stores": _stores,
         "snapshots": _failures,
     }
-    findings = []
-    for name, check in (checks | more_checks).items():
-        try:
-            with explained():
-                findings.append(Finding(name, *check(context)))
-        except RecallError as error:
-            findings.append(Finding(name, "problem", str(error)))
-    return findings
+    return [_finding(name, *_run(name, check, context)) for name, check in (checks | more_checks).items()]
 
 
-def _git(context: Context) -> tuple[Verdict, str]:
+def _run(name: str, check: Check, context: Context) -> Outcome:
+    try:
+        with explained():
+            return check(context)
+    except RecallError as error:
+        return "problem", [error]
+    except Exception as error:  # A bug in one check must not take the report away.
+        return "problem", [log.unexpected(context.home, f"the check of {name}", error)]
+
+
+def _finding(name: str, verdict: Verdict, text: str | Notice | list[RecallError]) -> Finding:
+    if isinstance(text, str):
+        return Finding(name, verdict, text, text)
+    sentences: list[Notice | RecallError] = [text] if isinstance(text, Notice) else [*text]
+    return Finding(name, verdict, " ".join(map(str, sentences)), " ".join(map(log.outline, sentences)))
+
+
+def _git(context: Context) -> Outcome:
     return "ok", ".".join(map(str, git.version()))
 
 
-def _settings(context: Context) -> tuple[Verdict, str]:
+def _settings(context: Context) -> Outcome:
     folders = [os.path.expanduser("~"), *(store.workspace for store in context.queries.stores.all())]
     if mistakes := find_mistakes(context, folders):
-        return "problem", " ".join(map(str, mistakes))
+        return "problem", mistakes
     return "ok", str(context.home.config)
 
 
-def _bridge(context: Context) -> tuple[Verdict, str]:
+def _bridge(context: Context) -> Outcome:
     state = install.state(context.home)
     if state != "current":
         what = {"missing": "Not installed", "outdated": "From another recall-tui or Python", "broken": "Incomplete"}
@@ -63,26 +80,27 @@ def _bridge(context: Context) -> tuple[Verdict, str]:
     return "ok", f"Installed in {context.home.dsh}"
 
 
-def _dsh(context: Context) -> tuple[Verdict, str]:
+def _dsh(context: Context) -> Outcome:
     try:
         client = context.client()
     except DshUnavailable as error:
-        return "problem" if context.url or presence.bridges(context.home) else "note", str(error)
+        return "problem" if context.url or presence.bridges(context.home) else "note", [error]
     return "ok", f"{client.version} at {client.address}"
 
 
-def _recorder(context: Context) -> tuple[Verdict, str]:
+def _recorder(context: Context) -> Outcome:
     if not presence.bridges(context.home):
         return "note", "It starts with DSH."
     if context.engine.is_shared():
         return "ok", "Running"
     for bridge in presence.bridges(context.home):
         if bridge.problem:
-            return "problem", f"It has stopped: {bridge.problem}. Run `recall-tui install`, then restart DSH."
+            stopped = "It has stopped: {cause}. Run `recall-tui install`, then restart DSH."
+            return "problem", Notice(stopped, {"cause": bridge.problem})
     return "note", "It cannot be reached, so commands scan for themselves."
 
 
-def _stores(context: Context) -> tuple[Verdict, str]:
+def _stores(context: Context) -> Outcome:
     stores = context.queries.stores.all()
     if locked := [str(store.folder) for store in stores if not store.is_writable()]:
         return "problem", f"These cannot be written, so their snapshots are out of reach: {', '.join(locked)}"
@@ -92,7 +110,8 @@ def _stores(context: Context) -> tuple[Verdict, str]:
     return "ok", f"{count} snapshots of {len(stores)} workspaces in {context.home.stores}"
 
 
-def _failures(context: Context) -> tuple[Verdict, str]:
+def _failures(context: Context) -> Outcome:
     if errors := error_log.recent(context.home):
-        return "note", f"The last failure, in {errors[0].folder or 'the recorder'}: {errors[0].error}"
+        values = {"folder": errors[0].folder or "the recorder", "error": errors[0].error}
+        return "note", Notice("The last failure, in {folder}: {error}", values)
     return "ok", "No failures"

@@ -4,7 +4,9 @@ import gc
 import sys
 from contextlib import suppress
 
-from recall_tui import settings
+from rich.console import RenderableType
+
+from recall_tui import log, settings
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
@@ -32,6 +34,7 @@ class RecallApp(BaseApp, inherit_bindings=False):
         self.animation_level = "none"
         self._end: LoopCallback[None] | None = None
         self._quit_question: YesOrNo | None = None
+        self._bugs: list[Exception] = []
         self._problems = self.apply(settings.load(context.home))
 
     def get_default_screen(self) -> View[None]:
@@ -76,8 +79,24 @@ class RecallApp(BaseApp, inherit_bindings=False):
         self._end(None)
 
     def finish(self) -> list[RecallError]:
-        """Once the screen is gone: see the draft saved and a restore completed. Returns what failed unseen."""
-        return [error for queue in (self.draft_writes, self.requests, self.operations) for error in queue.finish()]
+        """Once the screen is gone, wait for the draft's save and any restore. Return the failures that nobody saw."""
+        unseen = [error for queue in (self.draft_writes, self.requests, self.operations) for error in queue.finish()]
+        return [self._explained(error) for error in dict.fromkeys([*self._bugs[:1], *unseen])]
+
+    def _explained(self, error: Exception) -> RecallError:
+        return error if isinstance(error, RecallError) else log.unexpected(self.context.home, "the TUI", error)
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual has no public hook for an unhandled exception."""
+        self._bugs.append(error)
+        super()._handle_exception(error)
+
+    def _fatal_error(self) -> None:
+        self.panic()
+
+    def panic(self, *renderables: RenderableType) -> None:
+        """Textual would print the local variables, among them the login token. `finish` reports the bug instead."""
+        super().panic()
 
 
 def run(context: Context, folder: str) -> int:

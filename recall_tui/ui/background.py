@@ -4,17 +4,15 @@ import asyncio
 import contextvars
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
-from rich.text import Text
 from textual.message_pump import MessagePump
 
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, explained
 
 T = TypeVar("T")
 Failed = Callable[[RecallError], object]
@@ -96,7 +94,7 @@ class LatestOnlyWorker:
 
         def start() -> None:
             if self._wanted is ticket:
-                self._queue(lambda: relay(_attempt(self._owner, work, done, failed)))
+                self._queue(lambda: relay(_attempt(work, done, failed)))
 
         relay = LoopCallback(self._owner, finish)
         if delay:
@@ -139,7 +137,7 @@ class SerialWorker:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1)
         self._last: Future[None] | None = None
-        self._unseen: list[RecallError] = []
+        self._unseen: list[Exception] = []
 
     @property
     def busy(self) -> bool:
@@ -151,17 +149,18 @@ class SerialWorker:
             failed(error)
 
         relay: LoopCallback[Callable[[], object]] = LoopCallback(owner, lambda show: show())
-        self._last = self._thread.submit(lambda: relay(_attempt(owner, partial(self._noting, work), done, seen)))
+        self._last = self._thread.submit(lambda: relay(_attempt(partial(self._noting, work), done, seen)))
 
-    def finish(self) -> list[RecallError]:
+    def finish(self) -> list[Exception]:
         """After the app has ended: wait for the rest, and return the failures that nobody saw."""
         self._thread.shutdown()
         return self._unseen
 
     def _noting(self, work: Callable[[], T]) -> T:
         try:
-            return work()
-        except RecallError as error:
+            with explained():
+                return work()
+        except Exception as error:
             self._unseen.append(error)
             raise
 
@@ -170,13 +169,16 @@ def ignore(_: object) -> None:
     """For a result that nothing shows."""
 
 
-def _attempt(
-    owner: MessagePump, work: Callable[[], T], done: Callable[[T], object], failed: Failed
-) -> Callable[[], Any]:
+def _attempt(work: Callable[[], T], done: Callable[[T], object], failed: Failed) -> Callable[[], object]:
+    """Do the work, and return what the event loop has to do next."""
     try:
-        return partial(done, work())
+        with explained():
+            return partial(done, work())
     except RecallError as error:
         return partial(failed, error)
-    except Exception:  # a fault of ours; Textual's own report would print local variables, the login token among them
-        report = Text(traceback.format_exc())
-        return lambda: owner.app.exit(return_code=1, message=report)
+    except Exception as bug:
+        return partial(_raise, bug)
+
+
+def _raise(bug: Exception) -> NoReturn:
+    raise bug

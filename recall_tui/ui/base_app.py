@@ -4,7 +4,7 @@ from textual.app import App
 from textual.notifications import SeverityLevel
 from textual.theme import Theme
 
-from recall_tui import language
+from recall_tui import language, log
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
@@ -57,6 +57,8 @@ class BaseApp(App[None], inherit_bindings=False):
         self.inform(reason, "warning")
 
     def report(self, error: RecallError) -> None:
+        if error.__cause__ is not None:
+            log.failure(self.context.home, "an action in the TUI", error)
         self._toast(wording.explain(error), "error")
 
     def _toast(self, text: str, severity: SeverityLevel) -> None:

@@ -17,7 +17,7 @@ class Health(NamedTuple):
     in_workspace: bool = False
     recording: bool | None = None  # None until known
     problem: str = ""  # why the recorder stopped
-    mistakes: tuple[str, ...] = ()  # in the settings and the exclusion files
+    warnings: tuple[str, ...] = ()
 
 
 def check_health(context: Context, workspace: str) -> Health:

@@ -4,23 +4,29 @@ import argparse
 
 from recall_tui import settings
 from recall_tui.cli.output import Result
+from recall_tui.recall import bug_report
 from recall_tui.recall.context import Context
-from recall_tui.recall.doctor import Verdict, examine
+from recall_tui.recall.doctor import Outcome, examine
 
 REPORTS_MISTAKES = True
 
 
+def configure(parser: argparse.ArgumentParser) -> None:
+    summary = "print what a bug report needs, with no token, message text or file content"
+    parser.add_argument("--report", action="store_true", help=summary)
+
+
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     findings = examine(context, screen=_screen)
+    if arguments.report:
+        report = bug_report.sections(context, findings)
+        return Result(report, [line for title, lines in report.items() for line in (f"## {title}", *lines, "")])
     healthy = all(finding.verdict != "problem" for finding in findings)
-    return Result(
-        {"ok": healthy, "checks": [finding._asdict() for finding in findings]},
-        (f"{finding.verdict:9}{finding.check:11}{finding.text}" for finding in findings),
-        0 if healthy else 1,
-    )
+    checks = [{"check": finding.check, "verdict": finding.verdict, "text": finding.text} for finding in findings]
+    return Result({"ok": healthy, "checks": checks}, [finding.line() for finding in findings], 0 if healthy else 1)
 
 
-def _screen(context: Context) -> tuple[Verdict, str]:
+def _screen(context: Context) -> Outcome:
     from recall_tui.ui import keymap, themes
 
     chosen = settings.load(context.home)

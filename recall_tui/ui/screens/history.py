@@ -26,7 +26,7 @@ class HistoryScreen(Page[Operation]):
         self.list: LineList[Operation] = LineList(draw=self._draw)
         self._workspace = workspace
         self._everywhere = False
-        self._undone: set[str] = set()
+        self._states: dict[str, str] = {}
         self._worker = LatestOnlyWorker(self)
 
     def content(self) -> ComposeResult:
@@ -56,7 +56,7 @@ class HistoryScreen(Page[Operation]):
         self._worker.run(partial(self.app.context.queries.operations, folder), self._show, self.app.report)
 
     def _show(self, operations: list[Operation]) -> None:
-        self._undone = {row.target for row in operations if row.kind == "undo" and row.state == "done"}
+        self._states = _states(operations)
         self.list.set_placeholder(tr("Nothing has been recalled yet."))
         self.list.set_rows(operations, 0)
 
@@ -64,8 +64,21 @@ class HistoryScreen(Page[Operation]):
         kind = (padded(tr("recall"), 7), "info") if operation.kind == "recall" else (padded(tr("undo"), 7), "accent")
         left = [(f" {wording.timestamp(operation.time)}  ", "muted"), kind]
         left += [(f"{os.path.basename(operation.workspace)}  " * self._everywhere, "title")]
-        states = {"pending": tr("under way"), "rolled back": tr("rolled back")}
-        state = states.get(operation.state) or (tr("undone") if operation.id in self._undone else "")
+        state = self._states[operation.id]
         moved = [wording.files(operation.changed)] * bool(operation.before) + [tr("chat")] * bool(operation.new_session)
         right = [(f" {state}", "warn"), (f"  {' + '.join(moved)}  {wording.short_id(operation.id)}", "muted")]
         return spread([*left, (wording.operation_label(operation), "")], right, width)
+
+
+def _states(newest_first: list[Operation]) -> dict[str, str]:
+    """Return each operation's state in words. An undo counts only while it has not been undone itself."""
+    states = {}
+    undone, redone = set[str](), set[str]()
+    for operation in newest_first:
+        if operation.state != "done":
+            states[operation.id] = tr("rolled back") if operation.state == "rolled back" else tr("under way")
+            continue
+        states[operation.id] = tr("undone") if operation.id in undone else tr("redone") * (operation.id in redone)
+        if operation.kind == "undo":
+            (redone if operation.id in undone else undone).add(operation.target)
+    return states

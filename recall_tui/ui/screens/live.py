@@ -11,7 +11,7 @@ from recall_tui.recall import browse
 from recall_tui.recall.context import Context
 from recall_tui.recall.drafts import Draft
 from recall_tui.ui import wording
-from recall_tui.ui.background import CoalescedCallback, LatestOnlyWorker, ignore
+from recall_tui.ui.background import CoalescedCallback, LatestOnlyWorker
 from recall_tui.ui.connection import DshConnection
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.changes import ChangesPane, SelectedMessage
@@ -124,7 +124,7 @@ class LiveScreen(Workbench):
             problems.append(wording.explain(self.connection.problem))
         elif cause := self._health.problem:
             problems.append(tr("The recorder stopped: {cause} Run `recall-tui doctor`.", cause=cause))
-        self.banner.show_problems([*problems, *self._health.mistakes])
+        self.banner.show_problems([*problems, *self._health.warnings])
 
     def _show_transcript(self, transcript: Transcript) -> None:
         before = self.messages.transcript
@@ -178,7 +178,11 @@ class LiveScreen(Workbench):
     def _poll(self) -> None:
         workspace = self.workspace
         if not self._polling.busy:
-            self._polling.run(lambda: check_health(self.context, workspace), self._polled, ignore)
+            self._polling.run(lambda: check_health(self.context, workspace), self._polled, self._poll_failed)
+
+    def _poll_failed(self, error: RecallError) -> None:
+        failure = tr("Cannot tell whether snapshots are being taken. {cause}", cause=wording.explain(error))
+        self._polled(Health(self._health.revision, warnings=(failure,)))
 
     def _polled(self, health: Health) -> None:
         before, self._health = self._health, health
