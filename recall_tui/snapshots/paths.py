@@ -1,7 +1,8 @@
 """How paths relate to each other."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
+from typing import AnyStr
 
 
 def canonical(folder: str) -> str:
@@ -18,15 +19,22 @@ def overlap(one: str, other: str) -> bool:
     return contains(one, other) or contains(other, one)
 
 
-def parent_of(path: str) -> str:
-    """Of a workspace path; the workspace itself is ""."""
-    return path.rpartition("/")[0]
+def parent_of(path: AnyStr) -> AnyStr:
+    """Takes a path in the workspace. The workspace itself is the empty path."""
+    return path.rpartition("/" if isinstance(path, str) else b"/")[0]
 
 
-def ancestors(path: str) -> Iterator[str]:
-    """Nearest first, without the workspace itself."""
+def ancestors(path: AnyStr) -> Iterator[AnyStr]:
+    """Yields the folders above a path, nearest first, without the workspace itself."""
     while path := parent_of(path):
         yield path
+
+
+def with_ancestors(paths: Collection[AnyStr]) -> set[AnyStr]:
+    found = set(paths)
+    for folder in {parent_of(path) for path in found}:
+        found.update([folder], ancestors(folder))
+    return {path for path in found if path}
 
 
 def within(path: str, places: Container[str]) -> bool:
