@@ -117,7 +117,7 @@ class Git:
             process = git.cmd.safer_popen(
                 command,
                 env=inherited | _IN_ENGLISH | self._env,
-                cwd=self._folder if os.access(self._folder, os.X_OK) else None,
+                cwd=self._folder if os.path.isdir(self._folder) and os.access(self._folder, os.X_OK) else None,
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,

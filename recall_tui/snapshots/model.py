@@ -56,12 +56,13 @@ class SkipReason(StrEnum):
     TOO_LARGE = "too large"
     UNREADABLE = "unreadable"
     SPECIAL = "not a regular file"
-    PROTECTED = "protected"  # `.git`, and DSH's home
+    PROTECTED = "protected"  # This is version control's own data, or DSH's home.
     READ_ONLY = "read-only folder"
     BLOCKED = "something that stays is in the way"
     UNKNOWN = "the web plugin may have skipped it"
     KEPT = "outside change kept"
     CONFLICT = "conflicts with an outside change"
+    MOUNT_POINT = "mount point"
     NO_LINKS = "links cannot be made here"
     CHANGING = "keeps changing"
     IN_USE = "in use"

@@ -2,58 +2,88 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
-from recall_tui.snapshots.git import Git, GitError
+from recall_tui.snapshots import version_control
+from recall_tui.snapshots.git import Git
+from recall_tui.snapshots.paths import with_ancestors
 from recall_tui.snapshots.stamps import FileStamps
+
+_FALSE = (b"false", b"no", b"off", b"0", b"")
+_LONGEST_POINTER = 8192
+
+
+class IgnoreConfig(NamedTuple):
+    excludes_file: Path
+    ignore_case: bool
+    sources: list[Path]  # A change to one of these files may change the above. They need not exist.
 
 
 def enclosing(folder: Path) -> Path | None:
-    """The top of the repository that the folder is in."""
+    """Returns the top of the repository that the folder is in."""
     return next((top for top in (folder, *folder.parents) if os.path.lexists(f"{top}/.git")), None)
 
 
+def ignore_config(git: Git, top: Path) -> IgnoreConfig:
+    """git runs at the top of the work tree, so a relative `core.excludesFile` starts from `top`."""
+    xdg = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git"
+    excludes_file, ignore_case = xdg / "ignore", False
+    sources = {Path(os.environ.get("GIT_CONFIG_GLOBAL", Path.home() / ".gitconfig")), xdg / "config"}
+    fields = git.attempt("config", "--list", "--show-origin", "-z")[1].split(b"\0")
+    for origin, setting in zip(fields[::2], fields[1::2], strict=False):
+        source = top / os.fsdecode(origin.removeprefix(b"file:"))
+        sources.add(source)
+        key, has_value, value = setting.partition(b"\n")
+        if key == b"core.excludesfile":
+            excludes_file = top / os.path.expanduser(os.fsdecode(value) or os.devnull)
+        elif key == b"core.ignorecase":
+            ignore_case = not has_value or value.lower() not in _FALSE
+        elif key.startswith((b"include.", b"includeif.")) and key.endswith(b".path"):
+            sources.add(source.parent / os.path.expanduser(os.fsdecode(value)))
+    return IgnoreConfig(excludes_file, ignore_case, list(sources))
+
+
 def global_ignore_file(git: Git) -> Path:
-    configured = git.attempt("config", "-z", "--path", "--get", "core.excludesFile")[1].rstrip(b"\0")
-    return Path(os.fsdecode(configured)) if configured else _xdg_folder() / "ignore"
+    return ignore_config(git, Path()).excludes_file
 
 
-def global_config_files() -> list[Path]:
-    return [Path(os.environ.get("GIT_CONFIG_GLOBAL", Path.home() / ".gitconfig")), _xdg_folder() / "config"]
+def git_directories(top: Path) -> tuple[Path, Path]:
+    """Returns the work tree's own git directory, and the one that it shares with the other worktrees."""
+    own = _follow(top / ".git", b"gitdir: ") or top / ".git"
+    return own, _follow(own / "commondir", b"") or own
 
 
 class Repository:
     """A broken one has no head and tracks nothing; its files are captured all the same."""
 
     def __init__(self, top: Path, folder: Path | None = None) -> None:
-        """`folder` is the part of it that lies in the workspace, if not all."""
+        """`folder` is the part of it that lies in the workspace, if not all of it does."""
         self.top = top
         self.git = Git(top / ".git", top, user_config=True)
         self._prefix = (
             b"" if folder in (None, top) else os.fsencode(Path(str(folder)).relative_to(top).as_posix() + "/")
         )
-        try:
-            own, shared = os.fsdecode(self.git.run("rev-parse", "--git-dir", "--git-common-dir")).splitlines()
-        except (GitError, ValueError):
-            own = shared = ".git"
-        self._own, self.shared = top / own, top / shared
+        self.own, self.shared = git_directories(top)
         self._head: tuple[FileStamps, str] | None = None
         self._tracked: tuple[FileStamps, bytes, set[bytes]] | None = None
 
-    def ignores_case(self) -> bool:
-        return self.git.attempt("config", "--bool", "core.ignoreCase")[1].strip() == b"true"
+    def is_valid(self) -> bool:
+        """git takes a folder whose `.git` leads to no repository for an ordinary folder."""
+        shared = version_control.on_disk(os.fsencode(self.shared))
+        return os.path.isfile(self.own / "HEAD") and version_control.is_git_directory(shared)
 
     def head(self) -> str:
         if self._head is None or self._head[0].changed():
             branch = os.fsdecode(self.git.attempt("symbolic-ref", "-q", "HEAD")[1]).strip() or "HEAD"
             refs = [self.shared / name for name in (branch, "packed-refs", "reftable/tables.list")]
-            sources = FileStamps([self._own / "HEAD", *refs])
+            sources = FileStamps([self.own / "HEAD", *refs])
             self._head = sources, self.git.attempt("rev-parse", "-q", "--verify", "HEAD")[1].decode().strip()
         return self._head[1]
 
     def tracked(self) -> set[bytes]:
-        """Tracked files and the folders that lead to them. The same object for as long as they are the same."""
+        """Returns the tracked files and the folders above them, as the same object for as long as they are the same."""
         if self._tracked is None or self._tracked[0].changed():
-            sources = FileStamps([self._own / "index"])
+            sources = FileStamps([self.own / "index"])
             part = ["--", os.fsdecode(b":(literal)" + self._prefix)] if self._prefix else []
             listing = self.git.attempt("ls-files", "-z", *part)[1] if self.top.is_dir() else b""
             if self._tracked is not None and self._tracked[1] == listing:
@@ -64,12 +94,13 @@ class Repository:
         return self._tracked[2]
 
 
-def with_ancestors(paths: set[bytes]) -> set[bytes]:
-    found, level = set(paths), paths
-    while level := {path.rpartition(b"/")[0] for path in level} - found:
-        found |= level
-    return found - {b""}
-
-
-def _xdg_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git"
+def _follow(pointer: Path, lead: bytes) -> Path | None:
+    """Returns the folder that a `.git` or `commondir` file names."""
+    if not os.path.isfile(pointer):
+        return None
+    try:
+        with open(pointer, "rb") as file:
+            text = file.read(_LONGEST_POINTER).partition(b"\0")[0].rstrip(b"\r\n")
+    except OSError:
+        return None
+    return pointer.parent / os.fsdecode(text[len(lead) :]) if text.startswith(lead) and text != lead else None

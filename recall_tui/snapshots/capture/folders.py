@@ -1,8 +1,9 @@
 """One folder of the workspace, as the recorder keeps it in memory."""
 
 import marshal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
+from recall_tui.snapshots.capture.verdicts import Included
 from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.stamps import MODE, Stamp
 from recall_tui.snapshots.storage import trees
@@ -14,8 +15,8 @@ class Folder:
     """Keeps its git tree as ready-made rows, so that storing a change costs one join."""
 
     __slots__ = (
-        "_below", "_notes", "_notes_stale", "_rows", "_sorted", "brought_in", "depth", "files", "folders", "gone",
-        "ignore_rules", "left", "listed", "mode", "name", "notes", "parent", "path", "tree",
+        "_below", "_notes", "_notes_stale", "_rows", "_sorted", "depth", "files", "folders", "gone", "ignore_rules",
+        "included", "left", "listed", "mode", "name", "notes", "parent", "path", "scan_order", "tree",
     )  # fmt: skip
 
     def __init__(self, parent: "Folder | None", name: bytes) -> None:
@@ -24,7 +25,10 @@ class Folder:
         self.depth: int = parent.depth + 1 if parent else 0
         self.mode = 0
         self.gone = False
-        self.brought_in = False  # git ignores it, and the user wants it all the same
+        self.included = Included.ORDINARY
+        # A scan goes level by level through one repository after another, as each needs a git process of its own.
+        repository = b"" if parent is None else parent.path if b".git" in parent.left else parent.scan_order[0]
+        self.scan_order: tuple[bytes, int] = repository, self.depth
         self.listed: Stamp | None = None  # This was its own stamp when it was last listed.
         self.ignore_rules = b""  # Its `.gitignore` held this when its entries were judged.
         self.files: dict[bytes, Stamp] = {}  # Links count as files.
@@ -57,6 +61,15 @@ class Folder:
     def leave_out(self, name: bytes, reason: SkipReason, is_folder: bool) -> None:
         self.left[name] = reason, is_folder
         self._note(name, reason.encode())
+
+    def note_volumes(self, before: Iterable[bytes], volumes: Mapping[bytes, bytes]) -> bool:
+        """The top folder notes which volume is mounted at which path. Returns whether that has changed."""
+        for path in {*before, *volumes}:
+            self._note(trees.VOLUME + path, volumes.get(path))
+        return self._notes_stale
+
+    def noted_volumes(self) -> list[bytes]:
+        return [name.removeprefix(trees.VOLUME) for name in self._notes if name.startswith(trees.VOLUME)]
 
     def remove(self, name: bytes) -> None:
         self.files.pop(name, None)

@@ -12,6 +12,7 @@ from recall_tui.snapshots.capture.read_pool import ReadPool
 from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.capture.scan import Found, Scan
 from recall_tui.snapshots.capture.tree import FolderTree
+from recall_tui.snapshots.capture.volumes import Volumes
 from recall_tui.snapshots.model import Entry, Progress, Skipped, no_progress
 from recall_tui.snapshots.stamps import MODE, SIZE, is_trusted, stamp_of
 from recall_tui.snapshots.storage.objects import Objects
@@ -35,6 +36,7 @@ class LiveTree:
     ) -> None:
         self.rules = rules
         self._tree = FolderTree(workspace, cache, self._folder_dropped)
+        self._volumes = Volumes(self._tree)
         self._objects = objects
         self._watched = watched and watch.available()
         self._watcher: watch.Watcher[Folder] | None = None
@@ -52,22 +54,24 @@ class LiveTree:
         """Store what has changed in `pack`, and return the whole workspace's entry."""
         status = os.stat(self._tree.prefix)
         self.root.mode = status.st_mode
+        remounted = self._volumes.update()
         changed = self._drain((status.st_dev, status.st_ino))
         scan = Scan(self._tree, self.rules, self._watcher)
         again = self.rules.update({os.fsencode(path) for path in options.pinned})
-        whole = changed is None or again is None or options.scan
+        whole = changed is None or again is None or remounted or options.scan
         if whole:
             scan.whole(self.root, judge=again is None)
         for folder, names in (changed or {}).items():
             scan.names(folder, names)
-        for folder, name in [] if whole else self._tree.unwatchable():
+        for folder, name in [] if whole else self._tree.unwatchable() + self._volumes.mounted_files():
             scan.names(folder, [name])
         for path in again or ():
             self._schedule(scan, path)
         with ReadPool(pack) as readers:
             self._read_files(scan, pack, readers, options, progress)
+            self._volumes.note()
             self._tree.store(pack, self._objects)  # The workers finish their packs meanwhile.
-        if scan.new_links and not whole:
+        if (scan.new_links and not whole) or self.rules.is_outdated or self._volumes.changed_during_scan():
             return self.refresh(pack, options._replace(scan=True), progress)
         return Entry("folder", stat.S_IMODE(status.st_mode), self.root.tree, self.root.notes)
 
@@ -110,7 +114,11 @@ class LiveTree:
         if self._watcher is not None and self._watcher.blind:
             self._watcher.close()  # Other programs can make better use of its watches.
             self._watcher, self._watched = None, False
-        changed = self._watcher.drain() if self._watcher is not None else None
+        changed = None
+        if self._watcher is not None:
+            changed, closed = self._watcher.drain()
+            # Only the first write to a mapped page moves the timestamps, so a file that was open for writing is read.
+            self._tree.distrust(closed)
         if self._watcher is None and self._watched:
             try:
                 self._watcher = watch.Watcher()

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from recall_tui.snapshots.git import Git, Process, failure
 
-_LIFETIME = 10_000  # paths; git keeps memory for each one
-_PIPE_BYTES = 4000  # what a pipe takes everywhere without a reader
+_LIFETIME = 10_000  # git keeps memory for each path that it is asked about, so it is restarted after this many.
+_PIPE_BYTES = 4000  # On every system, a pipe takes this much without a reader.
 
 
 class Match(NamedTuple):
-    line: int  # counted from 0
+    line: int  # Lines are counted from 0.
     negated: bool
 
 
@@ -30,19 +30,19 @@ class Matcher:
         self._asked = 0
 
     def match(self, paths: Sequence[bytes], prefix: bytes = b"") -> list[Match | None]:
-        """The deciding pattern for each path."""
+        """Returns the deciding pattern for each path."""
         if not paths:
             return []
         if self._process is not None and not self._process.alive:
             self.close()
         process = self._process or self._start()
-        lead = b"./" + prefix  # so that a leading colon is no pathspec magic
+        lead = b"./" + prefix  # Without this, git would read a leading colon as pathspec magic.
         question = lead + (b"\0" + lead).join(paths) + b"\0"
         if len(question) <= _PIPE_BYTES:
             _feed(process, question)
         else:
             threading.Thread(target=_feed, args=(process, question), daemon=True).start()
-        answer, missing = [], 4 * len(paths)  # source, line, pattern and path for each
+        answer, missing = [], 4 * len(paths)  # git answers with source, line, pattern and path for each.
         while missing:
             if not (chunk := process.output.read1(1 << 16)):  # type: ignore[attr-defined]
                 self._process = None
@@ -103,6 +103,6 @@ def takes_out(match: Match | None) -> bool:
 
 
 def _feed(process: Process, question: bytes) -> None:
-    with suppress(OSError, ValueError):  # git has died, which the reader reports
+    with suppress(OSError, ValueError):  # git has died, which the reader reports.
         process.input.write(question)
         process.input.flush()

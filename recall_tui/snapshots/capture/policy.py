@@ -10,6 +10,7 @@ from recall_tui.locations import Home
 from recall_tui.snapshots.paths import contains
 from recall_tui.snapshots.storage.locator import home_folder
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.version_control import is_reserved_name
 
 MAX_DEPTH = 200
 PLUGIN_FOLDER = "dsh-recall-snapshots"
@@ -21,14 +22,14 @@ class Unsuitable(Refused):
 
 class Policy(NamedTuple):
     base_exclusions: tuple[str, ...]
-    exclusions: tuple[str, ...]  # with the base ones, in rising order of rank
+    exclusions: tuple[str, ...]  # These start with the base ones, and a later one outranks an earlier.
     max_file_bytes: int
     max_files: int
     max_bytes: int
 
 
 def plugin_folders(home: Home, workspace: str) -> list[Path]:
-    """Everywhere that the web plugin keeps stores and an `exclude.txt`; the one we share with it comes last."""
+    """Returns where the web plugin keeps stores and an `exclude.txt`. The one that we share with it comes last."""
     bases = [Path.home(), Path.home() / ".dsh"]
     folders = [Path(workspace, f".{PLUGIN_FOLDER}"), *(base / PLUGIN_FOLDER for base in bases if base != home.dsh)]
     return [*folders, home.exclusions.parent]
@@ -75,7 +76,7 @@ def _with_consequence(mistake: RecallError, *, has_copy: bool) -> RecallError:
 
 
 def pattern_lines(text: str) -> list[str]:
-    """One for each line. Like the web plugin and unlike git, blanks around a pattern do not count unless escaped."""
+    """Returns one for each line. As in the web plugin and unlike in git, unescaped blanks around it do not count."""
     return [line.lstrip() if line.endswith("\\ ") else line.strip() for line in text.split("\n")]
 
 
@@ -87,9 +88,9 @@ def check_workspace(home: Home, workspace: str) -> None:
             folder=workspace,
         )
     own = contains(str(home.root), workspace) or workspace == os.path.realpath(home.dsh)
-    if own or ".git" in Path(workspace).parts:
+    if own or any(is_reserved_name(os.fsencode(name)) for name in Path(workspace).parts):
         raise Unsuitable(
-            "{folder} belongs to DSH or to git, and is never touched.",
+            "{folder} belongs to DSH or to version control, and is never touched.",
             "Work in a project's own folder.",
             folder=workspace,
         )

@@ -1,26 +1,27 @@
 """One pass over what may have changed in the workspace. It goes level by level, so git is asked in batches."""
 
 import os
-import re
 import stat
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from recall_tui.errors import Refused
 from recall_tui.snapshots.capture.folders import Folder
+from recall_tui.snapshots.capture.ignore_files import read_gitignore
 from recall_tui.snapshots.capture.policy import MAX_DEPTH
-from recall_tui.snapshots.capture.rules import BROUGHT_IN, Rules, Verdict, read_rules
+from recall_tui.snapshots.capture.protection import OURS, has_protected_name, holds_repository
+from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.capture.tree import FolderTree
+from recall_tui.snapshots.capture.verdicts import Included, Verdict
 from recall_tui.snapshots.capture.watch import Watcher
 from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
+from recall_tui.snapshots.version_control import LAYOUT_NAMES
 
-_OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12}(-spare)?)?")  # These are our fallback store and staging folders.
-_JUDGED_OUT = (SkipReason.IGNORED, SkipReason.EXCLUDED, SkipReason.PROTECTED)
+_JUDGED_OUT = (SkipReason.IGNORED, SkipReason.EXCLUDED)
 
 
 class Found(NamedTuple):
@@ -46,7 +47,7 @@ _WHOLE = _Visit(whole=True)
 class Scan:
     def __init__(self, tree: FolderTree, rules: Rules, watcher: Watcher[Folder] | None) -> None:
         self._tree, self._rules, self._watcher = tree, rules, watcher
-        self._levels: dict[int, dict[Folder, _Visit]] = defaultdict(lambda: defaultdict(_Visit))
+        self._levels: dict[tuple[bytes, int], dict[Folder, _Visit]] = defaultdict(lambda: defaultdict(_Visit))
         self._new_folders: list[Found] = []
         self._new_files: list[Found] = []
         self._added = 0
@@ -56,17 +57,17 @@ class Scan:
         self.new_links = False  # A file has gained a second name, and no event tells which is the first.
 
     def names(self, folder: Folder, names: Iterable[bytes], *, judge: bool = False) -> None:
-        visit = self._levels[folder.depth][folder]
+        visit = self._levels[folder.scan_order][folder]
         (visit.judge if judge else visit.names).update(names)
 
     def whole(self, folder: Folder, *, judge: bool = False) -> None:
-        visit = self._levels[folder.depth][folder]
+        visit = self._levels[folder.scan_order][folder]
         visit.whole = True
         visit.judge_whole |= judge
 
     def run(self) -> Iterator[Found]:
         """Yields the files and links to read."""
-        self._only_comparing = self._watcher is None and list(self._levels) == [0]
+        self._only_comparing = self._watcher is None and list(self._levels) == [self._tree.root.scan_order]
         while self._levels:
             for folder, visit in self._levels.pop(min(self._levels)).items():
                 if not folder.gone:
@@ -83,9 +84,12 @@ class Scan:
         names = self._list(folder, location) if visit.whole else visit.names | visit.judge
         if folder.gone:
             return
+        if folder.parent and not LAYOUT_NAMES.isdisjoint(names) and holds_repository(location, folder.mode, 0):
+            self._tree.leave_out(folder.parent, folder.name, SkipReason.PROTECTED, True)
+            return
         if b".gitignore" in names or (visit.whole and (folder.ignore_rules or is_new)):
             self._check_ignore_file(folder, visit, location if b".gitignore" in names else None, is_new)
-        if folder.parent is not None and (b".git" in names or self._rules.is_nested(folder.path)):
+        if folder.parent is not None and (b".git" in names or self._rules.git.is_nested(folder.path)):
             self._check_repository(folder, visit, location)
         if visit.whole and isinstance(names, set):  # The checks above found that its rules have changed.
             names = self._list(folder, location)
@@ -119,10 +123,7 @@ class Scan:
 
     def _check_ignore_file(self, folder: Folder, visit: _Visit, location: bytes | None, is_new: bool) -> None:
         """`location` is None if the folder has no such file."""
-        path = location + b".gitignore" if location else b""
-        rules = read_rules(path) if path else b""
-        if path and not rules and Path(os.fsdecode(path)).is_fifo():
-            raise Refused("{path} is a pipe, on which git would wait for ever.", "Remove it.", path=os.fsdecode(path))
+        rules = read_gitignore(location + b".gitignore") if location else b""
         if rules != folder.ignore_rules or is_new:
             if (rules or folder.ignore_rules or folder.parent is None or self._rules.has_dropped_rules) and (
                 not self._ignore_files_reloaded
@@ -134,8 +135,8 @@ class Scan:
 
     def _check_repository(self, folder: Folder, visit: _Visit, location: bytes) -> None:
         present = os.access(location + b".git", os.F_OK)
-        if present != self._rules.is_nested(folder.path):
-            self._rules.set_nested(folder.path, present)
+        if present != self._rules.git.is_nested(folder.path):
+            self._rules.git.set_nested(folder.path, present)
             visit.whole = visit.judge_whole = True
 
     def _list(self, folder: Folder, location: bytes) -> list[bytes]:
@@ -163,61 +164,62 @@ class Scan:
     def _examine(self, found: Found, visit: _Visit) -> None:
         folder, name = found.folder, found.name
         is_folder = stat.S_ISDIR(found.mode)
-        if name.startswith(b"."):
-            ours = _OURS.fullmatch(name)
-            if ours and folder.parent is None:  # Further down it needs a note, or its folder would seem empty.
-                return
-            if ours or name.lower() == b".git":
+        if has_protected_name(name):
+            # What is ours needs a note only further down, where its folder would otherwise seem empty.
+            if folder.parent or not OURS.fullmatch(name):
                 self._tree.leave_out(folder, name, SkipReason.PROTECTED, is_folder)
-                return
+            return
+        reason, was_folder = folder.left.get(name, (None, None))
+        if reason is SkipReason.PROTECTED and was_folder == is_folder and self._is_still_protected(found):
+            return
         if not visit.judge_whole and name not in visit.judge:
             if name in (folder.folders if is_folder else folder.files):
                 self._take_in(found, look_inside=True)
                 return
-            reason, was_folder = folder.left.get(name, (None, None))
             if reason in _JUDGED_OUT and was_folder == is_folder:
                 return
         (self._new_folders if is_folder else self._new_files).append(found)
         if is_folder and name in folder.folders and (visit.whole or name in visit.names):
             self.whole(folder.folders[name], judge=visit.judge_whole)
 
+    def _is_still_protected(self, found: Found) -> bool:
+        path = found.folder.path + found.name
+        return self._rules.is_protected(path) or holds_repository(self._tree.prefix + path, found.mode, found.size)
+
     def _judge_new(self) -> None:
         folders, files, self._new_folders, self._new_files = self._new_folders, self._new_files, [], []
         if not folders and not files:
             return
         for found, verdict in self._verdicts(folders, files):
-            if found.folder.brought_in and verdict in (SkipReason.IGNORED, None):
-                verdict = BROUGHT_IN
             if isinstance(verdict, SkipReason):
                 self.new_links |= found.linked and found.name not in found.folder.left
                 self._tree.leave_out(found.folder, found.name, verdict, stat.S_ISDIR(found.mode))
             else:
                 self._take_in(found, look_inside=False)
-                self._inherit(found, verdict)
+                self._pass_down(found, verdict)
 
     def _verdicts(self, folders: list[Found], files: list[Found], retries: int = 5) -> list[tuple[Found, Verdict]]:
         try:
-            verdicts = self._rules.judge(*([f.folder.path + f.name for f in some] for some in (folders, files)))
-        except GitError:  # A folder may just have become a link, and git refuses a path below one.
+            asked = ({f.folder.path + f.name: f.folder.included for f in some} for some in (folders, files))
+            verdicts = self._rules.judge(*asked)
+        except GitError:  # A folder may just have gone or become a link, and git refuses paths below it.
             if not retries:
                 raise
             return self._verdicts(self._still_there(folders), self._still_there(files), retries - 1)
         return list(zip(folders + files, verdicts, strict=True))
 
     def _still_there(self, found: list[Found]) -> list[Found]:
-        locations = {item.folder: self._tree.prefix + item.folder.path for item in found}
-        lost = {
-            folder for folder, location in locations.items() if os.path.realpath(location) != os.path.normpath(location)
-        }
+        lost = {folder for folder in {item.folder for item in found} if not _is_real(self._tree.prefix + folder.path)}
         for item in found:
             if item.folder in lost:
                 self._tree.vanished(item.folder, item.name)
         return [item for item in found if item.folder not in lost]
 
-    def _inherit(self, found: Found, verdict: Verdict) -> None:
+    def _pass_down(self, found: Found, verdict: Included) -> None:
+        """The verdicts in a folder start from its own, so they are out of date when that changes."""
         child = found.folder.folders.get(found.name)
-        if child is not None and child.brought_in != (verdict == BROUGHT_IN):
-            child.brought_in = verdict == BROUGHT_IN
+        if child is not None and child.included is not verdict:
+            child.included = verdict
             self.whole(child, judge=True)
 
     def _take_in(self, found: Found, *, look_inside: bool) -> None:
@@ -236,6 +238,8 @@ class Scan:
                 self.whole(child)
         elif not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
             self._tree.leave_out(folder, name, SkipReason.SPECIAL, False)
+        elif holds_repository(self._tree.prefix + folder.path + name, mode, size):
+            self._tree.leave_out(folder, name, SkipReason.PROTECTED, False)
         elif size > self._rules.policy.max_file_bytes and stat.S_ISREG(mode):
             self._tree.leave_out(folder, name, SkipReason.TOO_LARGE, False)
         else:
@@ -247,6 +251,10 @@ class Scan:
                 self._added += 1
                 if self._added > self._rules.policy.max_files:
                     self._tree.check_limits(self._rules.policy, self._added, 0)
+
+
+def _is_real(folder: bytes) -> bool:
+    return os.path.isdir(folder) and os.path.realpath(folder) == os.path.normpath(folder)
 
 
 def _mode(status: os.stat_result) -> int:

@@ -1,14 +1,15 @@
 """The folders in memory, and the bookkeeping that every change to them needs."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 
 from recall_tui.errors import Refused
 from recall_tui.snapshots.capture.databases import SIDE_SUFFIXES
 from recall_tui.snapshots.capture.folders import Folder
 from recall_tui.snapshots.capture.policy import Policy
+from recall_tui.snapshots.capture.protection import has_protected_name
 from recall_tui.snapshots.model import Skipped, SkipReason
-from recall_tui.snapshots.stamps import INODE, SIZE, UNTRUSTED, Stamp, is_trusted
+from recall_tui.snapshots.stamps import INODE, SIZE, UNTRUSTED, Stamp, distrusted, is_trusted
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 
@@ -28,11 +29,15 @@ class FolderTree:
         self._on_drop = on_drop
         self._dirty: set[Folder] = set()
         self._missed: set[tuple[Folder, bytes]] = set()
+        self._repositories: set[tuple[Folder, bytes]] = set()  # These folders are protected for what they hold.
         if cache:
             self.root.load(cache)
-            self._missed = {(f, n) for f in self.root.walk() for n, (why, _) in f.left.items() if why in _MISSED}
+            for folder in self.root.walk():
+                for name in folder.left:
+                    self._index_left_out(folder, name)
         else:
             self._dirty.add(self.root)
+        self._volumes = self.root.noted_volumes()
         sizes = [stamp[SIZE] for folder in self.root.walk() for stamp in folder.files.values()]
         self._files, self._bytes = len(sizes), sum(sizes)
 
@@ -44,7 +49,30 @@ class FolderTree:
 
     def unwatchable(self) -> list[tuple[Folder, bytes]]:
         """These entries can change without an event in their folder, so every refresh looks at them."""
-        return [*self.linked, *self._missed]
+        return [*self.linked, *self._missed, *self._repositories]
+
+    def find(self, path: bytes) -> tuple[Folder, bytes] | None:
+        """Returns the folder and name of a file or folder that is in the tree."""
+        *above, name = path.split(b"/")
+        folder = self.root
+        for step in above:
+            if step not in folder.folders:
+                return None
+            folder = folder.folders[step]
+        return (folder, name) if name in folder.files or name in folder.folders else None
+
+    def distrust(self, entries: Collection[tuple[Folder, bytes]]) -> None:
+        """Has these files read again whatever their stamps say, under their other names too."""
+        files = {(folder, name) for folder, name in entries if name in folder.files}
+        if inodes := {folder.files[name][INODE] for folder, name in files & self.linked}:
+            files |= {(folder, name) for folder, name in self.linked if folder.files[name][INODE] in inodes}
+        for folder, name in files:
+            folder.files[name] = distrusted(folder.files[name])
+
+    def note_volumes(self, volumes: Mapping[bytes, bytes]) -> None:
+        if self.root.note_volumes(self._volumes, volumes):
+            self._dirty.add(self.root)
+        self._volumes = list(volumes)
 
     def is_linked(self, folder: Folder, name: bytes, stamp: Stamp) -> bool:
         """Tells whether we already knew that this very file has other names."""
@@ -81,8 +109,7 @@ class FolderTree:
             self.remove(folder, name)
             folder.leave_out(name, reason, is_folder)
             self._dirty.add(folder)
-            if reason in _MISSED:
-                self._missed.add((folder, name))
+            self._index_left_out(folder, name)
 
     def remove(self, folder: Folder, name: bytes) -> None:
         if name in folder.folders:
@@ -141,6 +168,13 @@ class FolderTree:
         self._dirty.update(folders)
         self.removed.clear()
 
+    def _index_left_out(self, folder: Folder, name: bytes) -> None:
+        reason, is_folder = folder.left[name]
+        if reason in _MISSED:
+            self._missed.add((folder, name))
+        elif reason is SkipReason.PROTECTED and is_folder and not has_protected_name(name):
+            self._repositories.add((folder, name))
+
     def _drop(self, folder: Folder) -> None:
         folder.gone = True
         self.unsaved.add(folder)
@@ -155,6 +189,7 @@ class FolderTree:
     def _uncount(self, folder: Folder, name: bytes) -> None:
         self._note_side_file(folder, name)
         self._missed.discard((folder, name))
+        self._repositories.discard((folder, name))
         self.linked.discard((folder, name))
         if (stamp := folder.files.get(name)) is not None:
             self._files -= 1

@@ -4,13 +4,11 @@ import errno
 import os
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Generic, TypeVar
 
-Key = TypeVar("Key")
+from recall_tui.snapshots import mounts
 
-# On any other, such as NFS, SMB, 9p or FUSE, a change can come from elsewhere and raise no event.
-_LOCAL = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "tmpfs", "overlay"}
+Key = TypeVar("Key")
 
 
 def available() -> bool:
@@ -29,18 +27,20 @@ class Watcher(Generic[Key]):
             | flags.CLOSE_WRITE | flags.MOVE_SELF | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
         )  # fmt: skip
         self._inotify = INotify()
-        self._keys: dict[int, Key] = {}
+        self._keys: dict[int, set[Key]] = {}  # A folder that is bound twice has one watch and two keys.
         self._watches: dict[Key, int] = {}
-        self._devices: set[int] = set()
-        self.blind = False  # some folder cannot be watched, so only scans will do
+        self._checked: set[tuple[mounts.MountTable, int]] = set()  # These devices are known to be local.
+        self.blind = False  # Some folder cannot be watched, so only scans will do.
 
     def add(self, key: Key, path: bytes, device: int) -> None:
         """Call it before listing the folder."""
         if self.blind:
             return
-        if device not in self._devices:
-            self._devices.add(device)
-            self.blind = _file_system(os.fsdecode(path)) not in _LOCAL
+        table = mounts.latest_table()
+        if (table, device) not in self._checked:
+            self._checked = {known for known in self._checked if known[0] is table} | {(table, device)}
+            mount = table.holding(path)
+            self.blind = mount is None or not mount.is_local
         try:
             watch = self._inotify.add_watch(path, self._mask)
         except OSError as error:
@@ -49,31 +49,33 @@ class Watcher(Generic[Key]):
             return
         if self._watches.get(key) != watch:
             self.remove(key)
-        self._keys[watch], self._watches[key] = key, watch
+        self._keys.setdefault(watch, set()).add(key)
+        self._watches[key] = watch
 
     def remove(self, key: Key) -> None:
         watch = self._watches.pop(key, None)
-        if watch is not None and self._keys.get(watch) is key:  # a moved folder keeps its watch under a new key
+        if watch is None:
+            return
+        self._keys[watch].discard(key)
+        if not self._keys[watch]:  # A folder that has moved keeps its watch under a new key.
             del self._keys[watch]
             with suppress(OSError):
                 self._inotify.rm_watch(watch)
 
-    def drain(self) -> dict[Key, set[bytes]] | None:
-        """The names that may have changed in each folder (an empty one for the folder itself), or None if any may."""
+    def drain(self) -> tuple[dict[Key, set[bytes]] | None, set[tuple[Key, bytes]]]:
+        """Returns the names that may have changed in each folder, or None if any may have, and the files that were
+        closed after writing. An empty name stands for the folder itself."""
         changed: dict[Key, set[bytes]] = {}
-        for watch, mask, _, name in self._inotify.read(timeout=0):  # one read takes all that is queued
-            if mask & (self._flags.Q_OVERFLOW | self._flags.UNMOUNT):
-                return None
-            if (key := self._keys.get(watch)) is not None:
+        closed: set[tuple[Key, bytes]] = set()
+        incomplete, close = int(self._flags.Q_OVERFLOW | self._flags.UNMOUNT), int(self._flags.CLOSE_WRITE)
+        seen = 0
+        for watch, mask, _, name in self._inotify.read(timeout=0):  # One read takes all that is queued.
+            seen |= mask
+            for key in self._keys.get(watch, ()):
                 changed.setdefault(key, set()).add(os.fsencode(name))
-        return changed
+                if mask & close:
+                    closed.add((key, os.fsencode(name)))
+        return None if seen & incomplete else changed, closed
 
     def close(self) -> None:
         self._inotify.close()
-
-
-def _file_system(path: str) -> str:
-    import psutil
-
-    mounts = [mount for mount in psutil.disk_partitions(all=True) if Path(path).is_relative_to(mount.mountpoint)]
-    return max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""

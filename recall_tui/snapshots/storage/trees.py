@@ -2,7 +2,8 @@
 
 A folder is a plain git tree. What git cannot hold is in a second, sparse tree of notes: its blob `notes` has
 `name NUL value NUL` for each entry whose permission bits are not git's (the value is octal) or that was left out
-(the value is the reason), and `_name` is the notes tree of the subfolder `name`.
+(the value is the reason), and `_name` is the notes tree of the subfolder `name`. The top folder's notes tree may
+also have a blob `volumes`, with `path NUL id NUL` for each mount point.
 """
 
 import os
@@ -20,6 +21,7 @@ _PLAIN = {
     b"120000": Entry("link"),
     b"40000": Entry("folder", 0o755),
 }
+VOLUME = b"/"  # Among a folder's notes, this leads the path of a mount point. No name can start with it.
 _PROTECTED = Entry("skipped", reason=SkipReason.PROTECTED)
 
 
@@ -41,9 +43,10 @@ def mode_note(status_mode: int) -> bytes | None:
 
 def write_notes(pack: PackWriter, notes: Mapping[bytes, bytes], below: Mapping[bytes, bytes]) -> bytes:
     rows = [folder_row(b"_" + name, below[name]) for name in sorted(below, key=lambda name: name + b"/")]
-    if notes:
-        blob = pack.add(BLOB, b"".join(b"%s\0%s\0" % note for note in sorted(notes.items())))
-        rows.append(file_row(b"notes", stat.S_IFREG, blob))
+    blobs: dict[bytes, list[bytes]] = {b"notes": [], b"volumes": []}
+    for name, note in sorted(notes.items()):
+        blobs[b"volumes" if name.startswith(VOLUME) else b"notes"].append(b"%s\0%s\0" % (name.lstrip(VOLUME), note))
+    rows += [file_row(name, stat.S_IFREG, pack.add(BLOB, b"".join(parts))) for name, parts in blobs.items() if parts]
     return pack.add(TREE, b"".join(rows)) if rows else b""
 
 
@@ -94,12 +97,17 @@ class Listing:
     def differing(self, other: "Listing") -> set[bytes]:
         names = {name for name, _ in self._rows.items() ^ other._rows.items()}
         if self._below is not other._below:
-            names.update(name[1:] for name, _ in self._below.items() ^ other._below.items() if name != b"notes")
+            names.update(name[1:] for name, _ in self._below.items() ^ other._below.items() if name[:1] == b"_")
             names.update(name for name, _ in self.notes().items() ^ other.notes().items())
         return names
 
+    def volumes(self) -> dict[str, bytes]:
+        """Tells which volume was mounted at which path. Only the top folder knows."""
+        found = self._objects.notes(self._below[b"volumes"][-20:]) if b"volumes" in self._below else {}
+        return {os.fsdecode(path): volume for path, volume in found.items()}
+
     def with_notes(self) -> list[bytes]:
-        return [name[1:] for name in self._below if name != b"notes"]
+        return [name[1:] for name in self._below if name[:1] == b"_"]
 
 
 class Tree:
@@ -121,6 +129,9 @@ class Tree:
                 return above
             self._listings[parent] = Listing(self._objects, above)
         return self._listings[parent].get(os.fsencode(name))
+
+    def volumes(self) -> dict[str, bytes]:
+        return Listing(self._objects, self.root).volumes()
 
     def children(self, path: str) -> list[str]:
         return [_join(path, name) for name in Listing(self._objects, self.get(path)).names()]
