@@ -15,6 +15,7 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.UNKNOWN: notice("the web plugin may have skipped it"),
     SkipReason.KEPT: notice("outside change kept"),
     SkipReason.CONFLICT: notice("conflicts with an outside change"),
+    SkipReason.MOUNT_POINT: notice("mount point"),
     SkipReason.NO_LINKS: notice("links cannot be made here"),
     SkipReason.CHANGING: notice("keeps changing"),
     SkipReason.IN_USE: notice("open in another program"),
