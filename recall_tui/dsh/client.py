@@ -101,6 +101,21 @@ class Client:
         return [item for dialect in self._processes.all(strict=True) for item in activity.activity(dialect)]
 
     @_raises_dsh_error
+    def schedules(self) -> list[Activity]:
+        found = (schedule for dialect in self._processes.all(strict=True) for schedule in dialect.schedules())
+        return [Activity("schedule", schedule.session, "", schedule.title) for schedule in found]
+
+    @_raises_dsh_error
+    def delete_schedules(self, session: str) -> None:
+        """Every process has its own copy of the schedules, and would deliver it."""
+        for dialect in self._processes.all(strict=True):
+            dialect.delete_schedules(session)
+
+    @_raises_dsh_error
+    def pause_goal(self, session: str) -> None:
+        self.dialect_for(session).run_command(session, "/goal pause")
+
+    @_raises_dsh_error
     def cut_before(self, session: str, message: str) -> Cut:
         """Find the cut without changing anything."""
         dialect = self.dialect_for(session)

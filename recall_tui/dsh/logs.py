@@ -1,5 +1,6 @@
 """What DSH's home says of its sessions, without asking DSH."""
 
+import json
 import os
 
 from recall_tui.locations import Home
@@ -13,6 +14,16 @@ def sessions_on_disk(home: Home) -> set[str]:
         return {name for folder in folders for name in os.listdir(folder) if _has_log(os.path.join(folder, name))}
     except OSError:
         return set()
+
+
+def schedules_on_disk(home: Home, session: str) -> list[str]:
+    """Return the titles of the session's active schedules, as far as DSH's default storage has them."""
+    try:
+        tasks = json.loads((home.dsh / "storages" / "schedule.json").read_bytes())["tables"]["tasks"].values()
+        own = [task for task in tasks if task["sessionId"] == session and task.get("status", "active") == "active"]
+        return [str(task["record"]["title"]) for task in own]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return []
 
 
 def _has_log(folder: str) -> bool:

@@ -95,9 +95,9 @@ class Cut(NamedTuple):
 class Activity(NamedTuple):
     """Something that may write to a folder."""
 
-    kind: Literal["turn", "subagent", "job"]
+    kind: Literal["turn", "subagent", "job", "goal", "schedule"]
     session: str  # the top-level session that it belongs to
-    folder: str
+    folder: str  # This is empty for a schedule, which does not work anywhere until it is due.
     label: str = ""
 
 

@@ -36,11 +36,19 @@ def bridges(home: Home) -> list[Bridge]:
 
 
 def activity(home: Home) -> list[Activity]:
-    """Running turns, subagents and jobs. One that has left its workspace is listed for both folders."""
+    """Return the running turns, subagents, jobs and goals. One that has left its workspace is listed twice."""
     return [
         Activity(row["kind"], row["session"], row["folder"], row["label"])
         for record in _live_records(home)
         for row in record["activity"]
+    ]
+
+
+def schedules(home: Home) -> list[Activity]:
+    return [
+        Activity("schedule", row["session"], "", row["title"])
+        for record in _live_records(home)
+        for row in record.get("schedules", ())
     ]
 
 

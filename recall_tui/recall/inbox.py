@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from recall_tui.errors import Notice, RecallError
-from recall_tui.snapshots.notices import mark_seen, unseen_notices
+from recall_tui.snapshots.notices import add_notices, mark_seen, unseen_notices
 from recall_tui.snapshots.storage.locator import StoreLocator
 
 
@@ -15,12 +15,22 @@ class Inbox:
     def __init__(self, stores: StoreLocator) -> None:
         self._stores = stores
         self._handed_out: list[Notice] = []
+        self._unstored: list[Notice] = []
         self._mutex = threading.Lock()
+
+    def add(self, workspace: str, item: Notice) -> None:
+        """Keep it until somebody has seen it. If the workspace has no store to write to, it is kept in memory."""
+        with suppress(RecallError, OSError):
+            if workspace and (store := self._stores.existing(workspace)):
+                add_notices(store, [item])
+                return
+        with self._mutex:
+            self._unstored.append(item)
 
     def new(self) -> list[Notice]:
         """This process gets each notice once. Every later one gets it again, until somebody calls `mark_seen`."""
-        found: list[Notice] = []
         with self._mutex:
+            found, self._unstored = self._unstored, []
             for store in self._stores.all():
                 with suppress(RecallError):
                     found += [item for item in unseen_notices(store) if item not in self._handed_out]

@@ -2,8 +2,10 @@
 
 from typing import Literal, NamedTuple
 
+from recall_tui.dsh import remote_sessions
 from recall_tui.dsh.model import Activity, Cut, DshUnavailable, FileRef
 from recall_tui.errors import Notice, Refused, notice
+from recall_tui.recall import hazards
 from recall_tui.recall.activity import own_activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
@@ -38,10 +40,21 @@ class Proposal(NamedTuple):
 
 def manifest(context: Context, target: Target, selection: Selection = Selection()) -> Plan:
     """What going back to the target changes in the files. It needs no DSH, and is cheap enough for each key."""
+    _refuse_if_remote(context, target)
     snapshot = usable(target.snapshot)
     return context.engine.plan(
         RestoreRequest(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
     )
+
+
+def _refuse_if_remote(context: Context, target: Target) -> None:
+    """A folder here may have the same path, but it is not the one that the agent changed."""
+    if remote_sessions.is_remote(context.home, target.session):
+        raise NoSnapshot(
+            "This session's files are on another machine, so {folder} is neither captured nor restored here.",
+            "You can still recall its chat.",
+            folder=target.workspace,
+        )
 
 
 def usable(snapshot: Snapshot | None) -> Snapshot:
@@ -64,11 +77,12 @@ def propose_recall(
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
     name = target.message or usable(target.snapshot).id
     operation = Operation("", target.workspace, "recall", name, _label(target.text), target.session)
+    notices = hazards.writers(context, target.workspace, target.session, running) if files else []
     if not chat:
-        return Proposal(operation, manifest(context, target, selection), running=running)
+        return Proposal(operation, manifest(context, target, selection), running=running, notices=tuple(notices))
 
     cut = context.client().cut_before(target.session, target.message)
-    notices = _chat_notices(context, target, cut)
+    notices += _chat_notices(context, target, cut)
     if files and (cut.first_dropped is None or cut.first_dropped.id != target.message):
         earlier = context.queries.turn_opening(
             target.workspace, target.message, cut.first_dropped and cut.first_dropped.id
@@ -95,9 +109,11 @@ def propose_undo(
         raise NothingInScope("That operation changed nothing in this scope.", "Choose another scope.")
     session = undone.new_session or undone.session
     request = RestoreRequest(undone.workspace, "undo", undone.id, session, selection=selection)
+    running = own_activity(context, undone.workspace, session, files=files, chat=chat)
+    notices += hazards.writers(context, undone.workspace, session, running) if files else []
     return Proposal(
         Operation("", undone.workspace, "undo", undone.id, undone.label, session),
-        running=own_activity(context, undone.workspace, session, files=files, chat=chat),
+        running=running,
         plan=context.engine.plan(request) if files else None,
         return_to=undone.session if chat else "",
         notices=tuple(notices),

@@ -26,6 +26,12 @@ class Job(NamedTuple):
     label: str
 
 
+class Schedule(NamedTuple):
+    id: str
+    session: str
+    title: str
+
+
 class ApprovalAsked(NamedTuple):
     approval: Approval  # its session may be a subagent's
     call: str
@@ -100,6 +106,22 @@ class Dialect(ABC):
 
     @abstractmethod
     def _workspace_list(self) -> Json: ...
+
+    def schedules(self) -> list[Schedule]:
+        """Return the active ones of every session. They wake a session even when it is not loaded."""
+        try:
+            rows = array(self.transport.call("schedule/catalog", {"args": {}}))
+        except CallRejected as refusal:
+            if refusal.code != UNKNOWN_METHOD:
+                raise
+            return []
+        active = [row for row in rows if row["status"] == "active"]
+        return [Schedule(string(row["id"]), string(row["sessionId"]), string(row["title"])) for row in active]
+
+    def delete_schedules(self, session: str) -> None:
+        for schedule in self.schedules():
+            if schedule.session == session:
+                self.request("schedule/delete", sessionId=session, id=schedule.id)
 
     def rows(self) -> list[Json]:
         return array(self.request("session/list")["items"])

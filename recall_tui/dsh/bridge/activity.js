@@ -1,19 +1,22 @@
-// Follows DSH's sessions, turns and background jobs.
-import { contained } from './faults.js'
+// Follows DSH's sessions, turns, background jobs, goals and schedules.
+import { contained, warn } from './faults.js'
 
 export const isSubagent = (session) => session.header.origin === 'subagent'
 
 export class Activity {
   #ctx
   #presence
+  #places
   #owners = new WeakMap()
   #loaded = new Set()
   #turns = new Set() // sessions
   #jobs = new Map() // id -> {session, label}
+  #goals = new Map() // session -> objective, while the goal starts one turn after another
 
-  constructor(ctx, presence) {
+  constructor(ctx, presence, places) {
     this.#ctx = ctx
     this.#presence = presence
+    this.#places = places
   }
 
   /** The top-level session that `session` works for, and its workspace. */
@@ -27,9 +30,10 @@ export class Activity {
     return this.#owners.get(session)
   }
 
-  /** Where its tools may write: the workspace first, then any folder that the agent has moved to. */
+  /** Its tools may write in these folders of this machine: the workspace, then any that the agent has moved to. */
   folders(session) {
-    const moved = contained(() => this.#ctx.get('workingDirectory')?.get(session))()
+    if (this.#places.isRemote(session)) return []
+    const moved = this.#places.current(session)
     return [...new Set([this.owner(session).cwd, session.header.cwd, moved])].filter((folder) => folder)
   }
 
@@ -41,6 +45,7 @@ export class Activity {
 
   closed(session) {
     this.#loaded.delete(session.id)
+    this.#goals.delete(session)
     this.turnEnded(session)
   }
 
@@ -78,6 +83,29 @@ export class Activity {
     agents.list().forEach(read)
   }
 
+  watchGoals(scope) {
+    // The first releases disarm a goal with no event, but only as a turn ends. The timer lets them do that first.
+    const check = (agent) => setTimeout(contained(() => {
+      const goal = agent && scope.agents.get(agent.id) === agent && scope.goals.get(agent)
+      if (goal?.phase === 'active' && goal.activation === 'armed') this.#goals.set(agent.session, goal.objective)
+      else if (!this.#goals.delete(agent?.session)) return
+      this.publish()
+    }))
+    for (const event of ['goal/changed', 'agent/status']) scope.on(event, contained(({ agent }) => void check(agent)))
+    scope.on('goal/activation-changed', contained(({ sessionId }) => void check(scope.agents.get(sessionId))))
+    scope.agents.list().forEach(check)
+  }
+
+  /** Schedules are published apart from the activity, since one that is due next week must block no restore. */
+  watchSchedules(scope) {
+    const read = async () => {
+      const active = (await scope.schedule.catalog()).filter(({ status }) => status === 'active')
+      this.#presence.publish({ schedules: active.map(({ sessionId, title }) => ({ session: sessionId, title })) })
+    }
+    scope.on('schedule/changed', () => void read().catch(warn))
+    read().catch(warn)
+  }
+
   publish() {
     const rows = (kind, session, label) =>
       this.folders(session).map((folder) => ({ kind, session: this.owner(session).session, folder, label }))
@@ -86,6 +114,7 @@ export class Activity {
       activity: [
         ...[...this.#turns].flatMap((session) => rows(isSubagent(session) ? 'subagent' : 'turn', session, '')),
         ...[...this.#jobs.values()].flatMap(({ session, label }) => rows('job', session, label)),
+        ...[...this.#goals].flatMap(([session, objective]) => rows('goal', session, objective)),
       ],
     })
   }

@@ -3,6 +3,7 @@ import { Activity, isSubagent } from './activity.js'
 import { contained, warn } from './faults.js'
 import { Gate } from './gate.js'
 import { noteSentDraft, serveDrafts } from './handover.js'
+import { Places } from './places.js'
 import { loginUrl, Presence } from './presence.js'
 
 export const name = 'recall-tui-bridge'
@@ -15,7 +16,8 @@ export function apply(ctx) {
 
 function connect(ctx) {
   const presence = new Presence()
-  const activity = new Activity(ctx, presence)
+  const places = new Places(ctx)
+  const activity = new Activity(ctx, presence, places)
   const gate = new Gate(() => presence.publish({ problem: gate.recorder.problem }))
   ctx.effect(() => {
     process.on('exit', presence.close)
@@ -28,21 +30,25 @@ function connect(ctx) {
   gate.recorder.start()
   activity.publish()
 
-  followSessions(ctx, activity, gate)
-  followTurns(ctx, activity, gate)
+  followSessions(ctx, activity, places, gate)
+  followTurns(ctx, activity, places, gate)
   ctx.on('session/event', contained(noteSentDraft))
   // Each part waits for its own services: a profile without a web server still gets snapshots.
   ctx.inject(['jobs', 'agents'], contained((scope) => activity.watchJobs(scope)))
+  ctx.inject(['goals', 'agents'], contained((scope) => activity.watchGoals(scope)))
+  ctx.inject(['schedule'], contained((scope) => activity.watchSchedules(scope)))
   ctx.inject(['connection', 'webServer'], contained((scope) => {
     presence.publish({ url: loginUrl(scope) })
     serveDrafts(scope.connection)
   }))
 }
 
-function followSessions(ctx, activity, gate) {
+function followSessions(ctx, activity, places, gate) {
   const opened = contained((session) => {
     activity.opened(session)
-    if (session.header.cwd && !isSubagent(session)) gate.warmUp(session.header.cwd)
+    if (isSubagent(session)) return
+    if (places.isRemote(session)) places.noteMachine(session)
+    else if (session.header.cwd) gate.warmUp(session.header.cwd)
   })
   ctx.on('session/created', opened)
   ctx.on('session/disposed', contained((session) => activity.closed(session)))
@@ -54,16 +60,19 @@ function followSessions(ctx, activity, gate) {
   }
 }
 
-function followTurns(ctx, activity, gate) {
+function followTurns(ctx, activity, places, gate) {
   const capture = (event, session, fields) => {
     const owner = activity.owner(session)
-    if (owner.cwd) gate.capture({ event, ...owner, ...fields })
+    if (!owner.cwd || places.isRemote(session)) return
+    gate.capture({ event, ...owner, folders: places.visit(session, owner.cwd), ...fields })
   }
 
   // The log, because `agent/turn-stopping` is skipped when a turn is cancelled or fails.
   ctx.on('session/event', contained((session, { type, data }) => {
     if (type === 'turn/start') {
       activity.turnStarted(session)
+      places.turnStarted(session)
+      if (!isSubagent(session)) places.noteMachine(session)
       capture('turn-start', session, { turn: `${session.id}:${data.turn}` })
     } else if (type === 'turn/end') {
       capture('turn-end', session, { turn: `${session.id}:${data.turn}` })
@@ -85,9 +94,11 @@ function followTurns(ctx, activity, gate) {
     return next()
   }, FIRST)
 
-  const hold = async ({ agent, signal }) => {
+  const hold = async ({ agent, signal, arguments: given }) => {
     const folders = agent ? activity.folders(agent.session) : []
-    if (folders.length > 0) await gate.hold(activity.owner(agent.session).session, folders, signal)
+    if (folders.length === 0) return
+    places.visit(agent.session, folders[0], given?.workdir)
+    await gate.hold(activity.owner(agent.session).session, folders, signal)
   }
   ctx.on('tools/pre-execute', (call, next) => hold(call).catch(warn).then(() => next()), FIRST)
 }

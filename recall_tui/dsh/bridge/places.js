@@ -1,0 +1,46 @@
+// Where each session's tools work: on which machine, and in which folders.
+import { createHash } from 'node:crypto'
+import { rmSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { contained } from './faults.js'
+import { ourFolder, writePrivately } from './files.js'
+
+export class Places {
+  #ctx
+  #visited = new WeakMap() // session -> the folders of its present turn
+
+  constructor(ctx) {
+    this.#ctx = ctx
+  }
+
+  /** A provider on another machine, such as the one for SSH, maps no path of this one. Early releases cannot say. */
+  isRemote({ id, header: { cwd } }) {
+    const fs = (this.#ctx.get('agents')?.get(id)?.ctx ?? this.#ctx).get('fs')
+    return Boolean(cwd && fs?.processPathFromHostPath) && fs.processPathFromHostPath(cwd) !== resolve(cwd)
+  }
+
+  /** Leaves a file for recall_tui/dsh/remote_sessions.py, which must know this also while DSH is not running. */
+  noteMachine = contained((session) => {
+    const path = join(ourFolder, 'remote', createHash('sha256').update(session.id).digest('hex').slice(0, 32))
+    if (this.isRemote(session)) writePrivately(path, {})
+    else rmSync(path, { force: true })
+  })
+
+  current(session) {
+    return contained(() => this.#ctx.get('workingDirectory')?.get(session))() ?? session.header.cwd
+  }
+
+  turnStarted(session) {
+    this.#visited.delete(session)
+  }
+
+  /** Returns the folders of the turn so far, less the workspace. A shell command can name one in `workdir`. */
+  visit(session, workspace, workdir) {
+    const folders = this.#visited.get(session) ?? new Set()
+    const current = this.current(session)
+    if (current) folders.add(resolve(current))
+    if (current && typeof workdir === 'string') folders.add(resolve(current, workdir))
+    this.#visited.set(session, folders)
+    return [...folders].filter((folder) => folder !== resolve(workspace))
+  }
+}
