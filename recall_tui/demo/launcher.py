@@ -40,8 +40,8 @@ class ScratchDsh:
         self.runtime = runtime
         self.folder = folder
         self.home = Home(folder / "dsh")
-        self.url = ""  # with the login token; new at each start
-        self.port = 0  # chosen at the first start, then kept
+        self.url = ""  # It holds the login token, which is new at each start.
+        self.port = 0  # The port is chosen at the first start, and then kept.
         self.pid = 0
         name = f"process-{os.urandom(4).hex()}"
         self.log = folder / f"{name}.log"
@@ -79,7 +79,7 @@ class ScratchDsh:
         self._running.close()
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        self._patch_file.write_text(json.dumps(self.patch), encoding="utf-8")  # JSON is valid YAML
+        self._patch_file.write_text(json.dumps(self.patch), encoding="utf-8")  # JSON is valid YAML.
         options = ["--patch", str(self._patch_file), "--host", "127.0.0.1", "--port", str(self.port), "--no-open"]
         with self.log.open("wb") as log:
             # Sessions of their own keep the terminal's signals away from both: `stop` decides the order.

@@ -19,7 +19,7 @@ class Runtime(NamedTuple):
 
 
 def bundled_runtime() -> Runtime:
-    """The DSH that the `demo` extra installs."""
+    """Return the DSH that the `demo` extra installs."""
     try:
         from deepseek_harness_runtime import bundled_runtime_path  # type: ignore
 
@@ -32,7 +32,7 @@ def bundled_runtime() -> Runtime:
 
 
 def prepare_home(runtime: Runtime, home: Path) -> list[PatchRow]:
-    """Make up for packages that the wheels lack, and return the rows to start DSH with. For scratch homes only."""
+    """Make up for packages that the wheels lack, and return the rows to start DSH with. Use only a scratch home."""
     if runtime.version == "0.2.1rc2":
         # In the wheel the workspace controller cannot resolve a dependency; from the profile it can.
         package = "node_modules/@deepseek-ai/dsh-api-workspace-controller/"

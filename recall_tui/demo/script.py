@@ -10,7 +10,7 @@ class Say(NamedTuple):
     """Stream text, a word at a time. At the end of a script it is the turn's answer."""
 
     text: str
-    pace: float = 0  # seconds between words
+    pace: float = 0  # This many seconds pass between words.
 
 
 class Call(NamedTuple):
@@ -66,7 +66,7 @@ def edit(path: str, old: str, new: str) -> Call:
 
 def subagent(task: str) -> Call:
     """The subagent plays the script that is registered for `task`."""
-    return Call("subagent", {"description": "Side task", "prompt": f"{task}\n"})  # 0.1.5 appends to its last line
+    return Call("subagent", {"description": "Side task", "prompt": f"{task}\n"})  # DSH 0.1.5 appends to the last line.
 
 
 def question(text: str, *options: str, multiple: bool = False) -> Call:
@@ -75,7 +75,7 @@ def question(text: str, *options: str, multiple: bool = False) -> Call:
 
 
 def reply(script: Sequence[ScriptStep], calls_made: int) -> list[ScriptStep]:
-    """The steps of one model answer: those after `calls_made` tool calls, up to and with the next one."""
+    """Return the steps of one model answer: those after `calls_made` tool calls, up to and with the next one."""
     steps: list[ScriptStep] = []
     for step in script:
         if calls_made:

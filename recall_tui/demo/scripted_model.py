@@ -20,7 +20,7 @@ class ModelRequest(NamedTuple):
     messages: list[ChatMessage]
 
     def mentions(self, text: str) -> int:
-        """How many of the user's messages have `text` as whole lines."""
+        """Count the user's messages that have `text` as whole lines."""
         pattern = re.compile(f"^{re.escape(text)}$", re.MULTILINE)
         return sum(len(pattern.findall(message.text)) for message in self.messages if message.role == "user")
 
@@ -32,8 +32,8 @@ class ModelRequest(NamedTuple):
 class ScriptedModel:
     def __init__(self) -> None:
         self.requests: list[ModelRequest] = []
-        self.default: Sequence[ScriptStep] = ()  # for a message with no script
-        self.title = "Scripted session"  # the answer to requests that offer no tools: titles and summaries
+        self.default: Sequence[ScriptStep] = ()  # This is played for a message with no script.
+        self.title = "Scripted session"  # This answers the requests that offer no tools: titles and summaries.
         self._scripts: dict[str, Sequence[ScriptStep]] = {}
         self._holds: list[Hold] = []
         self._server = _Server(self)
@@ -64,7 +64,7 @@ class ScriptedModel:
         scripts, calls_made = self._scripts, 0
         for message in reversed(request.messages):
             if message.role == "assistant":
-                if not message.calls_tool:  # the previous turn's answer
+                if not message.calls_tool:  # This is the previous turn's answer.
                     break
                 calls_made += 1
             elif message.role == "user":
@@ -87,12 +87,12 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self) -> None:
-        with suppress(ConnectionError):  # a cancelled turn hangs up
+        with suppress(ConnectionError):  # A cancelled turn hangs up.
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
             if self.path.endswith(("/messages", "/chat/completions")):
                 self._play(self._steps_for(body))
             else:
-                self.send_error(404)  # the Files API; without it DSH sends images inline
+                self.send_error(404)  # This is the Files API. Without it, DSH sends images inline.
 
     def _steps_for(self, body: bytes) -> list[ScriptStep]:
         request = json.loads(body)
@@ -118,7 +118,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def log_message(self, format: str, *args: object) -> None:
-        """The terminal belongs to the TUI."""
+        """Log nothing, because the terminal belongs to the TUI."""
 
 
 def _parts(steps: list[ScriptStep]) -> Iterator[str | Call]:

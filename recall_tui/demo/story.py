@@ -31,7 +31,7 @@ class Demo(NamedTuple):
 
 @contextmanager
 def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
-    """Leaving it stops everything and removes every file. SIGTERM and SIGHUP leave it, through `SystemExit`."""
+    """Leaving the block stops DSH and removes every file. SIGTERM and SIGHUP leave it through `SystemExit`."""
     runtime = bundled_runtime()
     with ExitStack() as stack:
         stack.enter_context(_exiting_on_signals())
@@ -40,7 +40,7 @@ def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
         progress("Starting a scratch DSH")
         dsh = ScratchDsh(runtime, scratch, model.url, disposable=True)
         install(dsh.home)
-        stack.callback(dsh.stop, force=True)  # it holds nothing worth saving
+        stack.callback(dsh.stop, force=True)  # It holds nothing worth saving.
         dsh.start()
         with closing(connect(dsh.home, dsh.url)) as client:
             for thread in (scenario.BLOG, scenario.SHOP):

@@ -25,7 +25,7 @@ def end_tree(process: psutil.Process, *, force: bool = False) -> None:
     for member in family:
         with suppress(psutil.NoSuchProcess):
             member.kill()
-    # So that none still writes when the caller removes their folder. Nobody may be there to reap an orphan.
+    # We wait so that none still writes when the caller removes their folder. An orphan may stay a zombie.
     deadline = time.monotonic() + GRACE_SECONDS
     for member in family:
         with suppress(psutil.NoSuchProcess):

@@ -13,8 +13,8 @@ POLL_SECONDS = 0.05
 
 
 def top_level(session: str, sessions: dict[str, Session]) -> str:
-    """The session that a subagent works for, however deep it is. A fork works for nobody."""
-    for _ in sessions:  # bounded, in case a damaged header makes a loop
+    """Return the session that a subagent works for, however deep it is. A fork is a top-level session itself."""
+    for _ in sessions:  # The walk is bounded, because a damaged header could make a cycle.
         row = sessions.get(session)
         if not (row and row.subagent and row.parent):
             break
@@ -27,7 +27,7 @@ def listed(dialect: Dialect) -> dict[str, Session]:
 
 
 def activity(dialect: Dialect) -> list[Activity]:
-    """One that has left its workspace is listed for both folders."""
+    """Work that has left its workspace is listed once for each of the two folders."""
     rows = dialect.rows()
     sessions = {row["sessionId"]: decoding.session(row, set()) for row in rows}
     found = [
@@ -49,7 +49,7 @@ def _folders(session: Session) -> list[str]:
 
 
 def cancel(dialect: Dialect, session: str) -> None:
-    """A subagent that ends wakes its parent, so where there are any, once is not enough."""
+    """A subagent that ends wakes its parent, so a session with subagents is cancelled until it is quiet."""
     dialect.cancel(session)
     if any(row.subagent for row in _running(dialect, session)):
         _insist_until_quiet(lambda: _cancel_running(dialect, session))
@@ -79,7 +79,7 @@ def _cancel_running(dialect: Dialect, session: str) -> bool:
 
 
 def _insist_until_quiet(found_work: Callable[[], bool]) -> None:
-    """Quiet twice running, since one look can fall between the end of some work and the turn that this starts."""
+    """Poll until two checks in a row find no work. One check can race with a turn that ending work starts."""
     deadline, was_quiet = time.monotonic() + STOP_SECONDS, False
     while not ((quiet := not found_work()) and was_quiet):
         if time.monotonic() > deadline:

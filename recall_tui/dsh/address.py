@@ -15,7 +15,7 @@ class Address:
     scheme: str
     host: str
     port: int
-    path: str  # a reverse proxy's prefix, with no slash at the end
+    path: str  # This is a reverse proxy's prefix, with no slash at the end.
     token: str = field(repr=False)
 
     @classmethod

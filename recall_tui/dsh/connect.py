@@ -17,7 +17,7 @@ class BridgeMissing(DshUnavailable):
 
 
 def connect(home: Home, url: str | None = None) -> "Client":
-    """The DSH at `url`; without one, the newest that answers."""
+    """Connect to the DSH at `url`, or else to the newest one that answers."""
     with as_dsh_error(home):
         return _first_to_answer(home, _candidates(home, url))
 
@@ -40,7 +40,7 @@ def _candidates(home: Home, url: str | None) -> list[Address]:
     announced = [Address.parse(bridge.url) for bridge in bridges(home) if bridge.url]
     if url:
         given = Address.parse(url)
-        return [given, *filter(given.same_server, announced)]  # a bridge has the token that the URL may lack
+        return [given, *filter(given.same_server, announced)]  # A bridge has the token that the URL may lack.
     if announced:
         return announced
     from recall_tui.dsh.install import state

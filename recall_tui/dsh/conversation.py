@@ -15,11 +15,11 @@ QUIET_ENDINGS = ("completed", "forked")
 class Position(NamedTuple):
     """Where a message lies in the log, as event numbers."""
 
-    number: int  # in `Conversation.messages`
+    number: int  # This is its index in `Conversation.messages`.
     seq: int
-    before: int | None  # the last event that an exact fork keeps; None if the message is in no turn
+    before: int | None  # An exact fork ends with this event. It is None if the message is in no turn.
     previous_turn_end: int | None
-    turn_opener: int | None  # the number of the message that began its turn, if a person's did
+    turn_opener: int | None  # This is the index of the message that began its turn, if a person's did.
 
 
 class Conversation:
@@ -29,12 +29,12 @@ class Conversation:
         self.messages: list[Message] = []
         self.positions: dict[str, Position] = {}
         self.open_calls = OpenCalls()
-        self.turn_end: int | None = None  # the latest
+        self.turn_end: int | None = None  # The latest turn ended with this event.
         self.has_permission_mode = False
         self.made_worktree = False
         self._forks_keep_inbox = forks_keep_inbox
-        self._inbox: dict[str, list[tuple[str, Message | None]]] = {}  # None stands for a note from DSH itself
-        self._claimed: list[Message] = []  # taken from the inbox by the running turn, and perhaps not logged yet
+        self._inbox: dict[str, list[tuple[str, Message | None]]] = {}  # None stands for a note from DSH itself.
+        self._claimed: list[Message] = []  # The running turn took these from the inbox, and may not have logged them.
         self._arrivals: dict[str, int] = {}
         self._turn_start: int | None = None
         self._turn_opener: int | None = None
@@ -43,7 +43,7 @@ class Conversation:
 
     @property
     def inbox(self) -> list[str]:
-        """The ids of all that waits, DSH's own notes too."""
+        """Return the ids of all waiting items, including DSH's own notes."""
         return [item for waiting in self._inbox.values() for item, _ in waiting]
 
     @property
@@ -52,7 +52,7 @@ class Conversation:
         return tuple(message for _, message in waiting if message)
 
     def has_request(self, request: str) -> bool:
-        """One that DSH accepted and then dropped, as it does with its queue when it stops, does not count."""
+        """DSH drops its queue when it stops. A request that it dropped does not count, so it can be sent again."""
         return any(message.request == request for message in (*self.messages, *self._claimed, *self.queued))
 
     def transcript(self, session: str) -> Transcript:
@@ -121,7 +121,8 @@ class Conversation:
             before = seq - 1
         else:
             self._turn_opener = index
-            # Cutting at its arrival leaves no trace of it, but would tear the turn that it was queued behind.
+            # A cut before its arrival leaves no trace of the message. If it arrived during a turn, that cut would
+            # tear the turn, so we cut before its own turn.
             arrived_idle = (self.turn_end or -1) < arrival < self._turn_start
             before = (arrival if arrived_idle else self._turn_start) - 1
         self.positions[message.id] = Position(index, seq, before, self.turn_end, self._turn_opener)
@@ -147,8 +148,8 @@ class Conversation:
 
 
 def streamed(text: str, chunk: Json) -> str:
-    """The answer so far, after one more chunk from the model."""
+    """Return the answer so far, after one more chunk from the model."""
     if chunk["type"] == "text-delta":
         return text + string(chunk["text"])
     failed = chunk["type"] == "finish" and chunk["reason"]["kind"] == "error"
-    return "" if failed else text  # a retry starts over
+    return "" if failed else text  # A retry starts the answer over.

@@ -8,7 +8,7 @@ from recall_tui.dsh.errors import Json, array, string
 from recall_tui.dsh.model import Answer, FileRef, Image, ImageLimits, ImageRef, Message, Question, Session
 
 SUMMARY_LENGTH = 200
-# The argument that says most about a tool call, best first.
+# The first of these arguments that a tool call has is its summary in the transcript.
 TELLING_ARGUMENTS = ("command", "file_path", "pattern", "path", "query", "url", "description", "question")
 
 

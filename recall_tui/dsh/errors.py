@@ -20,7 +20,7 @@ class CallRejected(DshError):
     """DSH understood the call and said no."""
 
     def __init__(self, method: str, error: Json) -> None:
-        self.code = string(error["code"]).replace("/", "-")  # the dialects differ in just this separator
+        self.code = string(error["code"]).replace("/", "-")  # The two APIs differ in just this separator.
         self.reason = string(error.get("message", self.code))
         self.details = error.get("details") or {}
         values = {"method": method, "reason": self.reason.rstrip(".")}

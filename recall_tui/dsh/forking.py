@@ -28,7 +28,7 @@ def find_cut(dialect: Dialect, session: str, conversation: Conversation, message
 
 
 def kept_messages(conversation: Conversation, at: int | None) -> list[str]:
-    """The ids that a fork at this event has to hold, no more and no fewer."""
+    """Return the message ids that a fork at this event has to hold, no more and no fewer."""
     return [message for message, position in conversation.positions.items() if at is not None and position.seq <= at]
 
 
@@ -68,12 +68,12 @@ def carry_over(dialect: Dialect, original: str, fork: str, has_permission_mode: 
 
 def _plans(projections: Json) -> bool:
     plan = projections.get("plan") or {}
-    return bool(plan.get("active")) != bool(plan.get("pending"))  # pending: about to switch
+    return bool(plan.get("active")) != bool(plan.get("pending"))  # A pending mode is about to switch.
 
 
 def _carry_permission_mode(dialect: Dialect, fork: str, wanted: Json, present: Json) -> list[Notice]:
     mode, notices = wanted["permissions"]["currentValue"], []
-    if mode == "custom":  # matches no preset, and only presets can be set
+    if mode == "custom":  # It matches no preset, and only presets can be set.
         mode = STRICTEST_MODE
         notices.append(notice("Custom permissions cannot be carried over, so the new session is read-only."))
     if present["permissions"]["currentValue"] != mode:

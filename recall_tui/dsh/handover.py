@@ -23,7 +23,7 @@ FORMAT = 1
 class OfferedImage(NamedTuple):
     name: str
     media_type: str
-    path: Path  # read when a page takes the draft, so it must stay until the next offer or the withdrawal
+    path: Path  # The file is read when a page takes the draft, so it must stay until the next offer or withdrawal.
 
 
 def offer(home: Home, session: str, revision: str, text: str, images: Sequence[OfferedImage]) -> None:
@@ -44,20 +44,20 @@ def offer(home: Home, session: str, revision: str, text: str, images: Sequence[O
 
 
 def withdraw(home: Home, session: str) -> None:
-    """No page offers the draft again, and one that holds it untouched clears it. Forgets `sent_revision` too."""
+    """No page offers the draft again, and one that holds it untouched clears it. This also resets `sent_revision`."""
     with writing_to(_folder(home, session)), contextlib.suppress(FileNotFoundError, NotADirectoryError):
-        # The offer first, or a page could find it without the note that it was sent.
+        # The offer goes first, or a page could find it without the note that it was sent.
         (_folder(home, session) / "offer.json").unlink(missing_ok=True)
         shutil.rmtree(_folder(home, session))
 
 
 def sent_revision(home: Home, session: str) -> str | None:
-    """The revision that a page took and the user then sent from there, edited or not."""
+    """Return the revision that a page took and the user then sent from there, edited or not."""
     try:
         record = json.loads((_folder(home, session) / "sent.json").read_bytes())
         newer, revision = record["format"] > FORMAT, str(record["revision"])
     except (OSError, ValueError, KeyError, TypeError):
-        return None  # in doubt the draft stays
+        return None  # When in doubt, we keep the draft.
     if newer:
         raise RecallError("This draft was handed over by a newer recall-tui.", "Upgrade recall-tui.")
     return revision

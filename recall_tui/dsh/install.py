@@ -35,7 +35,7 @@ def patch_path(home: Home) -> Path:
 
 
 def install(home: Home) -> bool:
-    """Whether anything changed. The package comes first: DSH does not boot with a row that names nothing."""
+    """Return whether anything changed. The package is written first, since DSH cannot boot with a dangling row."""
     with _explained():
         found = PatchFile.read(patch_path(home))
         wanted = found.with_bridge()
@@ -53,7 +53,7 @@ def install(home: Home) -> bool:
 
 
 def uninstall(home: Home) -> bool:
-    """Whether anything changed. Snapshots, drafts and settings stay."""
+    """Return whether anything changed. Snapshots, drafts and settings stay."""
     with _explained():
         found = PatchFile.read(patch_path(home))
         wanted = found.without_bridge()
@@ -63,7 +63,7 @@ def uninstall(home: Home) -> bool:
 
 
 def state(home: Home) -> State:
-    """Broken: it cannot take snapshots. Outdated: it is another release's, or runs another Python."""
+    """A broken bridge cannot take snapshots. An outdated one is another release's, or runs another Python."""
     try:
         if not PatchFile.read(patch_path(home)).has_bridge():
             return "missing"
@@ -79,7 +79,7 @@ def state(home: Home) -> State:
 
 
 def needs_restart(home: Home) -> bool:
-    """Whether a running DSH has other bridge code than ours. Node never loads a module twice."""
+    """Say whether a running DSH has other bridge code than ours. Node never loads a module twice."""
     version = _version(_read_package(SOURCES))
     return any(bridge.version != version for bridge in bridges(home))
 
@@ -116,7 +116,7 @@ def _remove_package(home: Home) -> bool:
     if not folder.is_dir():
         return False
     shutil.rmtree(folder)
-    with contextlib.suppress(OSError):  # it holds other packages
+    with contextlib.suppress(OSError):  # The folder stays if it holds other packages.
         folder.parent.rmdir()
     return True
 

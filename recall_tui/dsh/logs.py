@@ -7,7 +7,7 @@ from recall_tui.locations import Home
 
 
 def sessions_on_disk(home: Home) -> set[str]:
-    """The ids of those that have a log. Empty if any part cannot be read, since then nothing is proved."""
+    """Return the ids of the sessions that have a log, or none at all if any folder cannot be read."""
     try:
         with os.scandir(home.dsh / "sessions") as projects:
             folders = [project.path for project in projects if project.is_dir() or project.is_symlink()]

@@ -15,15 +15,15 @@ class DshUnavailable(DshError):
 
 class Session(NamedTuple):
     id: str
-    title: str  # empty until DSH has one
-    cwd: str  # the workspace; empty if DSH does not say
-    updated: float  # seconds since the epoch, as are all times
+    title: str  # It is empty until DSH has one.
+    cwd: str  # This is the workspace, or empty if DSH does not say.
+    updated: float  # All times are in seconds since the epoch.
     running: bool = False
     archived: bool = False
-    blank: bool = False  # no turn yet
+    blank: bool = False  # It has had no turn yet.
     parent: str | None = None
     subagent: bool = False
-    working_directory: str = ""  # where the agent has moved to, if DSH says
+    working_directory: str = ""  # The agent has moved here. Not every DSH says.
 
 
 class ImageRef(NamedTuple):
@@ -32,7 +32,7 @@ class ImageRef(NamedTuple):
     size: int
     width: int
     height: int
-    handle: str  # what the client needs to fetch it
+    handle: str  # The client needs this to fetch the image.
 
 
 class FileRef(NamedTuple):
@@ -51,7 +51,7 @@ class Output(NamedTuple):
     """One thing that the agent said or did."""
 
     kind: Literal["text", "tool", "error", "stopped"]
-    text: str  # for a tool, one line that sums up its arguments
+    text: str  # For a tool, this is one line that sums up its arguments.
     tool: str = ""
 
 
@@ -62,8 +62,8 @@ class Message(NamedTuple):
     time: float
     blocks: tuple[str | ImageRef | FileRef, ...]
     outputs: tuple[Output, ...] = ()
-    steered: bool = False  # it entered a turn that was already running
-    request: str = ""  # the id that it was sent with
+    steered: bool = False  # It entered a turn that was already running.
+    request: str = ""  # It was sent with this request id.
 
     @property
     def text(self) -> str:
@@ -77,26 +77,26 @@ class Message(NamedTuple):
 class Transcript(NamedTuple):
     session: str
     messages: tuple[Message, ...]
-    queued: tuple[Message, ...] = ()  # sent, but not yet taken up
+    queued: tuple[Message, ...] = ()  # These were sent, but no turn has taken them up yet.
     running: bool = False
-    streaming: str = ""  # the answer being written right now
+    streaming: str = ""  # The model is writing this answer right now.
 
 
 class Cut(NamedTuple):
-    """Where DSH can end a fork so that it lacks `message`."""
+    """DSH can end a fork here so that it lacks `message`."""
 
     session: str
     message: Message
-    first_dropped: Message | None  # `message`, an earlier one, or None if the cut precedes a turn that no person began
-    at: int | None  # for the client alone; None starts an empty session
-    queued: tuple[Message, ...] = ()  # waiting in the original; a fork does not get them, and stopping it drops them
+    first_dropped: Message | None  # This may precede `message`. It is None if no person began the dropped turn.
+    at: int | None  # This event number is for the client alone. None starts an empty session.
+    queued: tuple[Message, ...] = ()  # These wait in the original. A fork does not get them, and a stop drops them.
 
 
 class Activity(NamedTuple):
     """Something that may write to a folder."""
 
     kind: Literal["turn", "subagent", "job", "goal", "schedule"]
-    session: str  # the top-level session that it belongs to
+    session: str  # This is the top-level session that it belongs to.
     folder: str  # This is empty for a schedule, which does not work anywhere until it is due.
     label: str = ""
 
@@ -118,7 +118,7 @@ class ToolCall(NamedTuple):
 
 class Approval(NamedTuple):
     id: str
-    session: str  # the top-level session, also when a subagent asks
+    session: str  # This is the top-level session, also when a subagent asks.
     tool: str
     reason: str
     calls: tuple[ToolCall, ...] = ()  # If DSH's log does not show the call, this is empty and it cannot be allowed.
@@ -129,7 +129,7 @@ class Question(NamedTuple):
     text: str
     options: tuple[str, ...]
     multiple: bool = False
-    detail: str = ""  # what the question is about, such as a plan to review
+    detail: str = ""  # This is what the question is about, such as a plan to review.
     header: str = ""
     descriptions: tuple[str, ...] = ()  # There is one for each option, or none at all.
 
@@ -157,7 +157,7 @@ class Settled(NamedTuple):
 
 
 class Disconnected(NamedTuple):
-    """The last event of a subscription: connect again."""
+    """This is the last event of a subscription. The listener must connect again."""
 
     error: RecallError
 

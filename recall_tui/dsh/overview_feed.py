@@ -11,7 +11,7 @@ from recall_tui.dsh.errors import as_dsh_error
 from recall_tui.dsh.model import Approval, Disconnected, DshError, Event, Questions, SessionsChanged, Settled
 from recall_tui.dsh.processes import Processes
 
-QUIET_SECONDS = 0.2  # the least time between two reports that the list has changed
+QUIET_SECONDS = 0.2  # Reports that the list has changed are throttled to one in this time.
 DISCOVERY_SECONDS = 1.0
 
 
@@ -29,7 +29,7 @@ class OverviewFeed:
         self._signals: SimpleQueue[tuple[Dialect, Signal | DshError]] = SimpleQueue()
         self._feeds: dict[Dialect, list[Feed]] = {}
         self._pending: dict[str, Dialect] = {}
-        self._list_changed = True  # it may have, between the caller's last look and now
+        self._list_changed = True  # The list may have changed since the caller last fetched it.
         try:
             self._attach(processes.main)
         except DshError:
@@ -39,7 +39,7 @@ class OverviewFeed:
 
     def close(self) -> None:
         self._closed.set()
-        self._signals.put((self._processes.main, SessionsChanged()))  # wakes the thread, which cleans up
+        self._signals.put((self._processes.main, SessionsChanged()))  # This wakes the thread, which cleans up.
 
     def _attach(self, dialect: Dialect) -> None:
         feeds = self._feeds[dialect] = []

@@ -24,7 +24,7 @@ ADDED_WITH_FILE = f"{ADDED}, as was this file"
 
 
 class Token(NamedTuple):
-    kind: str  # its character if it has one, such as "[" or "-"
+    kind: str  # This is the token's character if it has one, such as "[" or "-".
     start: int
     end: int
     column: int
@@ -32,7 +32,7 @@ class Token(NamedTuple):
 
 class PatchFile(NamedTuple):
     path: Path
-    text: str | None  # None if there is no file
+    text: str | None  # It is None if there is no file.
 
     @classmethod
     def read(cls, path: Path) -> "PatchFile":
@@ -115,7 +115,7 @@ class PatchFile(NamedTuple):
         return [] if patches is None else patches.value
 
     def _differs_by_one_entry(self, longer: "PatchFile") -> bool:
-        """Whether `longer` says what this file says, and loads the bridge once more."""
+        """Check that `longer` says what this file says, and loads the bridge once more."""
         try:
             own, theirs = self._entries(), longer._entries()
         except Refused:
@@ -126,12 +126,12 @@ class PatchFile(NamedTuple):
 
 
 def _scannable(text: str) -> str:
-    """The same positions, with the tabs that DSH accepts between tokens and PyYAML does not made spaces."""
+    """DSH accepts tabs between tokens and PyYAML does not. Replace them with spaces, which keeps all positions."""
     return text.replace("\t", " ")
 
 
 def _tokens(text: str) -> list[Token]:
-    """Those that take up characters."""
+    """Return the tokens that take up characters in the text."""
     scanned: Iterable[Any] = yaml.scan(_scannable(text), yaml.SafeLoader)
     return [
         Token(token.id, token.start_mark.index, token.end_mark.index, token.start_mark.column)
@@ -157,24 +157,24 @@ def _line_start(text: str, at: int) -> int:
 
 
 def _line_end(text: str, at: int) -> int:
-    """Past the line break, if there is one."""
+    """Return the position after the line's break, or the end of the text."""
     return text.find("\n", at) + 1 or len(text)
 
 
 def _place_for_line(text: str) -> tuple[int, int]:
-    """The position and indent for a new first item of a block list."""
+    """Return the position and indent for a new first item of a block list."""
     for token in _tokens(text):
         if token.kind == "-":
             at = _line_start(text, token.start)
             while at > _line_start(text, 0) and text[_line_start(text, at - 1) : at].lstrip().startswith("#"):
-                at = _line_start(text, at - 1)  # a comment stays with the item below it
+                at = _line_start(text, at - 1)  # A comment stays with the item below it.
             return at, token.column
     marker = next((token for token in _tokens(text) if token.kind == "<document start>"), None)
     return (_line_end(text, marker.end) if marker else _line_start(text, 0)), 0
 
 
 def _extent(text: str, entry: yaml.Node) -> tuple[int, int]:
-    """The characters that go with a top-level entry: its lines in a block list, its comma in a flow list."""
+    """Return the span that goes with a top-level entry: its lines in a block list, its comma in a flow list."""
     tokens = _tokens(text)
     before = [token for token in tokens if token.end <= entry.start_mark.index][-1]
     last = [token for token in tokens if token.end <= entry.end_mark.index][-1]

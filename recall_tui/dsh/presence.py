@@ -18,17 +18,17 @@ STALE_SECONDS = 24 * 3600
 
 class Bridge(NamedTuple):
     pid: int
-    url: str  # holds the login token; empty while DSH has no web server
-    sessions: tuple[str, ...]  # the loaded ones
+    url: str  # It holds the login token, and is empty while DSH has no web server.
+    sessions: tuple[str, ...]  # The process has loaded these.
     version: str
-    problem: str = ""  # why its recorder last stopped, until another one answers
+    problem: str = ""  # This says why its recorder last stopped, until another one answers.
 
     def __repr__(self) -> str:
         return f"Bridge(pid={self.pid}, url={self.url.partition('?')[0]!r}, version={self.version!r})"
 
 
 def bridges(home: Home) -> list[Bridge]:
-    """The live ones, newest first."""
+    """Return the bridges whose process is alive, newest first."""
     return [
         Bridge(record["pid"], record["url"], tuple(record["sessions"]), record["version"], record.get("problem", ""))
         for record in _live_records(home)
@@ -58,7 +58,7 @@ def _live_records(home: Home) -> list[dict[str, Any]]:
         try:
             record = json.loads(path.read_bytes())
             alive, newer = _is_alive(record), record["format"] > FORMAT
-        except (OSError, ValueError, KeyError, TypeError):  # just removed, or torn by a power cut
+        except (OSError, ValueError, KeyError, TypeError):  # It was just removed, or torn by a power cut.
             alive = newer = False
         if not alive:
             _remove_if_stale(path)
@@ -82,7 +82,7 @@ def _remove_if_stale(path: Path) -> None:
 if sys.platform == "linux":
 
     def _is_alive(record: dict[str, Any]) -> bool:
-        """By start ticks: psutil's start times move when the clock is set, and its import is slow."""
+        """Compare start ticks, because psutil's start times move when the clock is set and its import is slow."""
         state, *fields = Path(f"/proc/{record['pid']}/stat").read_bytes().rpartition(b")")[2].decode().split()
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return state != "Z" and record["birth"] == f"{boot} {fields[18]}"

@@ -22,7 +22,7 @@ def dial(address: Address) -> Dialect:
     transport = Transport(address)
     try:
         transport.log_in()
-        with suppress(ValueError, LookupError, TypeError):  # some other kind of server
+        with suppress(ValueError, LookupError, TypeError):  # This is some other kind of server.
             if offers(transport, "session/list", {"args": {}}):
                 return CurrentApi(transport)
             if offers(transport, "host.describe", {}):
@@ -42,11 +42,11 @@ class Processes:
         self.main = main
         self.home = home
         self._others: dict[Address, Dialect] = {}
-        self._created: dict[str, Dialect] = {}  # a bridge announces a new session a moment after we know of it
+        self._created: dict[str, Dialect] = {}  # A bridge announces a new session only a moment after we make it.
         self._lock = Lock()
 
     def all(self, *, strict: bool = False) -> list[Dialect]:
-        """The main one first. One that lives but does not answer is left out, or with `strict` is an error."""
+        """The main process comes first. A live one that does not answer is left out, or is an error if `strict`."""
         found = [self.main]
         for address in self._announced():
             try:

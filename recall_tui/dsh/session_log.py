@@ -9,7 +9,7 @@ from recall_tui.dsh.conversation import Conversation
 from recall_tui.dsh.errors import Json, unknown_behaviour
 from recall_tui.dsh.model import Transcript
 
-# Page sizes, in messages.
+# Page sizes count messages, not events.
 CATCH_UP_PAGE = 2
 LARGEST_PAGE = 1000
 
@@ -25,7 +25,7 @@ class SessionLog:
             return conversation.transcript(self.session)
 
     def current(self) -> Transcript:
-        """Without asking DSH. Only after a refresh."""
+        """Return the cached transcript without asking DSH. The log must have been read before."""
         with self._lock:
             assert self._conversation is not None
             return self._conversation.transcript(self.session)
@@ -56,7 +56,7 @@ class SessionLog:
         return self._conversation
 
     def _fetch(self, dialect: Dialect, first: int, size: int) -> list[Json]:
-        """The events from number `first` on. DSH pages backwards."""
+        """Return the events from number `first` on. DSH pages backwards."""
         pages: list[Page] = [dialect.page(self.session, size)]
         while pages[-1].has_more and (oldest := pages[-1].events[0]["seq"]) > first:
             size = min(size * 8, LARGEST_PAGE)

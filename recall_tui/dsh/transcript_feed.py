@@ -10,7 +10,7 @@ from recall_tui.dsh.model import DshError, Transcript
 from recall_tui.dsh.processes import Processes
 from recall_tui.dsh.session_log import SessionLog
 
-FRAME_SECONDS = 0.05  # changes closer together than this reach the listener as one
+FRAME_SECONDS = 0.05  # Changes closer together than this reach the listener as one.
 RECHECK_SECONDS = 1.0
 
 
@@ -47,7 +47,7 @@ class TranscriptFeed:
             self._listener(transcript)
 
     def _transcripts(self) -> Iterator[Transcript]:
-        """Until another process takes the session over."""
+        """Yield the transcript after each change, until another process takes the session over."""
         session = self._log.session
         with as_dsh_error(self._processes.home):
             dialect = self._processes.owner(session)

@@ -29,7 +29,7 @@ def _holds_no_secret(record: logging.LogRecord) -> bool:
 # These libraries log the login URL and the cookie.
 for _name in ("httpx", "httpcore.http11", "websockets.client"):
     logging.getLogger(_name).addFilter(_holds_no_secret)
-logging.getLogger("websockets").addHandler(logging.NullHandler())  # or a lost connection prints over the TUI
+logging.getLogger("websockets").addHandler(logging.NullHandler())  # Otherwise its errors print over the TUI.
 
 
 class Transport:
@@ -39,8 +39,8 @@ class Transport:
             self._http = httpx.Client(
                 base_url=address.origin + address.path,
                 trust_env=not address.is_local,
-                verify=address.scheme == "https",  # plain HTTP has no use for the certificates, which are slow to load
-                limits=httpx.Limits(keepalive_expiry=2),  # well before Node drops an idle connection
+                verify=address.scheme == "https",  # Certificates are slow to load, and plain HTTP does not need them.
+                limits=httpx.Limits(keepalive_expiry=2),  # This is well before Node drops an idle connection.
             )
 
     def log_in(self) -> None:
@@ -157,17 +157,17 @@ class Socket:
             self._connection.send(json.dumps(frame))
 
     def receive(self) -> Json:
-        """A frame that is due."""
+        """Return the next frame. DSH owes us one, so silence is an error."""
         with self._failures():
             return parse(self._connection.recv(REPLY_SECONDS))
 
     def poll(self, seconds: float | None) -> Json:
-        """The next frame, or None if none comes in that time."""
+        """Return the next frame, or None if none comes in that time."""
         with self._failures(), suppress(TimeoutError):
             return parse(self._connection.recv(seconds))
 
     def drain(self) -> list[Json]:
-        """Every frame that DSH sent before it answered a ping."""
+        """Return every frame that DSH sent before it answered a ping."""
         with self._failures():
             if not self._connection.ping(ack_on_close=True).wait(REPLY_SECONDS):
                 raise TimeoutError

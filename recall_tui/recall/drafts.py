@@ -33,8 +33,8 @@ class DraftImage(NamedTuple):
 class Draft(NamedTuple):
     session: str
     blocks: tuple[str | DraftImage, ...] = ()
-    revision: str = ""  # new with every edit; it is also the request id, so that a retry is not sent twice
-    offered: bool = False  # to the browser
+    revision: str = ""  # Every edit makes a new one. It is also the request id, which makes a retry idempotent.
+    offered: bool = False  # The browser has been offered this draft.
 
     @property
     def text(self) -> str:
@@ -51,7 +51,7 @@ class Sent(NamedTuple):
 
 
 def load(context: Context, session: str) -> Draft:
-    """The stored draft, or an empty one. A draft that was sent from the browser is gone."""
+    """Return the stored draft, or an empty one. A draft that was sent from the browser is gone."""
     folder = _folder(context, session)
     if not (text := read_text(folder / "draft.json")):
         return Draft(session)
@@ -92,7 +92,7 @@ def remove_image(context: Context, draft: Draft, index: int) -> Draft:
 
 
 def export_image(image: DraftImage, destination: Path) -> Path:
-    """Copy it to a file or into a folder. Never overwrites."""
+    """Copy the image to a file or into a folder. This never overwrites a file."""
     destination = destination.expanduser()
     if destination.is_dir():
         destination /= Path(image.name.replace("\\", "/")).name or Path(image.path).name
@@ -146,7 +146,7 @@ def sessions_with_drafts(context: Context) -> list[str]:
 
 
 def fetch_blocks(context: Context, cut: Cut, notices: list[Notice]) -> list[str | Image]:
-    """The recalled message's content, read from the original session: the fork may not serve its images."""
+    """Read the recalled message's content from the original session, because the fork may not serve its images."""
     blocks: list[str | Image] = []
     for block in cut.message.blocks:
         if isinstance(block, str):
@@ -191,7 +191,7 @@ def _store(context: Context, draft: Draft, blocks: Sequence[str | DraftImage | I
 
 
 def _store_image(folder: Path, image: Image) -> DraftImage:
-    # Named by content: the image's own name is the user's text, and two may share one.
+    # The file is named by its content, because the image's own name is the user's text and may not be unique.
     suffix = images.SUFFIXES.get(image.media_type, "")
     path = folder / (hashlib.sha256(image.data).hexdigest()[:16] + suffix)
     write_atomically(path, image.data)

@@ -13,7 +13,7 @@ PAST_ANY_END = 2**52
 
 
 def offers(transport: Transport, method: str, payload: Json) -> bool:
-    """Whether a call exists. With its arguments missing, it is turned down before it does anything."""
+    """Say whether a call exists. The probe lacks its arguments, so it is turned down before it does anything."""
     try:
         transport.call(method, payload)
     except CallRejected as refusal:
@@ -45,7 +45,7 @@ class CurrentApi(Dialect):
         return Page([record["event"] for record in array(page["records"])], page["hasMore"])
 
     def _last_event(self, session: str) -> int:
-        """The refusal of a page past the end names the end. On 0.1.5 nothing else does without loading the agent."""
+        """Ask for a page past the end, and read the last number from the error. On 0.1.5 all else loads the agent."""
         try:
             self.request("session/page", address=streams.address(session), throughSeq=PAST_ANY_END, maxMessages=1)
         except CallRejected as refusal:
@@ -60,7 +60,7 @@ class CurrentApi(Dialect):
 
     def _projection_block(self, session: str) -> Json:
         block = self.request("session/projections", sessionId=session) if self._has_projections else None
-        if block and "asOfSeq" in block:  # a log in an older format has none until it is loaded
+        if block and "asOfSeq" in block:  # A log in an older format has no projections until it is loaded.
             return block
         window = {"address": streams.address(session), "maxMessages": 1}
         return streams.first_frame(self.transport, "session/follow", window)["projections"]

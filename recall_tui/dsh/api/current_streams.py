@@ -22,7 +22,7 @@ def open_stream(socket: Socket, endpoint: str, request: Json = None, name: str =
 
 
 def item(frame: Json) -> Json:
-    """What a frame carries. None of the streams that we open ends by itself."""
+    """Return what a frame carries. None of the streams that we open ends by itself."""
     if frame["type"] == "error":
         raise CallRejected(frame["streamId"].partition(" ")[0], frame["error"])
     if frame["type"] == "end":
@@ -66,7 +66,7 @@ def overview_signals(frame: Json) -> Iterator[Signal]:
     except CallRejected as refusal:
         if refusal.code != UNKNOWN_METHOD or stream == "$events":
             raise
-        return  # the list then changes a little less promptly
+        return  # Without this stream, the list is only updated a little later.
     if stream == "$events":
         yield from _event_signals(value)
     elif value.get("type") in ("baseline", "archived") or any(

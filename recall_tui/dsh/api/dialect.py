@@ -12,13 +12,13 @@ from recall_tui.dsh.model import Approval, Image, ImageRef, Questions, Session, 
 from recall_tui.dsh.transport import Socket, Transport
 
 LIVE_JOB_STATES = ("running", "stopping")
-# Projections that the session list shows. The others change at every step.
+# The session list shows these projections. The others change at every step.
 LISTED_PROJECTIONS = ("title", "sessionListMetadata", "workingDirectory")
 
 
 class Page(NamedTuple):
-    events: list[Json]  # in ascending order
-    has_more: bool  # older ones
+    events: list[Json]  # They are in ascending order.
+    has_more: bool  # There are older events.
 
 
 class Job(NamedTuple):
@@ -33,12 +33,12 @@ class Schedule(NamedTuple):
 
 
 class ApprovalAsked(NamedTuple):
-    approval: Approval  # its session may be a subagent's
+    approval: Approval  # Its session may be a subagent's.
     call: str
 
 
 class Logged(NamedTuple):
-    """A session's next event; None if events may have been missed."""
+    """This carries a session's next event, or None if events may have been missed."""
 
     event: Json
 
@@ -57,31 +57,31 @@ class Feed(NamedTuple):
 
 class Dialect(ABC):
     version: str
-    forks_exactly = False  # at any event; otherwise only between turns
+    forks_exactly = False  # An exact fork can end at any event. The others end only between turns.
     forks_keep_inbox = True
     can_unarchive = False
     can_stop_activity = False
     removes_worktrees = False
-    _command_attachments: str  # the name of that argument
+    _command_attachments: str  # This names the argument of `commands/execute` that takes images.
 
     def __init__(self, transport: Transport) -> None:
         self.transport = transport
 
     @abstractmethod
     def request(self, method: str, **fields: Json) -> Json:
-        """Make a call, named as in the slash dialect."""
+        """Make a call, named as in the current API."""
 
     @abstractmethod
     def page(self, session: str, size: int, before: int | None = None) -> Page:
-        """About `size` messages' worth of events, from the end or before an event. It does not load the agent."""
+        """Return about `size` messages' worth of events, from the end or before an event, without loading the agent."""
 
     @abstractmethod
     def projections(self, session: str) -> Json:
-        """What DSH derives from the log: title, permission mode, image limits."""
+        """Return what DSH derives from the log: title, permission mode, image limits."""
 
     @abstractmethod
     def model(self, session: str) -> Json:
-        """The model that the next message would go to."""
+        """Return the model that the next message would go to."""
 
     @abstractmethod
     def jobs(self, rows: list[Json]) -> list[Job]: ...
@@ -94,15 +94,15 @@ class Dialect(ABC):
 
     @abstractmethod
     def respond(self, asked: Approval | Questions, response: Json) -> None:
-        """Does nothing if someone else has responded first."""
+        """This does nothing if someone else has responded first."""
 
     @abstractmethod
     def overview_feeds(self) -> Iterable[Feed]:
-        """Changes to the session list, approvals and questions."""
+        """Open the feeds of changes to the session list, approvals and questions."""
 
     @abstractmethod
     def session_feed(self, session: str) -> Feed:
-        """One session's events. It does not load the agent."""
+        """Open a feed of one session's events. This does not load the agent."""
 
     @abstractmethod
     def _workspace_list(self) -> Json: ...
@@ -132,7 +132,7 @@ class Dialect(ABC):
         except CallRejected as refusal:
             if refusal.code != UNKNOWN_METHOD:
                 raise
-            return {"items": [], "archivedSessionIds": []}  # a build whose workspace plugin does not load
+            return {"items": [], "archivedSessionIds": []}  # This build's workspace plugin does not load.
 
     def archived(self) -> set[str]:
         return set(array(self.workspace_list()["archivedSessionIds"]))
@@ -147,7 +147,7 @@ class Dialect(ABC):
         return self._new_session("session/create", **place)
 
     def create_like(self, session: str) -> str:
-        """An empty session with the same folder, workspace and agent preset."""
+        """Create an empty session with the same folder, workspace and agent preset."""
         row = {row["sessionId"]: row for row in self.rows()}[session]
         homes = [item["workspaceId"] for item in self.workspace_list()["items"] if session in item["sessionIds"]]
         fields = {"workspaceId": homes[0]} if homes else {"cwd": row["cwd"]}
@@ -164,7 +164,7 @@ class Dialect(ABC):
         except CallRejected as refusal:
             if not refusal.code.endswith("workspace-attach-failed"):
                 raise
-            return string(refusal.details["sessionId"])  # its folder is gone: it exists, but in no workspace
+            return string(refusal.details["sessionId"])  # The session exists, but its folder is gone.
 
     def image(self, session: str, ref: ImageRef) -> Image:
         attachment = json.loads(ref.handle)
@@ -181,7 +181,7 @@ class Dialect(ABC):
         try:
             self.request("session/cancel", sessionId=session)
         except CallRejected as refusal:
-            if refusal.code != NO_SUCH_SESSION:  # which is also the answer for a session that is not loaded
+            if refusal.code != NO_SUCH_SESSION:  # DSH also answers so for a session that is not loaded.
                 raise
 
     def try_command(self, session: str, line: str, images: Sequence[Image] = ()) -> str | None:

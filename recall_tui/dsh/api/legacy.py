@@ -82,7 +82,7 @@ class LegacyApi(Dialect):
         return self.request("workspace/list")
 
     def _state(self) -> list[Json]:
-        """What DSH replays to a new socket. Nothing marks its end, so read until a round trip brings no more."""
+        """Return the state that DSH replays to a new socket. Nothing marks its end, so we read until it is quiet."""
         frames: list[Json] = []
         with self.transport.open_socket("events.mux") as socket:
             frames += socket.drain()

@@ -9,7 +9,7 @@ export class Activity {
   #places
   #owners = new WeakMap()
   #loaded = new Set()
-  #turns = new Set() // sessions
+  #turns = new Set() // These sessions have a running turn.
   #jobs = new Map() // id -> {session, label}
   #goals = new Map() // session -> objective, while the goal starts one turn after another
 
@@ -19,11 +19,11 @@ export class Activity {
     this.#places = places
   }
 
-  /** The top-level session that `session` works for, and its workspace. */
+  /** Returns the top-level session that `session` works for, and its workspace. */
   owner(session) {
     if (!this.#owners.has(session)) {
       const { cwd, parentSession } = session.header
-      const parentId = isSubagent(session) ? parentSession : undefined // a fork has a parent too
+      const parentId = isSubagent(session) ? parentSession : undefined // A fork has a parent too.
       const parent = parentId && this.#ctx.get('sessions')?.get(parentId)
       this.#owners.set(session, parent ? this.owner(parent) : { session: parentId ?? session.id, cwd })
     }
@@ -38,7 +38,7 @@ export class Activity {
   }
 
   opened(session) {
-    this.owner(session) // now, while its parent is sure to be loaded
+    this.owner(session) // The owner is cached now, while the parent is sure to be loaded.
     this.#loaded.add(session.id)
     this.publish()
   }

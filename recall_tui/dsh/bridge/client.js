@@ -9,7 +9,7 @@ window.__ModuleLoader__.load({
 
     /** One session's composer, under the names that this DSH uses. */
     class Composer {
-      /** Null unless the session is on screen: DSH loads a composer's saved text only then. */
+      /** Returns null unless the session is on screen, because DSH loads a composer's saved text only then. */
       static of(ctx, session) {
         const list = ctx.sessions.list.getSnapshot()
         const open = 'current' in list ? list.current === session : ctx.sessions.binding(session)
@@ -59,7 +59,7 @@ window.__ModuleLoader__.load({
       }
     }
 
-    /** What we last put into each composer: {revision, text, keys, imagesEdited}. It outlives a reload. */
+    /** This remembers what we last put into each composer: {revision, text, keys, imagesEdited}. It outlives a reload. */
     const memory = {
       sessions: () =>
         Object.keys(localStorage)
@@ -74,7 +74,7 @@ window.__ModuleLoader__.load({
       #ctx
       #call
       #held = new WeakMap() // shell -> {revision, text, images, imagesEdited}; DSH drops the images with the shell
-      #served = new Set() // sessions whose draft this tab holds; another tab may have cleared the memory
+      #served = new Set() // This tab holds these sessions' drafts, even if another tab has cleared the memory.
       #refreshed = -Infinity
 
       constructor(ctx) {
@@ -89,7 +89,7 @@ window.__ModuleLoader__.load({
         const bySession = new Map(offers.map((offer) => [offer.session, offer]))
         for (const session of new Set([...bySession.keys(), ...memory.sessions(), ...this.#served])) {
           if (!Composer.of(this.#ctx, session)) continue
-          await painted() // a composer that has just opened gets its saved text as it mounts
+          await painted() // A composer that has just opened gets its saved text as it mounts.
           await this.#update(session, bySession.get(session))
         }
       }
@@ -99,12 +99,12 @@ window.__ModuleLoader__.load({
         const listed = ({ session }) => sessions.list.getSnapshot().byId[session]
         if (!offers.every(listed) && performance.now() - this.#refreshed > REFRESH_MS) {
           this.#refreshed = performance.now()
-          await sessions.refresh() // another DSH process may have made the session
+          await sessions.refresh() // Another DSH process may have made the session.
         }
         const archived = this.#ctx.get('workspaces')?.list.getSnapshot().archivedSessionIds ?? []
         const known = offers.filter(listed)
         const newest = known.find(({ session }) => !archived.includes(session))
-        // Noted first: if the note cannot be written, the page must not be pulled back at every poll.
+        // The note comes first. If it cannot be written, the page must not be pulled back at every poll.
         for (const { session } of known) await this.#call('shown', { session })
         if (!newest) return
         if (sessions.open) sessions.open(newest.session)
@@ -129,7 +129,7 @@ window.__ModuleLoader__.load({
         }
       }
 
-      /** What we last put there, with the keys of those images that the user has kept. */
+      /** Returns what we last put there, with the keys of those images that the user has kept. */
       #last(composer) {
         const held = this.#held.get(composer.shell)
         if (!held) {
@@ -147,7 +147,7 @@ window.__ModuleLoader__.load({
         return composer.empty || (last?.text === composer.text && !last.imagesEdited)
       }
 
-      /** Whether it is still the composer on screen, and free, after a wait. */
+      /** Says, after a wait, whether this composer is still on screen and free. */
       #stillOpen(composer) {
         return Composer.of(this.#ctx, composer.session)?.shell === composer.shell && !composer.sending
       }
@@ -165,7 +165,7 @@ window.__ModuleLoader__.load({
         const images = await this.#download(composer, draft.images)
         if (!this.#stillOpen(composer) || !this.#replaceable(composer)) return
         composer.replace(draft.text)
-        const held = { revision: draft.revision, text: composer.text, images: [] } // as DSH has normalised it
+        const held = { revision: draft.revision, text: composer.text, images: [] } // DSH has normalised this text.
         this.#held.set(composer.shell, held)
         held.images = composer.attach(images)
       }
@@ -239,7 +239,7 @@ window.__ModuleLoader__.load({
 
     return {
       name: 'recall-tui-bridge',
-      // Asked for here and not in `inject`: a DSH that lacks one of them must still show its page.
+      // These services are not listed in `inject`, because a DSH that lacks one of them must still show its page.
       apply(ctx) {
         ctx.inject(['connection', 'sessions', 'conversation'], (scope) => {
           scope.effect(() => keepPolling(new Handover(scope)))

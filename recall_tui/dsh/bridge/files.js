@@ -8,7 +8,7 @@ export const FORMAT = 1
 export const dshHome = resolve((process.env.DSH_HOME?.trim() || '~/.dsh').replace(/^~(?=$|[\\/])/, () => homedir()))
 export const ourFolder = join(dshHome, 'recall-tui')
 
-/** What the installer noted beside this file: the bridge's version and the path of Python. */
+/** Returns what the installer noted beside this file: the bridge's version and the path of Python. */
 export function readSettings() {
   return JSON.parse(readFileSync(new URL('settings.json', import.meta.url), 'utf8'))
 }
@@ -20,12 +20,12 @@ export function writePrivately(path, record) {
   renameSync(temporary, path)
 }
 
-/** The one spelling of a folder, ending in a separator so that a prefix is an ancestor. */
+/** Returns the one spelling of a folder, ending in a separator so that a prefix is an ancestor. */
 export function canonical(folder) {
   try {
     return join(realpathSync.native(folder), sep)
   } catch {
-    return join(resolve(folder), sep) // a workspace can be deleted under its session
+    return join(resolve(folder), sep) // A workspace can be deleted under its session.
   }
 }
 

@@ -8,7 +8,7 @@ import { FORMAT, ourFolder, writePrivately } from './files.js'
 const root = join(ourFolder, 'handover')
 const digest = (text) => createHash('sha256').update(text).digest('hex').slice(0, 32)
 const folderOf = (session) => join(root, digest(session))
-const imageKey = ({ path, name }) => digest(`${path}\0${name}`) // the page never sees or names a path
+const imageKey = ({ path, name }) => digest(`${path}\0${name}`) // The page never sees or names a path.
 
 function read(folder, name) {
   try {
@@ -31,7 +31,7 @@ function note(session, name, record) {
 }
 
 const endpoints = {
-  /** Newest first. */
+  /** Returns the offers, newest first. */
   offers() {
     const folders = existsSync(root) ? readdirSync(root).map((name) => join(root, name)) : []
     return folders
@@ -83,7 +83,7 @@ export function serveDrafts(connection) {
   }
 }
 
-/** Seen here and not in the page, which may be closed right after Enter. Only pages send their time zone. */
+/** The host notes a send, because the page may be closed right after Enter. Only pages send their time zone. */
 export function noteSentDraft(session, { type, data }) {
   if (type !== 'agent/inbox/spliced') return
   if (!data.inserted?.some(({ source }) => source?.kind === 'user' && source.clientTimeZone)) return

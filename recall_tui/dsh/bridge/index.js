@@ -8,7 +8,7 @@ import { loginUrl, Presence } from './presence.js'
 
 export const name = 'recall-tui-bridge'
 
-const FIRST = { prepend: true } // another plugin's listener may write files, or never call the next
+const FIRST = { prepend: true } // Another plugin's listener may write files, or never call the next one.
 
 export function apply(ctx) {
   contained(connect)(ctx)
@@ -67,7 +67,7 @@ function followTurns(ctx, activity, places, gate) {
     gate.capture({ event, ...owner, folders: places.visit(session, owner.cwd), ...fields })
   }
 
-  // The log, because `agent/turn-stopping` is skipped when a turn is cancelled or fails.
+  // We follow the log, because `agent/turn-stopping` is skipped when a turn is cancelled or fails.
   ctx.on('session/event', contained((session, { type, data }) => {
     if (type === 'turn/start') {
       activity.turnStarted(session)
@@ -78,7 +78,7 @@ function followTurns(ctx, activity, places, gate) {
       capture('turn-end', session, { turn: `${session.id}:${data.turn}` })
       activity.turnEnded(session)
     } else if (type === 'working-directory/change') {
-      queueMicrotask(contained(() => activity.publish())) // once DSH's own listeners have seen the move
+      queueMicrotask(contained(() => activity.publish())) // DSH's own listeners must see the move first.
     }
   }))
 

@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { contained } from './faults.js'
 import { ourFolder, readSettings, writePrivately } from './files.js'
 
-// Read as the code loads: Node keeps running this version after the files are replaced.
+// The version is read as the code loads, because Node keeps running this version after the files are replaced.
 const version = contained(() => readSettings().version)() ?? ''
 
 /** Tells this process from a later one with the same pid, even if the clock is set. */
@@ -16,12 +16,12 @@ const birth = contained(() => {
 })() ?? ''
 
 export class Presence {
-  // Not the pid alone: on a reload, the old instance may clean up after the new one has started.
+  // The pid alone would not do. On a reload, the old instance may clean up after the new one has started.
   #path = join(ourFolder, 'run', `bridge-${process.pid}-${randomUUID().slice(0, 8)}.json`)
   #record = { pid: process.pid, birth, loaded: Date.now() / 1000, version, url: '', sessions: [], activity: [] }
   #closed = false
 
-  /** Synchronous, so a restore sees a turn before the turn's first tool can run. */
+  /** This is synchronous, so that a restore sees a turn before the turn's first tool can run. */
   publish = contained((changes) => {
     Object.assign(this.#record, changes)
     if (!this.#closed) writePrivately(this.#path, this.#record)
@@ -36,5 +36,5 @@ export class Presence {
 export function loginUrl({ webServer: { protocol = 'http:', host, port }, connection }) {
   const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host
   const url = `${protocol}//${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}/`
-  return connection.authenticatedUrl?.(url) ?? url // there is no login before 0.1.2
+  return connection.authenticatedUrl?.(url) ?? url // There is no login before 0.1.2.
 }
