@@ -15,7 +15,7 @@ class Turn(NamedTuple):
     with_mockups: bool = False
 
 
-class Thread(NamedTuple):
+class DemoSession(NamedTuple):
     folder: str
     files: dict[str, str]
     title: str
@@ -90,8 +90,8 @@ REDESIGN = Turn(
     with_mockups=True,
 )
 
-BLOG = Thread("blog", project.BLOG, "Fix the feed's dates", [FEED_FIX])
-SHOP = Thread("shop", project.SHOP, "Cart page", [ADD_CART, EXACT_PRICES, CHINESE_README, REDESIGN])
+BLOG = DemoSession("blog", project.BLOG, "Fix the feed's dates", [FEED_FIX])
+SHOP = DemoSession("shop", project.SHOP, "Cart page", [ADD_CART, EXACT_PRICES, CHINESE_README, REDESIGN])
 
 ANY_OTHER_MESSAGE: Sequence[ScriptStep] = [
     Say("Understood. I'll start from the files as they are now, and keep the change small.", READING_PACE),

@@ -43,21 +43,21 @@ def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
         stack.callback(dsh.stop, force=True)  # It holds nothing worth saving.
         dsh.start()
         with closing(connect(dsh.home, dsh.url)) as client:
-            for thread in (scenario.BLOG, scenario.SHOP):
-                progress(f"Playing a session in the project {thread.folder}")
-                _play(thread, scratch / thread.folder, client, model)
+            for demo_session in (scenario.BLOG, scenario.SHOP):
+                progress(f"Playing a session in the project {demo_session.folder}")
+                _play(demo_session, scratch / demo_session.folder, client, model)
         model.reset()
         model.default = scenario.ANY_OTHER_MESSAGE
         yield Demo(dsh.home, scratch / scenario.SHOP.folder)
 
 
-def _play(thread: scenario.Thread, folder: Path, client: Client, model: ScriptedModel) -> None:
-    for name, content in thread.files.items():
+def _play(demo_session: scenario.DemoSession, folder: Path, client: Client, model: ScriptedModel) -> None:
+    for name, content in demo_session.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode())
     session = client.create(str(folder))
-    client.rename(session, thread.title)
-    for count, turn in enumerate(thread.turns, 1):
+    client.rename(session, demo_session.title)
+    for count, turn in enumerate(demo_session.turns, 1):
         model.on(turn.text, *turn.script)
         client.send(session, [turn.text, *(mockups() if turn.with_mockups else ())], str(uuid.uuid4()))
         deadline = time.monotonic() + TURN_SECONDS
