@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from recall_tui.errors import RecallError
 
@@ -33,16 +34,10 @@ def write_atomically(path: Path, data: bytes) -> None:
     """Replace the file whole or not at all. An existing one keeps its permissions, a link its target."""
     path = path.resolve()
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
-    try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+    with replacing(path, temporary) as file:
+        file.write(data)
         if path.exists():
             temporary.chmod(path.stat().st_mode)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
     sync_folder(path.parent)
 
 
@@ -52,6 +47,21 @@ def rewrite_text(path: Path, text: str) -> None:
     ending = next((ending for ending in (b"\r\n", b"\n", b"\r") if ending in old), b"\n")
     encoding = "utf-8-sig" if old.startswith(b"\xef\xbb\xbf") else "utf-8"
     write_atomically(path, text.encode(encoding).replace(b"\n", ending))
+
+
+@contextmanager
+def replacing(path: Path | str, temporary: Path | str, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Yield the private file `temporary`, which takes the place of `path` if the block succeeds and goes otherwise."""
+    try:
+        with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        Path(temporary).unlink(missing_ok=True)
+        raise
 
 
 @contextmanager

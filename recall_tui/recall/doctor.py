@@ -8,6 +8,7 @@ from recall_tui import log
 from recall_tui.dsh import install, presence
 from recall_tui.dsh.model import DshUnavailable
 from recall_tui.errors import Notice, RecallError, explained
+from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
 from recall_tui.snapshots import error_log, git
@@ -104,10 +105,15 @@ def _stores(context: Context) -> Outcome:
     stores = context.queries.stores.all()
     if locked := [str(store.folder) for store in stores if not store.is_writable()]:
         return "problem", f"These cannot be written, so their snapshots are out of reach: {', '.join(locked)}"
-    count = sum(len(store.catalog.commits()) for store in stores)
+    count, readable, problems = maintenance.check_stores(context)
+    if problems:
+        return "problem", Notice(
+            f"{count} snapshots of {readable} workspaces can be read. {{problems}}",
+            {"problems": " ".join(map(str, problems))},
+        )
     if strays := [str(store.folder) for store in stores if store.in_workspace]:
         return "note", f"{context.home.root} could not be written, so snapshots are in {', '.join(strays)}"
-    return "ok", f"{count} snapshots of {len(stores)} workspaces in {context.home.stores}"
+    return "ok", f"{count} snapshots of {readable} workspaces in {context.home.stores}"
 
 
 def _failures(context: Context) -> Outcome:

@@ -1,24 +1,29 @@
-"""Looking after the stores: usage, gc, verifying, deleting and importing."""
+"""Looks after the stores: usage, gc, verifying, deleting and importing."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
-from recall_tui.errors import Notice, Refused, explained
+from recall_tui import log
+from recall_tui.errors import Notice, RecallError, Refused, explained, notice
 from recall_tui.recall import importing, orphans
 from recall_tui.recall.context import Context
 from recall_tui.snapshots import error_log
 from recall_tui.snapshots.error_log import ErrorRecord as ErrorRecord
 from recall_tui.snapshots.model import NotFound, Progress, Snapshot, Trigger, no_progress
-from recall_tui.snapshots.storage import upkeep
+from recall_tui.snapshots.storage import health, space, upkeep
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.upkeep import Verdict as Verdict
+
+T = TypeVar("T")
 
 _OF_OPERATIONS = (Trigger.BEFORE, Trigger.AFTER)
 
 
 class SessionUsage(NamedTuple):
-    session: str  # empty for snapshots taken by hand
+    session: str  # It is empty for snapshots taken by hand.
     snapshots: int
-    size: int  # of what it was the first to store
+    size: int  # This counts only what the session was the first to store.
 
 
 class WorkspaceUsage(NamedTuple):
@@ -27,44 +32,73 @@ class WorkspaceUsage(NamedTuple):
     snapshots: int
     in_workspace: bool
     sessions: list[SessionUsage]
-    store: str  # the bare git repository
+    store: str  # This is the bare git repository.
+    problem: RecallError | None = None  # This says why its snapshots cannot be listed.
+
+
+class Deletion(NamedTuple):
+    snapshots: int
+    problem: RecallError | None  # This says why their files are still on the disk.
 
 
 def usage(context: Context, folder: str | None = None) -> list[WorkspaceUsage]:
-    """Largest first."""
-    with explained():
-        return sorted(map(_usage, _stores(context, folder)), key=lambda workspace: -workspace.size)
+    """The largest workspace comes first."""
+    found = []
+    for store in _stores(context, folder):
+        result = _attempt(context, _usage, store)
+        if isinstance(result, RecallError):
+            result = WorkspaceUsage(
+                store.workspace, store.size(), 0, store.in_workspace, [], str(store.git_dir), result
+            )
+        found.append(result)
+    return sorted(found, key=lambda workspace: -workspace.size)
 
 
 def snapshots(context: Context, folder: str, session: str | None = None) -> list[Snapshot]:
-    """Newest first."""
-    catalog = context.queries.store(folder).catalog
-    rows = catalog.since(0) if session is None else catalog.of_session(session)
-    return [snapshot for snapshot in reversed(rows) if snapshot.root is not None]
+    """The newest comes first."""
+    make_room(context)
+    store = context.queries.store(folder)
+    rows = store.catalog.since(0) if session is None else store.catalog.of_session(session)
+    return health.with_status(store, (snapshot for snapshot in reversed(rows) if snapshot.root is not None))
 
 
 def gc(context: Context, folder: str | None = None, progress: Progress = no_progress, *, thorough: bool = True) -> int:
-    """Returns the bytes freed."""
-    context.recover_quietly()
-    stores, freed = _stores(context, folder), 0
-    with explained():
-        orphans.clear_away(context, stores)
-        for done, store in enumerate(stores):
-            progress(done, len(stores))
-            before = store.size()
-            upkeep.collect(store, thorough=thorough)
-            freed += max(before - store.size(), 0)
-    return freed
+    """Returns the bytes freed. If a store fails, its error is raised once all the others have been served."""
+
+    def collect(store: Store) -> int:
+        before = store.size()
+        upkeep.gc(store, thorough=thorough)
+        return max(before - store.size(), 0)
+
+    stores, results = _stores(context, folder), []
+    readable = [store for store in stores if not isinstance(_attempt(context, _count, store), RecallError)]
+    preparations = [
+        _attempt(context, context.recover_quietly),
+        _attempt(context, orphans.clear_away, context, readable),
+    ]
+    for done, store in enumerate(stores):
+        progress(done, len(stores))
+        results.append(_attempt(context, collect, store))
+    space.keep_ballast(context.home)
+    for result in (*results, *preparations):
+        if isinstance(result, RecallError):
+            raise result
+    return sum(result for result in results if isinstance(result, int))
 
 
-def verify(context: Context, folder: str | None = None) -> list[Notice]:
-    """The problems found."""
-    with explained():
-        return [problem for store in _stores(context, folder) for problem in upkeep.verify(store)]
+def verify(context: Context, folder: str | None = None) -> Verdict:
+    total = Verdict([], [])
+    for store in _stores(context, folder):
+        result = _attempt(context, upkeep.verify, store)
+        if isinstance(result, RecallError):
+            result = Verdict([_damaged(store, result)], [])
+        total.problems.extend(result.problems)
+        total.repairs.extend(result.repairs)
+    return total
 
 
 def to_delete(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> list[Snapshot]:
-    """What `delete` would remove. An operation's snapshots go only with the whole workspace's."""
+    """Returns what `delete` would remove. An operation's snapshots go only with the whole workspace's."""
     found = [row for row in snapshots(context, folder, session) if snapshot in (None, row.id)]
     if session is None and snapshot is None:
         return found
@@ -75,14 +109,42 @@ def to_delete(context: Context, folder: str, session: str | None = None, snapsho
     return found
 
 
-def delete(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> int:
-    """Delete a snapshot, a session's, or all with the history of operations. Returns how many."""
+def delete(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> Deletion:
+    """Delete a snapshot, a session's, or all with the history of operations."""
     context.recover_quietly()
     store, names = context.queries.store(folder), [row.id for row in to_delete(context, folder, session, snapshot)]
     with explained():
         upkeep.delete(store, names, operations=session is None and snapshot is None)
-        upkeep.collect(store, thorough=True)
-    return len(names)
+        try:
+            upkeep.gc(store, thorough=True)
+        except space.NoRoom as problem:
+            return Deletion(len(names), problem)
+        finally:
+            space.keep_ballast(context.home)
+    return Deletion(len(names), None)
+
+
+def check_stores(context: Context) -> tuple[int, int, list[Notice]]:
+    """Returns how many snapshots and stores can be read, and what is known to be wrong. It reads no pack."""
+
+    def check(store: Store) -> tuple[int, int]:
+        store.pack_names()  # It fails if the store has lost its git folder.
+        return len(store.catalog.commits()), len(health.damaged_snapshots(store))
+
+    counts, problems = [], []
+    for store in _stores(context, None):
+        if isinstance(result := _attempt(context, check, store), RecallError):
+            problems.append(_damaged(store, result))
+            continue
+        counts.append(result[0])
+        if result[1]:
+            problems.append(_damaged(store, notice("`recall-tui store verify` says which snapshots are whole.")))
+    return sum(counts), len(counts), problems
+
+
+def make_room(context: Context) -> None:
+    """On a full disk, free what a catalog needs in order to be opened."""
+    space.release_ballast(context.home)
 
 
 def recent_errors(context: Context) -> list[ErrorRecord]:
@@ -99,10 +161,30 @@ def import_plugin(context: Context, folder: str | None = None) -> int:
 
 
 def _stores(context: Context, folder: str | None) -> list[Store]:
+    make_room(context)
     return context.queries.stores.usable() if folder is None else [context.queries.store(folder)]
 
 
+def _attempt(context: Context, work: Callable[..., T], *arguments: object) -> T | RecallError:
+    """Damage can make anything fail in any way, and one store's failure must not stop the work on the others."""
+    try:
+        with explained():
+            return work(*arguments)
+    except Exception as error:
+        log.failure(context.home, "upkeep", error)
+        return RecallError.of(error)
+
+
+def _damaged(store: Store, cause: RecallError | Notice) -> Notice:
+    return notice("The store of {folder} is damaged: {cause}", folder=store.workspace, cause=cause)
+
+
+def _count(store: Store) -> int:
+    return len(store.catalog.sessions())
+
+
 def _usage(store: Store) -> WorkspaceUsage:
+    store.pack_names()  # It fails if the store has lost its git folder.
     rows = [snapshot for snapshot in store.catalog.since(0) if snapshot.root is not None]
     added = upkeep.first_stored(store, rows)
     by_session: dict[str, list[int]] = defaultdict(list)

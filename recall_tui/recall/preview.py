@@ -11,6 +11,7 @@ from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
 from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot
 from recall_tui.snapshots.paths import contains
+from recall_tui.snapshots.storage import health
 
 Scope = Literal["both", "files", "chat"]
 
@@ -42,8 +43,8 @@ def manifest(context: Context, target: Target, selection: Selection = Selection(
     """What going back to the target changes in the files. It needs no DSH, and is cheap enough for each key."""
     _refuse_if_remote(context, target)
     snapshot = usable(target.snapshot)
-    return context.engine.plan(
-        RestoreRequest(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
+    return _plan(
+        context, RestoreRequest(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
     )
 
 
@@ -114,7 +115,7 @@ def propose_undo(
     return Proposal(
         Operation("", undone.workspace, "undo", undone.id, undone.label, session),
         running=running,
-        plan=context.engine.plan(request) if files else None,
+        plan=_plan(context, request) if files else None,
         return_to=undone.session if chat else "",
         notices=tuple(notices),
     )
@@ -138,6 +139,11 @@ def _why_the_chat_stays(context: Context, undone: Operation, *, files: bool) -> 
     if not files:
         raise Refused("DSH no longer has the session {session}.", "Pick another one.", session=undone.session)
     return [notice("DSH no longer has the session {session}, so only files go back.", session=undone.session)]
+
+
+def _plan(context: Context, request: RestoreRequest) -> Plan:
+    plan = context.engine.plan(request)
+    return health.with_warning(context.queries.store(request.workspace), plan)
 
 
 def _label(text: str) -> str:

@@ -25,6 +25,7 @@ class SnapshotStatus(StrEnum):
     PARTIAL = "partial"  # a file was too large or unreadable
     LATE = "late"  # a tool may have run before it was done
     FAILED = "failed"
+    DAMAGED = "damaged"  # The store has lost some of its files. The catalog never holds this status.
 
 
 class Trigger(StrEnum):
@@ -54,6 +55,7 @@ class SkipReason(StrEnum):
     IGNORED = "ignored"
     EXCLUDED = "excluded"
     TOO_LARGE = "too large"
+    NO_ROOM = "disk nearly full"
     UNREADABLE = "unreadable"
     SPECIAL = "not a regular file"
     PROTECTED = "protected"  # This is version control's own data, or DSH's home.

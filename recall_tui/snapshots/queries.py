@@ -9,6 +9,7 @@ from recall_tui.errors import RecallError, UsageError
 from recall_tui.locations import Home
 from recall_tui.snapshots.model import NotFound, Operation, Snapshot, SnapshotStatus, Trigger
 from recall_tui.snapshots.paths import canonical
+from recall_tui.snapshots.storage import health
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
 
@@ -53,7 +54,7 @@ class SnapshotQueries:
     def message_snapshots(self, folder: str, messages: Sequence[str], session: str = "") -> dict[str, Snapshot]:
         """In the order of `messages`. A fork can take up a queued message that its parent took up too."""
         store = self.stores.existing(folder) if folder else None
-        found = filter(_shows, store.catalog.of_messages(messages)) if store else ()
+        found = health.with_status(store, filter(_shows, store.catalog.of_messages(messages))) if store else ()
         best = {s.message: s for s in sorted(found, key=lambda s: _rank(s, session), reverse=True)}
         return {message: best[message] for message in messages if message in best}
 

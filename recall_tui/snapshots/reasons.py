@@ -7,6 +7,7 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.IGNORED: notice("ignored"),
     SkipReason.EXCLUDED: notice("excluded"),
     SkipReason.TOO_LARGE: notice("too large"),
+    SkipReason.NO_ROOM: notice("disk nearly full"),
     SkipReason.UNREADABLE: notice("unreadable"),
     SkipReason.SPECIAL: notice("not a regular file"),
     SkipReason.PROTECTED: notice("protected"),

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 
 from recall_tui.locations import Home
 from recall_tui.snapshots.capture.live import LiveTree, RefreshOptions
@@ -18,12 +19,12 @@ from recall_tui.snapshots.model import (
     new_id,
     no_progress,
 )
-from recall_tui.snapshots.storage.catalog import Catalog
+from recall_tui.snapshots.storage.commits import write_commit
+from recall_tui.snapshots.storage.known_packs import KnownPacks
 from recall_tui.snapshots.storage.objects import Objects
-from recall_tui.snapshots.storage.pack import COMMIT, TREE, PackWriter
+from recall_tui.snapshots.storage.pack import TREE, PackWriter
+from recall_tui.snapshots.storage.stat_cache import StatCache
 from recall_tui.snapshots.storage.store import Store
-
-_CACHE_FORMAT = 1
 
 
 class Workspace:
@@ -33,10 +34,8 @@ class Workspace:
         self._home, self._watched = home, watched
         self.merge_cache: dict[tuple[bytes, ...], bytes | None] = {}  # This maps three versions to their merge.
         self._live: LiveTree | None = None
-        self._catalog: Catalog | None = None
-        self._packs: set[str] = set()  # those that hold what `_live` refers to
-        self._upkeep = [0, 0]  # how often the store had been merged and pruned by then
-        self._cache_token = ""  # of the cache that `_live` differs from only in its unsaved folders
+        self._cache: StatCache | None = None
+        self._packs = KnownPacks(store, set())
         self._commit: tuple[Entry, bytes] | None = None
 
     def capture(
@@ -85,37 +84,28 @@ class Workspace:
 
     def track_new_packs(self) -> None:
         """Call it after adding to `merge_cache`, so that the cache is dropped if gc prunes the packs with its files."""
-        self._packs = self.store.pack_names()
+        self._packs.add_new()
 
     @property
     def pack_count(self) -> int:
-        return len(self._packs)
+        return len(self._packs.names)
 
     @property
     def unsaved(self) -> int:
         return len(self._live.unsaved) if self._live else 0
 
     def save_cache(self) -> None:
-        live, catalog = self._live, self._catalog
-        if live is None or catalog is None or not self.store.exists() or catalog is not self.store.catalog:
+        live, cache = self._live, self._cache
+        if live is None or cache is None or not self.store.exists() or cache.catalog is not self.store.catalog:
             return
         live.confirm_young_files()
-        with catalog.transaction():
-            cached = catalog.fact("cache", {})
-            in_step = bool(self._cache_token) and cached.get("token") == self._cache_token
-            if in_step and not live.unsaved and cached["upkeep"] == self._upkeep:
-                return
-            folders = [f for f in live.unsaved if not f.gone] if in_step else list(live.root.walk())
-            gone = [folder.path for folder in live.unsaved if folder.gone] if in_step else None
-            catalog.cache_folders(((folder.path, folder.dump()) for folder in folders), gone)
-            token = new_id()
-            catalog.set_fact(
-                "cache", {"format": _CACHE_FORMAT, "token": token, "packs": sorted(self._packs), "upkeep": self._upkeep}
-            )
-        self._cache_token = token
+        cache.save(
+            changed=((folder.path, folder.dump()) for folder in live.unsaved if not folder.gone),
+            gone=[folder.path for folder in live.unsaved if folder.gone],
+            everything=((folder.path, folder.dump()) for folder in live.root.walk()),
+            packs=self._packs.names,
+        )
         live.unsaved.clear()
-        if not in_step:
-            catalog.checkpoint()
 
     def release_caches(self) -> None:
         if self._live is not None:
@@ -135,37 +125,36 @@ class Workspace:
             live = self._checked_tree()
             with PackWriter(self.store.packs) as pack:
                 yield live, pack
-            self._packs = self.store.pack_names()
+            self._packs.add_new()
         except BaseException:
             self.drop_state()
             raise
 
     def _checked_tree(self) -> LiveTree:
         """The tree in memory names objects, so it stands only while the store is sure to have them."""
-        catalog, cache = self.store.catalog, None
-        if self._live is None or catalog is not self._catalog:
+        if self._live is None or self._cache is None or self._cache.catalog is not self.store.catalog:
             self.drop_state()
-            self._catalog, cached = catalog, catalog.fact("cache", {})
-            usable = cached.get("format") == _CACHE_FORMAT
-            cache = catalog.cached_folders() if usable else {}
-            self._cache_token = cached["token"] if usable else ""
-            self._packs, self._upkeep = (set(cached["packs"]), cached["upkeep"]) if usable else (set(), [0, 0])
-            self._live = LiveTree(
-                self.store.workspace, Rules(self._home, self.store), self.objects, cache, self._watched
-            )
-        packs = self.store.pack_names()
-        if cache is not None or not self._packs <= packs:
-            merges, prunes = upkeep = catalog.fact("upkeep", [0, 0])
-            only_merged = prunes == self._upkeep[1] and merges != self._upkeep[0]
+            self._live = self._load_tree()
+        fate = self._packs.check()
+        if fate.moved:
             self.objects.release()
-            if not (self._packs <= packs or only_merged):
-                self.objects.close()
-                self._commit = None
-                self.merge_cache.clear()
-                self._live.drop_missing()
-            self._upkeep = upkeep
-        self._packs = packs
+        if not fate.complete:
+            self.objects.close()
+            self._commit = None
+            self.merge_cache.clear()
+            self._live.drop_missing()
         return self._live
+
+    def _load_tree(self) -> LiveTree:
+        self._cache = StatCache(self.store.catalog)
+        dumps, packs = self._cache.load()
+        self._packs = KnownPacks(self.store, packs)
+        new_tree = partial(LiveTree, self.store.workspace, Rules(self._home, self.store), self.objects)
+        try:
+            return new_tree(dumps, self._watched)
+        except (KeyError, ValueError, EOFError, TypeError):  # A row is missing, or another Python wrote the rows.
+            self._cache.distrust()
+            return new_tree({}, self._watched)
 
 
 def blank_snapshot(store: Store, request: SnapshotRequest, busy: Collection[str] = ()) -> Snapshot:
@@ -173,16 +162,3 @@ def blank_snapshot(store: Store, request: SnapshotRequest, busy: Collection[str]
         new_id(), store.workspace, 0, time.time(), request.trigger, SnapshotStatus.FAILED, None,
         request.session, request.message, request.turn, busy=tuple(sorted(busy)),
     )  # fmt: skip
-
-
-def write_commit(pack: PackWriter, root: Entry, snapshot: Snapshot) -> bytes:
-    """Its tree is exactly the workspace. The notes hang on as a parent, so that git keeps them too."""
-
-    def commit(tree: bytes, parent: bytes, subject: str) -> bytes:
-        person = f"recall-tui <> {int(snapshot.time)} +0000"
-        lines = [f"tree {tree.hex()}", *([f"parent {parent.hex()}"] if parent else [])]
-        lines += [f"author {person}", f"committer {person}", "", subject.replace("\0", ""), ""]
-        return pack.add(COMMIT, "\n".join(lines).encode(errors="replace"))
-
-    notes = commit(root.notes, b"", "notes: permission bits and paths left out") if root.notes else b""
-    return commit(root.oid, notes, " ".join(filter(None, [snapshot.trigger, snapshot.message, snapshot.session])))

@@ -26,7 +26,7 @@ def test_a_read_only_store_at_home_stops_nothing_else_and_its_exclusions_hold(sc
         assert project.context.engine.left_out(new) == [("secret", "excluded")]
         os.chdir(folder)
         assert [row.in_workspace for row in maintenance.usage(project.context)] == [True]
-        assert maintenance.verify(project.context) == []
+        assert maintenance.verify(project.context) == ([], [])
 
         subprocess.run(["chmod", "-R", "u+w", project.home.dsh], check=True)
         project.recall(old)

@@ -64,7 +64,7 @@ def test_the_recorder_runs_gc_when_it_is_due_and_sweeps_up(offline, workspace, d
             put(workspace, {"a": str(number)})
             recorder.ask("message", message=f"m{number}")
             (leftover := store_of(offline).packs / "tmp_pack_crashed").touch()
-        until(lambda: not leftover.exists())
+        until(lambda: not leftover.exists() and len(store_of(offline).pack_names()) == 1)
 
     assert len(store_of(offline).pack_names()) == 1
     assert offline.json("store", "usage")["workspaces"][0]["snapshots"] == 3
@@ -174,3 +174,23 @@ def test_a_fork_keeps_its_messages_while_the_link_to_its_folder_is_gone(private_
 
     shell.run("preview", dropped.id, code=1)
     assert set(shell.actions("preview", held.id)) == {"held", "dropped"}
+
+
+@pytest.mark.parametrize("part", ["catalog.sqlite", "git/objects/pack"])
+def test_one_damaged_store_does_not_stop_the_upkeep_of_the_others(offline, workspace, tmp_path, part):
+    others = [tmp_path / name for name in ("one", "two")]
+    for folder in (others[0], workspace, others[1]):
+        for text in "12":
+            put(folder, {"a": text})
+            offline.run("snapshot", folder)
+    path = store_of(offline).folder / part
+    shutil.rmtree(path) if path.is_dir() else (path.unlink(), path.mkdir())
+
+    usage = {row["folder"]: row for row in offline.json("store", "usage")["workspaces"]}
+    assert [(usage[str(folder)]["snapshots"], usage[str(folder)]["problem"]) for folder in others] == [(2, None)] * 2
+    assert usage[str(workspace)]["problem"]
+    [problem] = offline.json("store", "verify", code=1)["problems"]
+    assert str(workspace) in problem
+    assert "4 snapshots of 2 workspaces" in offline.run("doctor", code=1).out
+    assert str(path) in offline.run("store", "gc", code=1).err
+    assert [len(StoreLocator(offline.home).existing(str(folder)).pack_names()) for folder in others] == [1, 1]

@@ -33,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     arguments.workspace = arguments.workspace and os.path.abspath(arguments.workspace)
+    maintenance.make_room(context)
     result: Result = arguments.action(context, arguments)
     return result
 
@@ -44,9 +45,18 @@ def _usage(context: Context, arguments: argparse.Namespace) -> Result:
         for session, count, used in workspace.sessions:
             lines.append(f"{size(used):>10}  {counted(count, 'snapshot'):>16}    {session or '(no session)'}")
         lines.append(f"{'':30}  stored in {workspace.store}")
+        if workspace.problem:
+            lines.append(f"{'':30}  {workspace.problem}")
     lines += [f"error  {moment(when)}  {folder}  {error}" for when, folder, error in errors]
     failed = [{"time": when, "folder": folder, "text": str(error)} for when, folder, error in errors]
-    data = [{**w._asdict(), "sessions": [session._asdict() for session in w.sessions]} for w in workspaces]
+    data = [
+        {
+            **w._asdict(),
+            "sessions": [session._asdict() for session in w.sessions],
+            "problem": w.problem and str(w.problem),
+        }
+        for w in workspaces
+    ]
     return Result({"workspaces": data, "errors": failed}, lines or ["No snapshots."])
 
 
@@ -57,8 +67,9 @@ def _gc(context: Context, arguments: argparse.Namespace) -> Result:
 
 
 def _verify(context: Context, arguments: argparse.Namespace) -> Result:
-    problems = [str(problem) for problem in maintenance.verify(context, arguments.workspace)]
-    return Result({"ok": not problems, "problems": problems}, problems or ["Every snapshot is whole."], bool(problems))
+    problems, repairs = (list(map(str, notices)) for notices in maintenance.verify(context, arguments.workspace))
+    lines = [*repairs, *(problems or ["Every snapshot is whole."])]
+    return Result({"ok": not problems, "problems": problems, "repairs": repairs}, lines, bool(problems))
 
 
 def _delete(context: Context, arguments: argparse.Namespace) -> Result:
@@ -74,8 +85,11 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
         count = len(maintenance.to_delete(context, folder, session, snapshot))
         history = "" if session or snapshot else ", and its history of recalls"
         ask(f"Delete {counted(count, 'snapshot')} of {folder}{history}? This cannot be undone.", ["yes"])
-    deleted = maintenance.delete(context, folder, session, snapshot)
-    return Result({"deleted": deleted}, [f"Deleted {counted(deleted, 'snapshot')}."])
+    deleted, problem = maintenance.delete(context, folder, session, snapshot)
+    said = f"Deleted {counted(deleted, 'snapshot')}."
+    if problem:
+        return Result({"deleted": deleted, "notices": [str(problem)]}, [said, str(problem)])
+    return Result({"deleted": deleted}, [said])
 
 
 def _import(context: Context, arguments: argparse.Namespace) -> Result:

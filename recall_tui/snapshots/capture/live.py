@@ -13,10 +13,11 @@ from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.capture.scan import Found, Scan
 from recall_tui.snapshots.capture.tree import FolderTree
 from recall_tui.snapshots.capture.volumes import Volumes
-from recall_tui.snapshots.model import Entry, Progress, Skipped, no_progress
+from recall_tui.snapshots.model import Entry, Progress, Skipped, SkipReason, no_progress
 from recall_tui.snapshots.stamps import MODE, SIZE, is_trusted, stamp_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
+from recall_tui.snapshots.storage.space import Budget
 
 
 class RefreshOptions(NamedTuple):
@@ -144,6 +145,7 @@ class LiveTree:
         reread = {os.fsencode(path) for path in options.reread}
         waiting: list[tuple[Folder, bytes, bool]] = []
         more_files = more_bytes = 0
+        budget = Budget(pack.folder)
         for path in reread:
             self._schedule(scan, path)
         for item in scan.run():
@@ -157,6 +159,11 @@ class LiveTree:
             if stat.S_ISLNK(item.mode):
                 self._put(
                     item.folder, item.name, item.linked, file_reader.read_link(self._tree.prefix + path, stored, pack)
+                )
+            elif path not in reread and not budget.take(item.size):  # A restore's safety copies are always stored.
+                unchanged = stored and file_reader.content_id(self._tree.prefix + path) == stored
+                self._put(
+                    item.folder, item.name, item.linked, (item.stamp, stored) if unchanged else SkipReason.NO_ROOM
                 )
             else:
                 waiting.append((item.folder, item.name, item.linked))

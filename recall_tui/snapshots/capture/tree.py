@@ -13,7 +13,13 @@ from recall_tui.snapshots.stamps import INODE, SIZE, UNTRUSTED, Stamp, distruste
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 
-_MISSED = (SkipReason.TOO_LARGE, SkipReason.UNREADABLE, SkipReason.CHANGING, SkipReason.INCOMPLETE_DATABASE)
+_MISSED = (
+    SkipReason.TOO_LARGE,
+    SkipReason.NO_ROOM,
+    SkipReason.UNREADABLE,
+    SkipReason.CHANGING,
+    SkipReason.INCOMPLETE_DATABASE,
+)
 
 
 class FolderTree:

@@ -8,6 +8,7 @@ from pathlib import Path
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.snapshots.paths import canonical
+from recall_tui.snapshots.storage import space
 from recall_tui.snapshots.storage.store import Store
 
 FALLBACK = ".recall-tui"
@@ -41,6 +42,7 @@ class StoreLocator:
             if not at_home.exists():
                 self.home.make(self._folder)
                 at_home.create()
+                space.keep_ballast(self.home)
             if at_home.is_writable():
                 return at_home
         if os.path.lexists(fallback.folder) and not (fallback.is_private() and self._is_untracked(fallback)):

@@ -7,8 +7,9 @@ from pathlib import Path
 from recall_tui.snapshots.git import Git, Process
 from recall_tui.snapshots.model import Damaged
 from recall_tui.snapshots.storage.pack import BLOB, TREE, hasher
+from recall_tui.snapshots.storage.pack_files import unseal_holders
 
-Rows = dict[bytes, bytes]  # name -> the whole row: mode, name, id
+Rows = dict[bytes, bytes]  # It maps a name to its whole row: mode, name and id.
 
 _ROW = re.compile(rb"(\d+ ([^\0]+)\0.{20})", re.DOTALL)
 _KINDS = {b"blob": BLOB, b"tree": TREE}
@@ -19,26 +20,27 @@ _STREAMING = ("-c", "core.bigFileThreshold=1m", "-c", "core.packedGitWindowSize=
 
 
 class Objects:
-    """For one thread at a time."""
+    """Only one thread may use it at a time."""
 
     def __init__(self, git_dir: Path) -> None:
         self.git = Git(git_dir)
+        self._packs = git_dir / "objects" / "pack"
         self._process: Process | None = None
         self._trees: dict[bytes, bytes | Rows] = {}
         self._cached_bytes = 0
 
     def stream(self, oid: bytes) -> Iterator[bytes]:
-        """The content, checked against its id by the time the last chunk has been taken."""
+        """Yield the content, and raise `Damaged` after the last chunk if it does not match its id."""
         if self._process is not None and not self._process.alive:
             self.release()
         process = self._process or self.git.start(*_STREAMING, "cat-file", "--batch")
-        self._process = None  # until it is in step again
+        self._process = None  # A reply that is read only in part would confuse the next request.
         try:
             process.input.write(b"%s\n" % oid.hex().encode())
             process.input.flush()
             header = process.output.readline().split()
             if len(header) != 3 or header[1] not in _KINDS:
-                raise _damaged(oid)
+                raise self._damaged(oid)
             size = int(header[2])
             digest = hasher(size, _KINDS[header[1]])
             while size and (chunk := process.output.read(min(size, _CHUNK))):
@@ -46,7 +48,7 @@ class Objects:
                 digest.update(chunk)
                 yield chunk
             if process.output.read(1) != b"\n" or digest.digest() != oid:
-                raise _damaged(oid)
+                raise self._damaged(oid)
             self._process = process
         finally:
             if self._process is None:
@@ -56,7 +58,7 @@ class Objects:
         return b"".join(self.stream(oid))
 
     def rows(self, oid: bytes) -> Rows:
-        """A tree's rows. Do not change the result."""
+        """Returns a tree's rows. Do not change the result."""
         if oid not in self._trees:
             self.remember(oid, self.read(oid))
         tree = self._trees[oid]
@@ -65,7 +67,7 @@ class Objects:
         return tree
 
     def notes(self, oid: bytes) -> dict[bytes, bytes]:
-        """A blob of notes, by name. Do not change the result."""
+        """Returns a blob of notes, by name. Do not change the result."""
         notes = self._trees.get(oid)
         if not isinstance(notes, dict):
             self.remember(oid, data := self.read(oid))
@@ -83,7 +85,7 @@ class Objects:
             self._cached_bytes += len(tree) + 64
 
     def sizes(self, oids: Iterable[bytes], *, on_disk: bool = False) -> dict[bytes, int]:
-        """Of those objects that the store has."""
+        """Objects that the store lacks are left out of the result."""
         feed = "".join(f"{oid.hex()}\n" for oid in oids).encode()
         shape = (
             "--batch-check=%(objectname) %(objectsize:disk)" if on_disk else "--batch-check=%(objectname) %(objectsize)"
@@ -102,10 +104,10 @@ class Objects:
         self._trees.clear()
         self._cached_bytes = 0
 
-
-def _damaged(oid: bytes) -> Damaged:
-    return Damaged(
-        "The snapshot store lacks the object {oid}, or it is damaged.",
-        "`recall-tui store verify` says which snapshots are whole.",
-        oid=oid.hex(),
-    )
+    def _damaged(self, oid: bytes) -> Damaged:
+        unseal_holders(self._packs, oid)
+        return Damaged(
+            "The snapshot store lacks the object {oid}, or it is damaged.",
+            "`recall-tui store verify` says which snapshots are whole.",
+            oid=oid.hex(),
+        )

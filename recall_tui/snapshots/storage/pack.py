@@ -12,11 +12,13 @@ from gitdb.pack import IndexWriter
 from isal import isal_zlib
 
 from recall_tui.files import sync_folder
+from recall_tui.snapshots.storage.pack_files import seal
 
 COMMIT, TREE, BLOB = 1, 2, 3
 _HEADERS = {COMMIT: b"commit %d\0", TREE: b"tree %d\0", BLOB: b"blob %d\0"}
 _LEVEL = 1
-_SMALL = 1500  # below this, and for the random bytes of trees, level 1 takes three times as long for little gain
+# Below this size, and for the random bytes of trees, level 1 takes three times as long for little gain.
+_SMALL = 1500
 
 
 def hasher(size: int, kind: int = BLOB) -> "hashlib._Hash":
@@ -25,14 +27,14 @@ def hasher(size: int, kind: int = BLOB) -> "hashlib._Hash":
 
 
 class PackWriter:
-    """Leaves a whole, durable pack, or none. With no objects it touches nothing."""
+    """It leaves a whole, durable pack or none, and touches nothing if it is given no objects."""
 
     def __init__(self, folder: Path, *, durable: bool = True) -> None:
         self.folder = folder
         self._durable = durable
         self._file: BinaryIO | None = None
-        self._offset = 12  # past the header
-        self._placed: dict[bytes, tuple[int, int]] = {}  # id -> checksum, offset
+        self._offset = 12  # The header comes first.
+        self._placed: dict[bytes, tuple[int, int]] = {}  # It maps an id to a checksum and an offset.
 
     def add(self, kind: int, data: bytes, stored: bytes = b"") -> bytes:
         """Returns the object's id, and writes nothing if that is `stored`, which the store has already."""
@@ -48,7 +50,7 @@ class PackWriter:
         return oid
 
     def add_stream(self, size: int, chunks: Iterable[bytes], stored: bytes = b"") -> bytes | None:
-        """A blob too large to hold in memory. Returns None if the chunks did not come to `size`."""
+        """Add a blob that is too large to hold in memory. Returns None if the chunks did not come to `size`."""
         file = self._file or self._open()
         digest, deflater, received = hasher(size), isal_zlib.compressobj(_LEVEL), 0
         try:
@@ -81,7 +83,8 @@ class PackWriter:
                 name = self._finish(self._file, index) if failure is None and self._placed else None
             if name is not None:
                 os.replace(pack, f"{name}.pack")
-                os.replace(index, f"{name}.idx")  # git sees a pack once it has an index
+                os.replace(index, f"{name}.idx")  # git sees a pack once it has an index.
+                seal(name)
                 if self._durable:
                     sync_folder(self.folder)
                 return

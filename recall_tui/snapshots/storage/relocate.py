@@ -1,9 +1,9 @@
-"""Brings a store home from its workspace. Cut short, it can be done again: the source goes last."""
+"""Brings a store home from its workspace. The source goes last, so a move that was cut short can be repeated."""
 
-import os
 import shutil
 
-from recall_tui.files import read_text, sync_folder, write_atomically
+from recall_tui.files import read_text, replacing, sync_folder, write_atomically
+from recall_tui.snapshots.storage import damage, healing
 from recall_tui.snapshots.storage.store import Store
 
 
@@ -11,14 +11,14 @@ def move(source: Store, home: Store) -> None:
     """The caller holds both locks. The home may have snapshots of its own, from before it became unwritable."""
     if not source.exists():
         return
+    healing.heal(source, set())
     for name in source.pack_names() - home.pack_names():
         for suffix in (".pack", ".idx"):
-            temporary = home.packs / "tmp_moving"
-            with (source.packs / (name + suffix)).open("rb") as original, temporary.open("wb") as copy:
+            with (
+                (source.packs / (name + suffix)).open("rb") as original,
+                replacing(home.packs / (name + suffix), home.packs / "tmp_moving") as copy,
+            ):
                 shutil.copyfileobj(original, copy)
-                copy.flush()
-                os.fsync(copy.fileno())
-            temporary.replace(home.packs / (name + suffix))
     sync_folder(home.packs)
     old, new = source.catalog, home.catalog
     commits, known = old.commits(), {operation.id for operation in new.operations()}
@@ -34,6 +34,9 @@ def move(source: Store, home: Store) -> None:
     home.set_tags(new.commits())
     if (exclusions := read_text(source.exclusions)) not in (own := read_text(home.exclusions)):
         write_atomically(home.exclusions, f"{own}\n{exclusions}".lstrip("\n").encode())
+    if source.damaged.exists():
+        shutil.copytree(source.damaged, home.damaged, dirs_exist_ok=True)
+        damage.assess(home)
     source.close()
     (source.folder / "workspace").unlink()
     shutil.rmtree(source.folder, ignore_errors=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall_tui.errors import RecallError
-from recall_tui.files import sync_folder
+from recall_tui.files import replacing, sync_folder
 from recall_tui.snapshots.storage.catalog import Catalog
 from recall_tui.waiting import holding
 
@@ -30,8 +30,10 @@ class Store:
         self.git_dir = folder / "git"
         self.packs = self.git_dir / "objects" / "pack"
         self.scratch = folder / "tmp"
+        self.damaged = folder / "damaged"
+        self.missing_list = self.damaged / "missing"
         self.exclusions = folder / "exclude.txt"
-        self.marker = folder / "restoring"  # there from before a restore looks for activity until it is over
+        self.marker = folder / "restoring"  # It exists from before a restore looks for activity until it is over.
         self._catalog_path = str(folder / "catalog.sqlite")
         self._catalog: tuple[int, Catalog] | None = None
         self._opening = threading.Lock()
@@ -51,7 +53,7 @@ class Store:
         return (self.folder / "workspace").stat().st_mtime
 
     def create(self) -> None:
-        """Safe beside another process that does the same. The file `workspace` comes last: it says all is there."""
+        """Two processes may do this at once. The file `workspace` comes last, since it marks the store as complete."""
         self.folder.mkdir(mode=0o700, exist_ok=True)
         with self.lock():
             if self.exists():
@@ -68,11 +70,11 @@ class Store:
 
     @property
     def catalog(self) -> Catalog:
-        """Another object after the store was deleted and made again."""
+        """This is a new object after the store was deleted and made again."""
         with self._opening:
             try:
                 inode = os.stat(self._catalog_path).st_ino
-            except OSError as error:  # an empty one in its place would let gc drop every snapshot
+            except OSError as error:  # An empty one in its place would let gc drop every snapshot.
                 raise RecallError(
                     "Cannot use the catalog {path}: {cause}.",
                     "Move its folder away to start afresh; plain git can still read the snapshots in it.",
@@ -90,9 +92,9 @@ class Store:
             return self._catalog[1]
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Held by whoever writes to the store or the workspace. The system frees it if its holder dies."""
-        with holding(self._lock, self.workspace):
+    def lock(self, *, wait: bool = True) -> Iterator[None]:
+        """Whoever writes to the store or the workspace holds it. The system frees it if its holder dies."""
+        with holding(self._lock, self.workspace) if wait else self._lock.acquire(timeout=0):
             yield
 
     @cached_property
@@ -103,6 +105,26 @@ class Store:
 
     def pack_names(self) -> set[str]:
         return {name[:-4] for name in os.listdir(self.packs) if name.endswith(".idx") and name.startswith("pack-")}
+
+    def damaged_snapshots(self) -> set[str]:
+        """These are the ids of the snapshots that lacked objects when they were last assessed."""
+        return set(self.catalog.fact("damaged snapshots", []))
+
+    def missing_objects(self) -> set[bytes]:
+        """These are the objects that those snapshots lack."""
+        try:
+            joined = self.missing_list.read_bytes()
+        except FileNotFoundError:
+            return set()
+        return {joined[start : start + 20] for start in range(0, len(joined), 20)}
+
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        """Its name starts with our process id, so that gc can clear it away if we are killed."""
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix=f"{os.getpid()}-", dir=self.scratch) as folder:
+            yield Path(folder)
 
     def tag(self, name: str, commit: bytes) -> None:
         """Tags are for people with plain git. The catalog is the truth, so they need no flush."""
@@ -139,11 +161,6 @@ class Store:
             self._catalog = None
 
     def _write(self, path: Path | str, data: bytes, *, durable: bool = False) -> None:
-        """Under the lock. The temporary file stays out of `refs`, where git would take it for a tag."""
-        temporary = f"{self.scratch}/writing"
-        with open(temporary, "wb") as file:
+        """Call it under the lock. The temporary file stays out of `refs`, where git would take it for a tag."""
+        with replacing(path, f"{self.scratch}/writing", durable=durable) as file:
             file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        os.replace(temporary, path)

@@ -17,6 +17,7 @@ MARKERS: dict[SnapshotStatus | None, Span] = {
     SnapshotStatus.PARTIAL: ("◐", "warn"),
     SnapshotStatus.LATE: ("◔", "warn"),
     SnapshotStatus.FAILED: ("✗", "bad"),
+    SnapshotStatus.DAMAGED: ("⊘", "bad"),
     None: ("○", "muted"),
 }
 
@@ -27,6 +28,7 @@ def marker_meaning(status: SnapshotStatus | None) -> str:
         SnapshotStatus.PARTIAL: tr("Partial: a file was too large or unreadable"),
         SnapshotStatus.LATE: tr("Late: it may hold the agent's first edits"),
         SnapshotStatus.FAILED: tr("Failed: only the chat can be recalled"),
+        SnapshotStatus.DAMAGED: tr("Damaged: the store has lost some of its files"),
         None: tr("None: only the chat can be recalled"),
     }[status]
 

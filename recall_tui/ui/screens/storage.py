@@ -8,7 +8,7 @@ from textual import on
 from textual.app import ComposeResult
 
 from recall_tui.dsh.model import Session
-from recall_tui.errors import Notice, RecallError
+from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import maintenance, units
 from recall_tui.recall.context import Context
@@ -36,6 +36,7 @@ class Row(NamedTuple):
     snapshots: int = 1
     size: int = 0
     in_workspace: bool = False
+    problem: RecallError | None = None
 
 
 class StorageScreen(Page[None]):
@@ -91,6 +92,8 @@ class StorageScreen(Page[None]):
         if (row := self.list.current) and row.session is not None and row.snapshot is None:
             self._unfolded ^= {(row.folder, row.session)}
             self._load()
+        elif row and row.problem:
+            self.app.report(row.problem)
         else:
             self.app.warn(tr("Choose a session to list its snapshots."))
 
@@ -102,9 +105,9 @@ class StorageScreen(Page[None]):
         )
 
     def action_verify(self) -> None:
-        def verdict(problems: list[Notice]) -> str:
-            show_notices(self.app, tr("Damage found"), problems)
-            return tr("Damage found") if problems else tr("Every store is sound.")
+        def verdict(found: maintenance.Verdict) -> str:
+            show_notices(self.app, tr("Damage found"), [*found.repairs, *found.problems])
+            return tr("Damage found") if found.problems else tr("Every store is sound.")
 
         self._do(tr("Verifying…"), lambda _: maintenance.verify(self.app.context), verdict)
 
@@ -135,8 +138,13 @@ class StorageScreen(Page[None]):
                 self._do(
                     tr("Deleting…"),
                     lambda _: maintenance.delete(context, *which),
-                    lambda count: tr("Deleted {snapshots}.", snapshots=wording.snapshots(count)),
+                    deleted,
                 )
+
+        def deleted(deletion: maintenance.Deletion) -> str:
+            if deletion.problem:
+                self.app.report(deletion.problem)
+            return tr("Deleted {snapshots}.", snapshots=wording.snapshots(deletion.snapshots))
 
         self._counting.run(partial(maintenance.to_delete, context, *which), ask, self.app.report)
 
@@ -169,7 +177,10 @@ class StorageScreen(Page[None]):
             left = [("     ", ""), MARKERS[row.snapshot.status], (f" {_snapshot_name(row.snapshot)}", "")]
             return spread(left, [(wording.short_id(row.snapshot.id), "muted")], width)
         right = [(" " + tr("store in the workspace") if row.in_workspace else "", "warn")]
-        right += [(f" {wording.snapshots(row.snapshots)}", "muted"), (f" {units.size(row.size):>10}", "")]
+        count = (
+            (" " + tr("cannot be read"), "bad") if row.problem else (f" {wording.snapshots(row.snapshots)}", "muted")
+        )
+        right += [count, (f" {units.size(row.size):>10}", "")]
         if row.session is None:
             name = shortened(wording.folder(row.folder), width - width_of(right) - 1)
             return spread([(f" {name}", "title")], right, width)
@@ -181,7 +192,9 @@ def _rows(context: Context, unfolded: frozenset[tuple[str, str | None]]) -> list
     rows = []
     for workspace in maintenance.usage(context):
         folder = workspace.folder
-        rows.append(Row(folder, None, None, workspace.snapshots, workspace.size, workspace.in_workspace))
+        rows.append(
+            Row(folder, None, None, workspace.snapshots, workspace.size, workspace.in_workspace, workspace.problem)
+        )
         for usage in workspace.sessions:
             rows.append(Row(folder, usage.session, None, usage.snapshots, usage.size))
             if (folder, usage.session) in unfolded:

@@ -1,0 +1,88 @@
+"""Which snapshots lack objects. The answer is kept in the catalog, and renewed when objects are lost or come back."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from typing import NamedTuple
+
+from recall_tui.files import write_atomically
+from recall_tui.snapshots.git import Git
+from recall_tui.snapshots.model import Damaged, Snapshot
+from recall_tui.snapshots.storage import pack_files
+from recall_tui.snapshots.storage.commits import write_commit
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.pack import PackWriter
+from recall_tui.snapshots.storage.store import Store
+
+
+class Needed(NamedTuple):
+    """The objects that the snapshots refer to."""
+
+    present: set[bytes]
+    missing: set[bytes]
+
+
+def needed(store: Store) -> Needed:
+    """The trees are named beside the commits, so that a lost commit hides nothing that can still be read."""
+    tips = {*store.catalog.commits().values(), *(oid for row in store.catalog.since(0) for oid in _trees(row))}
+    options = ("--objects", "--no-object-names", "--missing=print", "--ignore-missing", "--stdin")
+    lines = Git(store.git_dir).run("rev-list", *options, feed=id_lines(tips)).decode().split()
+    present = {bytes.fromhex(line) for line in lines if line[0] != "?"}
+    return Needed(present, (tips - present) | {bytes.fromhex(line[1:]) for line in lines if line[0] == "?"})
+
+
+def assess(store: Store) -> None:
+    """Call it under the store's lock."""
+    missing, damaged = needed(store).missing, []
+    if missing:
+        rows = store.catalog.since(0)
+        missing -= _rewrite_commits(store, rows, missing)
+        with closing(Objects(store.git_dir)) as objects:
+            whole = dict.fromkeys(missing, False)
+            damaged = [row.id for row in rows if not all(_is_whole(objects, oid, whole) for oid in _trees(row))]
+    if damaged:
+        store.damaged.mkdir(exist_ok=True)
+        write_atomically(store.missing_list, b"".join(missing))
+    else:
+        store.missing_list.unlink(missing_ok=True)
+    if set(damaged) != store.damaged_snapshots():
+        store.catalog.set_fact("damaged snapshots", damaged)
+
+
+def note_new_packs(store: Store, names: Iterable[str]) -> None:
+    """A file that is stored again has its old id, which makes the earlier snapshots of it whole again."""
+    missing = store.missing_objects()
+    if missing and any(missing & pack_files.ids_in(store.packs / name) for name in names):
+        assess(store)
+
+
+def id_lines(oids: Iterable[bytes]) -> bytes:
+    return "".join(f"{oid.hex()}\n" for oid in oids).encode()
+
+
+def _trees(snapshot: Snapshot) -> list[bytes]:
+    return [oid for oid in (snapshot.root.oid, snapshot.root.notes) if oid] if snapshot.root else []
+
+
+def _rewrite_commits(store: Store, rows: list[Snapshot], missing: set[bytes]) -> set[bytes]:
+    """A commit holds only what the catalog knows of its first snapshot, so writing it again gives the same id."""
+    commits, written = store.catalog.commits(), set()
+    with PackWriter(store.packs) as pack:
+        for row in rows:
+            if row.root and commits[row.id] in missing and commits[row.id] not in written:
+                written.add(write_commit(pack, row.root, row))
+    return written
+
+
+def _is_whole(objects: Objects, tree: bytes, whole: dict[bytes, bool]) -> bool:
+    """`whole` remembers every answer, since most trees are shared by many snapshots."""
+    if tree not in whole:
+        try:
+            rows = objects.rows(tree).values()
+        except Damaged:
+            whole[tree] = False
+        else:
+            whole[tree] = all(
+                _is_whole(objects, row[-20:], whole) if row.startswith(b"40000 ") else whole.get(row[-20:], True)
+                for row in rows
+            )
+    return whole[tree]
