@@ -20,6 +20,10 @@ class PlanChanged(Refused):
     """The files changed after the user saw the manifest."""
 
 
+class KeptChanging(PlanChanged):
+    """Only files that keep changing stopped the restore, and the next plan leaves them."""
+
+
 class SnapshotStatus(StrEnum):
     EXACT = "exact"
     PARTIAL = "partial"  # a file was too large or unreadable

@@ -40,3 +40,8 @@ def with_ancestors(paths: Collection[AnyStr]) -> set[AnyStr]:
 def within(path: str, places: Container[str]) -> bool:
     """Whether the workspace path is one of `places`, or lies in one."""
     return path in places or any(ancestor in places for ancestor in ancestors(path))
+
+
+def name_some(paths: Collection[str], limit: int = 10) -> str:
+    """Lists paths for a sentence, as in "a, b (+3)"."""
+    return ", ".join(sorted(paths)[:limit]) + f" (+{len(paths) - limit:,})" * (len(paths) > limit)

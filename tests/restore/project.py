@@ -41,6 +41,10 @@ def listed(plan):
     return {path: str(reason) for path, reason in plan.skipped}
 
 
+def lost(plan):
+    return {item.path: "gone" if item.gone else "changed" for item in plan.lost}
+
+
 def actions(plan):
     return {change.path: change.action for change in plan.changes}
 

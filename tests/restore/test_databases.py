@@ -9,7 +9,7 @@ import pytest
 
 from recall_tui.snapshots.model import SnapshotStatus
 from tests.restore import disk
-from tests.restore.project import git
+from tests.restore.project import git, listed
 
 SIDE_FILES = "*-wal\n*-shm\n*-journal\n"
 FILL = (
@@ -107,3 +107,66 @@ def test_a_file_that_is_only_named_like_a_side_file_is_ordinary(scanned):
     assert set(scanned.stored(snapshot)) == {".gitignore", "my", "my-journal"}
     scanned.put({"my": "edited", "my-journal": "edited"})
     scanned.check_recall(snapshot, scanned.read() | {"my": disk.file("a")}, only=("my",))
+
+
+@pytest.mark.parametrize("mode", ["WAL", "DELETE"])
+@pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.parametrize("only", [(), ("app.db",)])
+def test_the_side_files_of_a_migration_that_died_go_as_the_database_goes_back(project, mode, deleted, only):
+    create(project, mode)
+    snapshot, original = project.snapshot({".gitignore": SIDE_FILES}), project.read()
+    crash_after(project, "UPDATE t SET n = 1; DROP INDEX by_n; VACUUM; BEGIN; UPDATE t SET n = 2")
+    if deleted:
+        project.put({"app.db": None})
+        project.close()
+    assert project.read().keys() - original.keys()
+    project.check_recall(snapshot, original, only=only)
+
+
+def test_taking_one_file_of_a_database_out_of_a_recall_takes_them_all_out(scanned):
+    create(scanned, "WAL")
+    snapshot = scanned.snapshot({"a": "a"})
+    crash_after(scanned, "UPDATE t SET n = 1; UPDATE t SET n = 2 WHERE rowid = 1; PRAGMA wal_checkpoint")
+    scanned.put({"a": "edited"})
+    scanned.check_recall(snapshot, scanned.read() | {"a": disk.file("a")}, without=("app.db-wal",))
+
+
+@pytest.mark.parametrize("mode", ["WAL", "DELETE"])
+def test_an_open_database_is_left_and_listed_while_the_rest_goes_back(scanned, mode):
+    create(scanned, mode)
+    snapshot = scanned.snapshot({".gitignore": SIDE_FILES, "a": "a"})
+    scanned.put({"a": "edited"})
+    with program(scanned, "UPDATE t SET n = 1"):
+        plan = scanned.check_recall(snapshot, scanned.read() | {"a": disk.file("a")})
+    assert listed(plan)["app.db"] == "in use"
+    scanned.recall(snapshot)
+    assert values(scanned.root) == [0]
+
+
+def test_the_log_of_an_ignored_database_does_not_go_back_alone(scanned):
+    create(scanned, "WAL")
+    snapshot = scanned.snapshot({".gitignore": "*.db\n"})
+    crash_after(scanned, "UPDATE t SET n = 1 WHERE rowid = 1")
+    assert listed(scanned.check_recall(snapshot, scanned.read()))["app.db-wal"] == "incomplete database"
+
+
+def test_a_database_that_an_earlier_release_saved_without_its_log_stays(scanned, monkeypatch):
+    create(scanned, "WAL")
+    crash_after(scanned, "UPDATE t SET n = 1 WHERE rowid = 1")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("recall_tui.snapshots.capture.file_reader.SQLITE_HEADER", b"nothing is a database")
+        snapshot = scanned.snapshot({".gitignore": SIDE_FILES})
+    assert set(scanned.stored(snapshot)) == {".gitignore", "app.db"}
+    assert values(scanned.root) == [0, 1]
+    assert listed(scanned.check_recall(snapshot, scanned.read()))["app.db"] == "incomplete database"
+
+
+def test_an_undo_takes_away_a_log_that_has_appeared_since(scanned):
+    create(scanned, "WAL")
+    snapshot = scanned.snapshot({".gitignore": SIDE_FILES})
+    with closing(sqlite3.connect(scanned.root / "app.db")) as db:
+        db.executescript("UPDATE t SET n = 1; DROP INDEX by_n; VACUUM")
+    outcome = scanned.recall(snapshot)
+    crash_after(scanned, "UPDATE t SET n = 2 WHERE rowid < 100")
+    scanned.undo(outcome, outside="revert")
+    assert values(scanned.root) == [1]

@@ -7,7 +7,7 @@ from recall_tui.recall import exclusions
 from recall_tui.snapshots.model import SnapshotStatus
 from tests.restore import disk
 from tests.restore.disk import file, folder
-from tests.restore.project import listed
+from tests.restore.project import listed, lost
 
 
 def test_an_ignored_file_survives_when_its_rule_is_removed(project):
@@ -15,7 +15,7 @@ def test_an_ignored_file_survives_when_its_rule_is_removed(project):
     assert snapshot.status is SnapshotStatus.EXACT
     project.put({".gitignore": "", ".env": "new"})
     plan = project.check_recall(snapshot, {".gitignore": file(".env\n"), ".env": file("new")})
-    assert listed(plan) == {".env": "ignored"}
+    assert (listed(plan), lost(plan)) == ({}, {".env": "changed"})
 
 
 def test_an_ignored_folder_survives_when_its_rule_is_removed(project):

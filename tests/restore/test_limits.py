@@ -9,7 +9,7 @@ from recall_tui.errors import Refused
 from recall_tui.snapshots.capture.policy import MAX_DEPTH
 from recall_tui.snapshots.model import SnapshotRequest, SnapshotStatus
 from tests.restore.disk import file
-from tests.restore.project import listed
+from tests.restore.project import listed, lost
 
 MIB = 1 << 20
 
@@ -28,7 +28,8 @@ def test_a_file_that_was_past_the_cap_is_never_deleted(project):
     assert snapshot.status is SnapshotStatus.PARTIAL
     project.put({"shrinks": "small"})
     project.configure(max_file_mib=1)
-    assert listed(project.check_recall(snapshot, project.read())) == {"shrinks": "too large", "stays": "too large"}
+    plan = project.check_recall(snapshot, project.read())
+    assert (listed(plan), lost(plan)) == ({"stays": "too large"}, {"shrinks": "changed"})
     assert project.snapshot().status is SnapshotStatus.EXACT
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.restore import disk
 from tests.restore.disk import file
-from tests.restore.project import git, listed, make_repository
+from tests.restore.project import git, listed, lost, make_repository
 
 
 def test_attributes_change_no_byte_and_no_filter_runs(project):
@@ -70,7 +70,8 @@ def test_a_nested_repository_that_was_deleted_gets_its_files_back(project, succe
     snapshot = project.snapshot({"lib/.gitignore": "*.log\n"})
     expected = {path: item for path, item in project.read().items() if ".git" not in path.split("/")}
     project.put({"lib": successor})
-    assert listed(project.check_recall(snapshot, expected)) == {"lib/.git": "protected"}
+    plan = project.check_recall(snapshot, expected)
+    assert (listed(plan), lost(plan)) == ({}, {"lib/.git": "gone"})
 
 
 def test_a_commit_stays_and_the_manifest_says_that_head_has_moved(project):

@@ -1,1 +1,1 @@
-"""Going back: planning the changes, and taking them safely."""
+"""Plans the changes that take a workspace back, and makes them safely."""

@@ -20,8 +20,11 @@ from recall_tui.snapshots.model import (
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.restore import attribution
 from recall_tui.snapshots.restore.attribution import Attribution, Edit
+from recall_tui.snapshots.restore.databases import files_of, find_databases
 from recall_tui.snapshots.restore.merge import Merger
-from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner
+from recall_tui.snapshots.restore.moves import find_moves
+from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner, is_content
+from recall_tui.snapshots.restore.unsaved import Unsaved
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree, compare, shallow
@@ -31,9 +34,13 @@ _WITHOUT_TURNS = (Trigger.MANUAL, Trigger.BEFORE, Trigger.AFTER)
 
 
 def plan(
-    workspace: Workspace, request: RestoreRequest, busy: Collection[str] = (), progress: Progress = no_progress
+    workspace: Workspace,
+    request: RestoreRequest,
+    busy: Collection[str] = (),
+    progress: Progress = no_progress,
+    changing: Collection[str] = (),
 ) -> ExecutablePlan:
-    """`busy` are the sessions at work in the folder now."""
+    """`busy` are the sessions at work in the folder now, and `changing` the paths that are known to keep changing."""
     folder = workspace.store.workspace
     if (place := canonical(folder)) != folder:
         raise Refused(
@@ -43,48 +50,64 @@ def plan(
             place=place,
         )
     if request.kind == "undo":
-        return plan_undo(workspace, request, progress)
-    return plan_recall(workspace, request, busy, progress)
+        return plan_undo(workspace, request, progress, changing)
+    return plan_recall(workspace, request, busy, progress, changing)
 
 
 def plan_recall(
-    workspace: Workspace, request: RestoreRequest, busy: Collection[str], progress: Progress
+    workspace: Workspace, request: RestoreRequest, busy: Collection[str], progress: Progress, changing: Collection[str]
 ) -> ExecutablePlan:
     store, objects = workspace.store, workspace.objects
     target = target_snapshot(store, request.target)
     assert target.root is not None
     now = workspace.current_tree(progress=progress)
     differences = list(compare(objects, now, target.root))
-    if pinned := _saved_but_now_ignored(objects, target.root, differences):
+    databases = find_databases(workspace, differences, left_out := workspace.left_out())
+    saved, pinned = Tree(objects, target.root), _saved_but_now_ignored(objects, target.root, differences)
+    side_files = {side for path in databases if is_content(saved.get(path)) for side in files_of(path)[1:]}
+    if pinned := pinned + [path for path, reason in left_out if path in side_files and reason is SkipReason.IGNORED]:
         now = workspace.current_tree(RefreshOptions(pinned), progress)
         differences = list(compare(objects, now, target.root))
+        databases = find_databases(workspace, differences, left_out := workspace.left_out())
     present = Tree(objects, now)
     if target.trigger is Trigger.IMPORTED:
         differences = web_plugin_import.spare_uncertain(store, objects, target, present, differences)
-    planner = Planner(request, present, differences)
+    planner = Planner(request, present, differences, databases)
+    if target.trigger is not Trigger.IMPORTED:
+        unsaved = Unsaved(store.workspace, saved, target.time, differences, left_out)
+        planner.spare(unsaved.lost(), find_moves(workspace, target, now, differences, unsaved))
     for path, reason in target.missed:
         planner.leave(path, reason)
     if (planner.changes or request.selection.outside == "keep") and target.trigger not in _WITHOUT_TURNS:
         stretches = attribution.stretches(store.catalog, request, target, now, busy)
         if len(stretches) > 1 or not all(stretch.own for stretch in stretches):
             planner.attribute(attribution.history(objects, stretches), Merger(workspace))
-    return planner.finish(workspace, pinned, _notices(target, workspace.head()))
+    return planner.finish(workspace, pinned, changing, _notices(target, workspace.head()))
 
 
-def plan_undo(workspace: Workspace, request: RestoreRequest, progress: Progress) -> ExecutablePlan:
+def plan_undo(
+    workspace: Workspace, request: RestoreRequest, progress: Progress, changing: Collection[str]
+) -> ExecutablePlan:
     """An undo covers only the operation's own paths. Whatever has happened to them since is an outside change."""
     made = workspace.store.catalog.steps(request.target)
     pinned = [change.path for change in made]
-    present = Tree(workspace.objects, workspace.current_tree(RefreshOptions(pinned), progress))
+    now_root = workspace.current_tree(RefreshOptions(pinned), progress)
+    if databases := find_databases(
+        workspace, [c._replace(before=c.after, after=c.before) for c in made], workspace.left_out()
+    ):
+        made = [*made, *_untouched_files_of(databases, workspace, request.target, set(pinned))]
+        pinned = [change.path for change in made]
+        now_root = workspace.current_tree(RefreshOptions(pinned), progress)
+    present = Tree(workspace.objects, now_root)
     differences, history = [], Attribution({}, set())
     for change in made:
         if (now := shallow(present.get(change.path))) != change.before:
             differences.append(Change(change.path, now, change.before))
             if now != change.after:
                 history.outside[change.path] = [Edit(change.after, now)]
-    planner = Planner(request, present, differences)
+    planner = Planner(request, present, differences, databases)
     planner.attribute(history, Merger(workspace))
-    return planner.finish(workspace, pinned, ())
+    return planner.finish(workspace, pinned, changing, ())
 
 
 def target_snapshot(store: Store, name: str) -> Snapshot:
@@ -102,6 +125,17 @@ def _saved_but_now_ignored(objects: Objects, target: Entry, differences: list[Ch
             below = compare(objects, None, tree.get(path), path)
             paths += [path, *(change.path for change in below if change.after and not change.after.reason)]
     return paths
+
+
+def _untouched_files_of(databases: list[str], workspace: Workspace, undone: str, touched: set[str]) -> list[Change]:
+    """A database goes back whole, so an undo also covers those of its files that the operation did not change."""
+    catalog = workspace.store.catalog
+    safety = next((catalog.snapshot(op.before) for op in catalog.operations() if op.id == undone), None)
+    before = Tree(
+        workspace.objects, (safety and safety.root) or Entry("skipped", reason=SkipReason.INCOMPLETE_DATABASE)
+    )
+    paths = [path for database in databases for path in files_of(database) if path not in touched]
+    return [Change(path, entry := shallow(before.get(path)), entry) for path in paths]
 
 
 def _notices(target: Snapshot, head: str) -> list[Notice]:

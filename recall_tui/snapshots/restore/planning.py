@@ -1,45 +1,66 @@
-"""From "these paths differ" to changes that are safe to take, and the manifest that shows them."""
+"""Turns the paths that differ into changes that are safe to make, and into the manifest that shows them."""
 
-import hashlib
 import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
-from recall_tui.errors import Notice
-from recall_tui.snapshots.model import Change, Entry, Plan, RestoreRequest, Skipped, SkipReason
-from recall_tui.snapshots.paths import ancestors, parent_of, within
+from recall_tui.errors import Notice, notice
+from recall_tui.snapshots.model import Change, Entry, Lost, Plan, RestoreRequest, Skipped, SkipReason
+from recall_tui.snapshots.paths import ancestors, name_some, parent_of, within
+from recall_tui.snapshots.restore import writers
 from recall_tui.snapshots.restore.attribution import Attribution
+from recall_tui.snapshots.restore.databases import files_of, is_essential, owner_of
+from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.merge import Conflict, Merger
+from recall_tui.snapshots.restore.moves import Moves
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.workspace import Workspace
+
+# When one file of a database stays for one of these reasons, it is true of the others too.
+_SHARED_REASONS = (SkipReason.CHANGING, SkipReason.IN_USE, SkipReason.KEPT, SkipReason.CONFLICT)
 
 
 class ExecutablePlan(NamedTuple):
     plan: Plan
-    changes: tuple[Change, ...]  # the manifest and the folders that it implies, parents first
-    start: Entry  # the workspace that it was planned on
+    changes: tuple[Change, ...]  # These are the manifest's rows and the folders that they imply, parents first.
+    start: Entry  # This is the state of the workspace that it was planned on.
     pinned: Collection[str]  # These paths were read even if git ignores them, so the safety snapshot needs them too.
+    fingerprint: Fingerprint
 
 
 class Planner:
-    """Each rule takes changes out, and lists what it leaves."""
+    """It starts from every chosen difference. Each rule then takes changes out, and lists the paths that it leaves."""
 
-    def __init__(self, request: RestoreRequest, now: Tree, differences: Iterable[Change]) -> None:
-        self._request, self._now = request, now
+    def __init__(
+        self, request: RestoreRequest, now: Tree, differences: Iterable[Change], databases: Sequence[str]
+    ) -> None:
+        self._request, self._now, self._databases = request, now, databases
         self._all = {change.path: change for change in differences}
         self._only, self._without = set(request.selection.only), set(request.selection.without)
+        for files in map(files_of, databases):  # To choose one file of a database is to choose them all.
+            for choice in (self._only, self._without):
+                choice.update(() if choice.isdisjoint(files) else files)
         self.changes = {path: change for path, change in self._all.items() if self._chosen(path)}
         self._skipped: dict[str, SkipReason] = {}
-        for path, before, after, _ in list(self.changes.values()):
-            if reason := (before and before.reason) or (after and after.reason):
-                self.leave(path, reason)
+        self._lost: list[Lost] = []
+        self._moved: dict[str, list[str]] = {}
+        for change in list(self.changes.values()):
+            if reason := (change.before and change.before.reason) or (change.after and change.after.reason):
+                self.leave(change.path, reason)
 
     def leave(self, path: str, reason: SkipReason) -> None:
         self.changes.pop(path, None)
         if self._chosen(path):
             self._skipped.setdefault(path, reason)
+
+    def spare(self, lost: Iterable[Lost], moves: Moves) -> None:
+        """Takes in what has become of the paths that the target left out."""
+        for path in moves.staying:
+            self.leave(path, SkipReason.MOVED)
+        self._lost = [item for item in lost if item.path not in moves.found and self._chosen(item.path)]
+        self._moved = {path: places for path, places in moves.found.items() if self._chosen(path)}
 
     def attribute(self, history: Attribution, merger: Merger) -> None:
         keep = self._request.selection.outside == "keep"
@@ -64,32 +85,48 @@ class Planner:
             elif path not in same:
                 self.leave(path, SkipReason.KEPT)
 
-    def finish(self, workspace: Workspace, pinned: Collection[str], notices: Sequence[Notice]) -> ExecutablePlan:
+    def finish(
+        self, workspace: Workspace, pinned: Collection[str], changing: Collection[str], notices: Sequence[Notice]
+    ) -> ExecutablePlan:
         self._leave_the_excluded(workspace)
         self._leave_the_impossible()
+        self._leave_what_is_in_use([*changing, *writers.known_to_change(workspace.store)])
+        self._keep_databases_whole()
         self._provide_parents()
         self._keep_filled_folders()
         changes = tuple(sorted(self.changes.values(), key=lambda change: change.path.replace("/", "\0")))
         filled = {parent_of(path) for path in self.changes}
-        rows = tuple(s for s in changes if not (s.path in filled and s.is_folder and s.action != "modify"))
+        rows = tuple(c for c in changes if not (c.path in filled and c.is_folder and c.action != "modify"))
         with_listed = {ancestor for path in self._skipped for ancestor in ancestors(path)} | filled
-        skipped = tuple(
+        skipped = [
             Skipped(path, reason)
             for path, reason in sorted(self._skipped.items())
             if not (path in with_listed and path in self._all and self._all[path].is_folder)
-        )
-        digest = hashlib.sha1(
-            repr([tuple(change) for change in changes]).encode(errors="replace"), usedforsecurity=False
-        )
-        return ExecutablePlan(
-            Plan(self._request, rows, skipped, tuple(notices), digest.hexdigest()), changes, self._now.root, pinned
-        )
+        ]
+        fingerprint = Fingerprint.of(changes, skipped)
+        not_left = {item.path for item in self._lost} | self._moved.keys()
+        left = tuple(item for item in skipped if item.path not in not_left and self._is_worth_listing(item.path))
+        moved = [
+            notice(
+                "{path} was not saved, and is no longer there. It seems to have moved to {places}, which stays.",
+                path=path,
+                places=name_some(places, 3),
+            )
+            for path, places in sorted(self._moved.items())
+        ]
+        plan = Plan(self._request, rows, left, (*moved, *notices), fingerprint.dump(), tuple(self._lost))
+        return ExecutablePlan(plan, changes, self._now.root, pinned, fingerprint)
+
+    def _is_worth_listing(self, path: str) -> bool:
+        """A side file that was never saved and is gone, as after a checkpoint, is neither left nor lost."""
+        change = self._all.get(path)
+        return not (change and owner_of(path) and change.before is None and change.after and change.after.reason)
 
     def _chosen(self, path: str) -> bool:
         return (not self._only or within(path, self._only)) and not (self._without and within(path, self._without))
 
     def _leave_the_excluded(self, workspace: Workspace) -> None:
-        """A scan has judged what is there now, but not what a change would bring."""
+        """The scan has applied the user's exclusions to what is there now, but not to what a change would bring."""
         arriving = [
             change for change in self.changes.values() if change.after is not None and change.action != "modify"
         ]
@@ -116,12 +153,33 @@ class Planner:
             elif change.after is not None and change.after.kind == "link" and not _can_link():
                 self.leave(path, SkipReason.NO_LINKS)
 
+    def _leave_what_is_in_use(self, changing: Iterable[str]) -> None:
+        for path in self._all.keys() & changing:
+            self.leave(path, SkipReason.CHANGING)
+        databases = [path for path in self._databases if not self.changes.keys().isdisjoint(files_of(path))]
+        for path, reason in writers.in_use(self._request.workspace, databases, self.changes.values()).items():
+            self.leave(path, reason)
+
+    def _keep_databases_whole(self) -> None:
+        """If one file of a database stays, so do the others."""
+        for files in map(files_of, self._databases):
+            if reason := next(filter(None, map(self._why_it_stays, filter(is_essential, files))), None):
+                for path in self.changes.keys() & files:
+                    self.leave(path, reason if reason in _SHARED_REASONS else SkipReason.INCOMPLETE_DATABASE)
+
+    def _why_it_stays(self, path: str) -> SkipReason | None:
+        if path in self.changes:
+            kept = self.changes[path].outside and self._request.selection.outside == "keep"
+            return SkipReason.CONFLICT if kept else None
+        entry = self._now.get(path)
+        return self._skipped.get(path) or (entry.reason if entry else None)
+
     def _is_writable(self, folder: str) -> bool:
         if folder and not is_folder(self._now.get(folder)):
             return self._is_writable(parent_of(folder))
         place, change = os.path.join(self._request.workspace, folder), self.changes.get(folder)
         if change is not None and change.after is not None and change.is_folder and change.after.mode & 0o300 == 0o300:
-            return _is_ours(place) or os.access(place, os.W_OK | os.X_OK)  # the restore opens it up first
+            return _is_ours(place) or os.access(place, os.W_OK | os.X_OK)  # The restore makes it writable first.
         return os.access(place, os.W_OK | os.X_OK) or not os.path.exists(place)
 
     def _provide_parents(self) -> None:
@@ -131,7 +189,7 @@ class Planner:
                 self.leave(path, SkipReason.BLOCKED)
 
     def _provide(self, folder: str, provide: Callable[[str], bool]) -> bool:
-        """Whether a folder will be there, with a change to make it if it is missing and nothing speaks against it."""
+        """Tells whether the folder will be there. It calls off its deletion, or adds a change that makes it."""
         if not folder:
             return True
         change, now = self.changes.get(folder), shallow(self._now.get(folder))
@@ -159,6 +217,10 @@ class Planner:
 
 def is_folder(entry: Entry | None) -> bool:
     return entry is not None and entry.kind == "folder"
+
+
+def is_content(entry: Entry | None) -> TypeGuard[Entry]:
+    return entry is not None and entry.kind in ("file", "link")
 
 
 def _is_ours(path: str) -> bool:

@@ -1,5 +1,6 @@
 """The private folders in a workspace through which a restore moves files in and out."""
 
+import errno
 import os
 import shutil
 import stat
@@ -14,26 +15,28 @@ from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_folder
 
-# On its way in; moved aside; taken out again by a roll-back; the old one, written again from the store.
+# A "new" file waits to move in, and an "old" one has moved aside. A roll-back takes the new one out again as
+# "withdrawn", and has the old one "rewritten" from the store if its staging folder was deleted.
 Side = Literal["new", "old", "withdrawn", "rewritten"]
 
 _SPARE = b"-spare"
-_LONGEST_ANCHOR = (4096 if sys.platform == "linux" else 1024) - 64  # PATH_MAX, less the names that we add
+_LONGEST_ANCHOR = (4096 if sys.platform == "linux" else 1024) - 64  # This is PATH_MAX, less the names that we add.
 
 
 class Staging:
-    """Changes go by their numbers."""
+    """A change's files are named by its number in the plan, as in `.recall-tui-OPERATION/7.new`."""
 
     def __init__(self, workspace: str, operation: str, changes: Sequence[Change]) -> None:
         self._root = os.fsencode(workspace)
         self._operation, self._changes = operation, changes
-        passing = {change.path for change in changes if is_folder(change.before) != is_folder(change.after)}
-        # Each is in the nearest folder that is there both before and after, and so on the same file system.
+        made_or_removed = {change.path for change in changes if is_folder(change.before) != is_folder(change.after)}
+        # A rename cannot leave its file system, so each change is staged in the nearest folder that exists both before
+        # and after the restore, its anchor. If `src/new/` is to be made, `src/new/a.py` is staged in `src/`.
         self._folders: dict[int, bytes] = {}
         for number, change in enumerate(changes):
             if not change.is_folder:
                 anchor = parent_of(change.path)
-                while anchor and (anchor in passing or len(self.place(anchor)) > _LONGEST_ANCHOR):
+                while anchor and (anchor in made_or_removed or len(self.place(anchor)) > _LONGEST_ANCHOR):
                     anchor = parent_of(anchor)
                 self._folders[number] = os.path.join(self.place(anchor), f".recall-tui-{operation}".encode())
         self._lost: set[bytes] = set()
@@ -41,6 +44,9 @@ class Staging:
 
     def place(self, path: str) -> bytes:
         return os.path.normpath(os.path.join(self._root, os.fsencode(path)))
+
+    def path_of(self, place: bytes | None) -> str:
+        return os.fsdecode(os.path.relpath(place or self._root, self._root)).replace(os.sep, "/")
 
     def slot(self, number: int, side: Side) -> bytes:
         return os.path.join(self._folders[number] + _SPARE * self.is_lost(number), f"{number}.{side}".encode())
@@ -51,12 +57,12 @@ class Staging:
     def make(self) -> None:
         for folder in set(self._folders.values()):
             if not is_reachable(folder):
-                raise FileNotFoundError
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.path.dirname(folder))
             os.mkdir(folder, 0o700)
 
-    def take_stock(self) -> None:
-        """After a crash, `git clean` may have deleted some. Their stand-ins have another name, so that the loss still
-        shows after a second crash."""
+    def replace_lost_folders(self) -> None:
+        """After a crash, `git clean` may have deleted staging folders. Their replacements get another name, so that
+        the loss still shows after a second crash."""
         self._lost = {folder for folder in set(self._folders.values()) if not os.path.isdir(folder)}
         for folder in filter(is_reachable, self._lost):
             with suppress(FileExistsError):
@@ -66,7 +72,7 @@ class Staging:
         return self._folders[number] in self._lost
 
     def holds_what_is_saved(self, slot: bytes, entry: Entry | None) -> bool:
-        """Reads it only once, unless a program that has it open writes to it."""
+        """The file is read only once, unless a program that has it open writes to it."""
         status = os.lstat(slot)
         if self._checked.get(slot) != (stamp := (status.st_size, status.st_mtime_ns)):
             if not holds(slot, entry):
@@ -75,7 +81,7 @@ class Staging:
         return True
 
     def clear(self) -> list[str]:
-        """Delete the folders. What came out of the workspace and is in no snapshot is rescued: returns where to."""
+        """Deletes the folders, but first rescues the old files that no snapshot holds. Returns their new paths."""
         rescued = []
         for folder in {folder + suffix for folder in self._folders.values() for suffix in (b"", _SPARE)}:
             if not (os.path.isdir(folder) and is_reachable(os.path.join(folder, b""))):
@@ -96,11 +102,11 @@ class Staging:
             writing.make_private_folder(folder)
         destination = os.path.join(folder, name + b"." + os.fsencode(os.path.basename(path)[-50:]))
         writing.move(slot, destination)
-        return os.fsdecode(os.path.relpath(destination, self._root))
+        return self.path_of(destination)
 
 
 def is_reachable(place: bytes) -> bool:
-    """Through real folders only: one may have become a link since the plan was made."""
+    """Tells whether only real folders lead to it, since one may have become a link after the plan was made."""
     parent = os.path.dirname(place)
     return os.path.isdir(parent) and os.path.realpath(parent) == parent
 

@@ -1,4 +1,4 @@
-"""Takes a restore's changes in a workspace, or takes them back.
+"""Makes a restore's changes in a workspace, or takes them back.
 
 New content is first written, checked and flushed in private staging folders, so a full disk fails before anything
 has changed. Then only renames follow: each old file moves aside into staging and is checked against the saved copy,
@@ -10,17 +10,24 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TypeGuard
 
 from recall_tui.files import sync_folder
-from recall_tui.snapshots.model import Change, Entry, PlanChanged, Progress
+from recall_tui.snapshots.model import Change, Entry, Progress
 from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.restore import writing
-from recall_tui.snapshots.restore.planning import is_folder
+from recall_tui.snapshots.restore.planning import is_content, is_folder
 from recall_tui.snapshots.restore.staging import Staging, holds, is_reachable
 from recall_tui.snapshots.storage.objects import Objects
 
 _FLUSH_BATCH = 128
+
+
+class NotAsPlanned(Exception):
+    """Another program has changed these paths since the safety snapshot."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        super().__init__(paths)
+        self.paths = paths
 
 
 class Swap:
@@ -31,7 +38,7 @@ class Swap:
         self._changes = [(number, change, self._staging.place(change.path)) for number, change in enumerate(changes)]
 
     def stage(self, progress: Progress) -> None:
-        with _expecting_the_plan():
+        with self._expecting_the_plan():
             for _, (_, before, after, _), place in self._changes:
                 if before and after and before.kind == after.kind == "folder" and not _is_writable(place):
                     _change_mode(place, before.mode | (after.mode & 0o700))
@@ -39,9 +46,9 @@ class Swap:
         unflushed: list[int] = []
         try:
             for number, change, place in self._changes:
-                if _is_content(change.after):
+                if is_content(change.after):
                     slot, anchor = self._staging.slot(number, "new"), self._staging.anchor(number)
-                    replaced = place if _is_content(change.before) else None
+                    replaced = place if is_content(change.before) else None
                     unflushed += writing.write(self._objects, change.after, slot, anchor, replaced)
                 if len(unflushed) >= _FLUSH_BATCH or number == len(self._changes) - 1:
                     _flush_files(unflushed)
@@ -53,9 +60,9 @@ class Swap:
     def commit(self) -> None:
         """All removals come first, so that a name that differs only in case is free."""
         one_in_each = {parent_of(change.path): place for _, change, place in self._changes if change.before}
-        if not all(map(is_reachable, one_in_each.values())):
-            raise changed_meanwhile()
-        with _expecting_the_plan():
+        if moved := [folder or "." for folder, place in one_in_each.items() if not is_reachable(place)]:
+            raise NotAsPlanned(moved)
+        with self._expecting_the_plan():
             self._take_out()
             self._narrow_folders()
             self._put_in()
@@ -64,7 +71,7 @@ class Swap:
     def roll_back(self) -> list[str]:
         """Take back however much of `commit` was done, also by a process that died. Returns the paths whose old files
         cannot return, since someone has put something else there."""
-        self._staging.take_stock()
+        self._staging.replace_lost_folders()
         for number, change, place in reversed(self._changes):
             if is_reachable(place):
                 self._withdraw(number, change, place)
@@ -73,7 +80,7 @@ class Swap:
                 with suppress(FileExistsError):
                     self._bring_back(number, change, place)
         self._flush_folders()
-        files = [(number, change.path) for number, change, _ in self._changes if _is_content(change.before)]
+        files = [(number, change.path) for number, change, _ in self._changes if is_content(change.before)]
         return [path for number, path in files if os.path.lexists(self._staging.slot(number, "old"))]
 
     def finish(self, *, done: bool) -> list[str]:
@@ -87,16 +94,28 @@ class Swap:
         return rescued
 
     def changed_since(self, *, done: bool) -> list[str]:
-        """The paths that are not as `finish` should have left them."""
-        paths = {s.path for _, s, place in self._changes if not _is_as(place, s.after if done else s.before)}
+        """Returns the paths that are not as `finish` should have left them."""
+        paths = {c.path for _, c, place in self._changes if not _is_as(place, c.after if done else c.before)}
         return sorted(paths - {parent_of(path) for path in paths})
+
+    @contextmanager
+    def _expecting_the_plan(self) -> Iterator[None]:
+        """These errors mean that something has come or gone since the plan was made."""
+        try:
+            yield
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.EEXIST, errno.ENOTEMPTY):
+                raise
+            places = (error.filename, error.filename2)
+            paths = [change.path for _, change, place in self._changes if place in places]
+            raise NotAsPlanned(paths or [self._staging.path_of(error.filename)]) from error
 
     def _take_out(self) -> None:
         for number, change, place in reversed(self._changes):
-            if _is_content(change.before):
+            if is_content(change.before):
                 os.rename(place, aside := self._staging.slot(number, "old"))
                 if not self._staging.holds_what_is_saved(aside, change.before):
-                    raise changed_meanwhile()
+                    raise NotAsPlanned([change.path])
             elif is_folder(change.before) and not is_folder(change.after):
                 os.rmdir(place)
 
@@ -108,30 +127,30 @@ class Swap:
 
     def _put_in(self) -> None:
         for number, change, place in self._changes:
-            if _is_content(change.after):
+            if is_content(change.after):
                 writing.move(self._staging.slot(number, "new"), place)
             elif is_folder(change.after) and not is_folder(change.before):
                 writing.make_private_folder(place)
 
     def _withdraw(self, number: int, change: Change, place: bytes) -> None:
-        if _is_content(change.after):
+        if is_content(change.after):
             if not os.path.lexists(self._staging.slot(number, "new")) and holds(place, change.after, change.before):
                 os.rename(place, self._staging.slot(number, "withdrawn"))
         elif is_folder(change.after) and not is_folder(change.before):
-            with suppress(OSError):  # not made yet, or someone has put a file there
+            with suppress(OSError):  # It is not made yet, or someone has put a file in it.
                 os.rmdir(place)
 
     def _bring_back(self, number: int, change: Change, place: bytes) -> None:
-        """Only what we took away, and not what someone has deleted since."""
+        """It brings back only what we took away, and not what someone has deleted since."""
         staging = self._staging
         if is_folder(change.before) and not is_folder(change.after):
             writing.make_private_folder(place)
-        elif _is_content(change.before):
+        elif is_content(change.before):
             if os.path.lexists(aside := staging.slot(number, "old")):
                 writing.move(aside, place)
             elif staging.is_lost(number) or os.path.lexists(staging.slot(number, "withdrawn")):
                 slot = staging.slot(number, "rewritten")
-                with suppress(FileNotFoundError):  # half written before a second crash
+                with suppress(FileNotFoundError):  # A second crash may have left it half written.
                     os.unlink(slot)
                 _flush_files(writing.write(self._objects, change.before, slot, staging.anchor(number)))
                 writing.move(slot, place)
@@ -142,36 +161,16 @@ class Swap:
                 sync_folder(folder)
 
         folders = {os.path.dirname(place) for _, _, place in self._changes}
-        writing.flush_all(flush, list(filter(os.path.isdir, folders)))  # opening a pipe would hang
-
-
-def changed_meanwhile() -> PlanChanged:
-    return PlanChanged("Files changed after the manifest was made. Nothing was written.", "Check the new manifest.")
-
-
-@contextmanager
-def _expecting_the_plan() -> Iterator[None]:
-    """These errors mean that something has come or gone since the plan was made."""
-    try:
-        yield
-    except OSError as error:
-        gone = isinstance(error, FileNotFoundError | NotADirectoryError)
-        if gone or error.errno in (errno.EEXIST, errno.ENOTEMPTY):
-            raise changed_meanwhile() from error
-        raise
+        writing.flush_all(flush, list(filter(os.path.isdir, folders)))  # Opening a pipe would hang.
 
 
 def _flush_files(descriptors: list[int]) -> None:
-    """Also closes them, and empties the list."""
+    """It also closes them, and empties the list."""
     try:
         writing.flush_all(os.fsync, descriptors)
     finally:
         while descriptors:
             os.close(descriptors.pop())
-
-
-def _is_content(entry: Entry | None) -> TypeGuard[Entry]:
-    return entry is not None and entry.kind != "folder"
 
 
 def _is_as(place: bytes, entry: Entry | None) -> bool:
@@ -191,7 +190,7 @@ def _mode(place: bytes) -> int:
 
 
 def _change_mode(folder: bytes, mode: int) -> None:
-    """Never through a link."""
+    """It refuses to follow a link that has taken the folder's place."""
     if not is_reachable(os.path.join(folder, b"")):
-        raise changed_meanwhile()
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), folder)
     os.chmod(folder, mode)

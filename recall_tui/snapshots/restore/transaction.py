@@ -8,12 +8,14 @@ from contextlib import suppress
 from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.files import sync_folder
 from recall_tui.snapshots.capture.live import RefreshOptions
-from recall_tui.snapshots.model import Change, Operation, Progress, RestoreRequest, SnapshotRequest, Trigger
+from recall_tui.snapshots.model import Change, Operation, Progress, RestoreRequest, Snapshot, SnapshotRequest, Trigger
 from recall_tui.snapshots.notices import add_notices
 from recall_tui.snapshots.restore import goals
-from recall_tui.snapshots.restore.planning import ExecutablePlan
+from recall_tui.snapshots.restore.confirmation import confirmed_plan, late_refusal
+from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.staging import is_reachable
-from recall_tui.snapshots.restore.swap import Swap, changed_meanwhile
+from recall_tui.snapshots.restore.swap import NotAsPlanned, Swap
+from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.workspace import Workspace
 
 
@@ -25,8 +27,9 @@ def restore(
     busy: Callable[[], Collection[str]],
     progress: Progress,
 ) -> Operation:
-    store = workspace.store
-    # The marker comes before the look at DSH's activity, and a tool does the reverse: one always sees the other.
+    store, agreed = workspace.store, Fingerprint.load(fingerprint)
+    # We set the marker and then look for activity. A tool announces itself and then looks for the marker. So at least
+    # one of the two sees the other.
     try:
         store.marker.write_text(operation.id)
         if sessions := busy():
@@ -35,16 +38,17 @@ def restore(
                 "Wait for it to end, or stop it in DSH.",
                 work=", ".join(sorted(sessions)),
             )
-        planned = _confirmed(goals.plan(workspace, request), fingerprint)
-        operation = operation._replace(workspace=store.workspace, changed=len(planned.plan.changes))
+        planned = confirmed_plan(workspace, request, agreed, agreed.changing)
+        operation = operation._replace(workspace=store.workspace)
         if not os.path.lexists(store.workspace):
             os.makedirs(store.workspace, 0o700)
             os.chmod(store.workspace, _mode_of_target(workspace, request) | 0o700)
         options = RefreshOptions(planned.pinned, reread=[change.path for change in planned.changes])
         saved = workspace.capture(_snapshot_request(operation, Trigger.BEFORE), (), options)
         if saved.root != planned.start:
-            planned = _confirmed(goals.plan(workspace, request), fingerprint)
-        operation = operation._replace(time=time.time(), before=saved.id)
+            planned = confirmed_plan(workspace, request, agreed, planned.fingerprint.changing)
+            _check_saved(workspace, saved, planned.changes)
+        operation = operation._replace(time=time.time(), before=saved.id, changed=len(planned.plan.changes))
         sync_folder(store.folder)
         store.catalog.add_operation(operation, planned.changes)
     except BaseException:
@@ -58,8 +62,10 @@ def restore(
         operation = operation._replace(state="moving")
         swap.commit()
         store.catalog.set_state(operation.id, "done")
-    except BaseException:
+    except BaseException as error:
         _abandon(workspace, operation, swap)
+        if isinstance(error, NotAsPlanned):
+            raise late_refusal(store, error.paths) from error
         raise
     operation = operation._replace(state="done")
     # The restore stands. Should this fail, the next command clears up, and treats the gap as an outside change.
@@ -71,10 +77,10 @@ def restore(
 def recover(workspace: Workspace) -> None:
     """The marker is there and the lock was free, so the process that made it has died."""
     store = workspace.store
-    marked = store.marker.read_text(errors="replace")  # empty after a power cut, so the journal decides
+    marked = store.marker.read_text(errors="replace")  # A power cut can leave it empty, so the journal decides.
     operation = next((operation for operation in reversed(store.catalog.operations()) if operation.before), None)
     if operation is None or (operation.id != marked and store.catalog.fact("concluded") == operation.id):
-        if marked:  # it died before it had a journal, and so before it wrote
+        if marked:  # The restore died before it had a journal, and so before it wrote anything.
             add_notices(store, [_outcome(marked, store.workspace, done=False)])
         store.marker.unlink()
         return
@@ -98,10 +104,12 @@ def recover(workspace: Workspace) -> None:
     _release(workspace, operation)
 
 
-def _confirmed(planned: ExecutablePlan, fingerprint: str) -> ExecutablePlan:
-    if planned.plan.fingerprint != fingerprint:
-        raise changed_meanwhile()
-    return planned
+def _check_saved(workspace: Workspace, saved: Snapshot, changes: Sequence[Change]) -> None:
+    """A file may have changed just for the safety snapshot, and then have changed back."""
+    assert saved.root is not None
+    tree = Tree(workspace.objects, saved.root)
+    if paths := [change.path for change in changes if shallow(tree.get(change.path)) != change.before]:
+        raise late_refusal(workspace.store, paths)
 
 
 def _mode_of_target(workspace: Workspace, request: RestoreRequest) -> int:
@@ -114,7 +122,7 @@ def _conclude(workspace: Workspace, operation: Operation, swap: Swap, changes: S
     written = {change.path: change.after.oid for change in changes if change.after is not None and change.after.oid}
     try:
         workspace.capture(
-            _snapshot_request(operation, Trigger.AFTER), (), RefreshOptions([s.path for s in changes], stored=written)
+            _snapshot_request(operation, Trigger.AFTER), (), RefreshOptions([c.path for c in changes], stored=written)
         )
     finally:
         _release(workspace, operation)

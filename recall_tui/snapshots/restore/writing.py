@@ -44,7 +44,7 @@ def make_private_folder(path: bytes) -> None:
 
 
 def move(source: bytes, destination: bytes) -> None:
-    """A rename that raises `FileExistsError` sooner than replace something."""
+    """Renames, but raises `FileExistsError` rather than replace something."""
     if _rename_if_free()(source, destination):
         return
     # The name is taken, or this system has no such call, or there is another error for `os.rename` to report.
@@ -54,7 +54,7 @@ def move(source: bytes, destination: bytes) -> None:
 
 
 def flush_all(flush: Callable[[Item], None], items: Sequence[Item]) -> None:
-    """Side by side if there are many, so that they share their file system's journal commits."""
+    """Many items are flushed in parallel, so that they share their file system's journal commits."""
     if len(items) < 32:
         for item in items:
             flush(item)
@@ -65,7 +65,7 @@ def flush_all(flush: Callable[[Item], None], items: Sequence[Item]) -> None:
 
 @cache
 def _rename_if_free() -> Callable[[bytes, bytes], bool]:
-    """Looks and renames in one step, so that a file made in between is not lost."""
+    """It checks the name and renames in one system call, so that a file made in between is not lost."""
     if sys.platform == "linux":
         with suppress(ImportError, AttributeError, OSError):
             import ctypes
@@ -88,6 +88,6 @@ def _copy_attributes(source: bytes, destination: bytes) -> None:
     if sys.platform == "linux":
         with suppress(OSError):
             for name in os.listxattr(source, follow_symlinks=False):
-                if name != "security.capability":  # as for any write to the file
-                    with suppress(OSError):  # one that we may not set must not cost the others
+                if name != "security.capability":  # Any write to a file drops this one.
+                    with suppress(OSError):  # If we may not set one, the others are still copied.
                         os.setxattr(destination, name, os.getxattr(source, name, follow_symlinks=False))

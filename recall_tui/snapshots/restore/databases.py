@@ -1,0 +1,49 @@
+"""Finds the SQLite databases that a plan touches. One beside another moment's side file is corrupt."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from recall_tui.snapshots.capture.databases import SHARED_MEMORY, SIDE_SUFFIXES, is_database
+from recall_tui.snapshots.capture.file_reader import SQLITE_HEADER
+from recall_tui.snapshots.model import Change, Skipped
+from recall_tui.snapshots.workspace import Workspace
+
+_SUFFIXES = tuple(suffix.decode() for suffix in SIDE_SUFFIXES)
+_SMALLEST_PAGE = 512
+
+
+def files_of(database: str) -> list[str]:
+    return [database, *(database + suffix for suffix in _SUFFIXES)]
+
+
+def owner_of(path: str) -> str | None:
+    """Returns the database that this would be a side file of, going by its name."""
+    return path.rpartition("-")[0] if path.endswith(_SUFFIXES) else None
+
+
+def is_essential(path: str) -> bool:
+    return not path.endswith(SHARED_MEMORY.decode())
+
+
+def find_databases(workspace: Workspace, differences: Sequence[Change], left_out: Iterable[Skipped]) -> list[str]:
+    """Returns those of which any file differs. `left_out` is what a snapshot would leave out now."""
+    changes, prefix = {change.path: change for change in differences}, os.path.join(workspace.store.workspace, "")
+    owners = {owner for path in [*changes, *dict(left_out)] if (owner := owner_of(path))}
+    owners = {owner for owner in owners if not changes.keys().isdisjoint(files_of(owner))}
+    paged = {c.path for c in differences if c.before and c.before.kind == "file" and _has_whole_pages(prefix + c.path)}
+
+    def comes_back(path: str) -> bool:
+        after = changes[path].after if path in changes else None
+        if path not in owners or after is None or after.kind != "file":
+            return False
+        return next(workspace.objects.stream(after.oid), b"").startswith(SQLITE_HEADER)
+
+    return sorted(path for path in owners | paged if is_database(os.fsencode(prefix + path)) or comes_back(path))
+
+
+def _has_whole_pages(place: str) -> bool:
+    """This spares us opening nearly every file that changes."""
+    with suppress(OSError):
+        return os.lstat(place).st_size % _SMALLEST_PAGE == 0
+    return False

@@ -1,0 +1,31 @@
+"""A plan's fingerprint says what the user agreed to. Front ends only hand it back, so the engine keeps no plans."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from recall_tui.snapshots.model import Change, Skipped, SkipReason
+from recall_tui.snapshots.paths import ancestors
+
+
+class Fingerprint(NamedTuple):
+    changes: dict[str, str]  # This has a digest of each change, by path.
+    changing: list[str]  # These paths are left because they keep changing.
+
+    @staticmethod
+    def of(changes: Iterable[Change], skipped: Iterable[Skipped]) -> "Fingerprint":
+        digests = {c.path: hashlib.blake2b(repr(c[1:]).encode(), digest_size=8).hexdigest() for c in changes}
+        return Fingerprint(digests, [path for path, reason in skipped if reason is SkipReason.CHANGING])
+
+    @staticmethod
+    def load(text: str) -> "Fingerprint":
+        return Fingerprint(*json.loads(text))
+
+    def dump(self) -> str:
+        return json.dumps(self, separators=(",", ":"))
+
+    def differences(self, agreed: "Fingerprint") -> list[str]:
+        """A file that keeps changing may drop out of the plan unasked, and so may the folders that it keeps."""
+        excused = {place for path in self.changing for place in (path, *ancestors(path))} - self.changes.keys()
+        return sorted({path for path, _ in self.changes.items() ^ agreed.changes.items()} - excused)
