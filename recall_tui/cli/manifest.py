@@ -16,7 +16,7 @@ from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
 from recall_tui.snapshots.model import Plan, Selection
 from recall_tui.snapshots.paths import canonical, contains
-from recall_tui.snapshots.reasons import REASON_TEXT
+from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
 
 
 def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
@@ -40,6 +40,8 @@ def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
 
 
 def as_lines(plan: Plan) -> Iterator[str]:
+    for lost in plan.lost:
+        yield f"{'LOST':8}{lost.path}  is {loss_text(lost)}"
     for change in plan.changes:
         yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}"
     for path, reason in plan.skipped:

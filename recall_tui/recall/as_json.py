@@ -14,6 +14,7 @@ def change_data(change: Change) -> dict[str, Any]:
 def plan_data(plan: Plan | None) -> dict[str, Any]:
     changes, skipped = (plan.changes, plan.skipped) if plan else ((), ())
     return {
+        "lost": [item._asdict() for item in plan.lost] if plan else [],
         "changes": list(map(change_data, changes)),
         "skipped": [item._asdict() for item in skipped],
         "notices": [str(notice) for notice in plan.notices] if plan else [],

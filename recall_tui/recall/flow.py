@@ -14,11 +14,10 @@ from recall_tui.recall.context import Context
 from recall_tui.recall.perform import Outcome, perform
 from recall_tui.recall.preview import NoSnapshot, NothingInScope, Proposal, Scope, propose_recall, propose_undo
 from recall_tui.recall.targets import Target
-from recall_tui.snapshots.model import Change, Operation, PlanChanged, Progress, Selection, no_progress
-from recall_tui.snapshots.paths import within
+from recall_tui.snapshots.model import Change, KeptChanging, Operation, PlanChanged, Progress, Selection, no_progress
+from recall_tui.snapshots.paths import name_some, within
 
 Question = Literal["outside", "stop"]
-_NAMED_PATHS = 10
 
 
 class Choices(NamedTuple):
@@ -87,9 +86,11 @@ class Flow:
             return again._replace(remarks=(*again.remarks, _asked_again(changed)), refusal=refusal, changed=changed)
 
     def confirm_unseen(self, offer: Offer, *, stop: bool, progress: Progress = no_progress) -> tuple[Offer, Outcome]:
-        """The user agreed without looking. Only the last writes of work that we stop excuse a changed plan."""
+        """The user agreed without looking. A changed plan is excused only by the last writes of work that we stop, or
+        by files that keep changing, which the new plan leaves."""
         while isinstance(result := self.confirm(offer, stop=stop, progress=progress), Offer):
-            if result.refusal and not (stop and offer.proposal.running):
+            excused = isinstance(result.refusal, KeptChanging) or (stop and offer.proposal.running)
+            if result.refusal and not excused:
                 raise result.refusal
             offer = result
         return offer, result
@@ -129,6 +130,5 @@ def _asked_again(changed: tuple[str, ...]) -> Notice:
         return notice("The files changed after you saw the manifest. This is the new one: confirm again.")
     return notice(
         "The files changed after you saw the manifest: {paths}. This is the new one: confirm again.",
-        paths=", ".join(changed[:_NAMED_PATHS])
-        + f" (+{len(changed) - _NAMED_PATHS:,})" * (len(changed) > _NAMED_PATHS),
+        paths=name_some(changed),
     )

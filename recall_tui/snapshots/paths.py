@@ -44,4 +44,4 @@ def within(path: str, places: Container[str]) -> bool:
 
 def name_some(paths: Collection[str], limit: int = 10) -> str:
     """Lists paths for a sentence, as in "a, b (+3)"."""
-    return ", ".join(sorted(paths)[:limit]) + f" (+{len(paths) - limit:,})" * (len(paths) > limit)
+    return ", ".join(list(paths)[:limit]) + f" (+{len(paths) - limit:,})" * (len(paths) > limit)

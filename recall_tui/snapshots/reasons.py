@@ -1,7 +1,7 @@
 """What the user reads for each `SkipReason`. Its values are stored and printed as JSON, so they cannot change."""
 
 from recall_tui.errors import Notice, notice
-from recall_tui.snapshots.model import SkipReason
+from recall_tui.snapshots.model import Lost, SkipReason
 
 REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.IGNORED: notice("ignored"),
@@ -23,3 +23,9 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.INCOMPLETE_DATABASE: notice("part of its database is left out"),
     SkipReason.MOVED: notice("may be an unsaved file that moved"),
 }
+
+
+def loss_text(lost: Lost) -> Notice:
+    if lost.gone:
+        return notice("gone, and cannot come back: not saved ({reason})", reason=REASON_TEXT[lost.reason])
+    return notice("changed, and cannot go back: not saved ({reason})", reason=REASON_TEXT[lost.reason])

@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
+from recall_tui.snapshots.model import SkipReason
 from tests.restore import model
 from tests.restore.disk import file, folder, link
 from tests.restore.project import Project
@@ -122,7 +123,11 @@ class Machine(RuleBasedStateMachine):
         self.counts["recall"] += 1
         (snapshot, then), now = self.snapshots[pick % len(self.snapshots)], self.project.read()
         outcome = self.project.recall(snapshot, only=tuple(only), without=tuple(without))
-        self.check(outcome, now, model.recalled(now, then, chosen))
+        # Only a snapshot that left something out can take a file for one that has moved.
+        moved = {item.path for item in outcome.plan.skipped if item.reason is SkipReason.MOVED}
+        assert not moved or model.ignored(then)
+        self.counts["left as moved"] += len(moved)
+        self.check(outcome, now, model.recalled(now, then, lambda path: chosen(path) and path not in moved))
 
     @precondition(lambda self: self.operations)
     @rule(pick=picks)

@@ -36,7 +36,7 @@ def late_refusal(store: Store, paths: Collection[str]) -> PlanChanged:
         return KeptChanging(
             "These files keep changing: {paths}. Nothing was written.",
             "Try again, and they will be left as they are.",
-            paths=name_some(changing),
+            paths=name_some(sorted(changing)),
         )
     writers.note_refusal(store, paths)
     return _plan_changed(paths)

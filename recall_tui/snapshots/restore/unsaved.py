@@ -39,12 +39,14 @@ class Unsaved:
         return os.path.join(self._workspace, path)
 
     def lost(self) -> list[Lost]:
+        """What can be rebuilt comes last, and is listed only if it is gone."""
         lost = {path: Lost(path, reason, True) for path, reason in self.gone}
         paths = [path for path in sorted(self._present) if not is_rebuildable(self.place(path))]
         for path in paths:
             if self._has_changed(path, _ENTRIES_FOR_LOSSES // len(paths)) and (reason := self._reason_then(path)):
                 lost[path] = Lost(path, reason, False)
-        return [item for path, item in sorted(lost.items()) if lost.keys().isdisjoint(ancestors(path))]
+        outermost = (item for path, item in lost.items() if lost.keys().isdisjoint(ancestors(path)))
+        return sorted(outermost, key=lambda item: (is_rebuildable(self.place(item.path)), item.path))
 
     @cached_property
     def disturbed(self) -> list[str]:

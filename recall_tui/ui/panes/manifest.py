@@ -7,7 +7,7 @@ from typing import NamedTuple
 from recall_tui.errors import Notice
 from recall_tui.language import tr
 from recall_tui.recall import units
-from recall_tui.snapshots.model import Change, LineCount, Skipped
+from recall_tui.snapshots.model import Change, LineCount, Lost, Skipped
 from recall_tui.snapshots.paths import ancestors, parent_of, within
 from recall_tui.snapshots.reasons import REASON_TEXT
 from recall_tui.ui import wording
@@ -24,7 +24,7 @@ class FolderRow(NamedTuple):
     files: int
 
 
-Row = Change | FolderRow | Skipped | Notice
+Row = Lost | Change | FolderRow | Skipped | Notice
 
 
 class Manifest(NamedTuple):
@@ -36,7 +36,12 @@ class Manifest(NamedTuple):
 
     @classmethod
     def of(
-        cls, workspace: str, changes: Sequence[Change], remarks: Sequence[Skipped | Notice] = (), fingerprint: str = ""
+        cls,
+        workspace: str,
+        changes: Sequence[Change],
+        remarks: Sequence[Skipped | Notice] = (),
+        fingerprint: str = "",
+        lost: Sequence[Lost] = (),
     ) -> "Manifest":
         """Takes a while for many changes: call it off the event loop."""
         direct = Counter(parent_of(change.path) for change in changes)
@@ -45,7 +50,7 @@ class Manifest(NamedTuple):
             held.update(dict.fromkeys([parent, *ancestors(parent)], count))
         passages = {parent_of(folder) for folder, count in held.items() if held[parent_of(folder)] == count}
         unlisted = {folder for folder, count in held.items() if count > 1 and fingerprint} - passages - {""}
-        rows: list[Row] = []
+        rows: list[Row] = [*lost]
         for change in changes:
             for folder in reversed([*ancestors(change.path)] if unlisted else []):
                 if folder in unlisted:
@@ -78,7 +83,9 @@ class ManifestList(LineList[Row]):
         if len(self._counts) > 10_000:
             self._counts.clear()
         self.manifest = manifest
-        self.set_rows(manifest.rows, manifest.row_indexes.get(path, next(iter(manifest.row_indexes.values()), 0)))
+        has_losses = bool(manifest.rows) and isinstance(manifest.rows[0], Lost)  # They must not start out of sight.
+        first = 0 if has_losses else next(iter(manifest.row_indexes.values()), 0)
+        self.set_rows(manifest.rows, manifest.row_indexes.get(path, first))
 
     def action_toggle_path(self) -> None:
         row = self.current
@@ -117,6 +124,9 @@ class ManifestList(LineList[Row]):
     def draw(self, row: Row, width: int) -> Line:
         if isinstance(row, Notice):
             return spread([("! ", "warn"), (wording.translate_notice(row), "warn")], [], width)
+        if isinstance(row, Lost):
+            fate = shortened(tr("gone, not saved") if row.gone else tr("changed, not saved"), width // 2)
+            return _row([("! " + padded(tr("LOST"), 8), "bad")], row.path, "bad", [(f" {fate}", "bad")], width)
         if isinstance(row, Skipped):
             reason = shortened(tr(REASON_TEXT[row.reason].template), width // 2)
             return _row([("! " + padded(tr("left"), 8), "warn")], row.path, "muted", [(f" {reason}", "warn")], width)

@@ -12,6 +12,7 @@ from recall_tui.recall.flow import Choices, Flow, Offer
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
 from recall_tui.snapshots.model import Change, Outside, Selection
+from recall_tui.snapshots.paths import name_some
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
 from recall_tui.ui.background import LatestOnlyWorker
@@ -40,7 +41,7 @@ class ProposalView(NamedTuple):
         changes = list(plan.changes)
         if offer.unticked:
             changes = sorted([*changes, *offer.unticked], key=lambda change: change.path)
-        manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint)
+        manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint, plan.lost)
         return ProposalView(offer, manifest, len(plan.outside))
 
 
@@ -215,6 +216,9 @@ class ConfirmScreen(Dialog[Outcome]):
         if self.view:
             offer, plan = self.view.offer, self.view.offer.proposal.plan
             notices = (*offer.remarks, *offer.proposal.notices, *(plan.notices if plan else ()))
+            if plan and plan.lost:
+                paths = name_some([item.path for item in plan.lost], 3)
+                warnings.append(tr("Lost: {paths}. The snapshot left that out, so it cannot come back.", paths=paths))
             warnings += map(wording.translate_notice, notices)
             if offer.work:
                 warnings.append(tr("This session is still working: {work}.", work=offer.work))
