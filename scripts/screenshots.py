@@ -45,7 +45,7 @@ async def photograph(demo: Demo) -> str:
     app = RecallApp(context, str(demo.workspace))
     async with app.run_test(size=SIZE), asyncio.timeout(60):
         main, before = app.main, ""
-        while not main.changes.diff.line_count or picture(app) != before:
+        while not main.panes.changes.diff.line_count or picture(app) != before:
             before = picture(app)
             await asyncio.sleep(1)
     app.finish()

@@ -15,7 +15,7 @@ from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LoopCallback
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.screens.dialogs import YesOrNo
-from recall_tui.ui.screens.main import MainScreen
+from recall_tui.ui.screens.main.screen import MainScreen
 from recall_tui.ui.screens.view import View
 from recall_tui.ui.terminal import ending_gently
 from recall_tui.ui.text import clean, paragraph

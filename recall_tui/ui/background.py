@@ -17,7 +17,7 @@ from recall_tui.errors import RecallError, explained
 T = TypeVar("T")
 Failed = Callable[[RecallError], object]
 IDLE_SECONDS = 30
-REST_FACTOR = 20
+POLL_FACTOR = 20  # Polling takes at most one part in this many of the time.
 FRAME_SECONDS = 0.03
 
 
@@ -72,12 +72,12 @@ class LatestOnlyWorker:
         self._waiting: Callable[[], None] | None = None
         self._changed = threading.Condition()
         self._has_thread = False
-        self._rested_at = 0.0
+        self._next_poll = 0.0
 
     @property
-    def rested(self) -> bool:
+    def may_poll(self) -> bool:
         """For polling: whether another call now would keep the lane's share of the time small."""
-        return not self.busy and time.monotonic() >= self._rested_at
+        return not self.busy and time.monotonic() >= self._next_poll
 
     @property
     def busy(self) -> bool:
@@ -128,7 +128,7 @@ class LatestOnlyWorker:
                     return
             began = time.monotonic()
             job()
-            self._rested_at = began + REST_FACTOR * (time.monotonic() - began)
+            self._next_poll = began + POLL_FACTOR * (time.monotonic() - began)
 
 
 class SerialWorker:

@@ -86,8 +86,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
             self.reload()
 
     @property
-    def rested(self) -> bool:
-        return self._worker.rested
+    def may_poll(self) -> bool:
+        return self._worker.may_poll
 
     def catch_up(self) -> None:
         """The files may have changed. A manifest on its way is shown first, or a slow one would start over."""

@@ -12,8 +12,8 @@ from recall_tui.ui.actions import ACTIONS
 from recall_tui.ui.background import CoalescedCallback
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import shown
-from recall_tui.ui.text import Line, spread, width_of
-from recall_tui.ui.widgets.lines import painted
+from recall_tui.ui.text import Line, paragraph, spread, width_of
+from recall_tui.ui.widgets.lines import Prose, painted
 
 
 class Bar(Widget):
@@ -87,3 +87,15 @@ class KeyBar(Bar):
     def on_click(self, event: events.Click) -> None:
         if key := next((key for end, key in self._targets if event.x < end), ""):
             self.app.simulate_key(key)
+
+
+class Banner(Prose):
+    """It shows lasting problems above the panes, where a toast would pass."""
+
+    def __init__(self) -> None:
+        super().__init__("banner", "fitted", can_focus=False)
+        self.display = False
+
+    def show_problems(self, problems: list[str]) -> None:
+        self.display = bool(problems)
+        self.show([paragraph(problem, "warn", (" ! ", "warn")) for problem in problems])

@@ -1,0 +1,51 @@
+"""Moving between the panes, and the filter line."""
+
+from recall_tui.ui.panes.messages import MessagesPane
+from recall_tui.ui.panes.sessions import SessionsPane
+from recall_tui.ui.screens.main.keys.base import Keys
+
+
+class NavigationKeys(Keys):
+    def action_next_pane(self) -> None:
+        self.layout.cycle(1)
+
+    def action_previous_pane(self) -> None:
+        self.layout.cycle(-1)
+
+    def action_show_sessions(self) -> None:
+        self.layout.go_to(self.panes.sessions)
+
+    def action_show_messages(self) -> None:
+        self.layout.go_to(self.panes.messages)
+
+    def action_show_manifest(self) -> None:
+        self.layout.go_to(self.panes.changes.list)
+
+    def action_write(self) -> None:
+        self.layout.go_to(self.panes.draft.editor)
+
+    def action_toggle_view(self) -> None:
+        self.panes.changes.toggle_view()
+
+    def action_filter(self) -> None:
+        self.layout.go_to(self._filtered)
+        self.panes.filter.target, self.panes.filter.display = self._filtered, True
+        self.panes.filter.value = self._filtered.query_text
+        self.screen.set_focus(self.panes.filter, scroll_visible=False)
+
+    def action_back(self) -> None:
+        if self.layout.current is self._filtered and (
+            self._filtered.query_text or self.screen.focused is self.panes.filter
+        ):
+            self._filtered.filter("")
+            self.layout.go_to(self.layout.current)
+        else:
+            self.layout.go_to(self.panes.messages)
+
+    def filter_changed(self, query: str) -> None:
+        if self.screen.focused is self.panes.filter and query != self._filtered.query_text:
+            self._filtered.filter(query)
+
+    @property
+    def _filtered(self) -> SessionsPane | MessagesPane:
+        return self.panes.sessions if self.layout.current is self.panes.sessions else self.panes.messages

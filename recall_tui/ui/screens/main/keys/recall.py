@@ -1,0 +1,84 @@
+"""Recall, undo, and the history from which any operation can be undone."""
+
+import time
+from functools import cached_property, partial
+
+from recall_tui.dsh.model import Session
+from recall_tui.errors import RecallError
+from recall_tui.language import tr
+from recall_tui.recall import targets
+from recall_tui.recall.flow import Flow, recall_goal, undo_goal
+from recall_tui.recall.perform import Outcome
+from recall_tui.snapshots.model import NotFound, Operation
+from recall_tui.ui import setup, wording
+from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.keymap import key_for
+from recall_tui.ui.screens.confirm import ConfirmScreen
+from recall_tui.ui.screens.main.keys.base import Keys
+
+
+class RecallKeys(Keys):
+    @cached_property
+    def _lookup(self) -> LatestOnlyWorker:
+        return LatestOnlyWorker(self.screen)
+
+    async def action_recall(self) -> None:
+        if self.screen.focused is self.panes.sessions:
+            self.sync.open_highlighted()  # This key can overtake the cursor's move just before it.
+        if (selected := self.sync.selected) is None:
+            queued = tr("This message is still queued. It can be recalled once the agent takes it up.")
+            self.app.warn(queued if self.panes.messages.on_queued else tr("There is no message to recall."))
+            return
+
+        dialog = ConfirmScreen(
+            tr("Recall message {number}", number=selected.message_index + 1),
+            wording.first_words(selected.message, 140),
+            Flow(self.app.context, recall_goal(self.app.context, lambda _: selected.target(self.app.context))),
+            without=self.panes.changes.list.without,
+            seen=self.panes.changes.seen,
+        )
+        await self.app.push_screen(dialog, self._conclude)
+
+    def action_undo(self) -> None:
+        def failed(error: RecallError) -> None:
+            nothing = tr("Nothing has been recalled in this workspace.")
+            self.app.warn(nothing if isinstance(error, NotFound) else wording.explain(error))
+
+        self._lookup.run(partial(targets.latest_operation, self.app.context, self.sync.workspace), self._undo, failed)
+
+    async def action_history(self) -> None:
+        from recall_tui.ui.screens.history import HistoryScreen
+
+        await self.app.push_screen(HistoryScreen(self.sync.workspace), self._undo)
+
+    def _undo(self, operation: Operation | None) -> None:
+        if operation is not None:
+            title = tr("Undo this recall") if operation.kind == "recall" else tr("Take this undo back")
+            subject = f"{wording.timestamp(operation.time)}  {wording.operation_label(operation)[:120]}"
+            dialog = ConfirmScreen(title, subject, Flow(self.app.context, undo_goal(self.app.context, operation)))
+            self.app.push_screen(dialog, self._conclude)
+
+    def _conclude(self, outcome: Outcome | None) -> None:
+        if outcome is None:
+            return
+        operation = outcome.operation
+        self.app.clear_notifications()
+        self.panes.changes.list.without = set()
+        if operation.new_session:
+            known = {session.id: session for session in self.sync.connection.sessions}
+            like = known.get(operation.session) or Session("", "", operation.workspace, time.time())
+            self.sync.open_session(
+                known.get(operation.new_session) or like._replace(id=operation.new_session), "", outcome.draft
+            )
+            self.sync.connection.list_again()
+        if outcome.draft or self.screen.focused is not self.panes.messages:
+            self.layout.go_to(self.panes.draft.editor if outcome.draft else self.panes.messages)
+        self.panes.changes.reload()
+        values = {"files": wording.files(operation.changed), "key": key_for("undo")}
+        if outcome.draft:
+            self.panes.draft.flash_subtitle(tr("Recalled, {files} changed", **values))
+        elif operation.kind == "recall":
+            self.panes.messages.flash_subtitle(tr("Recalled: {files} changed. {key} takes it back.", **values))
+        else:
+            self.panes.messages.flash_subtitle(tr("Undone: {files} changed. {key} takes it back.", **values))
+        setup.show_notices(self.app, tr("Done, except for this"), outcome.notices)
