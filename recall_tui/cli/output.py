@@ -1,6 +1,5 @@
 """One result, printed as text or as JSON. Everything else goes to stderr."""
 
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,8 +8,7 @@ from typing import NamedTuple
 
 from recall_tui.errors import Refused
 from recall_tui.snapshots.model import Progress
-
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from recall_tui.unsafe_text import escaped
 
 
 class Result(NamedTuple):
@@ -20,8 +18,7 @@ class Result(NamedTuple):
 
 
 def plain(text: object) -> str:
-    """Names and messages are other people's text: no control character of theirs reaches the terminal."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], str(text))
+    return escaped(str(text))
 
 
 def tell(*lines: object) -> None:

@@ -6,18 +6,12 @@ from functools import lru_cache
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
+from recall_tui.unsafe_text import masked
+
 Span = tuple[str, str]  # text, and the name of a tone in `themes.tones`
 Line = list[Span]
 
-# Control characters, separators and direction overrides move the cursor; a lone surrogate cannot be encoded.
-UNSAFE = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
-_UNSAFE = re.compile(f"[{UNSAFE}]")
 _WORDS = re.compile(r"[\u2e80-\ud7ff][，。、：；！？）”]* *|[^ \u2e80-\ud7ff]+ *| +")  # CJK text may break anywhere
-
-
-def masked(text: str) -> str:
-    """One visible character for each unsafe one."""
-    return _UNSAFE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
 
 
 def clean(text: str) -> str:

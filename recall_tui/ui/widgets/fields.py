@@ -11,8 +11,8 @@ from recall_tui.ui.actions import bindings
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import character_of
 from recall_tui.ui.terminal import edit_outside
-from recall_tui.ui.text import UNSAFE, masked
 from recall_tui.ui.widgets.lines import LineList
+from recall_tui.unsafe_text import UNSAFE, masked
 
 
 class _TakesText:
