@@ -16,12 +16,12 @@ from recall_tui.ui.app import RecallApp
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 PICTURES = {"en": "main.svg", "zh-CN": "main.zh-CN.svg"}
 SIZE = (150, 36)
-CELL = 12.2  # pixels, in Rich's export
+CELL = 12.2  # A cell is this many pixels wide in Rich's export.
 FONTS = '"DejaVu Sans Mono", Menlo, Consolas, "Noto Sans Mono CJK SC", "PingFang SC", "Microsoft YaHei", monospace'
 
 
 def picture(app: RecallApp) -> str:
-    """Textual's SVG, with the reader's own fonts, and with wide characters on their cells."""
+    """Return Textual's SVG, changed to use the reader's own fonts and to keep wide characters on their cells."""
     svg = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
     svg = re.sub(r"<!--.*?-->", "", svg).replace("Fira Code, monospace", FONTS)
     svg = svg.replace("font-size: 20px", "font-size: 20.26px").replace("font-variant-east-asian: full-width;", "")
@@ -56,7 +56,8 @@ async def photograph(demo: Demo) -> str:
 def main() -> None:
     IMAGES.mkdir(parents=True, exist_ok=True)
     with running_demo(print) as demo:
-        os.environ["HOME"] = os.environ["USERPROFILE"] = str(demo.workspace.parent)  # so that it shows as ~/shop
+        # The workspace then shows as ~/shop.
+        os.environ["HOME"] = os.environ["USERPROFILE"] = str(demo.workspace.parent)
         os.environ.pop("NO_COLOR", None)
         for language, name in PICTURES.items():
             settings.save(demo.home, settings.Settings(language=language))

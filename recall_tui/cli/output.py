@@ -12,7 +12,7 @@ from recall_tui.unsafe_text import escaped
 
 
 class Result(NamedTuple):
-    data: object  # for `--json`
+    data: object  # `--json` prints this instead of the lines.
     lines: Iterable[str]
     exit_code: int = 0
 
@@ -22,13 +22,13 @@ def plain(text: object) -> str:
 
 
 def tell(*lines: object) -> None:
-    with suppress(OSError):  # the terminal has hung up
+    with suppress(OSError):  # The terminal has hung up.
         for line in lines:
             print(plain(line), file=sys.stderr, flush=True)
 
 
 def ask(question: str, answers: Sequence[str]) -> str:
-    """One of `answers`, or its first letter. Anything else refuses: no answer is preselected."""
+    """The user types one of `answers` or its first letter. Anything else refuses, since none is preselected."""
     if not sys.stdin.isatty():
         raise Refused("Nothing has changed, since there is no terminal to ask on.", "Add `--yes` to go ahead.")
     print(f"{plain(question)} [{'/'.join(answers)}/no] ", end="", file=sys.stderr, flush=True)
@@ -41,7 +41,7 @@ def ask(question: str, answers: Sequence[str]) -> str:
 
 @contextmanager
 def progress(label: str) -> Iterator[Progress]:
-    """One line on a terminal, and only once the work has proved slow."""
+    """Show one line of progress on a terminal, but only once the work has proved slow."""
     due, shown = time.monotonic() + 0.3, False
 
     def report(done: int, total: int) -> None:

@@ -2,5 +2,5 @@
 
 import os
 
-# Read when Textual is imported. At its 60 frames a second, a manifest that is ready would wait 16 ms for its frame.
+# Textual reads this when it is imported. At its default of 60, a manifest that is ready would wait 16 ms for a frame.
 os.environ.setdefault("TEXTUAL_FPS", "500")

@@ -6,10 +6,10 @@ from textual.binding import Binding, BindingType
 
 
 class Action(NamedTuple):
-    id: str  # its name in `[keymap]`; the method `action_<id>` does it
+    id: str  # This is its name in `[keymap]`. The method `action_<id>` carries it out.
     keys: str
     description: str
-    label: str = ""  # in the footer, if it belongs there
+    label: str = ""  # Only an action with a label appears in the footer.
 
 
 class Group(NamedTuple):
@@ -21,7 +21,7 @@ def _group(title: str, *rows: tuple[str, ...]) -> Group:
     return Group(title, tuple(Action(*row) for row in rows))
 
 
-# In the footer's order: the nearer to the focus, the earlier.
+# The footer follows this order, so the groups nearest to the focused widget come first.
 GROUPS = {
     "draft": _group(
         "Draft",
@@ -152,7 +152,7 @@ GROUPS = {
 }
 ACTIONS = {action.id: action for group in GROUPS.values() for action in group.actions}
 
-# The groups that are live at the same moment, so that no key may be in two of them.
+# The groups in each row are live at the same moment, so no key may be in two of them.
 TOGETHER = (
     ("main", "sessions", "list", "move"),
     ("main", "manifest", "file", "list", "move"),
@@ -169,6 +169,6 @@ TOGETHER = (
 
 
 def bindings(*names: str) -> list[BindingType]:
-    """Of whole groups. With priority, a key acts before the next one is read, so typing ahead loses nothing."""
+    """Bind the named groups. With priority, a key acts before the next is read, so typing ahead loses nothing."""
     actions = (action for name in names for action in GROUPS[name].actions)
     return [Binding(action.keys, action.id, id=action.id, priority=True) for action in actions]

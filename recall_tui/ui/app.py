@@ -24,7 +24,7 @@ from recall_tui.ui.text import clean, paragraph
 class RecallApp(BaseApp, inherit_bindings=False):
     CSS_PATH = "app.tcss"
     BINDINGS = bindings("app")
-    ENABLE_COMMAND_PALETTE = False  # ours is fed by the registry, and translated
+    ENABLE_COMMAND_PALETTE = False  # Our own palette is fed by the registry of keys, and is translated.
     ALLOW_SELECT = False
     TITLE = "recall-tui"
 
@@ -61,10 +61,10 @@ class RecallApp(BaseApp, inherit_bindings=False):
             await self.push_screen(Palette(self.screen))
 
     def action_quit_anywhere(self) -> None:
-        (self.focused or self).call_later(self._quit)  # after the keys that an editor has yet to take
+        (self.focused or self).call_later(self._quit)  # An editor first takes the keys that were typed before this one.
 
     def _quit(self) -> None:
-        """Asked once: the same key again quits."""
+        """Ask before losing unsaved text. Pressing the same key again quits."""
         unsaved = any(isinstance(screen, View) and screen.unsaved for screen in self.screen_stack)
         if unsaved and self.screen is not self._quit_question:
             self._quit_question = YesOrNo(tr("Quit without saving?"), [paragraph(tr("Your changes are not saved."))])
@@ -73,7 +73,7 @@ class RecallApp(BaseApp, inherit_bindings=False):
             self.exit()
 
     def end_soon(self) -> None:
-        """Safe in a signal handler."""
+        """This is safe to call in a signal handler."""
         if self._end is None:
             sys.exit(1)
         self._end(None)
@@ -103,7 +103,7 @@ def run(context: Context, folder: str) -> int:
     # Drawing makes many short-lived objects; at the default threshold, collecting them stalls key presses.
     gc.freeze()
     gc.set_threshold(50_000)
-    sys.setswitchinterval(0.001)  # how long a busy worker can keep a key press waiting
+    sys.setswitchinterval(0.001)  # A busy worker can keep a key press waiting only this long.
     app = RecallApp(context, folder)
     with ending_gently(app.end_soon):
         try:
@@ -118,5 +118,5 @@ def run(context: Context, folder: str) -> int:
 
 
 def _print(text: str) -> None:
-    with suppress(OSError):  # the terminal may be gone
+    with suppress(OSError):  # The terminal may be gone.
         print(clean(text), file=sys.stderr, flush=True)

@@ -22,7 +22,7 @@ FRAME_SECONDS = 0.03
 
 
 class LoopCallback(Generic[T]):
-    """Made on the event loop, called from any thread: hands each value to `receiver`, while `owner` lives."""
+    """Make it on the event loop and call it from any thread. It passes each value to `receiver` while `owner` lives."""
 
     def __init__(self, owner: MessagePump, receiver: Callable[[T], object]) -> None:
         self._owner, self._receiver = owner, receiver
@@ -30,7 +30,7 @@ class LoopCallback(Generic[T]):
         self._open = True
 
     def __call__(self, value: T) -> None:
-        with suppress(RuntimeError):  # the app has ended, and its loop is closed
+        with suppress(RuntimeError):  # The app has ended, and its loop is closed.
             self._loop.call_soon_threadsafe(self._owner.call_later, self._receive, value, context=self._context)
 
     def close(self) -> None:
@@ -43,7 +43,7 @@ class LoopCallback(Generic[T]):
 
 
 class CoalescedCallback(LoopCallback[T]):
-    """For values that come faster than they can be drawn: only the newest is handed on."""
+    """It passes on only the newest of values that come faster than they can be drawn."""
 
     _newest: T
     _on_its_way = False
@@ -61,7 +61,7 @@ class CoalescedCallback(LoopCallback[T]):
 
 
 class LatestOnlyWorker:
-    """For reading. A new call makes the earlier ones stale: one that waits never starts, and no result is shown.
+    """It runs reads. A new call makes the earlier ones stale: one that waits never starts, and no result is shown.
 
     Unlike Textual's workers, a held key cannot pile up threads here, and quitting does not wait for a slow read.
     """
@@ -76,7 +76,7 @@ class LatestOnlyWorker:
 
     @property
     def may_poll(self) -> bool:
-        """For polling: whether another call now would keep the lane's share of the time small."""
+        """Say whether enough time has passed since the last call, in proportion to how long that call took."""
         return not self.busy and time.monotonic() >= self._next_poll
 
     @property
@@ -103,7 +103,7 @@ class LatestOnlyWorker:
             start()
 
     def if_slow(self, seconds: float, then: Callable[[], object]) -> None:
-        """Call `then` if the lane has still not delivered by that time."""
+        """Call `then` if the worker has still not delivered by that time."""
         relay: LoopCallback[None] = LoopCallback(self._owner, lambda _: then() if self.busy else None)
         asyncio.get_running_loop().call_later(seconds, relay, None)
 
@@ -132,7 +132,7 @@ class LatestOnlyWorker:
 
 
 class SerialWorker:
-    """For changing things. Every call runs, in order and to its end, even if the app quits meanwhile."""
+    """It runs changes. Every call runs, in order and to its end, even if the app quits meanwhile."""
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1)
@@ -152,7 +152,7 @@ class SerialWorker:
         self._last = self._thread.submit(lambda: relay(_attempt(partial(self._noting, work), done, seen)))
 
     def finish(self) -> list[Exception]:
-        """After the app has ended: wait for the rest, and return the failures that nobody saw."""
+        """Once the app has ended, wait for the remaining calls, and return the failures that nobody saw."""
         self._thread.shutdown()
         return self._unseen
 
@@ -166,7 +166,7 @@ class SerialWorker:
 
 
 def ignore(_: object) -> None:
-    """For a result that nothing shows."""
+    """Drop a result that nothing shows."""
 
 
 def _attempt(work: Callable[[], T], done: Callable[[T], object], failed: Failed) -> Callable[[], object]:

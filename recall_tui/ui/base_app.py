@@ -53,7 +53,7 @@ class BaseApp(App[None], inherit_bindings=False):
         self._toast(text, severity)
 
     def warn(self, reason: str) -> None:
-        """Why a key cannot act."""
+        """Tell the user why a key cannot act."""
         self.inform(reason, "warning")
 
     def report(self, error: RecallError) -> None:

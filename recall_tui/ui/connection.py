@@ -29,11 +29,11 @@ RETRY_SECONDS = 1
 
 
 class DshConnection:
-    """Lives on the event loop. Its subscriptions are opened and closed in its lanes, one at a time."""
+    """It is used on the event loop. Its workers open and close the subscriptions, one at a time."""
 
     def __init__(self, owner: MessagePump, context: Context, changed: Callable[[], object]) -> None:
         self.sessions: list[Session] = []
-        self.version = ""  # empty while DSH is away
+        self.version = ""  # It is empty while DSH is away.
         self.problem: RecallError | None = None
         self.asks: dict[str, Approval | Questions] = {}
         self._owner, self._context, self._changed = owner, context, changed
@@ -66,13 +66,13 @@ class DshConnection:
         self._connecting.run(work, connected, self._lose)
 
     def list_again(self) -> None:
-        # A list that is on its way is shown first, or a busy DSH could keep every one stale.
+        # A request in flight finishes first. Otherwise a busy DSH could cancel every request with the next one.
         self._list_again = self._listing.busy or not self.online
         if not self._list_again:
             self._listing.run(lambda: self._context.client().sessions(), self._listed, self._lose)
 
     def follow(self, session: Session, show: Callable[[Transcript], object], failed: Failed) -> None:
-        """Instead of the session followed so far. With DSH away, `show` gets what our own records know."""
+        """Follow this session instead of the last. While DSH is away, `show` gets what our own records know."""
         self.stop_following()
         self._transcript_relay = listener = CoalescedCallback[Transcript](self._owner, show)
         online = self.online

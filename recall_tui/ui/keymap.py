@@ -17,7 +17,7 @@ _in_use: dict[str, list[str]] = {}
 
 
 def checked(keymap: Mapping[str, str]) -> dict[str, list[str]]:
-    """Every action's keys. A bad entry is named."""
+    """Return every action's keys, or raise an error that names the bad entry."""
     keys = {name: action.keys.split(",") for name, action in ACTIONS.items()}
     for name, written in keymap.items():
         if name not in ACTIONS:
@@ -41,7 +41,7 @@ def checked(keymap: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 def use(keymap: Mapping[str, str]) -> dict[str, str]:
-    """Returns it as Textual takes it."""
+    """Put the keymap into effect, and return it in the form that Textual takes."""
     _in_use.update(checked(keymap))
     return {name: ",".join(_in_use[name]) for name in keymap}
 
@@ -62,7 +62,7 @@ def shown(key: str) -> str:
 
 
 def character_of(key: str) -> str:
-    """What the key types, if that is visible."""
+    """Return the character that the key types, if it is a visible one."""
     character = key_to_character(REPLACED_KEYS.get(key, key)) or ""
     return character.strip() if character.isprintable() else ""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-WIDEST = 2000  # of a line, in characters: minified files have lines of megabytes
+WIDEST = 2000  # A line is cut after this many characters, since minified files have lines of megabytes.
 _HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 _TONES = {"+": "added", "-": "removed", " ": "", "\\": "muted", "@": "info"}
 
@@ -20,7 +20,7 @@ class DiffLine(NamedTuple):
 class Patch:
     def __init__(self, text: str = "") -> None:
         self._lines: list[str] = []
-        for part in text.split("\ndiff --git "):  # a file that becomes a link has two
+        for part in text.split("\ndiff --git "):  # The patch of a file that becomes a link has two parts.
             if (start := part.find("\n@@ ")) >= 0:
                 self._lines += part[start + 1 :].removesuffix("\n").split("\n")
         self._signs = "".join([line[:1] or " " for line in self._lines])
@@ -40,7 +40,7 @@ class Patch:
         return DiffLine(_cut(self._lines[index]), _TONES.get(sign, ""), number)
 
     def _numbers(self, index: int) -> tuple[int, int]:
-        """How far the old and the new file have come with this line."""
+        """Return this line's numbers in the old and in the new file."""
         start = self._hunks[bisect_right(self._hunks, index) - 1]
         header = _HUNK.match(self._lines[start])
         assert header is not None

@@ -40,7 +40,7 @@ def ending_gently(end: Callable[[], None]) -> Iterator[None]:
 
 
 def edit_outside(app: App[Any], text: str, name: str) -> str:
-    """The text after the user's own editor has had it."""
+    """Open the text in the user's own editor, and return what they saved."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.write_text(text, encoding="utf-8", errors="replace")
@@ -53,7 +53,7 @@ def edit_outside(app: App[Any], text: str, name: str) -> str:
 
 
 def _attempt_editor(path: Path) -> RecallError | None:
-    """Returns its error, since `App.suspend` does not resume after one."""
+    """Return the error instead of raising it, because `App.suspend` does not resume after an exception."""
     try:
         with signals.shielded([signal.SIGINT]):  # Ctrl+C is meant for the editor.
             run_editor(path)

@@ -8,10 +8,11 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from recall_tui.unsafe_text import masked
 
-Span = tuple[str, str]  # text, and the name of a tone in `themes.tones`
+Span = tuple[str, str]  # A span is a text and the name of a tone in `themes.tones`.
 Line = list[Span]
 
-_WORDS = re.compile(r"[\u2e80-\ud7ff][，。、：；！？）”]* *|[^ \u2e80-\ud7ff]+ *| +")  # CJK text may break anywhere
+# CJK text may break between any two characters.
+_WORDS = re.compile(r"[\u2e80-\ud7ff][，。、：；！？）”]* *|[^ \u2e80-\ud7ff]+ *| +")
 
 
 def clean(text: str) -> str:
@@ -27,13 +28,13 @@ def padded(text: str, width: int) -> str:
 
 
 def shortened(path: str, width: int) -> str:
-    """Without its start, since the end of a path says most."""
+    """Cut the path's start to make it fit, since its end says most."""
     path = clean(path)
     return path if cell_len(path) <= width else "…" + set_cell_size(path[::-1], max(width - 1, 0))[::-1]
 
 
 def spread(left: Line, right: Line, width: int) -> Line:
-    """`right` at the right edge, and as much of `left` as fits."""
+    """Put `right` at the right edge, after as much of `left` as fits."""
     room = width - width_of(right)
     line = []
     for text, tone in left:
@@ -46,7 +47,7 @@ def spread(left: Line, right: Line, width: int) -> Line:
 
 
 def paragraph(text: str, tone: str = "", lead: Span = ("", "")) -> Line:
-    """For `wrapped`: the first span is a lead, under which the later lines are indented."""
+    """Make a line that `wrapped` will wrap. Its later lines are indented by the width of `lead`."""
     return [lead, (text, tone)]
 
 
@@ -66,7 +67,7 @@ def wrapped(paragraphs: list[Line], width: int) -> list[Line]:
     return lines
 
 
-@lru_cache(2000)  # a streaming answer is wrapped again with every word
+@lru_cache(2000)  # A streaming answer is wrapped again with every new word.
 def _broken(text: str, width: int) -> tuple[str, ...]:
     return tuple(_pieces(clean(text), width))
 

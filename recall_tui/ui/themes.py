@@ -12,7 +12,8 @@ from recall_tui.files import read_text
 from recall_tui.locations import Home
 
 _PACKAGE = Path(__file__).parent.parent
-_SHIPPED = (_PACKAGE.parent / "themes", _PACKAGE / "themes")  # in a checkout; in the wheel
+# The first is a checkout's folder, and the second is the wheel's.
+_SHIPPED = (_PACKAGE.parent / "themes", _PACKAGE / "themes")
 _COLOURS = {"primary", "secondary", "accent", "success", "warning", "error"}
 _COLOURS |= {"foreground", "background", "surface", "panel", "boost"}
 
@@ -58,7 +59,7 @@ def read(path: Path) -> Theme:
 
 
 def tones(theme: Theme) -> dict[str, Style]:
-    """The styles that lines of text ask for by name."""
+    """Return the styles that lines of text ask for by name."""
     colours = theme.to_color_system().generate()
     surface = Color.parse(colours["surface"])
 

@@ -28,11 +28,11 @@ from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.widgets.lines import LineList, set_border_title
 
 T = TypeVar("T")
-SLOW_SECONDS = 0.15  # until then the last manifest stays, so that a quick one does not flicker
+SLOW_SECONDS = 0.15  # The last manifest stays this long, so that a quick change does not flicker.
 
 
 class SelectedMessage(NamedTuple):
-    """One of a session's messages."""
+    """It names the message under the cursor, among all of its session's messages."""
 
     session: Session
     messages: tuple[Message, ...]
@@ -61,8 +61,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self.list, self.diff = ManifestList("manifest"), DiffPane("diff")
         self.selected: SelectedMessage | None = None
         self.turn_view = False
-        self._settled = True  # the manifest on screen is the selected message's
-        self._behind = False  # the files changed while a manifest was on its way
+        self._settled = True  # It says whether the manifest on screen is the selected message's.
+        self._behind = False  # It says whether the files changed while a manifest was loading.
         self._worker, self._asking = LatestOnlyWorker(self), LatestOnlyWorker(self)
 
     def compose(self) -> ComposeResult:
@@ -71,7 +71,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
 
     @property
     def seen(self) -> Sequence[Change] | None:
-        """The changes of the plan that the user has in front of them, if there is one."""
+        """Return the changes of the plan that is on screen, if there is one."""
         manifest = self.list.manifest
         return manifest.changes if manifest.fingerprint and self._settled and self.display else None
 
@@ -90,7 +90,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         return self._worker.may_poll
 
     def catch_up(self) -> None:
-        """The files may have changed. A manifest on its way is shown first, or a slow one would start over."""
+        """Reload, as the files may have changed. A running load finishes first, or a slow one would never end."""
         if self._worker.busy:
             self._behind = True
         else:
@@ -252,7 +252,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
 
 
 def _load(context: Context, selected: SelectedMessage, turn_view: bool, shown: Manifest | None) -> Manifest:
-    """Returns `shown` itself if nothing has changed."""
+    """Return `shown` itself if nothing has changed, so that the pane need not be drawn again."""
     target = selected.target(context)
     if turn_view:
         from recall_tui.recall.changes import turn_changes

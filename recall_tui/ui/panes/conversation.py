@@ -37,7 +37,7 @@ class ConversationPane(Prose):
                 self.call_after_refresh(self.action_last)
             elif not same:
                 self.scroll_to_line(0)
-            if shown != self._shown:  # more of the answer came meanwhile
+            if shown != self._shown:  # More of the answer has come meanwhile.
                 self.rewrap()
 
         if width > 0:

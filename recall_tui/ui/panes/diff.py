@@ -18,7 +18,7 @@ from recall_tui.ui.patch import DiffLine, Patch
 from recall_tui.ui.text import Line
 from recall_tui.ui.widgets.lines import LineView, set_border_title
 
-LONG_PATH = 40  # a longer one may be cut in the manifest and in the title
+LONG_PATH = 40  # A longer path may be cut in the manifest and in the title, so the diff repeats it.
 
 
 class Diff(NamedTuple):
@@ -93,7 +93,7 @@ def _load(context: Context, workspace: str, change: Change) -> Diff:
     return Diff(remarks, patch)
 
 
-@lru_cache(1)  # the full screen opens on what the pane has just loaded
+@lru_cache(1)  # The full-screen diff opens on the patch that the pane has just loaded.
 def _patch(context: Context, workspace: str, change: Change) -> Patch:
     from recall_tui.recall import changes
 

@@ -44,8 +44,8 @@ class DraftPane(Vertical, inherit_bindings=False):
         super().__init__(id="draft", classes="pane")
         self.editor, self.attachments = Editor(), Attachments()
         self._session = ""
-        self._stored: str | None = ""  # the editor's text when it last matched the disk
-        self._unsaved: dict[str, str] = {}  # by session: what the disk would not take
+        self._stored: str | None = ""  # This is the editor's text when it last matched the disk.
+        self._unsaved: dict[str, str] = {}  # It holds each session's text that could not be saved.
         self._timer: Timer | None = None
         self._sending = self._loading = False
         self._subtitle = ""
@@ -71,7 +71,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         if session != self._session:
             self.save()
             self._session, self._sending, self._subtitle = session, False, ""
-            self._loading = draft is None  # until then, typing would replace a draft that the user has not seen
+            self._loading = draft is None  # While it loads, typing would replace a draft that the user has not seen.
             self._show(draft or Draft(session))
             if session in self._unsaved:
                 self.editor.load_text(self._unsaved.pop(session))
@@ -79,12 +79,12 @@ class DraftPane(Vertical, inherit_bindings=False):
             self.reload()
 
     def flash_subtitle(self, text: str) -> None:
-        """On the frame, where a toast would cover the draft."""
+        """Show the text on the border, because a toast would cover the draft."""
         self._subtitle = text
         self.retitle()
 
     def reload(self) -> None:
-        """It may have been sent from the browser, or with the command line."""
+        """Read the draft again, since it may have been sent from the browser or the command line."""
         session, context = self._session, self.app.context
         before = self.editor.text
 
@@ -110,7 +110,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         self.save()
 
     def action_send(self, steer: bool = False) -> None:
-        self.editor.call_later(self._send, steer)  # after the keys that the editor has yet to take
+        self.editor.call_later(self._send, steer)  # The editor first takes the keys that were typed before this one.
 
     def action_steer(self) -> None:
         self.action_send(steer=True)

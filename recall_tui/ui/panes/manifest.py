@@ -18,7 +18,7 @@ from recall_tui.ui.widgets.lines import LineList
 
 
 class FolderRow(NamedTuple):
-    """Heads the changes inside it, so that they can be taken out together."""
+    """It heads the changes in a folder, so that they can be taken out together."""
 
     path: str
     files: int
@@ -31,8 +31,8 @@ class Manifest(NamedTuple):
     workspace: str = ""
     changes: Sequence[Change] = ()
     rows: Sequence[Row] = ()
-    row_indexes: dict[str, int] = {}  # noqa: RUF012  # never changed in place
-    fingerprint: str = ""  # the plan's; empty if this is what a turn did, and so nothing to choose from
+    row_indexes: dict[str, int] = {}  # noqa: RUF012  # It is never changed in place.
+    fingerprint: str = ""  # It is the plan's. A manifest of what a turn did has none, and offers no choice.
 
     @classmethod
     def of(
@@ -43,7 +43,7 @@ class Manifest(NamedTuple):
         fingerprint: str = "",
         lost: Sequence[Lost] = (),
     ) -> "Manifest":
-        """Takes a while for many changes: call it off the event loop."""
+        """This takes a while for many changes, so call it off the event loop."""
         direct = Counter(parent_of(change.path) for change in changes)
         held = Counter[str]()
         for parent, count in direct.items():

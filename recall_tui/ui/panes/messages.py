@@ -41,7 +41,7 @@ class MessagesPane(LineList[int]):
         super().__init__("messages")
         self._moved = moved
         self.transcript = Transcript("", ())
-        self.messages: tuple[Message, ...] = ()  # with the queued ones
+        self.messages: tuple[Message, ...] = ()  # These include the queued messages.
         self.query_text = ""
         self._folder = self._title = self._wanted = self._subtitle = ""
         self._snapshots: dict[str, Snapshot | None] = {}
@@ -67,7 +67,7 @@ class MessagesPane(LineList[int]):
         self._moved()
 
     def start_over(self, session: Session, wanted: str = "") -> None:
-        """For another session. The cursor will go to the message `wanted`, or else to the last."""
+        """Empty the pane for another session. The cursor will go to the message `wanted`, or else to the last."""
         self._folder, self._wanted, self.query_text = session.cwd, wanted, ""
         self.transcript, self.messages = Transcript("", ()), ()
         self._filtering.cancel()
@@ -86,7 +86,7 @@ class MessagesPane(LineList[int]):
         elif self.query_text:
             self.filter(self.query_text)
         else:
-            at_end = self.cursor >= entered - 1  # the cursor follows a message once the agent takes it up
+            at_end = self.cursor >= entered - 1  # At the end, the cursor follows each message that the agent takes up.
             self.messages = messages
             self.set_rows(range(len(messages)), len(transcript.messages) - 1 if at_end else None)
         if self._wanted:
@@ -122,7 +122,7 @@ class MessagesPane(LineList[int]):
             self.set_placeholder(tr("Nothing matches."))
 
     def flash_subtitle(self, text: str) -> None:
-        """On the frame for a while: it is drawn with the pane, where a toast takes two more frames."""
+        """Show the text on the border for a while. A toast would take two more frames to appear."""
 
         def clear() -> None:
             if self._subtitle is text:

@@ -207,7 +207,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._ask_again()
 
     def _unlock(self, failure: str) -> None:
-        self._status.rest()
+        self._status.stop_tracking()
         self._performing, self.list.can_toggle, self._confirmed_early = False, True, False
         self._seen, self._failure = None, failure
 

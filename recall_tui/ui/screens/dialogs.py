@@ -56,7 +56,8 @@ class Prompt(Dialog[str]):
         yield self._field
 
     def action_choose(self) -> None:
-        self._field.call_later(lambda: self.close(self._field.value))  # after the keys that it has yet to take
+        # The field first takes the keys that were typed before this one.
+        self._field.call_later(lambda: self.close(self._field.value))
 
 
 class LinesPrompt(Dialog[str]):
@@ -88,7 +89,7 @@ class Choice(NamedTuple, Generic[T]):
 
 
 class Picker(Dialog[T]):
-    """A list that narrows as the user types."""
+    """Its list narrows as the user types."""
 
     def __init__(
         self,

@@ -35,7 +35,7 @@ class PatternEditor(Editor):
 
 
 class EffectsColumn(LineView):
-    """Line for line beside the editor."""
+    """It shows each pattern's effect beside that pattern's line in the editor."""
 
     def __init__(self, editor: Editor) -> None:
         super().__init__("effects", "")
@@ -152,7 +152,7 @@ class ExclusionsScreen(Page[None]):
             self.editor.insert(f"{gap}{exclusions.pattern_for(row[0], 'file')}/\n", self.editor.document.end)
 
     def action_save(self) -> None:
-        self.editor.call_later(self._save)  # after the keys that the editor has yet to take
+        self.editor.call_later(self._save)  # The editor first takes the keys that were typed before this one.
 
     def _save(self) -> None:
         opened, text = self._opened, self.editor.text

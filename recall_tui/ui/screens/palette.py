@@ -13,7 +13,7 @@ _LEFT_OUT = {"palette"} | {action.id for name in ("move", "list", "screen") for 
 
 class Palette(Picker[str]):
     def __init__(self, below: View[Any]) -> None:
-        # From the nodes and not from the live keys, which lack the letters while a text field has the focus.
+        # The actions come from the nodes, since the live keys lack the letters while a text field has the focus.
         nodes = (below.focused or below).ancestors_with_self
         self._owners = {
             name: node

@@ -20,7 +20,7 @@ from recall_tui.ui.widgets.lines import LineList
 
 
 class Setting(NamedTuple):
-    name: str  # in the file
+    name: str  # This is its key in the file.
     meaning: str
     value: str
     is_key: bool = False
@@ -113,7 +113,7 @@ class SettingsScreen(Page[None]):
 
 
 def change(app: BaseApp, edits: Callable[[Settings], dict[str, object]]) -> None:
-    """On top of the file as it is now, so that nothing written there meanwhile is lost."""
+    """Apply the edits to the file as it is now, so that nothing written there meanwhile is lost."""
     home = app.context.home
 
     def work() -> Settings:

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class Row(NamedTuple):
-    """A workspace, one of its sessions, or one snapshot."""
+    """A row is a workspace, one of its sessions, or one snapshot."""
 
     folder: str
     session: str | None = None
@@ -155,7 +155,7 @@ class StorageScreen(Page[None]):
 
         def ended(text: str) -> None:
             self._working = False
-            self._status.rest(text)
+            self._status.stop_tracking(text)
             self._load()
 
         def failed(error: RecallError) -> None:
@@ -169,7 +169,8 @@ class StorageScreen(Page[None]):
     def _session_name(self, session: str | None) -> str:
         if session is None:
             return ""
-        named = f"{self._titles.get(session, '')} {wording.short_id(session)}"  # forks share their title
+        # Forks share their title, so the id tells them apart.
+        named = f"{self._titles.get(session, '')} {wording.short_id(session)}"
         return named.strip() or tr("Of no session")
 
     def _draw(self, row: Row, width: int) -> Line:

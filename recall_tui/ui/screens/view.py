@@ -23,7 +23,7 @@ class View(Screen[Result | None], inherit_bindings=False):
     _closing_when_uncovered = False
 
     def live_bindings(self) -> dict[str, ActiveBinding]:
-        """The actions that a key reaches from the present focus, each with its first key."""
+        """Return the actions that a key reaches from the present focus, each with its first key."""
         live: dict[str, ActiveBinding] = {}
         for active in self.active_bindings.values():
             if active.binding.id and hasattr(active.node, f"action_{active.binding.id}"):
@@ -34,7 +34,7 @@ class View(Screen[Result | None], inherit_bindings=False):
         return {name: active.binding.key for name, active in self.live_bindings().items()}
 
     def advertises(self, action: str) -> bool:
-        """Whether the footer shows it. One that is not shown still answers its key, if only with a reason."""
+        """Say whether the footer shows the action. A hidden one still answers its key, if only with a reason."""
         return True
 
     def settings_changed(self) -> None:
@@ -42,7 +42,7 @@ class View(Screen[Result | None], inherit_bindings=False):
 
     @property
     def unsaved(self) -> bool:
-        """Whether quitting would lose what the user has typed here."""
+        """Say whether quitting would lose what the user has typed here."""
         return False
 
     def close(self, result: Result | None) -> None:
@@ -66,7 +66,7 @@ class View(Screen[Result | None], inherit_bindings=False):
 
 
 class Page(View[Result]):
-    """Fills the terminal."""
+    """A page fills the terminal."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -85,7 +85,7 @@ class Page(View[Result]):
 
 
 class Dialog(View[Result]):
-    """A box over the screen below."""
+    """A dialog is a box over the screen below."""
 
     def __init__(self, title: str, *, large: bool = False) -> None:
         super().__init__()

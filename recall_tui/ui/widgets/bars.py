@@ -18,7 +18,7 @@ from recall_tui.ui.widgets.lines import Prose, painted
 
 class Bar(Widget):
     app: BaseApp
-    left: Line = []  # noqa: RUF012  # replaced, never changed in place
+    left: Line = []  # noqa: RUF012  # Both are replaced, and never changed in place.
     right: Line = []  # noqa: RUF012
 
     def show(self, left: Line, right: Line | None = None) -> None:
@@ -32,14 +32,14 @@ class Bar(Widget):
         self.show([(f" {doing}", "info")], gauge if total else [])
 
     def track(self, doing: str) -> Progress:
-        """For a worker to report to, until the bar is told to `rest`."""
+        """Return a callback for a worker's progress. The bar shows it until `stop_tracking` is called."""
         self._reports = reports = CoalescedCallback[tuple[int, int]](
             self, lambda counts: self.show_progress(doing, *counts)
         )
-        reports((0, 0))  # comes a frame later, so that quick work is not slowed by drawing it
+        reports((0, 0))  # It is drawn a frame later, so that drawing does not slow quick work.
         return lambda done, total: reports((done, total))
 
-    def rest(self, text: str = "") -> None:
+    def stop_tracking(self, text: str = "") -> None:
         self._reports.close()
         self.show([(f" {text}", "strong")])
 
@@ -48,9 +48,9 @@ class Bar(Widget):
 
 
 class KeyBar(Bar):
-    """The keys for the present focus, as many as fit. A click presses one."""
+    """It shows as many of the present focus's keys as fit. A click presses one."""
 
-    _targets: tuple[tuple[int, str], ...] = ()  # where each key's text ends
+    _targets: tuple[tuple[int, str], ...] = ()  # Each has the column at which a key's text ends, and that key.
 
     def __init__(self, live_keys: Callable[[], dict[str, str]], advertises: Callable[[str], bool]) -> None:
         super().__init__()

@@ -22,17 +22,17 @@ class _TakesText:
 
 
 class Field(_TakesText, Input):
-    """One line. It takes no control characters, not even pasted ones."""
+    """It holds one line, and takes no control characters, not even pasted ones."""
 
     def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
         super().__init__(
             masked(value), placeholder, restrict=f"[^{UNSAFE}]*", select_on_focus=False, compact=True, id=id
         )
-        self.cursor_blink = False  # a blink is traffic on a remote link
+        self.cursor_blink = False  # Every blink would be traffic over SSH.
 
 
 class ListField(Field):
-    """Narrows a list, whose cursor moves while the user types."""
+    """It narrows a list. The arrow keys move the list's cursor while the user types."""
 
     BINDINGS = [  # noqa: RUF012
         Binding("up", "move_by(-1)", priority=True),
@@ -52,7 +52,7 @@ class ListField(Field):
 
 
 class Editor(_TakesText, TextArea):
-    """Many lines. Control characters stay in the text, but are drawn as visible ones."""
+    """It holds many lines. Control characters stay in the text, but are drawn as visible ones."""
 
     BINDINGS = bindings("editor")
     FILE_NAME = "message.md"

@@ -58,11 +58,11 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         raise NotImplementedError
 
     def backdrop(self, index: int) -> str:
-        """The tone under the whole line."""
+        """Return the tone of the whole line's background."""
         return ""
 
     def fetch_visible(self) -> None:
-        """Called before drawing: the place to ask for details that only the lines on screen need."""
+        """This is called before drawing, so that a subclass can load details for only the lines on screen."""
 
     def set_extent(self, line_count: int, widest: int = 0) -> None:
         self.line_count, self._widest = line_count, widest
@@ -70,7 +70,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         self.refresh()
 
     def set_placeholder(self, text: str, tone: str = "muted") -> None:
-        """Shown while there are no lines."""
+        """The placeholder is shown while there are no lines."""
         self._placeholder = [paragraph(text, tone, (" ", ""))]
         if not self.line_count:
             self.refresh()
@@ -79,7 +79,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         self._fit()
 
     def _fit(self) -> None:
-        # A new virtual size costs a layout of the whole screen, so all that fits has the same one.
+        # A new virtual size costs a layout of the whole screen, so it stays at zero while the content fits.
         width, height = self.size
         overflows = 0 < height < self.line_count
         self.virtual_size = Size(self._widest * (self._widest > width), self.line_count * overflows)
@@ -135,7 +135,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
 
 
 class Prose(LineView):
-    """Paragraphs, wrapped to the width."""
+    """It shows paragraphs, wrapped to its width."""
 
     def __init__(self, id: str | None = None, classes: str = "pane", *, can_focus: bool = True) -> None:
         super().__init__(id, classes)
@@ -167,7 +167,7 @@ class Prose(LineView):
 
 
 class LineList(LineView, Generic[Row]):
-    """One line for each row, and a cursor."""
+    """It shows one line for each row, and has a cursor."""
 
     BINDINGS = bindings("list")
 
@@ -184,7 +184,7 @@ class LineList(LineView, Generic[Row]):
         """The user moved the cursor."""
 
     class Chosen(Event):
-        """Enter, or a double click."""
+        """The user pressed Enter or clicked twice."""
 
     def __init__(
         self, id: str | None = None, classes: str = "pane", draw: Callable[[Row, int], Line] | None = None
@@ -206,14 +206,14 @@ class LineList(LineView, Generic[Row]):
         return True
 
     def set_rows(self, rows: Sequence[Row], cursor: int | None = None) -> None:
-        """Without `cursor`, it stays at its place and so does the view."""
+        """Without `cursor`, neither the cursor nor the view moves."""
         before = self.cursor
         self.rows = rows
         self.cursor = self._nearest(self.cursor if cursor is None else cursor, 1)
         self.set_extent(len(rows))
         if self.cursor != before:
             self._reveal()
-            self.call_after_refresh(self._reveal)  # the new extent may need a layout first
+            self.call_after_refresh(self._reveal)  # The new extent may need a layout first.
 
     def move_to(self, index: int, direction: int = 1) -> None:
         before, self.cursor = self.cursor, self._nearest(index, direction)
