@@ -34,6 +34,17 @@ class Home(NamedTuple):
         return self.root / "drafts"
 
     @property
+    def journal(self) -> Path:
+        """It has a file for each operation whose steps in DSH are not over."""
+        return self.root / "journal"
+
+    def open_operations(self) -> list[str]:
+        try:
+            return sorted(name.removesuffix(".json") for name in os.listdir(self.journal) if name.endswith(".json"))
+        except OSError:
+            return []
+
+    @property
     def run(self) -> Path:
         """What running bridges and recorders publish: login URLs, activity, sockets."""
         return self.root / "run"

@@ -15,6 +15,7 @@ from recall_tui.errors import RecallError, explained
 from recall_tui.locations import Home
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
+from recall_tui.recall.recovery import recover
 
 
 def run(command: ModuleType, arguments: argparse.Namespace) -> int:
@@ -60,6 +61,6 @@ def _report_mistakes(context: Context, command: ModuleType, arguments: argparse.
 
 def _recover(context: Context) -> None:
     try:
-        show_notices(context, context.recover())
+        show_notices(context, recover(context))
     except RecallError as error:  # it stops any work on that workspace, but need not stop work on others
         tell(f"recall-tui: a restore that was cut short could not be put right. {error}")

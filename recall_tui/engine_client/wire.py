@@ -1,26 +1,34 @@
-"""The recorder's private socket: its address, and the frames that cross it."""
+"""The recorder's private socket: its address, and its frames. `docs/architecture.md` describes the exchange."""
 
-import copyreg
-import io
+import json
 import os
-import pickle
 import socket
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from recall_tui import __version__
-from recall_tui.errors import RecallError
+from recall_tui.engine_client import codec
 from recall_tui.locations import Home
-from recall_tui.snapshots.model import SkipReason, SnapshotStatus, Trigger
+from recall_tui.snapshots import model
 
-_PREFIX = f"recorder-{__version__}-"  # after an upgrade, an older recorder is not asked
+PROTOCOL = 1
+HEARTBEAT_SECONDS = 0.5
+SILENCE_SECONDS = 5  # A peer that sends nothing for this long counts as stalled.
+
+# Records cross by position, and two commits can share a release number, so the version also covers their fields.
+_FIELDS = [(name, value._fields) for name, value in vars(model).items() if hasattr(value, "_fields")]
+VERSION = f"{zlib.crc32(repr((PROTOCOL, __version__, _FIELDS)).encode()):08x}"
+
+_PREFIX = f"recorder-{VERSION}-"  # A recorder of another version has another name, so it is never asked.
 _LONGEST_ADDRESS = 100
 
-for _enum in (Trigger, SkipReason, SnapshotStatus):  # early 3.11 releases pickle a member as a call to `getattr`
-    copyreg.pickle(_enum, lambda member: (type(member), (member.value,)))
+
+def pid_of(path: Path) -> str:
+    return path.stem.removeprefix(_PREFIX)
 
 
 def socket_path(home: Home) -> Path:
@@ -37,7 +45,7 @@ def socket_paths(home: Home) -> list[Path]:
 def new_socket() -> socket.socket:
     if sys.platform == "win32":
         raise OSError("Python has no Unix sockets on Windows")
-    else:  # noqa: RET506  # mypy needs the branch
+    else:  # noqa: RET506  # mypy needs the branch.
         return socket.socket(socket.AF_UNIX)
 
 
@@ -54,24 +62,14 @@ def address(path: Path) -> Iterator[str]:
         os.close(folder)
 
 
-def send(connection: socket.socket, frame: object) -> None:
-    data = pickle.dumps(frame)
-    connection.sendall(len(data).to_bytes(8) + data)
+def send(connection: socket.socket, **frame: object) -> None:
+    connection.sendall(codec.encode(frame) + b"\n")
 
 
-def receive(stream: BinaryIO) -> Any:
-    size = int.from_bytes(stream.read(8))
-    if not size or len(data := stream.read(size)) < size:
+def receive(stream: BinaryIO, limit: int = -1) -> dict[str, Any]:
+    """Raises `EOFError` if the peer has gone, and `ValueError` for a line that is not a JSON object."""
+    if not (line := stream.readline(limit)).endswith(b"\n"):
         raise EOFError
-    return _Unpickler(io.BytesIO(data)).load()
-
-
-class _Unpickler(pickle.Unpickler):
-    """Builds our own values and errors, and runs nothing else."""
-
-    def find_class(self, module: str, name: str) -> type:
-        if module.startswith("recall_tui.") and "." not in name:
-            found = super().find_class(module, name)
-            if isinstance(found, type) and issubclass(found, tuple | str | RecallError):
-                return found
-        raise pickle.UnpicklingError(f"{module}.{name} may not cross the recorder's socket")
+    if not isinstance(frame := json.loads(line), dict):
+        raise ValueError("a frame must be an object")
+    return frame

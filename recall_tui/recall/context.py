@@ -14,19 +14,21 @@ if TYPE_CHECKING:
 
 
 class Context:
-    """Safe to use from any thread. Every use case blocks, and raises only `RecallError`."""
+    """It is safe to use from any thread. Every use case blocks, and raises only `RecallError`."""
 
-    def __init__(self, home: Home, url: str | None = None, *, long_lived: bool = False) -> None:
+    def __init__(
+        self, home: Home, url: str | None = None, *, long_lived: bool = False, engine: EngineClient | None = None
+    ) -> None:
         self.home = home
         self.url = url
         self.queries = SnapshotQueries(home)
         self.inbox = Inbox(self.queries.stores)
-        self.engine = EngineClient(home, watch=long_lived)
+        self.engine = engine or EngineClient(home, watch=long_lived)
         self._client: Client | None = None
         self._connecting = threading.Lock()
 
     def client(self) -> "Client":
-        """The connection to DSH; raises `DshUnavailable` while there is none."""
+        """Returns the connection to DSH, and raises `DshUnavailable` while there is none."""
         with self._connecting:
             if self._client is None:
                 from recall_tui.dsh.connect import connect
@@ -44,7 +46,7 @@ class Context:
     def recover(self) -> list[Notice]:
         """Finish or roll back any restore that a crash cut short, and return the notices that nobody has seen.
 
-        A front end calls it at start-up, and `inbox.mark_seen` once it has shown them.
+        This covers only the files. A front end calls `recovery.recover`, which covers DSH's sessions too.
         """
         self.recover_quietly()
         return self.inbox.new()

@@ -1,12 +1,15 @@
-"""Carry out a confirmed recall or undo. It ends whole, or files and sessions stay as they were."""
+"""Carries out a confirmed recall or undo. It ends whole, or files and sessions stay as they were."""
 
-from contextlib import ExitStack, suppress
+import time
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from recall_tui.dsh.model import DshError
+from recall_tui.dsh.model import DshError, DshUnavailable
+from recall_tui.engine_client.client import RestoreUnsettled
 from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.recall import activity
 from recall_tui.recall.context import Context
+from recall_tui.recall.journal import Entry, Journal
 from recall_tui.recall.preview import Proposal
 from recall_tui.snapshots.model import Operation, Plan, Progress, new_id, no_progress
 
@@ -19,10 +22,10 @@ class OutsideChanges(Refused):
 
 
 class Outcome(NamedTuple):
-    operation: Operation  # its `new_session` is where the conversation goes on
+    operation: Operation  # The conversation goes on in its `new_session`.
     plan: Plan | None
     draft: "Draft | None"
-    notices: tuple[Notice, ...]  # what failed without failing the whole
+    notices: tuple[Notice, ...]  # These say what failed without failing the whole.
 
 
 def perform(context: Context, proposal: Proposal, *, stop: bool = False, progress: Progress = no_progress) -> Outcome:
@@ -39,83 +42,93 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
             paths=", ".join(plan.outside),
         )
     chat = bool(proposal.cut or proposal.return_to)
+    if chat:
+        from recall_tui.recall import settling
+
+        settling.recover(context)  # If an abandoned operation were settled later, it could archive our session.
+    journal = Journal(context.home, Entry(operation.id, operation.workspace, operation.session, chat, time.time()))
     notices: list[Notice] = []
-    draft = None
-    with ExitStack() as on_failure:
-        archived = _stop_own_work(context, proposal, stop, on_failure)
-        if proposal.cut is not None:
-            from recall_tui.recall import drafts
-
-            blocks = drafts.fetch_blocks(context, proposal.cut, notices)
-            new_session, fork_notices = context.client().fork(proposal.cut)
-            on_failure.callback(_put_away, context, new_session)
-            notices += fork_notices
-            operation = operation._replace(new_session=new_session)
-            # Before the files move, so that no crash can leave a recall without its draft.
-            draft = drafts.refill(context, new_session, blocks, notices)
-            on_failure.callback(drafts.discard, context, new_session)
-        elif proposal.return_to:
-            operation = operation._replace(new_session=_bring_back(context, proposal.return_to, on_failure))
-
-        if plan is None:
-            operation = context.queries.log_chat_move(operation)
-        else:
-            operation = context.engine.restore(plan.request, plan.fingerprint, operation, progress)
-        on_failure.pop_all()
-    notices += context.inbox.new()  # such as files that the restore had to rescue
-
-    try:
-        if chat and not archived:
-            context.client().archive(operation.session)
-        elif archived and not chat:
-            context.client().unarchive(operation.session)
-    except DshError as error:
-        notices.append(notice("DSH could not update its archive: {cause}", cause=error))
-    if draft is not None:
-        draft = drafts.offer_to_browser(context, draft, notices)
-    return Outcome(operation, plan, draft, tuple(notices))
+    with closing(journal):
+        try:
+            _stop_own_work(context, proposal, stop, journal)
+            draft = _move_chat(context, proposal, journal, notices) if chat else None
+            operation = operation._replace(new_session=journal.entry.new_session)
+            if plan is None:
+                operation = context.queries.log_chat_move(operation)
+            else:
+                operation = context.engine.restore(plan.request, plan.fingerprint, operation, progress)
+        except RestoreUnsettled:
+            raise
+        except BaseException as error:
+            _take_back(context, journal, error)
+            raise
+        notices += context.inbox.new()  # These name, for example, the files that the restore had to rescue.
+        return Outcome(operation, plan, _finish(context, journal, draft, notices), tuple(notices))
 
 
-def _stop_own_work(context: Context, proposal: Proposal, allowed: bool, on_failure: ExitStack) -> bool:
-    """Looks again, since the user may have taken a while. Returns whether the session is now archived."""
+def _stop_own_work(context: Context, proposal: Proposal, allowed: bool, journal: Journal) -> None:
+    """Looks for work again, since the user may have taken a while."""
     operation = proposal.operation
     running = activity.own_activity(
-        context,
-        operation.workspace,
-        operation.session,
-        files=proposal.plan is not None,
-        chat=bool(proposal.cut or proposal.return_to),
+        context, operation.workspace, operation.session, files=proposal.plan is not None, chat=journal.entry.moves_chat
     )
     if not running:
-        return False
+        return
     if not allowed:
         raise activity.StillWorking(
             "This session is still working: {work}.",
             "Wait for it, or agree to stop it.",
             work=activity.describe(context, running),
         )
-    archived = activity.stop(context, operation.session, running)
-    if archived:
-        on_failure.callback(_unarchive, context, operation.session)
+    if context.client().can_stop_activity:
+        journal.note(journal.entry._replace(stopping=True))
+    if not activity.stop(context, operation.session, running) and journal.entry.stopping:
+        journal.note(journal.entry._replace(stopping=False))
     activity.wait_until_stopped(context, operation.session)
-    return archived
 
 
-def _bring_back(context: Context, session: str, on_failure: ExitStack) -> str:
-    client = context.client()
-    if any(known.id == session and not known.archived for known in client.sessions()):
-        return session
-    returned = client.unarchive(session)
-    on_failure.callback(_put_away, context, returned)
-    return returned
+def _move_chat(context: Context, proposal: Proposal, journal: Journal, notices: list[Notice]) -> "Draft | None":
+    """Makes or brings back the session in which the conversation goes on, and notes it in the journal."""
+    from recall_tui.recall import drafts, settling
+
+    client, cut = context.client(), proposal.cut
+    blocks = drafts.fetch_blocks(context, cut, notices) if cut else []
+    entry = settling.before_new_session(context, journal.entry, cut, proposal.return_to)
+    journal.note(entry._replace(draft=settling.digest(cut.message.text)) if cut else entry)
+    if cut is None:
+        new_session = client.unarchive(entry.source) if entry.source else proposal.return_to
+    else:
+        new_session, fork_notices = client.fork(cut)
+        notices += fork_notices
+    journal.note(journal.entry._replace(new_session=new_session))
+    # The draft is stored before the files move, so that no crash can leave a recall without it.
+    return drafts.refill(context, new_session, blocks, notices) if cut else None
 
 
-def _put_away(context: Context, session: str) -> None:
-    """DSH cannot delete a session. The first failure is the one to report, not this one."""
+def _take_back(context: Context, journal: Journal, cause: BaseException) -> None:
+    """The first failure is the one to report. If this fails too, the journal stays for the next run."""
     with suppress(RecallError):
-        context.client().archive(session)
+        if journal.entry.stopping or journal.entry.source:
+            from recall_tui.recall import settling
+
+            if not settling.take_back(context, journal.entry, []) and isinstance(cause, DshUnavailable):
+                return  # DSH may yet make the session that we asked for.
+        journal.remove()
 
 
-def _unarchive(context: Context, session: str) -> None:
-    with suppress(RecallError):
-        context.client().unarchive(session)
+def _finish(context: Context, journal: Journal, draft: "Draft | None", notices: list[Notice]) -> "Draft | None":
+    if not (journal.entry.moves_chat or journal.entry.stopping):
+        return None
+    from recall_tui.recall import drafts, settling
+
+    over = True
+    try:
+        settling.finish(context, journal.entry)
+    except DshError as error:
+        notices.append(notice("DSH could not update its archive: {cause}", cause=error))
+        over = not isinstance(error, DshUnavailable)
+    if draft is not None:
+        draft = drafts.offer_to_browser(context, draft, notices)
+    if over:
+        journal.remove()
+    return draft

@@ -13,7 +13,7 @@ _Job = tuple[Callable[[], Any], Future[Any]]
 
 class FolderQueues:
     def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(64, "folder")  # threads are made only when all others are busy
+        self._pool = ThreadPoolExecutor(64, "folder")  # It makes a thread only when all others are busy.
         self._waiting: dict[str, deque[_Job]] = {}
         self._mutex = threading.Lock()
 

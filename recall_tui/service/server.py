@@ -1,19 +1,28 @@
 """Lends the recorder's warm engine to the TUI and the command line."""
 
-import pickle
+import selectors
 import socket
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from queue import Empty, SimpleQueue
+from typing import Any, get_type_hints
 
-from recall_tui.engine_client import wire
+from recall_tui import log
+from recall_tui.engine_client import codec, wire
+from recall_tui.engine_client.client import CATCH_UP, EngineClient
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.service.queues import FolderQueues
 from recall_tui.snapshots import error_log
 from recall_tui.snapshots.engine import Engine
+from recall_tui.snapshots.model import Progress
 
-_METHODS = ("capture", "left_out", "warm", "plan", "restore", "recover")
+METHODS = {name for name in vars(EngineClient).keys() & vars(Engine).keys() if not name.startswith("_")} - {"close"}
+_LONGEST_REQUEST = 256 << 20  # A selection can name every path of a workspace.
+_Frame = dict[str, Any]
 
 
 class Server:
@@ -26,7 +35,8 @@ class Server:
             home.make(home.run)
             self._remove_dead_sockets()
             listener = wire.new_socket()
-            starting = self._path.with_name(f"starting-{self._path.name}")  # or another recorder takes it for dead
+            # Under its real name, another recorder would take it for dead until it listens.
+            starting = self._path.with_name(f"starting-{self._path.name}")
             starting.unlink(missing_ok=True)
             with wire.address(starting) as address:
                 listener.bind(address)
@@ -42,6 +52,7 @@ class Server:
     def _remove_dead_sockets(self) -> None:
         for path in self._home.run.glob("recorder-*.sock"):
             with suppress(OSError), wire.new_socket() as probe, wire.address(path) as address:
+                probe.setblocking(False)  # A stopped recorder with a full backlog would block us.
                 try:
                     probe.connect(address)
                 except ConnectionRefusedError:
@@ -49,28 +60,66 @@ class Server:
 
     def _accept(self, listener: socket.socket) -> None:
         while True:
-            connection = listener.accept()[0]
             try:
-                connection.settimeout(5)
+                threading.Thread(target=self._serve, args=[listener.accept()[0]], daemon=True).start()
+            except (OSError, RuntimeError) as error:  # Descriptors or threads have run out, perhaps only for now.
+                log.failure(self._home, "accepting a client", error)
+                time.sleep(wire.HEARTBEAT_SECONDS)
+
+    def _serve(self, connection: socket.socket) -> None:
+        # If the client hangs up or stalls, a restore that has begun goes on all the same.
+        with connection, suppress(OSError, EOFError):
+            connection.settimeout(wire.SILENCE_SECONDS)
+            wire.send(connection, version=wire.VERSION)
+            frames = SimpleQueue[_Frame]()
+            try:
                 with connection.makefile("rb") as stream:
-                    method, folder, arguments = wire.receive(stream)
-                self._queues.submit(folder, partial(self._serve, connection, method, arguments))
-            except (OSError, EOFError, ValueError, TypeError, RuntimeError, pickle.UnpicklingError):
-                connection.close()
+                    request = wire.receive(stream, _LONGEST_REQUEST)
+                self._queues.submit(request["folder"], partial(self._run, self._parse(request), connection, frames))
+            except (ValueError, TypeError, LookupError, AttributeError, RuntimeError) as error:
+                log.failure(self._home, "reading a client's request", error)
+                frames.put({"error": RecallError.of(error)})
+            frame: _Frame = {}
+            while frame.keys().isdisjoint(("result", "error")):
+                try:
+                    frame = frames.get(timeout=wire.HEARTBEAT_SECONDS)
+                except Empty:
+                    frame = {"heartbeat": True}
+                wire.send(connection, **frame)
 
-    def _serve(self, connection: socket.socket, method: str, arguments: tuple[object, ...]) -> None:
-        def tell(kind: str, value: object) -> None:
-            try:
-                wire.send(connection, (kind, value))
-            except OSError:  # the client has hung up, or stalls; a restore goes on all the same
-                connection.close()
+    def _parse(self, request: _Frame) -> Callable[[Progress], object]:
+        if request["version"] != wire.VERSION:
+            raise ValueError("the client has another version")
+        if request["method"] == CATCH_UP:
+            return lambda _: None
+        hints = zip(parameter_hints(request["method"]), request["arguments"], strict=True)
+        return partial(getattr(self._engine, request["method"]), *(codec.decode(*pair) for pair in hints))
 
-        with connection:
-            try:
-                call = getattr(self._engine, method) if method in _METHODS else lambda *_: None
-                tell("result", call(*arguments, lambda *step: tell("progress", step)))
-            except RecallError as error:
-                tell("error", error)
-            except Exception as error:
-                error_log.note(self._home, "", error)
-                tell("error", RecallError.of(error))
+    def _run(self, call: Callable[[Progress], object], client: socket.socket, frames: "SimpleQueue[_Frame]") -> None:
+        try:
+            # The next run may already have taken back the operation of a client that died while it was queued.
+            if _has_hung_up(client):
+                frames.put({"result": None})
+            else:
+                frames.put({"result": call(lambda *step: frames.put({"progress": step}))})
+        except RecallError as error:
+            frames.put({"error": error})
+        except Exception as error:
+            error_log.note(self._home, "", error)
+            frames.put({"error": RecallError.of(error)})
+
+
+def _has_hung_up(client: socket.socket) -> bool:
+    """A client sends nothing after its request, so its socket becomes readable only when it is closed."""
+    with suppress(OSError, ValueError), selectors.DefaultSelector() as selector:
+        selector.register(client, selectors.EVENT_READ)
+        return bool(selector.select(0))
+    return True
+
+
+@cache
+def parameter_hints(method: str) -> list[object]:
+    if method not in METHODS:
+        raise ValueError("the method is not served")
+    hints = get_type_hints(getattr(Engine, method))
+    return [hint for name, hint in hints.items() if name not in ("progress", "return")]

@@ -2,6 +2,7 @@
 
 from recall_tui.errors import Notice
 from recall_tui.language import tr
+from recall_tui.recall.recovery import recover
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.base_app import BaseApp
@@ -24,7 +25,7 @@ def check(app: BaseApp) -> None:
 
     LatestOnlyWorker(app).run(bridge_state, found, app.report)
     app.operations.run(
-        app, app.context.recover, lambda notices: show_notices(app, tr("Since last time"), notices), app.report
+        app, lambda: recover(app.context), lambda notices: show_notices(app, tr("Since last time"), notices), app.report
     )
 
 

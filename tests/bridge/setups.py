@@ -83,7 +83,7 @@ def tap_requests(home, folder):
 
     def requests(*events):
         passed = [json.loads(line) for line in log.read_text().split("\n")[:-1]]
-        return [request for request in passed if not events or request["event"] in events]
+        return [request for request in passed if (request["event"] in events if events else request["event"] != "ping")]
 
     return requests
 

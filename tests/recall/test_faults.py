@@ -21,18 +21,32 @@ def played(dsh, workspace):
     return session, message
 
 
+def inject(relay, call, fault):
+    """Returns a list that grows each time the fault fires."""
+    fired = []
+    relay.faults[call] = lambda reply: fired.append(call) or fault(reply)
+    return fired
+
+
+def live(dsh, workspace):
+    return [row.id for row in dsh.client.sessions() if row.cwd == str(workspace) and not row.archived]
+
+
 @pytest.mark.parametrize("fault", [hang_up, replying(["nonsense"])], ids=["hangs up", "nonsense"])
 @pytest.mark.parametrize("call", CALLS)
 def test_a_fault_leaves_all_or_nothing(dsh, shell, workspace, relay, played, call, fault):
     session, message = played
-    relay.faults[call] = fault
+    fired = inject(relay, call, fault)
+    # A recall can do without an image, and it does not read the reply to a rename.
+    whole = fault is not hang_up and call in ("session/attachment", "session/rename")
 
-    done = shell.run("recall", message.id, "--yes", "--url", relay.url, code=None)
+    shell.run("recall", message.id, "--yes", "--url", relay.url, code=0 if whole else 1)
 
-    whole = done.returncode == 0
+    assert fired
     assert set(texts(workspace)) == ({"a.txt"} if whole else {"a.txt", "b.txt"})
     assert dsh.listed(session).archived == whole
     assert len(shell.json("history")["operations"]) == whole
+    assert len(live(dsh, workspace)) == 1
 
 
 def test_an_image_or_an_archive_that_fails_is_reported_and_fails_nothing(shell, workspace, relay, played):
@@ -47,6 +61,7 @@ def test_an_image_or_an_archive_that_fails_is_reported_and_fails_nothing(shell, 
         (True, False),
         (False, True),
     ]
+    assert "has been finished" in shell.run("history").err
 
 
 def test_when_the_files_cannot_go_back_the_fork_is_put_away(dsh, shell, workspace, relay, played):
@@ -67,9 +82,10 @@ def test_a_stop_whose_reply_is_lost_leaves_the_session_unarchived(dsh, shell, wo
     session, hold = dsh.session(workspace), Hold()
     message = dsh.message(session, dsh.send(session, "works", write("a.txt", "1"), hold))
     hold.reached.wait()
-    relay.faults["workspace/archiveSession"] = hang_up
+    fired = inject(relay, "workspace/archiveSession", hang_up)
 
     shell.run("recall", message.id, "--yes", "--stop", "--url", relay.url, code=1)
 
+    assert fired
     assert texts(workspace) == {"a.txt": "1"}
     assert not dsh.listed(session).archived

@@ -5,8 +5,9 @@ import gc
 import os
 import signal
 import sys
+import threading
 
-from recall_tui import settings
+from recall_tui import log, settings, signals
 from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
 from recall_tui.snapshots import error_log
@@ -19,9 +20,15 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
 
     for mistake in settings.environment_mistakes():  # They are in DSH's environment, which no command sees.
         error_log.note(context.home, "", mistake)
-    gc.set_threshold(100_000)  # a first scan makes objects by the hundred thousand, and all of them stay
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # which lets work under way finish
-    if sys.platform != "win32":
-        signal.signal(signal.SIGHUP, lambda *_: None)
-    Recorder(context.home, lambda line: os.write(sys.stdout.fileno(), line)).serve(sys.stdin.buffer)
+    gc.set_threshold(100_000)  # A first scan makes objects by the hundred thousand, and all of them stay.
+    threading.excepthook = lambda died: log.failure(context.home, "a thread", died.exc_value or died.exc_type())
+    # Exiting by an exception lets work under way finish.
+    with signals.shielded(signals.TERMINATING), signals.handled([signal.SIGTERM], lambda _: sys.exit(0)):
+        Recorder(context.home, _write).serve(sys.stdin.buffer)
     return Result(None, ())
+
+
+def _write(line: bytes) -> None:
+    """A signal can cut a long write short. Python's own buffer would fail again at exit once DSH has gone."""
+    while line:
+        line = line[os.write(sys.stdout.fileno(), line) :]

@@ -1,4 +1,5 @@
 // Asks for captures, and holds each tool until no capture or restore in its folder is under way.
+import { warn } from './faults.js'
 import { canonical, overlap } from './files.js'
 import { Recorder } from './recorder.js'
 
@@ -6,7 +7,7 @@ const DEFAULT_LIMIT_MS = 120_000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 const OVERDUE_LIMIT_MS = 500
 const BACKLOG = 500
-const MOST_DELIVERIES = 5 // a request that kills every recorder must not be sent for ever
+const MOST_DELIVERIES = 5 // A request that kills every recorder must not be sent for ever.
 
 function timeLimit() {
   const wanted = Number(process.env.DSH_RECALL_TIMEOUT_MS)
@@ -16,14 +17,15 @@ function timeLimit() {
 export class Gate {
   #limit = timeLimit()
   #lastId = 0
-  #captures = new Map() // unanswered, by id, oldest first: {request, folder, deliveries}
-  #holds = new Set() // waiting tools: {session, folders, questions, timer, finish}
-  #overdue = new Map() // id -> folder, for questions that outlasted the time limit
+  #captures = new Map() // It holds the unanswered ones by id, oldest first: {request, folder, deliveries}
+  #holds = new Set() // It holds the waiting tools: {session, folders, questions, timer, finish}
+  #overdue = new Map() // It maps each question that outlasted the time limit to its folder.
 
   constructor(recorderChanged) {
     this.recorder = new Recorder({
       started: () => this.#resend(),
       replied: (reply) => this.#receive(reply),
+      waiting: () => this.#captures.size + this.#holds.size > 0,
       changed: () => {
         this.#review()
         recorderChanged()
@@ -38,13 +40,14 @@ export class Gate {
   capture(fields) {
     // A new turn cuts the pause short, so that the first message after a repair has its snapshot.
     if (fields.event === 'turn-start') this.recorder.start()
-    const capture = { request: { id: ++this.#lastId, ...fields }, folder: canonical(fields.cwd), deliveries: 0 }
+    const request = { id: ++this.#lastId, time: Date.now() / 1000, ...fields }
+    const capture = { request, folder: canonical(fields.cwd), deliveries: 0 }
     this.#captures.set(capture.request.id, capture)
     this.#deliver(capture)
     if (this.recorder.missing) this.#markLate([capture])
     if (this.#captures.size > BACKLOG) {
       const [oldest] = this.#captures.values()
-      this.#markLate([oldest]) // no tool will wait for it any more
+      this.#markLate([oldest]) // No tool will wait for it any more.
       this.#captures.delete(oldest.request.id)
     }
   }
@@ -128,7 +131,8 @@ export class Gate {
     this.#review()
   }
 
-  #receive({ id, status }) {
+  #receive({ id, status, error }) {
+    if (status === 'restoring' && error) warn(`A tool is waiting. ${error}`)
     this.#captures.delete(id)
     this.#overdue.delete(id)
     for (const hold of this.#holds) {

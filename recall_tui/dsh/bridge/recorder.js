@@ -2,16 +2,21 @@
 import { spawn } from 'node:child_process'
 import { parse } from 'node:path'
 import { createInterface } from 'node:readline'
-import { contained, warn } from './faults.js'
+import { contained, log, warn } from './faults.js'
 import { dshHome, readSettings } from './files.js'
 
 // -E and -P: nothing in the agent's folder or the user's PYTHONPATH may be imported in place of our modules.
 const ARGUMENTS = ['-E', '-P', '-m', 'recall_tui', 'record']
 const STEADY_MS = 5000
-const LONGEST_PAUSE_MS = 1000 // tools wait through it
+const LONGEST_PAUSE_MS = 1000 // Tools wait through this pause.
 const LONGEST_PAUSE_WHILE_MISSING_MS = 60_000
 const LAST_REPLIES_MS = 100
 const FALSE_STARTS_TO_GIVE_UP = 3
+// Silence is counted in ticks, so neither a suspended machine nor a busy DSH passes for a stalled recorder.
+const TICK_MS = 1000
+const SILENT_TICKS = 7
+const SILENT_TICKS_AT_START = 30
+const TRACEBACK_FRAME = /^\s*File "(.*)", line (\d+), in (\S+)$/
 
 export class Recorder {
   #listener
@@ -20,16 +25,19 @@ export class Recorder {
   #shortLives = 0
   #falseStarts = 0
   #closed = false
+  #watchdog = null
+  #silentTicks = 0
+  #answered = false
 
-  /** Why the last recorder ended; empty once one has answered. */
+  /** This says why the last recorder ended, and is empty once one has answered. */
   problem = ''
 
-  /** `listener` has started(), replied(reply) and changed(). */
+  /** `listener` has started(), replied(reply), changed() and waiting(), which says whether a reply is owed. */
   constructor(listener) {
     this.#listener = listener
   }
 
-  /** Whether waiting for an answer is pointless. */
+  /** Says whether waiting for an answer is pointless. */
   get missing() {
     return !this.#child && (this.#closed || this.#falseStarts >= FALSE_STARTS_TO_GIVE_UP)
   }
@@ -43,7 +51,7 @@ export class Recorder {
       const child = spawn(readSettings().python, ARGUMENTS, {
         cwd: parse(dshHome).root,
         env: { ...process.env, DSH_HOME: dshHome },
-        detached: true, // Ctrl+C or a hang-up in DSH's terminal must not interrupt a restore
+        detached: true, // Ctrl+C or a hang-up in DSH's terminal must not interrupt a restore.
         windowsHide: true,
       })
       child.on('error', contained((error) => this.#cannotStart(error)))
@@ -53,10 +61,11 @@ export class Recorder {
     }
   }
 
-  /** Whether there was a recorder to send it to. */
+  /** Returns whether there was a recorder to send it to. */
   send(request) {
     if (!this.#child || this.#closed) return false
     this.#child.stdin.write(`${JSON.stringify(request)}\n`)
+    this.#watchdog ??= setInterval(contained(() => this.#tick()), TICK_MS).unref()
     return true
   }
 
@@ -68,37 +77,62 @@ export class Recorder {
     this.#listener.changed()
   }
 
+  /** A busy recorder still answers `ping`. Killing a silent one is safe, since its restores are journalled. */
+  #tick() {
+    if (!this.#child || this.#closed || !this.#listener.waiting()) {
+      clearInterval(this.#watchdog)
+      this.#watchdog = null
+      this.#silentTicks = 0
+    } else if (++this.#silentTicks > (this.#answered ? SILENT_TICKS : SILENT_TICKS_AT_START)) {
+      log(`recorder ${this.#child.pid} does not answer, so it is replaced`)
+      this.#child.kill('SIGKILL')
+    } else if (this.#silentTicks > 1) {
+      this.send({ id: 0, event: 'ping' })
+    }
+  }
+
   #attach(child) {
     const born = performance.now()
-    let answered = false
+    const frames = []
     let complaint = ''
+    this.#answered = false
+    this.#silentTicks = 0
     const ended = contained(() => {
       if (this.#child !== child) return
       child.stdin.destroy()
       const steady = performance.now() - born > STEADY_MS
       this.#shortLives = steady ? 0 : this.#shortLives + 1
-      this.#falseStarts = steady || answered ? 0 : this.#falseStarts + 1
+      this.#falseStarts = steady || this.#answered ? 0 : this.#falseStarts + 1
       const cause = child.signalCode ?? (complaint || `exit code ${child.exitCode}`)
+      // Python's last line can quote anything, so the log gets only the frames of its traceback.
+      const ending = `recorder ${child.pid} ended with ${child.signalCode ?? `exit code ${child.exitCode}`}`
+      if (!this.#closed) log([ending, ...frames].join('\n'))
       this.#lost(`The recorder stopped: ${cause}`)
     })
     createInterface(child.stdout).on('error', warn).on('line', contained((line) => {
       if (this.#child !== child) return
       this.#listener.replied(JSON.parse(line))
-      answered = true
+      this.#answered = true
+      this.#silentTicks = 0
       if (this.problem) {
         this.problem = ''
         this.#listener.changed()
       }
     }))
-    createInterface(child.stderr).on('error', warn).on('line', (line) => (complaint = line.trim() || complaint))
-    child.stdin.on('error', () => {}) // its exit follows, and says more
+    createInterface(child.stderr).on('error', warn).on('line', (line) => {
+      complaint = line.trim() || complaint
+      const [, file, number, name] = TRACEBACK_FRAME.exec(line) ?? []
+      if (file && frames.push(`  ${file}:${number} in ${name}`) > 50) frames.shift()
+    })
+    child.stdin.on('error', () => {}) // Its exit follows, and says more.
     child.on('close', ended)
-    child.on('exit', () => setTimeout(ended, LAST_REPLIES_MS)) // its own children may hold the pipes open
+    child.on('exit', () => setTimeout(ended, LAST_REPLIES_MS)) // Its own children may hold the pipes open.
     this.#child = child
     this.#listener.started()
   }
 
   #cannotStart(error) {
+    log(`the recorder cannot start: ${error.code ?? error.name}`)
     this.#shortLives += 1
     this.#falseStarts = FALSE_STARTS_TO_GIVE_UP
     this.#lost(`The recorder cannot start: ${error.message}`)

@@ -1,0 +1,43 @@
+"""The command line, killed with SIGKILL after one of its steps: `python dying.py STEP WORD...`.
+
+STEP is a step's number or a part of its name. A call to DSH counts as a step before the caller has seen the reply.
+"""
+
+import os
+import re
+import signal
+import sys
+
+from recall_tui.cli.main import main
+from recall_tui.dsh.api.dialect import Dialect
+from recall_tui.engine_client.client import EngineClient
+from recall_tui.recall import drafts
+from recall_tui.recall.journal import Journal
+
+CHANGES_DSH = re.compile("fork|create|rchiveSession|cancel")
+last, steps = sys.argv.pop(1), []
+
+
+def count(owner, function, name=None):
+    original = getattr(owner, function)
+
+    def counted(*arguments, **options):
+        result = original(*arguments, **options)
+        if step := name(*arguments) if name else function:
+            steps.append(step)
+            if last == str(len(steps)) or last in step:
+                print(f"killed after {step}", flush=True)
+                os.kill(os.getpid(), signal.SIGKILL)
+        return result
+
+    setattr(owner, function, counted)
+
+
+for dialect in (Dialect, *Dialect.__subclasses__()):
+    if "request" in vars(dialect):
+        count(dialect, "request", lambda _, method: CHANGES_DSH.search(method) and method)
+count(Journal, "note")
+count(drafts, "refill")
+count(EngineClient, "restore")
+count(drafts, "offer_to_browser")
+sys.exit(main())

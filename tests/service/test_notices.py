@@ -1,0 +1,28 @@
+"""A notice stays until a person has seen it."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.shell import COMMAND
+
+SAID = "was cut short, and has been rolled back"
+
+
+@pytest.fixture
+def crashed(offline):
+    """A restore died just after it had set its marker."""
+    offline.run("snapshot")
+    [store] = offline.home.stores.iterdir()
+    (store / "restoring").write_text("0123456789ab")
+    return store
+
+
+def test_background_gc_and_discarded_output_swallow_nothing(offline, workspace, crashed):
+    subprocess.run([sys.executable, "-m", "recall_tui.service.gc_process", workspace], env=offline.env, check=True)
+    assert not (crashed / "restoring").exists()
+    subprocess.run([*COMMAND, "snapshot"], cwd=workspace, env=offline.env, stderr=subprocess.DEVNULL, check=True)
+
+    assert SAID in offline.run("history").err
+    assert SAID not in offline.run("history").err
