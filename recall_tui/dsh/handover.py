@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from recall_tui.errors import RecallError
+from recall_tui.errors import check_format
 from recall_tui.files import write_atomically, writing_to
 from recall_tui.locations import Home
 
@@ -55,12 +55,10 @@ def sent_revision(home: Home, session: str) -> str | None:
     """Return the revision that a page took and the user then sent from there, edited or not."""
     try:
         record = json.loads((_folder(home, session) / "sent.json").read_bytes())
-        newer, revision = record["format"] > FORMAT, str(record["revision"])
+        check_format(record["format"], FORMAT, _folder(home, session))
+        return str(record["revision"])
     except (OSError, ValueError, KeyError, TypeError):
         return None  # When in doubt, we keep the draft.
-    if newer:
-        raise RecallError("This draft was handed over by a newer recall-tui.", "Upgrade recall-tui.")
-    return revision
 
 
 def _folder(home: Home, session: str) -> Path:

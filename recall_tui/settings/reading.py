@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recall_tui import last_good
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, check_format
 from recall_tui.locations import Home
 from recall_tui.settings.schema import RULES, VERSION, Settings, bad_value, checked, is_misplaced, standard_key
 
@@ -48,8 +48,8 @@ def parse(text: str, path: Path) -> dict[str, Any]:
             "{path} is not valid TOML: {cause}.", "Correct that line.", path=str(path), cause=str(error)
         ) from error
     version = table.get("version", VERSION)
-    if isinstance(version, int) and version > VERSION:
-        raise RecallError("{path} was written by a newer recall-tui.", "Upgrade recall-tui.", path=str(path))
+    if isinstance(version, int):
+        check_format(version, VERSION, path)
     return table
 
 

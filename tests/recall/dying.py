@@ -9,7 +9,8 @@ import signal
 import sys
 
 from recall_tui.cli.main import main
-from recall_tui.dsh.api.dialect import Dialect
+from recall_tui.dsh.api.current import CurrentApi
+from recall_tui.dsh.api.legacy import LegacyApi
 from recall_tui.engine_client.client import EngineClient
 from recall_tui.recall import drafts
 from recall_tui.recall.journal import Journal
@@ -33,9 +34,8 @@ def count(owner, function, name=None):
     setattr(owner, function, counted)
 
 
-for dialect in (Dialect, *Dialect.__subclasses__()):
-    if "request" in vars(dialect):
-        count(dialect, "request", lambda _, method: CHANGES_DSH.search(method) and method)
+for dialect in (CurrentApi, LegacyApi):
+    count(dialect, "request", lambda _, method: CHANGES_DSH.search(method) and method)
 count(Journal, "note")
 count(drafts, "refill")
 count(EngineClient, "restore")

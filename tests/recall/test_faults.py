@@ -37,8 +37,8 @@ def live(dsh, workspace):
 def test_a_fault_leaves_all_or_nothing(dsh, shell, workspace, relay, played, call, fault):
     session, message = played
     fired = inject(relay, call, fault)
-    # A recall can do without an image, and it does not read the reply to a rename.
-    whole = fault is not hang_up and call in ("session/attachment", "session/rename")
+    # A recall can do without an image, has another way to the projections, and ignores the reply to a rename.
+    whole = fault is not hang_up and call in ("session/attachment", "session/projections", "session/rename")
 
     shell.run("recall", message.id, "--yes", "--url", relay.url, code=0 if whole else 1)
 

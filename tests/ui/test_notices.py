@@ -9,9 +9,9 @@ async def test_a_notice_returns_until_its_dialog_is_closed(offline, tui):
     [store] = offline.home.stores.iterdir()
     (store / "restoring").write_text("0123456789ab")
     async with tui(offline.home) as user:
-        await user.sees("was cut short")
+        await user.sees("The restore 0123456789ab")
     async with tui(offline.home) as user:
-        await user.sees("was cut short")
+        await user.sees("The restore 0123456789ab")
         await user.press("escape")
-        await user.no_longer_sees("was cut short")
+        await user.no_longer_sees("The restore 0123456789ab")
     assert "cut short" not in offline.run("history").err
