@@ -147,8 +147,8 @@ def test_a_build_without_the_workspace_plugin_does_all_but_archive(start_dsh, wo
         rig.client.archive(session)
 
 
-def test_the_model_and_the_interface_import_no_network_library():
-    modules = "recall_tui.dsh.model, recall_tui.dsh.client, recall_tui.dsh.connect"
+def test_the_model_and_the_way_to_the_client_import_no_network_library():
+    modules = "recall_tui.dsh.model, recall_tui.recall.context, recall_tui.dsh.connect"
     check = f"import sys, {modules}; print([name for name in ('httpx', 'websockets') if name in sys.modules])"
 
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
