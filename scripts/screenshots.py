@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.cells import cell_len
 
 from recall_tui import settings
-from recall_tui.demo.story import Demo, running_demo
+from recall_tui.demo.playback import Demo, running_demo
 from recall_tui.recall.context import Context
 from recall_tui.ui.app import RecallApp
 

@@ -12,7 +12,7 @@ RESIDENT = True
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     require_terminal()
-    from recall_tui.demo.story import running_demo
+    from recall_tui.demo.playback import running_demo
     from recall_tui.snapshots import git
     from recall_tui.ui.app import run as run_app
 

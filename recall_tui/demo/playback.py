@@ -1,4 +1,4 @@
-"""The demo: a scratch DSH with the bridge installed, in which a story has already been played."""
+"""The demo: a scratch DSH with the bridge installed, in which the scenario has already been played."""
 
 import signal
 import tempfile

@@ -11,14 +11,14 @@ import psutil
 import pytest
 
 from recall_tui.demo import project
-from recall_tui.demo.story import running_demo
+from recall_tui.demo.playback import running_demo
 from recall_tui.dsh.connect import connect
 from recall_tui.errors import RecallError
 from tests.support.waiting import until
 
 HOST = """
 import json, sys
-from recall_tui.demo.story import running_demo
+from recall_tui.demo.playback import running_demo
 
 with running_demo(lambda _: None) as demo:
     print(json.dumps(str(demo.workspace.parent)), flush=True)
