@@ -49,7 +49,7 @@ class Process:
     """A git command that answers request after request. Only one thread at a time may use it."""
 
     def __init__(self, handle: Any) -> None:
-        self._handle = handle  # GitPython ends the process when this is dropped
+        self._handle = handle  # GitPython ends the process when this is dropped.
         self.input: IO[bytes] = handle.proc.stdin
         self.output: IO[bytes] = handle.proc.stdout
         self._errors: deque[bytes] = deque(maxlen=3)

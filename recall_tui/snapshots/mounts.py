@@ -47,7 +47,7 @@ def read_table() -> MountTable:
     global _latest
     if sys.platform == "linux":
         try:
-            with open("/proc/self/mountinfo", "rb") as file:
+            with open("/proc/self/mountinfo", "rb", buffering=0) as file:
                 _latest = _parse(file.read())
         except OSError:  # A chroot may have no /proc.
             _latest = _parse(b"")
@@ -78,7 +78,7 @@ def volume_id(mount: Mount) -> bytes:
 @lru_cache(maxsize=1)
 def _parse(mountinfo: bytes) -> MountTable:
     """proc(5) describes the lines: `36 35 98:0 /root /point options… - kind source options`."""
-    mounts = []
+    mounts: list[Mount] = []
     if sys.platform == "linux":
         for line in mountinfo.split(b"\n")[:-1]:
             fields = [_ESCAPE.sub(lambda code: bytes([int(code[1], 8)]), field) for field in line.split(b" ")]

@@ -131,3 +131,11 @@ def test_a_huge_ignore_file_is_refused_without_being_read(scanned, path):
     assert f"{os.path.basename(path)} is larger than 10 MiB" in result.stderr
     scanned.put({path: None})
     assert scanned.run("snapshot", **capped).returncode == 0
+
+
+def test_a_folder_with_a_huge_ignore_file_can_be_excluded(scanned):
+    scanned.put({"a": "a", "d/.gitignore": "", "d/b": "b"})
+    os.truncate(scanned.root / "d/.gitignore", 11 << 20)
+    assert exclusions.survey(scanned.context, str(scanned.root)).effects("a") == {0: (1, 1)}
+    scanned.exclude("d/\n")
+    assert set(scanned.stored(scanned.snapshot())) == {"a"}

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from recall_tui.errors import Refused
 from recall_tui.locations import Home
 from recall_tui.snapshots.capture.ignore_files import read_gitignore
 from recall_tui.snapshots.capture.matching import Match, PatternMatcher
@@ -79,7 +80,8 @@ class ExclusionPreview:
     def _list(self, folders: Sequence[bytes], rules: Rules) -> list[_Item]:
         sizes: dict[bytes, int | None] = {}
         for folder in folders:
-            with suppress(OSError):
+            # A `.gitignore` that is refused must not keep the user from excluding its folder.
+            with suppress(OSError, Refused):
                 sizes |= self._entries(folder + b"/" if folder else b"", rules)
         ignored = rules.git.ignored(list(sizes))
         return [

@@ -81,7 +81,7 @@ class Folder:
         self._notes_stale |= self._below.pop(name, None) is not None
 
     def store(self, pack: PackWriter, objects: Objects) -> None:
-        """Write its tree, and enter that in its parent. Its subfolders go first."""
+        """Writes its tree, and enters that in its parent. Its subfolders must have been stored first."""
         if not self._sorted:
             self._rows, self._sorted = dict(sorted(self._rows.items())), True
         data = b"".join(self._rows.values())
@@ -105,7 +105,7 @@ class Folder:
         )
 
     def load(self, dumps: dict[bytes, bytes]) -> None:
-        """Fill it, and all below it, from the cache."""
+        """Fills it, and all below it, from the cache."""
         self.files, folders, left, self.tree, self.notes, self._rows, self._notes, self._below = marshal.loads(
             dumps[self.path]
         )
@@ -125,7 +125,7 @@ class Folder:
 
 
 def _assign(table: dict[bytes, bytes], name: bytes, value: bytes | None) -> bool:
-    """None removes. Returns whether that changed anything."""
+    """Sets the value, or removes the name if it is None. Returns whether that changed anything."""
     if table.get(name) == value:
         return False
     if value is None:

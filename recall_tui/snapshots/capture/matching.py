@@ -1,4 +1,4 @@
-"""Asks git which paths its ignore patterns match. No library agrees with git on every pattern."""
+"""Asks git which paths its ignore patterns match. git is the reference, so we do not interpret them ourselves."""
 
 import threading
 from collections.abc import Sequence

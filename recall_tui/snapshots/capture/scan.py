@@ -34,17 +34,26 @@ class Found(NamedTuple):
 
 
 class _Visit:
+    """What is to be looked at in one folder."""
+
     def __init__(self, *, whole: bool = False) -> None:
         self.names: set[bytes] = set()
         self.judge: set[bytes] = set()  # The verdicts on these names are out of date.
         self.whole = whole  # The folder and all below it are to be listed.
-        self.judge_whole = False
+        self.judge_whole = False  # Every verdict in it and below it is out of date.
 
 
 _WHOLE = _Visit(whole=True)
 
 
 class Scan:
+    """Plan visits with `names` and `whole`, then `run` it. A visit can plan more visits further down.
+
+    Say the watcher reports `.gitignore` and `new` in the top folder. The visit finds that the rules have changed, so
+    it lists the folder and has every entry judged again. Those that are still in, and `new`, get visits of their own
+    on the next level. Files whose stamps are unchanged are not read.
+    """
+
     def __init__(self, tree: FolderTree, rules: Rules, watcher: Watcher[Folder] | None) -> None:
         self._tree, self._rules, self._watcher = tree, rules, watcher
         self._levels: dict[tuple[bytes, int], dict[Folder, _Visit]] = defaultdict(lambda: defaultdict(_Visit))
@@ -97,6 +106,7 @@ class Scan:
 
     def _compare(self, folder: Folder, names: Iterable[bytes], visit: _Visit, location: bytes) -> None:
         """A scan spends nearly all its time in this loop."""
+        # Where verdicts are out of date, nothing counts as known, so that every entry is examined.
         files, folders = ({}, {}) if visit.judge_whole or visit.judge else (folder.files, folder.folders)
         for name in names:
             try:
@@ -122,9 +132,10 @@ class Scan:
         return self._only_comparing and b".gitignore" not in folder.files and not folder.left
 
     def _check_ignore_file(self, folder: Folder, visit: _Visit, location: bytes | None, is_new: bool) -> None:
-        """`location` is None if the folder has no such file."""
+        """Has the folder judged again if its `.gitignore` has changed. `location` is None if it has none."""
         rules = read_gitignore(location + b".gitignore") if location else b""
         if rules != folder.ignore_rules or is_new:
+            # git may hold an older version of the file. One restart in each scan makes it read them all again.
             if (rules or folder.ignore_rules or folder.parent is None or self._rules.has_dropped_rules) and (
                 not self._ignore_files_reloaded
             ):

@@ -1,4 +1,4 @@
-"""inotify, to learn which names to look at. It never decides what a snapshot holds: in doubt, it asks for a scan."""
+"""Learns from inotify which names to look at. It never decides what a snapshot holds: a scan does."""
 
 import errno
 import os
