@@ -14,7 +14,17 @@ from recall_tui.recall.context import Context
 from recall_tui.recall.perform import Outcome, perform
 from recall_tui.recall.preview import NoSnapshot, NothingInScope, Proposal, Scope, propose_recall, propose_undo
 from recall_tui.recall.targets import Target
-from recall_tui.snapshots.model import Change, KeptChanging, Operation, PlanChanged, Progress, Selection, no_progress
+from recall_tui.snapshots.model import (
+    Change,
+    KeptChanging,
+    Operation,
+    PlanChanged,
+    Progress,
+    Selection,
+    Skipped,
+    SkipReason,
+    no_progress,
+)
 from recall_tui.snapshots.paths import name_some, within
 
 Question = Literal["outside", "stop"]
@@ -77,7 +87,7 @@ class Flow:
     def confirm(self, offer: Offer, *, stop: bool = False, progress: Progress = no_progress) -> Outcome | Offer:
         """Carries out exactly this offer. If it no longer holds, nothing moves, and a new one has the same choices."""
         try:
-            return perform(self._context, offer.proposal, stop=stop, progress=progress)
+            return self._as_done(perform(self._context, offer.proposal, stop=stop, progress=progress))
         except activity.StillWorking as refusal:
             return self.propose(offer.choices)._replace(refusal=refusal)
         except PlanChanged as refusal:
@@ -94,6 +104,20 @@ class Flow:
                 raise result.refusal
             offer = result
         return offer, result
+
+    def _as_done(self, outcome: Outcome) -> Outcome:
+        """The engine leaves the files that turn out to keep changing, so the outcome must not list them as changed."""
+        plan, operation = outcome.plan, outcome.operation
+        if plan is None or operation.changed == len(plan.changes):
+            return outcome
+        made = {change.path for change in self._context.queries.store(operation.workspace).catalog.steps(operation.id)}
+        left = [change.path for change in plan.changes if change.path not in made]
+        plan = plan._replace(
+            changes=tuple(change for change in plan.changes if change.path in made),
+            skipped=tuple(sorted([*plan.skipped, *(Skipped(path, SkipReason.CHANGING) for path in left)])),
+        )
+        remark = notice("These files keep changing, and were left as they are: {paths}", paths=name_some(left))
+        return outcome._replace(plan=plan, notices=(*outcome.notices, remark))
 
     def _widest(self, choices: Choices) -> tuple[Choices, Proposal]:
         scope: Scope

@@ -1,5 +1,6 @@
 """What a snapshot left out is not deleted because it moved, and is called lost when it is gone."""
 
+import json
 import os
 import subprocess
 
@@ -158,3 +159,13 @@ def test_a_deleted_repository_is_lost(scanned, snapshot, script, expected):
     run(scanned, script)
     plan = scanned.propose(snapshot).plan
     assert (lost(plan), listed(plan)) == (expected, {})
+
+
+def test_the_commands_tell_of_a_loss_first(scanned, snapshot):
+    run(scanned, "rm -r data; echo edited > a")
+    assert scanned.run("preview", snapshot.id).stdout.splitlines() == [
+        "LOST    data  is gone, and cannot come back: not saved (ignored)",
+        "modify  a",
+    ]
+    result = json.loads(scanned.run("recall", snapshot.id, "--yes", "--json").stdout)
+    assert (result["lost"], result["skipped"]) == ([{"path": "data", "reason": "ignored", "gone": True}], [])

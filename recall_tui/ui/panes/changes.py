@@ -15,8 +15,8 @@ from recall_tui.errors import Notice, RecallError
 from recall_tui.language import tr
 from recall_tui.recall import preview, targets
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Change, Skipped
-from recall_tui.snapshots.reasons import REASON_TEXT
+from recall_tui.snapshots.model import Change, Lost, Skipped
+from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker
@@ -168,6 +168,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
                     "{files}. {key} takes them all out.", files=wording.files(row.files), key=key_for("toggle_path")
                 )
                 self.diff.show_remark(row.path + "/", hint)
+            case Lost():
+                self.diff.show_remark(row.path, f"{tr('LOST')}: {wording.translate_notice(loss_text(row))}", "bad")
             case Skipped():
                 left = tr(
                     "{path} is left as it is: {reason}.", path=row.path, reason=tr(REASON_TEXT[row.reason].template)
@@ -261,5 +263,7 @@ def _load(context: Context, selected: SelectedMessage, turn_view: bool, shown: M
         manifest = Manifest.of(snapshot.workspace, turn_changes(context, snapshot))
     else:
         plan = preview.manifest(context, target)
-        manifest = Manifest.of(plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], plan.fingerprint)
+        manifest = Manifest.of(
+            plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], plan.fingerprint, plan.lost
+        )
     return shown if shown is not None and shown == manifest else manifest

@@ -1,0 +1,14 @@
+"""What cannot come back is the first thing on the screen."""
+
+from recall_tui.demo.script import bash
+from tests.support.shell import put
+
+
+async def test_a_loss_heads_a_long_manifest_and_its_confirmation(dsh, workspace, tui):
+    put(workspace, {".gitignore": "data/\n", "data/rows": "rows"})
+    dsh.turn(dsh.session(workspace), "Clean up", bash("rm -r data; for n in $(seq 60); do echo $n > f$n; done"))
+    async with tui(dsh.home, (80, 24)) as user:
+        await user.sees("LOST data gone, not saved")
+        await user.press("r")
+        await user.sees("Lost: data.", "cannot come back", "LOST data gone, not saved", "Changes 60 files")
+        assert "left" not in user.screen.replace("left that out", "")
