@@ -152,7 +152,15 @@ def _parse_capture(request: Request) -> SnapshotRequest:
     session, turn = request["session"], str(request.get("turn", ""))
     if not isinstance(session, str) or not isinstance(message, str):
         raise TypeError("`session` and `message` must be strings")
-    return SnapshotRequest(request["cwd"], trigger, session, message, turn, request.get("late") is True)
+    late = request.get("late") is True
+    return SnapshotRequest(request["cwd"], trigger, session, message, turn, late, folders=_parse_folders(request))
+
+
+def _parse_folders(request: Request) -> tuple[str, ...]:
+    folders = request.get("folders", [])
+    if not isinstance(folders, list) or not all(isinstance(path, str) and os.path.isabs(path) for path in folders):
+        raise TypeError("`folders` must be a list of absolute paths")
+    return tuple(folders)
 
 
 def _failed(error: str, code: str) -> Request:

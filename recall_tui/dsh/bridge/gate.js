@@ -18,7 +18,7 @@ export class Gate {
   #limit = timeLimit()
   #lastId = 0
   #captures = new Map() // It holds the unanswered ones by id, oldest first: {request, folder, deliveries}
-  #holds = new Set() // It holds the waiting tools: {session, folders, questions, timer, finish}
+  #holds = new Set() // It holds the waiting tools: {folders, questions, timer, finish}
   #overdue = new Map() // It maps each question that outlasted the time limit to its folder.
 
   constructor(recorderChanged) {
@@ -53,10 +53,10 @@ export class Gate {
   }
 
   /** Resolves when the tool may run or is cancelled. `folders` starts with the session's workspace. */
-  hold(session, folders, signal) {
+  hold(fields, folders, signal) {
     return new Promise((resolve) => {
       if (signal?.aborted) return resolve()
-      const hold = { session, folders: folders.map(canonical), questions: new Map() }
+      const hold = { folders: folders.map(canonical), questions: new Map() }
       hold.finish = () => {
         this.#holds.delete(hold)
         clearTimeout(hold.timer)
@@ -68,7 +68,7 @@ export class Gate {
       this.#holds.add(hold)
       // A capture in an overlapping workspace may itself be waiting for a restore there.
       for (const cwd of new Set([...folders, ...this.#blocking(hold).map(({ request }) => request.cwd)])) {
-        const question = { id: ++this.#lastId, event: 'tool', cwd, session }
+        const question = { id: ++this.#lastId, event: 'tool', cwd, ...fields }
         hold.questions.set(question.id, question)
         this.recorder.send(question)
       }

@@ -97,8 +97,8 @@ function followTurns(ctx, activity, places, gate) {
   const hold = async ({ agent, signal, arguments: given }) => {
     const folders = agent ? activity.folders(agent.session) : []
     if (folders.length === 0) return
-    places.visit(agent.session, folders[0], given?.workdir)
-    await gate.hold(activity.owner(agent.session).session, folders, signal)
+    const visited = places.visit(agent.session, folders[0], given?.workdir)
+    await gate.hold({ session: activity.owner(agent.session).session, folders: visited }, folders, signal)
   }
   ctx.on('tools/pre-execute', (call, next) => hold(call).catch(warn).then(() => next()), FIRST)
 }
