@@ -104,3 +104,9 @@ def test_a_mounted_file_that_is_written_through_its_source(watched, mounts):
     watched.snapshot()
     disk.put(watched.scratch, {"source": "two"})
     assert_exact(watched)
+
+
+def test_the_permissions_of_a_mount_point(watched, mounts):
+    mounts.tmpfs(watched.root / "vol")
+    with watched.round_trip():
+        os.chmod(watched.root / "vol", 0o700)

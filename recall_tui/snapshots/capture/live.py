@@ -64,6 +64,8 @@ class LiveTree:
             scan.whole(self.root, judge=again is None)
         for folder, names in (changed or {}).items():
             scan.names(folder, names)
+            if b"" in names and folder.parent:  # The folder above a mount point is not told of its new permissions.
+                scan.names(folder.parent, [folder.name])
         for folder, name in [] if whole else self._tree.unwatchable() + self._volumes.mounted_files():
             scan.names(folder, [name])
         for path in again or ():
