@@ -1,5 +1,6 @@
 """Looks after the stores: usage, gc, verifying, deleting and importing."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
@@ -11,7 +12,8 @@ from recall_tui.recall.context import Context
 from recall_tui.snapshots import error_log
 from recall_tui.snapshots.error_log import ErrorRecord as ErrorRecord
 from recall_tui.snapshots.model import NotFound, Progress, Snapshot, Trigger, no_progress
-from recall_tui.snapshots.storage import health, space, upkeep
+from recall_tui.snapshots.paths import canonical
+from recall_tui.snapshots.storage import health, moves, space, upkeep
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.upkeep import Verdict as Verdict
 
@@ -122,6 +124,22 @@ def delete(context: Context, folder: str, session: str | None = None, snapshot: 
         finally:
             space.keep_ballast(context.home)
     return Deletion(len(names), None)
+
+
+def move(context: Context, folder: str, place: str) -> None:
+    """The user says that the workspace `folder` is now at `place`."""
+    store, place = context.queries.store(folder), canonical(place)
+    if store.workspace == place:
+        return
+    if not os.path.isdir(place):
+        raise RecallError("There is no folder {path}.", "Check the path.", path=place)
+    if os.path.isdir(store.workspace) and os.listdir(store.workspace) and canonical(store.workspace) != place:
+        raise Refused(
+            "{folder} still exists, so its snapshots stay with it.", "Move or remove that folder first.", folder=folder
+        )
+    with explained():
+        moves.move(store, context.queries.stores.both(place)[0])
+        context.queries.stores.writable(place)  # This records the identity of the new folder.
 
 
 def check_stores(context: Context) -> tuple[int, int, list[Notice]]:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from recall_tui.dsh import remote_sessions
 from recall_tui.dsh.model import Activity, Cut, DshUnavailable, FileRef
 from recall_tui.errors import Notice, Refused, notice
-from recall_tui.recall import hazards
+from recall_tui.recall import hazards, whereabouts
 from recall_tui.recall.activity import own_activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
@@ -142,7 +142,8 @@ def _why_the_chat_stays(context: Context, undone: Operation, *, files: bool) -> 
 
 
 def _plan(context: Context, request: RestoreRequest) -> Plan:
-    plan = context.engine.plan(request)
+    request = request._replace(workspace=whereabouts.present_path(context, request.workspace))
+    plan = whereabouts.checked(context.engine.plan(request))
     return health.with_warning(context.queries.store(request.workspace), plan)
 
 

@@ -1,22 +1,57 @@
 """How paths relate to each other."""
 
 import os
+import sys
 from collections.abc import Collection, Container, Iterator
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
 from typing import AnyStr
+
+from recall_tui.snapshots.mounts import MountTable, read_table
 
 
 def canonical(folder: str) -> str:
-    """One name for a folder, whatever links lead to it."""
+    """Returns one name for a folder, whatever links lead to it."""
     return os.path.realpath(folder)
 
 
 def contains(outer: str, inner: str) -> bool:
-    outer, inner = (os.path.join(os.path.normcase(canonical(folder)), "") for folder in (outer, inner))
-    return inner.startswith(outer)
+    """It follows links, but compares only names. `overlap` also sees through mounts."""
+    return _prefix(inner).startswith(_prefix(outer))
 
 
 def overlap(one: str, other: str) -> bool:
-    return contains(one, other) or contains(other, one)
+    """Whether a file can be in both folders, by whichever names."""
+    if contains(one, other) or contains(other, one):
+        return True
+    if sys.platform != "linux":  # A folder has other names there through another case, or through a mapped drive.
+        return _is_above(one, other) or _is_above(other, one)
+    table = read_table()
+    return any(
+        device == other_device and (path.startswith(other_path) or other_path.startswith(path))
+        for (device, path), (other_device, other_path) in product(_regions(table, one), _regions(table, other))
+    )
+
+
+def _prefix(folder: str) -> str:
+    return os.path.join(os.path.normcase(canonical(folder)), "")
+
+
+def _is_above(outer: str, inner: str) -> bool:
+    with suppress(OSError):
+        status, place = os.stat(outer), Path(canonical(inner))
+        return bool(status.st_ino) and any(os.path.samestat(status, up.stat()) for up in (place, *place.parents))
+    return False
+
+
+def _regions(table: MountTable, folder: str) -> Iterator[tuple[int | None, bytes]]:
+    """Yields each part of a file system that shows in the folder, as its device and its path on that device."""
+    prefix = os.fsencode(_prefix(folder))
+    if (holder := table.holding(prefix)) is not None:
+        yield holder.device, os.path.join(holder.root, prefix[len(os.path.join(holder.point, b"")) :])
+    for mount in table.below(prefix).values():
+        yield mount.device, os.path.join(mount.root, b"")
 
 
 def parent_of(path: AnyStr) -> AnyStr:

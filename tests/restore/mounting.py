@@ -14,8 +14,8 @@ class Mounts:
     def __init__(self, scratch):
         self._scratch, self._points = scratch, []
 
-    def tmpfs(self, point):
-        self._mount(point, "mount", "-t", "tmpfs", "tmpfs")
+    def tmpfs(self, point, *options):
+        self._mount(point, "mount", "-t", "tmpfs", *options, "tmpfs")
 
     def bind(self, source, point, *options):
         self._mount(point, "mount", "--bind", *options, source, is_file=source.is_file())
@@ -23,11 +23,13 @@ class Mounts:
     def fuse(self, source, point):
         self._mount(point, program("bindfs"), "-o", "attr_timeout=0,entry_timeout=0", source)
 
-    def disk(self, point):
-        """It is the same ext4 disk each time. Its small inodes have room only for whole seconds."""
+    def disk(self, point, inode_size=128):
+        """It is the same ext4 disk each time. Inodes of 128 bytes have room only for whole seconds."""
         image = self._scratch / "disk.img"
         if not image.exists():
-            subprocess.run([program("mkfs.ext4"), "-q", "-I", "128", image, "4M"], check=True, capture_output=True)
+            subprocess.run(
+                [program("mkfs.ext4"), "-q", "-I", str(inode_size), image, "4M"], check=True, capture_output=True
+            )
         self._mount(point, "mount", "-o", "loop", image)
 
     def unmount(self, point):

@@ -1,6 +1,8 @@
 """While DSH's home cannot be written, the store is in the workspace."""
 
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -61,3 +63,18 @@ def test_a_store_that_may_have_come_with_the_project_is_not_adopted(blocked, wor
 
     blocked.run("preview", name, code=1)
     assert "not private" in blocked.run("snapshot", code=1).err
+
+
+@pytest.mark.parametrize("stray", ["in a copy of the store"])
+def test_a_stray_restore_marker_does_not_hold_the_tools(offline, workspace, stray):
+    offline.run("snapshot")
+    [store] = offline.home.stores.iterdir()
+    copy = shutil.copytree(store, workspace / ".recall-tui" if "project" in stray else f"{store}.bak")
+    Path(copy).chmod(0o755)
+    Path(copy, "restoring").touch()
+
+    with offline.recorder() as recorder:
+        try:
+            assert recorder.ask("tool")["status"] == "ready"
+        finally:
+            recorder.process.kill()

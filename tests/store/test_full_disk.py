@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from recall_tui.locations import Home
-from tests.support.mounts import mounted
+from tests.restore.mounting import mounting
 from tests.support.shell import Shell
 
 MIB = 1 << 20
@@ -17,7 +17,8 @@ RESERVE = SIZE // 20
 
 @pytest.fixture
 def disk(tmp_path):
-    with mounted(tmp_path / "disk", "-t", "tmpfs", "-o", f"size={SIZE}", "tmpfs") as folder:
+    with mounting(tmp_path) as mounts:
+        mounts.tmpfs(folder := tmp_path / "disk", "-o", f"size={SIZE}")
         yield folder
 
 

@@ -29,6 +29,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
             command.add_argument("target", metavar="TARGET", nargs="?", help="a message id or a snapshot id")
             command.add_argument("--session", help="all of this session's")
             options.add_yes(command)
+    summary = "give a workspace's snapshots to the folder that it has become"
+    command = actions.add_parser("move", help=summary, description=summary)
+    command.set_defaults(action=_move)
+    options.add_common_options(command)
+    command.add_argument("workspace", metavar="OLD", type=options.path, help="where the workspace was")
+    command.add_argument("place", metavar="NEW", type=options.path, help="where it is now")
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
@@ -90,6 +96,11 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
     if problem:
         return Result({"deleted": deleted, "notices": [str(problem)]}, [said, str(problem)])
     return Result({"deleted": deleted}, [said])
+
+
+def _move(context: Context, arguments: argparse.Namespace) -> Result:
+    maintenance.move(context, arguments.workspace, place := os.path.abspath(arguments.place))
+    return Result({"workspace": place}, [f"The snapshots of {arguments.workspace} now belong to {place}."])
 
 
 def _import(context: Context, arguments: argparse.Namespace) -> Result:

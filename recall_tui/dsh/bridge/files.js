@@ -29,6 +29,31 @@ export function canonical(folder) {
   }
 }
 
+/** Whether a file can be in both of these canonical folders, also through a bind mount. */
 export function overlap(first, second) {
+  if (nested(first, second)) return true
+  const mounts = readMounts()
+  return regions(mounts, first).some((one) => regions(mounts, second).some((other) => nested(one, other)))
+}
+
+function nested(first, second) {
   return first.startsWith(second) || second.startsWith(first)
+}
+
+/** Each part of a file system that shows in the folder, as its device and its path from that system's root. */
+function regions(mounts, folder) {
+  const holder = [...mounts.keys()].filter((point) => folder.startsWith(point)).sort().at(-1)
+  const below = [...mounts].filter(([point]) => point.startsWith(folder)).map(([, region]) => region)
+  return holder ? [mounts.get(holder) + folder.slice(holder.length), ...below] : below
+}
+
+/** Maps each mount point to the region that it shows. proc(5) describes the lines. */
+function readMounts() {
+  const path = (field) => join(field.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(parseInt(code, 8))), sep)
+  try {
+    const rows = readFileSync('/proc/self/mountinfo', 'utf8').trim().split('\n').map((line) => line.split(' '))
+    return new Map(rows.map(([, , device, root, point]) => [path(point), `${device} ${path(root)}`]))
+  } catch {
+    return new Map() // Only Linux has the file.
+  }
 }

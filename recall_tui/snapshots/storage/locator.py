@@ -2,13 +2,15 @@
 
 import os
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
+from recall_tui.snapshots.identity import Identity, identify
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.storage import space
+from recall_tui.snapshots.storage import moves, space
 from recall_tui.snapshots.storage.store import Store
 
 FALLBACK = ".recall-tui"
@@ -27,23 +29,59 @@ class StoreLocator:
         self._open: dict[str, Store] = {}
         self._pairs: dict[str, tuple[Store, Store]] = {}
         self._untracked: dict[Store, bool] = {}
+        self._identities: dict[Store, Identity | None] = {}
         self._mutex = threading.Lock()
 
+    def resolve(self, folder: str) -> str:
+        """Returns the path by which the folder's store knows it. A store whose workspace has moved here follows it."""
+        return self._resolve(canonical(folder))
+
+    def _resolve(self, place: str) -> str:
+        if self.both(place)[0].exists():
+            return place
+        try:
+            inode = os.lstat(place).st_ino
+        except OSError:
+            return self._forwarded(place)
+        for store in self._at_home():
+            if moves.is_workspace_of(store, place, inode):
+                if _is_in_place(store) and os.path.samefile(store.workspace, place):
+                    return store.workspace
+                if not _is_in_place(store) and store.is_writable():
+                    with suppress(OSError):  # A recall reports it, in `find_moved`.
+                        moves.move(store, self.both(place)[0])
+                    break
+        return place
+
+    def find_moved(self, workspace: str) -> str:
+        """Returns where a workspace is now, after a search if it is gone. Its store follows it there."""
+        store = self.both(workspace)[0]
+        if _is_in_place(store):
+            return workspace
+        self.resolve(workspace)  # A link at the old path may lead to the new one.
+        if not store.exists():
+            return self._forwarded(workspace)
+        if not os.path.lexists(workspace) and (place := _here(store) or moves.search(store)):
+            moves.move(store, self.both(place)[0])
+            return place
+        return workspace
+
     def existing(self, folder: str) -> Store | None:
-        at_home, fallback = self.both(canonical(folder))
+        at_home, fallback = self.both(self.resolve(folder))
         if self.is_adoptable(fallback):
             return fallback
         return at_home if at_home.exists() and at_home.is_writable() else None
 
     def writable(self, workspace: str) -> Store:
-        """For a canonical folder; made if need be."""
-        at_home, fallback = self.both(workspace)
+        """It makes the store if there is none. The path is canonical, or was so before a link took its place."""
+        at_home, fallback = self.both(self._resolve(workspace))
         with suppress(OSError):
             if not at_home.exists():
                 self.home.make(self._folder)
                 at_home.create()
                 space.keep_ballast(self.home)
             if at_home.is_writable():
+                self._record_identity(at_home)
                 return at_home
         if os.path.lexists(fallback.folder) and not (fallback.is_private() and self._is_untracked(fallback)):
             raise RecallError(
@@ -63,11 +101,11 @@ class StoreLocator:
         return self._pairs[workspace]
 
     def all(self) -> list[Store]:
-        """Those at home, and any in the current folder or above it."""
-        found = []
-        for name in self._names():
-            with suppress(OSError):
-                found.append(self._store_at_home(name))
+        """Returns the stores at home, and any in the current folder or above it."""
+        for store in self._at_home():
+            if not os.path.isdir(store.workspace) and (place := _here(store)):
+                self.resolve(place)
+        found = self._at_home()
         with suppress(OSError):
             here = Path.cwd()
             nearby = [str(folder) for folder in (here, *here.parents) if os.path.lexists(f"{folder}/{FALLBACK}")]
@@ -78,9 +116,9 @@ class StoreLocator:
         return [store for store in self.all() if store.is_writable()]
 
     def restoring(self) -> list[Store]:
-        """Those at home with a restore under way, or cut short."""
-        marked = (name for name in self._names() if os.access(f"{self._folder}/{name}/restoring", os.F_OK))
-        return [store for store in map(self._store_at_home, marked) if store.is_writable()]
+        """Returns the stores at home with a restore under way or cut short. A stray copy of one does not count."""
+        marked = self._at_home(name for name in self._names() if os.access(f"{self._folder}/{name}/restoring", os.F_OK))
+        return [store for store in marked if store.is_writable() and store is self.both(store.workspace)[0]]
 
     def is_adoptable(self, fallback: Store) -> bool:
         return fallback.exists() and fallback.is_private() and self._is_untracked(fallback)
@@ -103,12 +141,50 @@ class StoreLocator:
         except OSError:
             return []
 
-    def _store_at_home(self, name: str) -> Store:
-        folder = self._folder / name
-        return self._store(folder, os.fsdecode((folder / "workspace").read_bytes()))
+    def _at_home(self, names: Iterable[str] | None = None) -> list[Store]:
+        found = []
+        for name in self._names() if names is None else names:
+            with suppress(OSError):
+                workspace = os.fsdecode((self._folder / name / "workspace").read_bytes())
+                if os.path.isabs(workspace) and "\0" not in workspace:
+                    found.append(self._store(self._folder / name, workspace))
+        return found
+
+    def _forwarded(self, place: str) -> str:
+        """A workspace may have moved several times, and the paths may form a circle."""
+        current, seen = place, set[str]()
+        while current not in seen and (following := moves.forwarded_to(self.both(current)[0])):
+            if self.both(following)[0].exists():
+                return following
+            seen.add(current)
+            current = following
+        return place
+
+    def _record_identity(self, store: Store) -> None:
+        """Whichever folder is at the store's path is its workspace, also if it has replaced the first."""
+        identity = identify(store.workspace)
+        if self._identities.get(store, ()) != identity and _is_in_place(store):
+            with suppress(OSError):
+                moves.record_identity(store, identity)
+                self._identities[store] = identity
 
     def _store(self, folder: Path, workspace: str) -> Store:
         with self._mutex:
             if str(folder) not in self._open:
                 self._open[str(folder)] = Store(folder, workspace)
             return self._open[str(folder)]
+
+
+def _is_in_place(store: Store) -> bool:
+    """A link that was left at the old path does not count."""
+    return os.path.isdir(store.workspace) and canonical(store.workspace) == store.workspace
+
+
+def _here(store: Store) -> str | None:
+    """Returns the current folder or one above it, if that is the store's workspace."""
+    with suppress(OSError):
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            if moves.is_workspace_of(store, str(folder), folder.stat().st_ino):
+                return str(folder)
+    return None

@@ -1,0 +1,88 @@
+"""Lets a store follow its workspace to another path. The store's file `identity` says which folder that is."""
+
+import os
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+from recall_tui.errors import Refused
+from recall_tui.files import sync_folder, write_atomically
+from recall_tui.snapshots.identity import Identity, identify
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.upkeep_lock import upkeep_lock
+
+_SEARCH_LIMIT = 500  # A search lists at most this many folders.
+
+
+def recorded_identity(store: Store) -> Identity | None:
+    try:
+        return Identity(*map(int, (store.folder / "identity").read_bytes().split()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def record_identity(store: Store, identity: Identity | None) -> None:
+    if identity != recorded_identity(store):
+        write_atomically(store.folder / "identity", b"%d %d" % identity if identity else b"")
+
+
+def is_workspace_of(store: Store, folder: str, inode: int) -> bool:
+    """`inode` is the folder's. It rules nearly every store out without a further system call."""
+    recorded = recorded_identity(store)
+    return recorded is not None and recorded.inode == inode and recorded == identify(folder)
+
+
+def search(store: Store) -> str | None:
+    """Look for a workspace that is gone, outwards from where it was. Hidden folders, such as the trash, are skipped."""
+    if (identity := recorded_identity(store)) is None:
+        return None
+    queue = deque(str(folder) for folder in Path(store.workspace).parents if folder.is_dir())
+    seen = set(queue)
+    for _ in range(_SEARCH_LIMIT):
+        if not queue:
+            break
+        with suppress(OSError), os.scandir(queue.popleft()) as entries:
+            for entry in entries:
+                if entry.name.startswith(".") or not entry.is_dir(follow_symlinks=False):
+                    continue
+                if entry.inode() == identity.inode and identify(entry.path) == identity:
+                    return entry.path
+                if entry.path not in seen:
+                    queue.append(entry.path)
+    return None
+
+
+def move(store: Store, target: Store) -> None:
+    """Make `store` the store of the workspace of `target`, and leave its new path where the old one is looked up."""
+    import shutil
+
+    if target.exists() and target.catalog.commits():
+        raise Refused(
+            "{folder} has moved to {place}, which has snapshots of its own.",
+            "Move the folder back, or delete those snapshots with `recall-tui store delete --workspace {place}`.",
+            folder=store.workspace,
+            place=target.workspace,
+        )
+    with upkeep_lock(store), store.lock():
+        if not store.exists():  # Another process has moved it meanwhile.
+            return
+        for closing in (store, target):
+            closing.close()
+        shutil.rmtree(target.folder, ignore_errors=True)
+        write_atomically(_forwarding(store), os.fsencode(target.workspace))
+        store.folder.rename(target.folder)
+        write_atomically(target.folder / "workspace", os.fsencode(target.workspace))
+        _forwarding(target).unlink(missing_ok=True)
+        sync_folder(target.folder.parent)
+
+
+def forwarded_to(store: Store) -> str | None:
+    """DSH's sessions keep the path that they were started in, so an old path must go on finding its snapshots."""
+    try:
+        return os.fsdecode(_forwarding(store).read_bytes())
+    except OSError:
+        return None
+
+
+def _forwarding(store: Store) -> Path:
+    return store.folder.with_suffix(".moved")
