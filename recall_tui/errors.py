@@ -6,7 +6,7 @@ A next step names no key and no flag of a recall. Each front end words those its
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -84,9 +84,17 @@ def check_format(found: int, known: int, path: object) -> None:
         raise NewerFormat("{path} was written by a newer recall-tui.", "Upgrade recall-tui.", path=str(path))
 
 
+def _file_operation_failed(path: str, cause: str) -> RecallError:
+    return RecallError(
+        "A file operation failed: {cause}.",
+        "Check permissions and free disk space, then try again.",
+        cause=f"{cause}: {path}" if path else cause,
+    )
+
+
 @contextmanager
-def explained() -> Iterator[None]:
-    """Turn an `OSError` into a `RecallError` that says what to do next."""
+def explained(word: Callable[[str, str], RecallError] = _file_operation_failed) -> Iterator[None]:
+    """Turns an `OSError` into a `RecallError`. `word` gets its path, which may be empty, and its cause."""
     try:
         yield
     except BrokenPipeError:
@@ -95,10 +103,5 @@ def explained() -> Iterator[None]:
         path = error.filename2 or error.filename
         if path is None and isinstance(error, FileNotFoundError):  # Only `getcwd` fails without a path.
             raise RecallError("The current folder has been deleted.", "Change to one that exists.") from error
-        raise RecallError(
-            "A file operation failed: {cause}.",
-            "Check permissions and free disk space, then try again.",
-            cause=f"{error.strerror}: {os.fsdecode(path)}"
-            if isinstance(path, str | bytes)
-            else error.strerror or str(error),
-        ) from error
+        name = os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else ""
+        raise word(name, error.strerror or str(error)) from error

@@ -4,17 +4,17 @@ import errno
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, explained
 
 _CANNOT_FLUSH_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EBADF)
 
 
 def read_text(path: Path) -> str:
-    """The file's text, without a BOM and with plain newlines; empty only if there is no such file."""
+    """Returns the text without a BOM and with plain newlines. A missing file reads as empty."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
@@ -25,13 +25,13 @@ def read_text(path: Path) -> str:
         raise RecallError(
             "Cannot read {path}: {cause}.", "Check its permissions.", path=str(path), cause=error.strerror
         ) from error
-    if text is None or "\0" in text:  # UTF-16 without a BOM decodes, with a NUL in every other place
+    if text is None or "\0" in text:  # UTF-16 without a BOM decodes too, but is full of NULs.
         raise RecallError("{path} is not UTF-8 text.", "Save it again with the encoding UTF-8.", path=str(path))
     return text
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Replace the file whole or not at all. An existing one keeps its permissions, a link its target."""
+    """Replace the file whole or not at all. It keeps its permissions, and a link to it stays a link."""
     path = path.resolve()
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     with replacing(path, temporary) as file:
@@ -64,15 +64,13 @@ def replacing(path: Path | str, temporary: Path | str, *, durable: bool = True) 
         raise
 
 
-@contextmanager
-def writing_to(path: Path) -> Iterator[None]:
-    """Turns the system's errors into ours."""
-    try:
-        yield
-    except OSError as error:
-        raise RecallError(
-            "Cannot write {path}: {cause}.", "Check its permissions.", path=str(path), cause=error.strerror
-        ) from error
+def writing_to(path: Path) -> AbstractContextManager[None]:
+    """A failure in the block names `path`, and not the temporary file beside it."""
+    return explained(
+        lambda _, cause: RecallError(
+            "Cannot write {path}: {cause}.", "Check its permissions.", path=str(path), cause=cause
+        )
+    )
 
 
 def sync_folder(folder: Path | bytes) -> None:

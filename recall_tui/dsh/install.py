@@ -9,13 +9,12 @@ import hashlib
 import json
 import shutil
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from recall_tui.dsh.patchfile import PACKAGE, PatchFile
 from recall_tui.dsh.presence import bridges
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, explained
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
 
@@ -36,7 +35,7 @@ def patch_path(home: Home) -> Path:
 
 def install(home: Home) -> bool:
     """Return whether anything changed. The package is written first, since DSH cannot boot with a dangling row."""
-    with _explained():
+    with explained(_cannot_change):
         found = PatchFile.read(patch_path(home))
         wanted = found.with_bridge()
         if wanted == found:
@@ -54,7 +53,7 @@ def install(home: Home) -> bool:
 
 def uninstall(home: Home) -> bool:
     """Return whether anything changed. Snapshots, drafts and settings stay."""
-    with _explained():
+    with explained(_cannot_change):
         found = PatchFile.read(patch_path(home))
         wanted = found.without_bridge()
         if wanted != found:
@@ -128,14 +127,10 @@ def _save(patches: PatchFile) -> None:
         write_atomically(patches.path, patches.text.encode())
 
 
-@contextlib.contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RecallError(
-            "Cannot change DSH's set-up at {path}: {cause}.",
-            "Check its permissions and the free space, or set DSH_HOME to the folder that DSH uses.",
-            path=str(error.filename),
-            cause=error.strerror,
-        ) from error
+def _cannot_change(path: str, cause: str) -> RecallError:
+    return RecallError(
+        "Cannot change DSH's set-up at {path}: {cause}.",
+        "Check its permissions and the free space, or set DSH_HOME to the folder that DSH uses.",
+        path=path,
+        cause=cause,
+    )
