@@ -41,7 +41,7 @@ def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
 
 def as_lines(plan: Plan) -> Iterator[str]:
     for lost in plan.lost:
-        yield f"{'LOST':8}{lost.path}  is {loss_text(lost)}"
+        yield f"{'LOST':8}{lost.path}  {loss_text(lost)}"
     for change in plan.changes:
         yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}"
     for path, reason in plan.skipped:

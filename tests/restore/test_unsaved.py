@@ -148,23 +148,24 @@ def test_what_is_gone_or_changed_is_lost_and_never_left(scanned, snapshot, scrip
         ("rm -rf .git", {".git": "gone"}),
         ("rm -rf inner", {"inner/.git": "gone"}),
         ("rm -rf .git; git init -q", {".git": "changed"}),
-        ("git add a", {}),
+        ("echo edited > a; git add a", {}),
     ],
 )
 def test_a_deleted_repository_is_lost(scanned, snapshot, script, expected):
-    make_repository(scanned.root, commit=False)
+    make_repository(scanned.root)
     scanned.put({"inner/x": "x"})
     make_repository(scanned.root / "inner")
     snapshot = take(scanned)
     run(scanned, script)
     plan = scanned.propose(snapshot).plan
+    assert (scanned.root / ".git").exists() or not plan.notices
     assert (lost(plan), listed(plan)) == (expected, {})
 
 
 def test_the_commands_tell_of_a_loss_first(scanned, snapshot):
     run(scanned, "rm -r data; echo edited > a")
     assert scanned.run("preview", snapshot.id).stdout.splitlines() == [
-        "LOST    data  is gone, and cannot come back: not saved (ignored)",
+        "LOST    data  gone, and cannot come back: not saved (ignored)",
         "modify  a",
     ]
     result = json.loads(scanned.run("recall", snapshot.id, "--yes", "--json").stdout)

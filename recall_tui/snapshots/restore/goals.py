@@ -1,5 +1,6 @@
 """What a recall and an undo each want the workspace to become."""
 
+import os
 from collections.abc import Collection
 
 from recall_tui.errors import Notice, Refused, notice
@@ -144,7 +145,8 @@ def _notices(target: Snapshot, head: str) -> list[Notice]:
         notices.append(notice("The web plugin took this snapshot. It may hold the agent's first edit."))
     elif target.status is SnapshotStatus.LATE:
         notices.append(notice("This snapshot is late. It may hold the agent's first edits."))
-    if target.head != head and target.trigger is not Trigger.IMPORTED:
+    has_repository = head or os.path.lexists(os.path.join(target.workspace, ".git"))  # A deleted one is listed as lost.
+    if target.head != head and has_repository and target.trigger is not Trigger.IMPORTED:
         notices.append(
             notice(
                 "HEAD has moved from {then} to {now}. Only files go back; your git repository is not touched.",
