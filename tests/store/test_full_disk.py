@@ -47,7 +47,7 @@ def test_gc_merges_only_what_fits(shell, disk):
         snapshot(shell, name, 6)
     before = free(disk)
 
-    shell.run("store", "gc", "--background")
+    shell.run("store", "gc")
 
     assert free(disk) > before - MIB
     assert len(list(disk.rglob("*.pack"))) == 3
