@@ -51,7 +51,7 @@ def write_notes(pack: PackWriter, notes: Mapping[bytes, bytes], below: Mapping[b
 
 
 def write_sparse(pack: PackWriter, files: Mapping[str, Entry]) -> bytes:
-    """A tree with just these files and links, for git to compare."""
+    """Write a tree with just these files and links, so that git can compare it with another."""
     rows: dict[bytes, bytes] = {}
     folders: dict[str, dict[str, Entry]] = defaultdict(dict)
     for path, entry in files.items():
@@ -68,7 +68,7 @@ def write_sparse(pack: PackWriter, files: Mapping[str, Entry]) -> bytes:
 
 
 class Listing:
-    """One stored folder. Anything else lists as empty."""
+    """This lists one stored folder. An entry that is not a folder lists as empty."""
 
     def __init__(self, objects: Objects, folder: Entry | None) -> None:
         self._objects = objects
@@ -89,7 +89,7 @@ class Listing:
         if row is None:
             return None if note is None else Entry("skipped", reason=SkipReason(note.decode()))
         plain = _PLAIN.get(row[: row.index(b" ")])
-        if plain is None or name.lower() in (b".git", b".", b"..") or b"/" in name:  # only in an imported tree
+        if plain is None or name.lower() in (b".git", b".", b"..") or b"/" in name:  # An import may have these.
             return _PROTECTED
         mode = plain.mode if note is None else int(note, 8)
         return Entry(plain.kind, mode, row[-20:], self._below.get(b"_" + name, b"")[-20:])
@@ -119,7 +119,7 @@ class Tree:
         self._listings: dict[str, Listing] = {}
 
     def get(self, path: str) -> Entry | None:
-        """All below a skipped path is skipped too."""
+        """Everything below a skipped path counts as skipped too."""
         if not path:
             return self.root
         parent, _, name = path.rpartition("/")
@@ -138,12 +138,12 @@ class Tree:
 
 
 def shallow(entry: Entry | None) -> Entry | None:
-    """A folder as itself, without what it holds."""
+    """Returns a folder's entry without its content, so that only its mode is compared."""
     return Entry("folder", entry.mode) if entry is not None and entry.kind == "folder" else entry
 
 
 def compare(objects: Objects, before: Entry | None, after: Entry | None, path: str = "") -> Iterator[Change]:
-    """Every path below `path` that differs, parents first. It costs what differs, and stops at a skipped path."""
+    """Yields each path below `path` that differs, parents first. It does not enter equal or skipped folders."""
     old, new = Listing(objects, before), Listing(objects, after)
     for name in old.differing(new):
         was, now, below = old.get(name), new.get(name), _join(path, name)
