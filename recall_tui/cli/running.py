@@ -48,7 +48,8 @@ def _log_if_caused(command: ModuleType, error: RecallError) -> None:
     if error.__cause__ is not None:
         from recall_tui import log
 
-        log.failure(Home.from_environment(), f"`{command.__name__.rpartition('.')[2]}`", error)
+        with suppress(OSError):  # A relative home cannot be found once the current folder is deleted.
+            log.failure(Home.from_environment(), f"`{command.__name__.rpartition('.')[2]}`", error)
 
 
 def _report_mistakes(context: Context, command: ModuleType, arguments: argparse.Namespace) -> None:
