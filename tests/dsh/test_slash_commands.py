@@ -2,6 +2,7 @@
 
 import pytest
 
+from recall_tui.demo.script import Say
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
 from tests.support.images import png
@@ -56,3 +57,14 @@ def test_a_command_gets_the_drafts_images(any_dsh, workspace, tmp_path):
     (message,) = until(lambda: any_dsh.client.transcript(session).messages)
     assert (message.text, len(message.images)) == ("Build this", 1)
     any_dsh.idle(session)
+
+
+def test_a_command_may_wait_for_the_model(dsh, workspace):
+    session = dsh.session(workspace)
+    for number in range(3):
+        dsh.turn(session, f"Message {number}", Say("many words " * 500))
+
+    sent = Shell(dsh.home, workspace).json("send", session, "--text", "/compact")
+
+    assert sent["command"] == "/compact" and "ompacted" in sent["remark"]
+    assert len(dsh.texts(session)) == 3

@@ -112,3 +112,23 @@ async def test_a_command_in_the_draft_runs_and_shows_its_result(dsh, workspace, 
         await user.sees("preset read-only")
     assert dsh.client.dialect_for(session).projections(session)["permissions"]["currentValue"] == "read-only"
     assert dsh.texts(session) == ["First"]
+
+
+async def test_each_of_several_questions_must_be_read_and_the_field_stays_in_sight(dsh, workspace, tui):
+    options = [{"label": f"Choice {number}", "description": f"About {number}"} for number in range(12)]
+    first = {"id": "q1", "question": "Which?", "options": options}
+    second = {"id": "q2", "question": "Why?" + "\nmore" * 14 + "\nthe last line"}
+    session = dsh.session(workspace)
+    dsh.send(session, "Ask me", Call("ask_user_question", {"questions": [first, second]}))
+    async with tui(dsh.home, SMALL) as user:
+        await opens_the_ask(user, "Which?", "▸ Choice 0", "type an answer of your own", "more lines", "1/2")
+        await user.press("pagedown", "pagedown")
+        await user.sees("About 11")
+        await user.press("enter")
+        await user.sees("Why?", "more lines", "2/2")
+        await user.type("because\n")
+        await user.sees("Read to the end first")
+        await user.press("pagedown")
+        await user.no_longer_sees("more lines")
+        await user.press("enter")
+        await user.waits_for(lambda: not dsh.listed(session).running)
