@@ -36,6 +36,20 @@ def read(context: Context, workspace: str | None) -> ExclusionFile:
     return ExclusionFile(path, read_text(path))
 
 
+def own_list_is_newer(context: Context, workspace: str) -> bool:
+    """Say whether the workspace's own list, and not the one for all workspaces, is the one changed last."""
+    store = context.queries.stores.existing(workspace)
+    return store is not None and _changed_at(store.exclusions) > _changed_at(context.home.exclusions)
+
+
+def _changed_at(path: Path) -> int:
+    try:
+        status = path.stat()
+    except OSError:
+        return 0
+    return status.st_mtime_ns if status.st_size else 0
+
+
 def save(context: Context, opened: ExclusionFile, text: str) -> ExclusionFile:
     from filelock import FileLock
 

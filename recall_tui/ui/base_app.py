@@ -1,5 +1,6 @@
 """What every screen and widget may ask of the app. It imports none of them, so all of them can import it."""
 
+from textual import events
 from textual.app import App
 from textual.notifications import SeverityLevel
 from textual.theme import Theme
@@ -12,6 +13,7 @@ from recall_tui.settings import Settings
 from recall_tui.ui import keymap, themes, wording
 from recall_tui.ui.background import SerialWorker
 from recall_tui.ui.text import clean
+from recall_tui.ui.type_ahead import TypeAhead
 
 
 class BaseApp(App[None], inherit_bindings=False):
@@ -23,6 +25,11 @@ class BaseApp(App[None], inherit_bindings=False):
         self.operations = SerialWorker()
         self.draft_writes = SerialWorker()
         self.requests = SerialWorker()
+        self.type_ahead = TypeAhead()
+
+    async def on_event(self, event: events.Event) -> None:
+        if not self.type_ahead.take(event):
+            await super().on_event(event)
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return {"frame": "#808080 60%", "muted": "#808080"}

@@ -24,6 +24,7 @@ from recall_tui.ui.panes.attachments import Attachments
 from recall_tui.ui.screens.dialogs import Prompt
 from recall_tui.ui.widgets.fields import Editor
 from recall_tui.ui.widgets.lines import set_border_title
+from recall_tui.ui.widgets.subtitle import Subtitle
 
 T = TypeVar("T")
 
@@ -48,7 +49,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         self._unsaved: dict[str, str] = {}  # It holds each session's text that could not be saved.
         self._timer: Timer | None = None
         self._sending = self._loading = False
-        self._subtitle = ""
+        self.subtitle = Subtitle(self, self.retitle)
 
     def compose(self) -> ComposeResult:
         yield self.editor
@@ -60,7 +61,7 @@ class DraftPane(Vertical, inherit_bindings=False):
     @on(DescendantFocus)
     @on(DescendantBlur)
     def retitle(self) -> None:
-        set_border_title(self, tr("Sending…") if self._sending else tr("Draft"), self._subtitle)
+        set_border_title(self, tr("Sending…") if self._sending else tr("Draft"), self.subtitle.text)
         if self.editor.has_focus:
             self.editor.placeholder = tr("Your next message. {send} sends it.", send=key_for("send"))
         else:
@@ -70,18 +71,13 @@ class DraftPane(Vertical, inherit_bindings=False):
     def open(self, session: str, draft: Draft | None = None) -> None:
         if session != self._session:
             self.save()
-            self._session, self._sending, self._subtitle = session, False, ""
+            self._session, self._sending = session, False
             self._loading = draft is None  # While it loads, typing would replace a draft that the user has not seen.
             self._show(draft or Draft(session))
             if session in self._unsaved:
                 self.editor.load_text(self._unsaved.pop(session))
-            self.retitle()
+            self.subtitle.clear()
             self.reload()
-
-    def flash_subtitle(self, text: str) -> None:
-        """Show the text on the border, because a toast would cover the draft."""
-        self._subtitle = text
-        self.retitle()
 
     def reload(self) -> None:
         """Read the draft again, since it may have been sent from the browser or the command line."""
@@ -160,8 +156,8 @@ class DraftPane(Vertical, inherit_bindings=False):
         self.retitle()
 
         def sent(outcome: drafts.Sent) -> None:
-            self._sending, self._subtitle = False, ""
-            self.retitle()
+            self._sending = False
+            self.subtitle.clear()
             self._show(Draft(self._session))
             if outcome.remark:
                 self.app.inform(

@@ -10,8 +10,8 @@ from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.text import Line, Span, spread
 from recall_tui.ui.widgets.lines import LineList, set_border_title
+from recall_tui.ui.widgets.subtitle import Subtitle
 
-SUBTITLE_SECONDS = 10
 MARKERS: dict[SnapshotStatus | None, Span] = {
     SnapshotStatus.EXACT: ("●", "good"),
     SnapshotStatus.PARTIAL: ("◐", "warn"),
@@ -43,7 +43,8 @@ class MessagesPane(LineList[int]):
         self.transcript = Transcript("", ())
         self.messages: tuple[Message, ...] = ()  # These include the queued messages.
         self.query_text = ""
-        self._folder = self._title = self._wanted = self._subtitle = ""
+        self._folder = self._title = self._wanted = ""
+        self.subtitle = Subtitle(self, self.retitle)
         self._snapshots: dict[str, Snapshot | None] = {}
         self._summaries: dict[str, TurnSummary] = {}
         self._fresh_markers: set[str] = set()
@@ -117,21 +118,11 @@ class MessagesPane(LineList[int]):
     def retitle(self, session_title: str | None = None) -> None:
         self._title = self._title if session_title is None else session_title
         query = f" /{self.query_text}" if self.query_text else ""
-        set_border_title(self, tr("Messages") + query + (f" · {self._title}" if self._title else ""), self._subtitle)
+        set_border_title(
+            self, tr("Messages") + query + (f" · {self._title}" if self._title else ""), self.subtitle.text
+        )
         if query:
             self.set_placeholder(tr("Nothing matches."))
-
-    def flash_subtitle(self, text: str) -> None:
-        """Show the text on the border for a while. A toast would take two more frames to appear."""
-
-        def clear() -> None:
-            if self._subtitle is text:
-                self._subtitle = ""
-                self.retitle()
-
-        self._subtitle = text
-        self.retitle()
-        self.set_timer(SUBTITLE_SECONDS, clear)
 
     def snapshots_changed(self) -> None:
         self._fresh_markers, self._asked = set(), []

@@ -119,6 +119,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._follow_selection()  # This key can overtake the event of a Space just before it.
         if self._worker.busy:
             self._confirmed_early = True
+            self.app.type_ahead.start()
         elif self.view is None:
             self._warn(tr("This cannot go ahead, for the reason above."))
         elif "outside" in self.view.offer.questions:
@@ -131,6 +132,7 @@ class ConfirmScreen(Dialog[Outcome]):
     def _warn(self, reason: str) -> None:
         """It goes in the status line, since a toast would cover the choices."""
         self._status.show([(reason, "bad")])
+        self.app.type_ahead.stop()
 
     def _set_scope(self, scope: Scope) -> None:
         self._scope = scope
@@ -156,6 +158,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._without = set(self.list.without)
         choices = Choices(self._scope, Selection(self._outside, without=tuple(sorted(self._without))))
         self._confirmed_early = False
+        self.app.type_ahead.stop()
         self._worker.run(lambda: ProposalView.of(self._flow.propose(choices)), self._show_view, self._cannot)
         self._status.show_progress(tr("Checking…"))
         self._describe()
@@ -181,6 +184,7 @@ class ConfirmScreen(Dialog[Outcome]):
     def _cannot(self, error: RecallError) -> None:
         self.view, self._problem = None, wording.explain(error)
         self._status.show([])
+        self.app.type_ahead.stop()
         self.list.set_placeholder("")
         self.list.show(Manifest())
         self._describe()
@@ -188,6 +192,7 @@ class ConfirmScreen(Dialog[Outcome]):
     def _perform(self, offer: Offer, stop: bool) -> None:
         progress = self._status.track(tr("Restoring…") if offer.proposal.plan else tr("Working…"))
         self._performing, self.list.can_toggle = True, False
+        self.app.type_ahead.start()
 
         def work() -> Outcome | ProposalView:
             result = self._flow.confirm(offer, stop=stop, progress=progress)
@@ -210,6 +215,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._status.stop_tracking()
         self._performing, self.list.can_toggle, self._confirmed_early = False, True, False
         self._seen, self._failure = None, failure
+        self.app.type_ahead.stop()
 
     def _warnings(self) -> list[str]:
         warnings = [self._failure, self._problem]

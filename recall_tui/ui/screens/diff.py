@@ -4,22 +4,28 @@ from textual.app import ComposeResult
 
 from recall_tui.language import tr
 from recall_tui.snapshots.model import Change
+from recall_tui.snapshots.paths import within
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.panes.diff import DiffPane
-from recall_tui.ui.panes.manifest import ManifestList
+from recall_tui.ui.panes.manifest import FolderRow, ManifestList
 from recall_tui.ui.screens.view import Page
 
 
 class DiffScreen(Page[None]):
-    """It moves the manifest's own cursor, so the user comes back to the file last seen."""
+    """Paging moves the manifest's own cursor, so the user comes back to the file last seen.
+
+    Opened on a folder's row, it pages through only that folder, and the cursor stays on the row.
+    """
 
     BINDINGS = bindings("diff")
 
     def __init__(self, source: ManifestList) -> None:
         super().__init__()
         self._source, self._manifest = source, source.manifest
-        changes = self._manifest.changes
-        self._index = changes.index(source.current) if isinstance(source.current, Change) else 0
+        row, changes = source.current, self._manifest.changes
+        self._on_folder = isinstance(row, FolderRow)
+        self._changes = [c for c in changes if within(c.path, (row.path,))] if isinstance(row, FolderRow) else changes
+        self._index = changes.index(row) if isinstance(row, Change) else 0
         self.diff = DiffPane()
 
     def content(self) -> ComposeResult:
@@ -35,13 +41,14 @@ class DiffScreen(Page[None]):
         self._go(-1)
 
     def _go(self, offset: int) -> None:
-        changes = self._manifest.changes
+        changes = self._changes
         self._index = (self._index + offset) % len(changes)
         change = changes[self._index]
         title = tr("What recalling changes") if self._manifest.fingerprint else tr("What the turn did")
         self.show_title(title, tr("file {place} of {count}", place=self._index + 1, count=len(changes)))
         self.diff.show_change(self._manifest.workspace, change)
-        self._source.move_to(self._source.manifest.row_indexes.get(change.path, self._source.cursor))
+        if offset and not self._on_folder:
+            self._source.move_to(self._source.manifest.row_indexes.get(change.path, self._source.cursor))
 
 
 async def open_diff(source: ManifestList) -> None:

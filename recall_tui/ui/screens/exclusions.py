@@ -88,7 +88,10 @@ class ExclusionsScreen(Page[None]):
     def on_mount(self) -> None:
         set_border_title(self.suggestions, tr("Largest folders now captured"))
         self.suggestions.set_placeholder(tr("Measuring the workspace…"))
-        self._open(everywhere=True)
+        self.editor.read_only = True
+        self._retitle()
+        which = partial(exclusions.own_list_is_newer, self.app.context, self._workspace)
+        self._reading.run(which, lambda own: self._open(everywhere=not own), self.app.report)
         self._previewing.run(
             partial(exclusions.survey, self.app.context, self._workspace), self._preview_loaded, self._unmeasured
         )

@@ -59,6 +59,7 @@ class RecallKeys(Keys):
             self.app.push_screen(dialog, self._conclude)
 
     def _conclude(self, outcome: Outcome | None) -> None:
+        typed = self.app.type_ahead.stop()
         if outcome is None:
             return
         operation = outcome.operation
@@ -76,9 +77,10 @@ class RecallKeys(Keys):
         self.panes.changes.reload()
         values = {"files": wording.files(operation.changed), "key": key_for("undo")}
         if outcome.draft:
-            self.panes.draft.flash_subtitle(tr("Recalled, {files} changed", **values))
+            self.panes.draft.editor.insert(typed)
+            self.panes.draft.subtitle.flash(tr("Recalled, {files} changed", **values))
         elif operation.kind == "recall":
-            self.panes.messages.flash_subtitle(tr("Recalled: {files} changed. {key} takes it back.", **values))
+            self.panes.messages.subtitle.flash(tr("Recalled: {files} changed. {key} takes it back.", **values))
         else:
-            self.panes.messages.flash_subtitle(tr("Undone: {files} changed. {key} takes it back.", **values))
+            self.panes.messages.subtitle.flash(tr("Undone: {files} changed. {key} takes it back.", **values))
         setup.show_notices(self.app, tr("Done, except for this"), outcome.notices)
