@@ -4,18 +4,20 @@ Each fault has its shortest story, which is expected to fail. When a fault is fi
 the story as a test that passes.
 """
 
+from itertools import pairwise
+
 from tests.attribution.model import Excuses, is_operation
 
 EDIT = ("edit", "a.txt", 0)
 
 
 def after_an_inherited_subagent(record, session, work, moment):
-    """In a fork made by DSH, an inherited turn is outside from the moment that a subagent of its session ends."""
+    """In a fork made by DSH, an inherited turn is outside if a subagent of its session ended during it."""
     if work not in session.past or work.session.conversation is session.conversation:
         return False
-    during = [earlier for earlier in record.until(moment) if (work.parent or work) in earlier.working]
-    helpers = {other for earlier in during for other in earlier.working if other.parent}
-    return any(other.session is work.session and other not in moment.working for other in helpers)
+    during = [other for other in record.moments if (work.parent or work) in other.working]
+    ended = {other for one, following in pairwise(during) for other in one.working if other not in following.working}
+    return any(other.kind == "subagent" and other.session is work.session for other in ended)
 
 
 def after_an_inherited_turn_with_no_end(record, session, work, moment):

@@ -27,10 +27,10 @@ class Session:
 
 @dataclass(eq=False)
 class Work:
-    kind: str  # It is "turn", "subagent" or "operation".
+    kind: str  # It is "turn", "subagent", "job" or "operation".
     session: Session
     name: str = ""
-    parent: "Work | None" = None  # This turn started the subagent.
+    parent: "Work | None" = None  # This turn started the subagent or the job.
     messages: list = field(default_factory=list)
     end_lost: bool = False
 
@@ -62,12 +62,10 @@ class Record:
         self.moments, self.excuses = [], excuses
         self.returns = []  # An undo has led back to each of these sessions.
 
-    def until(self, moment):
-        return self.moments[: self.moments.index(moment)]
-
     def verdict(self, session, start, end):
         """Whether the gap between two neighbouring moments is the session's own."""
-        if not (start.working and start.punctual and end.punctual):
+        turns = [work for work in start.working if work.kind != "job"]  # What a job writes between turns is outside.
+        if not (turns and start.punctual and end.punctual):
             return OUTSIDE
         claims = [
             EITHER
@@ -77,7 +75,7 @@ class Record:
         ]
         if OUTSIDE in claims:
             return OUTSIDE
-        return EITHER if EITHER in claims or all(work.end_lost for work in start.working) else OWN
+        return EITHER if EITHER in claims or all(work.end_lost for work in turns) else OWN
 
     def recalls(self, session, target, now, keep):
         """Every plan that would be right. There is one, unless the docs leave a gap open."""

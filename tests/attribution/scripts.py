@@ -23,6 +23,7 @@ CHANGES = [
 DURING_A_TURN = [
     (3, "send", WHO, FATE),  # It is steered, or it starts a turn that overlaps.
     (4, "delegate", WHICH, FATE),
+    (2, "delegate", WHICH, ["exact"], ["job"]),
     (4, "end", WHICH, [*FATE, "lost"]),
     (1, "snapshot"),
 ]
@@ -30,7 +31,7 @@ BETWEEN_TURNS = [
     (5, "fork_in_dsh", WHO, WHICH),
     (10, "recall", WHO, WHICH, OUTSIDE, ["both", "both", "both", "files", "files", "chat"]),
     (6, "undo", WHICH, OUTSIDE, ["both", "both", "files"]),
-    (1, "delete", range(40)),
+    (2, "delete", range(-8, 4)),
     (1, "restart"),
 ]
 
@@ -50,7 +51,7 @@ def made_up(seed):
         for _ in range(chance.choice([0, 0, 0, 1, 2, 3])):
             add(DURING_A_TURN, 1)
             add(CHANGES, 0, 1, 1)
-        script += [("end", 0, chance.choice([*FATE, "lost"])), ("rest",)]
+        script += [("end", 0, chance.choice([*FATE, "lost"])), ("rest", *chance.choice([[], ["job"], ["job"]]))]
         for _ in range(chance.choice([1, 1, 2])):
             add(CHANGES, 0, 0, 1)
             add(BETWEEN_TURNS, 0, 1, 1)

@@ -44,7 +44,7 @@ class Story:
     def __init__(self, project, excuses):
         self.project, self.product, self.record = project, Product(project), model.Record(excuses)
         self.sessions, self.working, self.operations = [Session("one"), Session("two")], [], []
-        self.numbers, self.counts = itertools.count(), Counter()
+        self.numbers, self.counts, self.muted = itertools.count(), Counter(), False
         project.put({path: self._new_text() for path in FILES[:2]})
 
     # These actions change files. As in the docs, who did it follows from who is at work.
@@ -75,19 +75,25 @@ class Story:
         session.messages.append(message)
         turn.messages.append(message)
 
-    def delegate(self, which, fate="exact"):
+    def delegate(self, which, fate="exact", kind="subagent"):
         if turn := pick([work for work in self.working if work.kind == "turn"], which):
-            self._start(Work("subagent", turn.session, parent=turn), fate)
+            self._start(Work(kind, turn.session, parent=turn), fate)
 
     def end(self, which, fate="exact"):
         if work := pick(self.working, which):
             self.working.remove(work)
             work.end_lost = fate == "lost"
-            self._moment("turn-end", work.session, fate, turn=work.name)
+            self._moment("turn-end", work.session, "unseen" if work.kind == "job" else fate, turn=work.name)
 
-    def rest(self):
-        while self.working:
-            self.end(-1)
+    def rest(self, *spared):
+        """All work ends, except that of these kinds."""
+        for work in [work for work in reversed(self.working) if work.kind not in spared]:
+            self.end(self.working.index(work))
+
+    def mute(self):
+        """From now on the bridge cannot publish who is at work, and only the snapshots tell."""
+        self.product.publish([])
+        self.muted = True
 
     def fork_in_dsh(self, who, which):
         """The fork gets the conversation up to the end of a turn. Nobody tells the product."""
@@ -190,12 +196,14 @@ class Story:
         work.session.past.append(work)
         self.counts[work.kind] += 1
         self.counts["overlap"] += any(other.session is not work.session for other in self.working)
-        self._moment("turn-start", work.session, fate, turn=work.name)
+        self._moment("turn-start", work.session, "unseen" if work.kind == "job" else fate, turn=work.name)
 
     def _moment(self, event, session, fate, **fields):
-        self.product.publish([(work.kind, work.session.name) for work in self.working])
+        """A moment that is "unseen" never gets a snapshot, such as the start of a background job."""
+        if not self.muted:
+            self.product.publish([(work.kind, work.session.name) for work in self.working])
         moment = Moment(self.project.read(), tuple(self.working), message=fields.get("message", ""))
-        moment.stored, moment.punctual = fate in ("exact", "late"), fate in ("exact", "lost")
+        moment.stored, moment.punctual = fate in ("exact", "late"), fate in ("exact", "lost", "unseen")
         if moment.stored:
             moment.snapshot = self.product.capture(event, session.name, late=fate == "late", **fields)
         elif fate == "failed":
