@@ -4,20 +4,17 @@ Each fault has its shortest story, which is expected to fail. When a fault is fi
 the story as a test that passes.
 """
 
-from itertools import pairwise
-
 from tests.attribution.model import Excuses, is_operation
 
 EDIT = ("edit", "a.txt", 0)
 
 
 def after_an_inherited_subagent(record, session, work, moment):
-    """In a fork made by DSH, an inherited turn is outside if a subagent of its session ended during it."""
+    """In a fork made by DSH, an inherited turn is outside if a subagent of its session worked during it."""
     if work not in session.past or work.session.conversation is session.conversation:
         return False
     during = [other for other in record.moments if (work.parent or work) in other.working]
-    ended = {other for one, following in pairwise(during) for other in one.working if other not in following.working}
-    return any(other.kind == "subagent" and other.session is work.session for other in ended)
+    return any(other.kind == "subagent" and other.session is work.session for one in during for other in one.working)
 
 
 def after_an_inherited_turn_with_no_end(record, session, work, moment):
