@@ -87,8 +87,13 @@ def converse(rig, shell):
 
     [recorder] = (child for child in psutil.Process(rig.process.pid).children() if "record" in child.cmdline())
     recorder.suspend()
-    messages["late"] = rig.turn(one, "The late message", write("late.txt", "one\n")).id
+    hold = Hold()
+    late = rig.send(one, "The late message", write("late.txt", "one\n"), hold, write("later.txt", "one\n"))
+    hold.reached.wait()
     recorder.resume()
+    messages["late"] = rig.message(one, late).id
+    shell.run("preview", messages["first"])  # After it, only the late status makes `later.txt` outside.
+    hold.release.set()
     settle()
     put(shell.home.root, {"config.toml": "max_files = 1\n"})
     put(folder, {"notes/mine.txt": "by hand\n"})
