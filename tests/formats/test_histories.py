@@ -16,8 +16,8 @@ from tests.support.waiting import until
 
 
 def test_the_history_is_the_same_and_the_waiting_notice_is_said_once(history):
-    assert history.answers["notice"] in history.run("history").complaints.replace(WRITTEN_IN, str(history.scratch))
-    assert history.run("history").complaints == ""
+    assert history.answers["notice"] in history.shell.run("history").err.replace(WRITTEN_IN, str(history.scratch))
+    assert history.shell.run("history").err == ""
     history.check_history()
 
 
