@@ -11,7 +11,7 @@ from recall_tui.dsh.model import Session
 from recall_tui.errors import RecallError
 from recall_tui.recall import maintenance, preview, targets
 from recall_tui.recall.perform import perform
-from recall_tui.snapshots.model import Selection, SnapshotRequest, Trigger
+from recall_tui.snapshots.model import Selection, SnapshotRequest, Trigger, new_id
 
 
 class Product:
@@ -57,9 +57,14 @@ class Product:
 
     def perform(self, proposal, new_session="", *, files=True):
         """With `new_session`, the conversation goes on there, as if DSH had forked or unarchived it."""
-        operation = proposal.operation._replace(new_session=new_session)
-        proposal = proposal._replace(operation=operation, plan=proposal.plan if files else None)
-        return perform(self.project.context, proposal).operation.id
+        context, plan = self.project.context, proposal.plan
+        if not new_session:
+            return perform(context, proposal).operation.id
+        # Here `perform` would need a DSH, so this is the step that it takes once DSH has answered.
+        operation = proposal.operation._replace(id=new_id(), new_session=new_session)
+        if not files:
+            return context.queries.log_chat_move(operation).id
+        return context.engine.restore(plan.request, plan.fingerprint, operation).id
 
 
 def _birth():
