@@ -50,6 +50,15 @@ def test_a_link_left_at_the_old_path_leads_the_store_to_the_new_one(offline, wor
     assert texts(workspace.resolve())["a"] == "1"
 
 
+def test_an_empty_folder_at_the_old_path_does_not_keep_the_store(offline, workspace, first):
+    moved = workspace.rename(workspace.with_name("renamed"))
+    workspace.mkdir()
+
+    offline.run("recall", first, *RECALL, cwd=moved)
+
+    assert (texts(workspace), texts(moved)["a"]) == ({}, "1")
+
+
 def test_a_running_recorder_follows_it_there_and_back(offline, workspace, first):
     moved = workspace.with_name("renamed")
     with offline.recorder() as recorder:

@@ -47,7 +47,7 @@ class StoreLocator:
             if moves.is_workspace_of(store, place, inode):
                 if _is_in_place(store) and os.path.samefile(store.workspace, place):
                     return store.workspace
-                if not _is_in_place(store) and store.is_writable():
+                if _is_vacated(store) and store.is_writable():
                     with suppress(OSError):  # A recall reports it, in `find_moved`.
                         moves.move(store, self.both(place)[0])
                     break
@@ -103,7 +103,7 @@ class StoreLocator:
     def all(self) -> list[Store]:
         """Returns the stores at home, and any in the current folder or above it."""
         for store in self._at_home():
-            if not os.path.isdir(store.workspace) and (place := _here(store)):
+            if _is_empty(store.workspace) and (place := _here(store)):
                 self.resolve(place)
         found = self._at_home()
         with suppress(OSError):
@@ -178,6 +178,20 @@ class StoreLocator:
 def _is_in_place(store: Store) -> bool:
     """A link that was left at the old path does not count."""
     return os.path.isdir(store.workspace) and canonical(store.workspace) == store.workspace
+
+
+def _is_vacated(store: Store) -> bool:
+    """An editor may have made the old folder again, and a mount leaves its empty mount point behind."""
+    return not _is_in_place(store) or _is_empty(store.workspace)
+
+
+def _is_empty(folder: str) -> bool:
+    """A folder that is not there counts as empty."""
+    try:
+        with os.scandir(folder) as entries:
+            return next(entries, None) is None
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
 
 
 def _here(store: Store) -> str | None:
