@@ -137,6 +137,19 @@ def fail(*_):
     assert SECRET not in done.err + report + logged(offline.home)
 
 
+def test_a_failed_finaliser_is_logged_but_not_said_to_have_stopped_anything(offline, tmp_path):
+    planted = """
+from recall_tui.cli.commands import history
+class Leaky:
+    def __del__(self):
+        raise KeyError
+history.configure = lambda parser, configure=history.configure: Leaky() and configure(parser)
+"""
+    put(tmp_path, {"planted/sitecustomize.py": planted})
+    assert offline.run("history", env=offline.env | {"PYTHONPATH": str(tmp_path / "planted")}).err == ""
+    assert "in __del__" in logged(offline.home)
+
+
 def test_the_report_has_the_versions_and_nothing_of_the_users(dsh, workspace):
     shell = Shell(dsh.home, workspace)
     put(workspace, {"notes.txt": SECRET})
