@@ -56,10 +56,15 @@ class RecallError(Exception):
         return RecallError(dump[0], dump[1], **dump[2])
 
     @staticmethod
-    def of(error: Exception) -> "RecallError":
+    def of(error: BaseException) -> "RecallError":
+        """Any other exception is our bug. Only its type is named, since its message can quote the user's data."""
         if isinstance(error, RecallError):
             return error
-        return RecallError("The recorder failed: {cause}", "Please report this.", cause=repr(error))
+        return RecallError(
+            "A bug in recall-tui stopped this ({kind}).",
+            "Please report this, with the output of `recall-tui doctor --report`.",
+            kind=type(error).__name__,
+        )
 
 
 class UsageError(RecallError):

@@ -45,11 +45,7 @@ def failure(home: Home, doing: str, error: BaseException) -> None:
 def unexpected(home: Home, doing: str, error: BaseException) -> RecallError:
     """Log an exception that nothing was prepared for, and return what to tell the user."""
     failure(home, doing, error)
-    return RecallError(
-        "A bug in recall-tui stopped this ({kind}).",
-        "Please report this, with the output of `recall-tui doctor --report`.",
-        kind=type(error).__name__,
-    )
+    return RecallError.of(error)
 
 
 def tail(home: Home, count: int = 200) -> list[str]:

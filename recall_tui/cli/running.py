@@ -1,6 +1,7 @@
 """What happens around every command: recovery first, then its result or its error."""
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -21,6 +22,7 @@ from recall_tui.recall.recovery import recover
 def run(command: ModuleType, arguments: argparse.Namespace) -> int:
     """A command that takes over the terminal or its streams says so with `RESIDENT`, and recovers for itself."""
     resident = getattr(command, "RESIDENT", False)
+    gc.set_threshold(50_000)  # At the default, collecting takes longer than decoding a large manifest.
     with ExitStack() as stack:
         try:
             with explained():

@@ -82,9 +82,7 @@ def recover(context: Context) -> list[Notice]:
                 if journal is not None:
                     _settle(context, journal)
         except RecallError as error:
-            if isinstance(error, DshUnavailable):
-                context.disconnect()
-            else:
+            if not isinstance(error, DshUnavailable):
                 log.failure(context.home, "recovering an operation", error)
             waiting.append(
                 notice(

@@ -65,17 +65,22 @@ class Recalls:
 
     def _propose(self, kind: str, target: str, session: str | None, choices: Choices) -> Json:
         context = self._context
+        if choices.scope != "files":
+            self._drop_dead_connection()
         goal: Goal
         if kind == "undo":
             goal = undo_goal(context, find_operation(context, target))
         else:
             goal = recall_goal(context, lambda c: find_target(context, target, session, ask_dsh=c.scope != "files"))
         flow = Flow(context, goal)
+        return self._offered(flow, flow.propose(choices))
+
+    def _drop_dead_connection(self) -> None:
+        """The DSH that we reached last time may not be the one that started us, and may have ended since."""
         try:
-            return self._offered(flow, flow.propose(choices))
+            self._context.client().sessions()
         except DshUnavailable:
-            context.disconnect()
-            raise
+            self._context.disconnect()
 
     def _confirm(self, proposal: str, stop: bool) -> Json:
         with self._mutex:
@@ -122,6 +127,7 @@ class Recalls:
 
     def _recover_later(self, attempt: int) -> None:
         def recover() -> None:
+            self._drop_dead_connection()
             settling.recover(self._context)
             self._recover_later(attempt + 1)
 

@@ -103,6 +103,8 @@ class Server:
             else:
                 frames.put({"result": call(lambda *step: frames.put({"progress": step}))})
         except RecallError as error:
+            if error.__cause__ is not None:  # The cause does not cross the socket, so the client cannot log it.
+                log.failure(self._home, "a client's request", error)
             frames.put({"error": error})
         except Exception as error:
             error_log.note(self._home, "", error)

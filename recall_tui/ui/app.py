@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from rich.console import RenderableType
 
-from recall_tui import log, settings
+from recall_tui import log, settings, waiting
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
@@ -105,7 +105,7 @@ def run(context: Context, folder: str) -> int:
     gc.set_threshold(50_000)
     sys.setswitchinterval(0.001)  # A busy worker can keep a key press waiting only this long.
     app = RecallApp(context, folder)
-    with ending_gently(app.end_soon):
+    with ending_gently(app.end_soon), waiting.announced_to(app.announce_wait):
         try:
             app.run()
         finally:

@@ -6,7 +6,7 @@ from textual.notifications import SeverityLevel
 from textual.theme import Theme
 
 from recall_tui import language, log
-from recall_tui.errors import RecallError
+from recall_tui.errors import Notice, RecallError
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
 from recall_tui.settings import Settings
@@ -67,6 +67,10 @@ class BaseApp(App[None], inherit_bindings=False):
         if error.__cause__ is not None:
             log.failure(self.context.home, "an action in the TUI", error)
         self._toast(wording.explain(error), "error")
+
+    def announce_wait(self, cause: Notice) -> None:
+        """Any thread may call this."""
+        self._toast(wording.translate_notice(cause), "warning")
 
     def _toast(self, text: str, severity: SeverityLevel) -> None:
         text = "\n".join(map(clean, text.splitlines()))

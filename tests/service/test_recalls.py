@@ -82,6 +82,16 @@ def test_a_changed_plan_names_its_paths_and_keeps_the_choices(recorder, workspac
     assert texts(workspace) == {"b": "agent"}
 
 
+def test_the_command_line_offers_the_files_alone_only_to_somebody_who_is_asked(offline, recorder, workspace):
+    offline.run("recall", "m", "--yes", code=1)
+    assert len(texts(workspace)) == 2
+    ours, theirs = pytest.importorskip("pty").openpty()
+    with open(ours, "wb", buffering=0) as keyboard, open(theirs) as terminal:
+        keyboard.write(b"y\n")
+        assert "DSH is away, so only the files" in offline.run("recall", "m", stdin=terminal).err
+    assert texts(workspace) == {}
+
+
 def test_a_scope_that_was_asked_for_is_never_narrowed(recorder):
     assert recorder.ask("propose", target="m", session="", scope="both")["code"] == "bridge-missing"
 

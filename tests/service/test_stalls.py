@@ -4,12 +4,15 @@ import json
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import psutil
 import pytest
 
 from recall_tui.demo.script import write
+from recall_tui.engine_client.client import EngineClient, RestoreUnsettled
+from recall_tui.snapshots.model import Operation, RestoreRequest, SnapshotRequest
+from recall_tui.waiting import announced_to
 from tests.bridge.recorded import files_in, snapshot_of
 from tests.bridge.setups import has_ended, recorder_of, stalled, tool_is_due, use_python
 from tests.support.shell import COMMAND, Shell, put, texts
@@ -38,6 +41,25 @@ def test_a_recall_goes_on_without_a_stopped_recorder_which_never_repeats_it(offl
         assert said.count(f"(process {recorder.process.pid}) does not answer") == 1
         assert texts(workspace) == {}
         put(workspace, {"a": "new"})
+    assert texts(workspace) == {"a": "new"}
+
+
+def test_a_restore_that_a_stopped_recorder_has_been_sent_is_neither_repeated_nor_run_later(offline, workspace):
+    with offline.recorder() as recorder, closing(EngineClient(offline.home, watch=False)) as engine:
+        request = RestoreRequest(str(workspace), "recall", engine.capture(SnapshotRequest(str(workspace))).id)
+        put(workspace, {"a": "new"})
+        until(engine.is_shared)
+        fingerprint, process = engine.plan(request).fingerprint, psutil.Process(recorder.process.pid)
+        # The restore queues behind a request that waits for the lock. The recorder stops once we hear of the wait.
+        with lock_holder(offline.home), announced_to(lambda _: process.suspend()):
+            recorder.send(json.dumps({"id": 1, "event": "open", "cwd": str(workspace)}).encode())
+            assert recorder.ask("ping")["protocol"] == 1
+            try:
+                with pytest.raises(RestoreUnsettled, match=str(process.pid)):
+                    engine.restore(request, fingerprint, Operation("0" * 12, str(workspace), "recall", "", ""))
+            finally:
+                process.resume()
+        engine.settle(str(workspace))
     assert texts(workspace) == {"a": "new"}
 
 
