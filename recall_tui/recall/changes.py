@@ -6,10 +6,11 @@ from contextlib import closing
 from recall_tui.errors import explained
 from recall_tui.recall.context import Context
 from recall_tui.snapshots import diffs
-from recall_tui.snapshots.model import Change, Entry, LineCount, Snapshot, Trigger, TurnSummary
+from recall_tui.snapshots.model import Change, Entry, LineCount, Snapshot, TurnSummary
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree, compare, shallow
+from recall_tui.snapshots.timeline.turns import Turns
 
 
 def turn_changes(context: Context, snapshot: Snapshot) -> tuple[Change, ...]:
@@ -60,20 +61,8 @@ def patch(context: Context, workspace: str, changes: Sequence[Change], binary: b
 
 
 def _turn_end(store: Store, snapshot: Snapshot) -> Entry | None:
-    if snapshot.trigger is Trigger.IMPORTED:  # the web plugin took none at a turn's end
-        following = store.catalog.neighbour(snapshot, [Trigger.IMPORTED], later=True)
-        return following and following.root
-    start = store.catalog.neighbour(snapshot, [Trigger.TURN_START], later=False)
-    row: Snapshot | None = snapshot
-    subagents = set()  # their turns begin and end inside the session's own
-    while row := row and store.catalog.neighbour(
-        row, [Trigger.TURN_START, Trigger.TURN_END, Trigger.MESSAGE], later=True
-    ):
-        if row.trigger is Trigger.TURN_START:
-            subagents.add(row.turn)
-        elif row.message or (row.turn not in subagents and (start is None or row.turn == start.turn)):
-            return row.root
-    return None
+    end = Turns(store.catalog).end_of(snapshot)
+    return end and end.root
 
 
 def _changes(objects: Objects, start: Entry | None, end: Entry | None) -> tuple[Change, ...]:

@@ -1,16 +1,16 @@
 """Clears away what belonged to deleted sessions. DSH has no delete, so those are the ones whose logs were removed."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 
 from recall_tui.dsh.logs import sessions_on_disk
 from recall_tui.dsh.model import DshError, Session
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Snapshot, Trigger
 from recall_tui.snapshots.storage import upkeep
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.timeline.turns import Turns
 
 
 def clear_away(context: Context, stores: Collection[Store]) -> None:
@@ -34,7 +34,7 @@ def clear_away(context: Context, stores: Collection[Store]) -> None:
         for store, sessions in recorded.items():
             if gone := sessions - living:
                 held = _held_messages(context, listed, store)
-                upkeep.delete(store, [name for s in gone for name in _unheld(store.catalog.of_session(s), held)])
+                upkeep.delete(store, [name for s in gone for name in Turns(store.catalog).unneeded(s, held)])
 
 
 def _held_messages(context: Context, listed: list[Session], store: Store) -> set[str]:
@@ -43,20 +43,3 @@ def _held_messages(context: Context, listed: list[Session], store: Store) -> set
 
     here = [session for session in listed if not session.subagent and may_be_here(session.cwd)]
     return {message.id for session in here for message in context.client().transcript(session.id).messages}
-
-
-def _unheld(snapshots: list[Snapshot], held: set[str]) -> Iterator[str]:
-    """All but those of held messages, with the starts and ends of their turns, and those of operations."""
-    turn: list[Snapshot] = []
-    for snapshot in [*snapshots, None]:
-        over = snapshot is None or (snapshot.trigger is Trigger.TURN_START and _is_closed(turn))
-        if over or (snapshot and snapshot.trigger is Trigger.IMPORTED):
-            spared = any(row.message in held for row in turn)
-            yield from (row.id for row in turn if row.root and row.message not in held and (row.message or not spared))
-            turn = []
-        if snapshot is not None and snapshot.trigger not in (Trigger.BEFORE, Trigger.AFTER):
-            turn.append(snapshot)
-
-
-def _is_closed(turn: list[Snapshot]) -> bool:
-    return not turn or any(row.trigger is Trigger.TURN_END and row.turn == turn[0].turn for row in turn)

@@ -12,6 +12,7 @@ from recall_tui.scheduler import Scheduler
 from recall_tui.snapshots import error_log, web_plugin_import
 from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.live import RefreshOptions
+from recall_tui.snapshots.catalog.database import CatalogDamaged
 from recall_tui.snapshots.model import (
     Operation,
     Plan,
@@ -31,11 +32,13 @@ from recall_tui.snapshots.storage import relocate, upkeep
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import left_out
+from recall_tui.snapshots.timeline import edits
 from recall_tui.snapshots.workspace import Workspace, blank_snapshot
 
 Working = Callable[[], Iterable[tuple[str, str]]]  # each session at work now, with its folder
 
 _SAVE_AFTER, _RESCAN_AFTER, _LET_GO_AFTER = 1, 90, 1800  # seconds
+_INDEX_PAUSE = 0.02  # This lets a waiting capture take the lock between two batches.
 _SAVE_AT_ONCE = 200  # folders
 
 
@@ -56,18 +59,23 @@ class Engine:
         try:
             if not os.path.isdir(folder):
                 raise RecallError("There is no folder {path}.", "Check the path.", path=request.folder)
-            with self._open(folder) as workspace:
-                at_work = self._at_work(folder)
-                if request.late and request.message:  # an earlier recorder may have stored it before it died
-                    for earlier in workspace.store.catalog.of_messages([request.message]):
-                        workspace.store.catalog.mark_late(earlier.id)
-                snapshot = workspace.capture(request, at_work, progress=progress)
+            try:
+                snapshot = self._capture(folder, request, progress)
+            except CatalogDamaged:  # The store rebuilds it on the next use, so one more try is enough.
+                snapshot = self._capture(folder, request, progress)
         except Exception as error:
             self._note_failure(folder, request, error)
             raise
         if request.trigger is Trigger.TURN_START:
-            self._tell_neighbours(request, set(at_work.values()) - {folder})
+            self._tell_neighbours(request, set(self._at_work(folder).values()) - {folder})
         return snapshot
+
+    def _capture(self, folder: str, request: SnapshotRequest, progress: Progress) -> Snapshot:
+        with self._open(folder) as workspace:
+            if request.late and request.message:  # An earlier recorder may have stored it before it died.
+                for earlier in workspace.store.catalog.of_messages([request.message]):
+                    workspace.store.catalog.mark_late(earlier.id)
+            return workspace.capture(request, self._at_work(folder), progress=progress)
 
     def left_out(self, snapshot: Snapshot, progress: Progress = no_progress) -> list[Skipped]:
         """All but `.git` and our own folders, which go without saying."""
@@ -186,6 +194,8 @@ class Engine:
         if store.exists():
             with self._locked(store) as workspace:
                 workspace.save_cache()
+                if edits.index(store.catalog, workspace.objects, batches=1):
+                    self._scheduler.later((store, "save"), _INDEX_PAUSE, partial(self._save, store))
 
     def _rescan(self, store: Store) -> None:
         """Finds what no event reports, such as a write through a memory map."""

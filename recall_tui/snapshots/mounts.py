@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 # On any other, such as NFS, SMB, 9p or FUSE, a change can come from another machine, which has its own clock.
 _LOCAL = {b"ext2", b"ext3", b"ext4", b"xfs", b"btrfs", b"zfs", b"f2fs", b"bcachefs", b"tmpfs", b"overlay"}
+_LOCAL |= {b"apfs", b"hfs"}
 _ESCAPE = re.compile(rb"\\([0-7]{3})")
 
 
@@ -64,6 +65,14 @@ def read_table() -> MountTable:
 def latest_table() -> MountTable:
     """Every refresh reads the table, so this one is fresh enough for what is asked for each file."""
     return _latest or read_table()
+
+
+def is_local(path: str) -> bool:
+    real = os.path.realpath(path)
+    if sys.platform == "win32":  # The real path of a mapped drive names its share.
+        return not real.startswith("\\\\")
+    mount = read_table().holding(os.fsencode(real))
+    return mount is not None and mount.is_local
 
 
 def volume_id(mount: Mount) -> bytes:

@@ -7,11 +7,13 @@ from typing import TypeVar
 
 from recall_tui.errors import RecallError, UsageError
 from recall_tui.locations import Home
-from recall_tui.snapshots.model import NotFound, Operation, Snapshot, SnapshotStatus, Trigger
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, NotFound, Operation, Snapshot, SnapshotStatus
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.storage import health
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.timeline.lineage import Lineage
+from recall_tui.snapshots.timeline.turns import Turns
 
 Item = TypeVar("Item")
 
@@ -59,16 +61,24 @@ class SnapshotQueries:
         return {message: best[message] for message in messages if message in best}
 
     def inherited(self, snapshot: Snapshot, session: str, messages: Sequence[str]) -> tuple[str, ...]:
-        """Of the session's `messages` from that snapshot on, the last that each other session was sent."""
-        others = self.store(snapshot.workspace).catalog.messages_of_others(session, snapshot.order)
-        held = set(messages) if others else set()
-        return tuple({other: message for other, message in others if message in held}.values())
+        return Lineage(self.store(snapshot.workspace).catalog).inherited(snapshot, session, messages)
+
+    def folders_since(self, snapshot: Snapshot, session: str, inherited: Sequence[str] = ()) -> list[str]:
+        """The other folders that the session, and those it was forked from, have worked in since that snapshot."""
+        catalog = self.store(snapshot.workspace).catalog
+        return Turns(catalog).folders_since(
+            snapshot, Lineage(catalog).own_work(session, inherited, snapshot).turns_until
+        )
 
     def session_snapshots(self, folder: str, session: str) -> list[Snapshot]:
         """Those of its messages, oldest first."""
         store = self.stores.existing(folder)
-        own = sorted(store.catalog.of_session(session), key=lambda snapshot: snapshot.time) if store else []
-        return list(self.message_snapshots(folder, [s.message for s in own if s.message], session).values())
+        own = (
+            sorted(store.catalog.select("session = ? AND message != ''", session), key=lambda snapshot: snapshot.time)
+            if store
+            else []
+        )
+        return list(self.message_snapshots(folder, [s.message for s in own], session).values())
 
     def turn_opening(self, folder: str, message: str, opener: str | None) -> Snapshot | None:
         """The state before the turn that `message` was steered into, which `opener` began if a person did."""
@@ -76,25 +86,11 @@ class SnapshotQueries:
         store = self.stores.existing(folder)
         if opener or found is None or store is None:
             return found
-        return store.catalog.neighbour(found, [Trigger.TURN_START], later=False)
+        return Turns(store.catalog).start_of_turn(found)
 
     def current_session_of(self, snapshot: Snapshot) -> str:
-        """The session in which the conversation around this message lives on, by our own operations."""
         store = self.stores.existing(snapshot.workspace)
-        holders = [snapshot.session]
-        operations = {operation.id: operation for operation in store.catalog.operations()} if store else {}
-        for operation in operations.values():
-            if operation.state != "done" or not operation.new_session or operation.time < snapshot.time:
-                continue
-            if operation.kind == "undo":
-                undone = operations.get(operation.target)
-                if undone and undone.session in holders:  # where DSH cannot unarchive, it returns under a new id
-                    holders.append(operation.new_session)
-            elif operation.session in holders:
-                recalled = self.message_snapshots(snapshot.workspace, [operation.target]).get(operation.target)
-                if recalled is not None and recalled.time > snapshot.time:
-                    holders.append(operation.new_session)
-        return holders[-1]
+        return Lineage(store.catalog).current_session_of(snapshot) if store else snapshot.session
 
     def sessions(self) -> list[tuple[str, str, float]]:
         """Folder, session and the time of its last snapshot."""
@@ -109,7 +105,7 @@ class SnapshotQueries:
 
     def lineage(self) -> dict[str, str]:
         """Which session each of our forks came from. Not every DSH records that."""
-        return {o.new_session: o.session for o in self.operations() if o.kind == "recall" and o.new_session}
+        return dict(self._from_all(lambda store: Lineage(store.catalog).parents().items(), []))
 
     def log_chat_move(self, operation: Operation) -> Operation:
         """An operation that moved no files."""
@@ -151,4 +147,4 @@ def _shows(snapshot: Snapshot) -> bool:
 
 
 def _rank(snapshot: Snapshot, session: str = "") -> tuple[bool, bool, bool, float]:
-    return snapshot.root is None, snapshot.trigger is Trigger.IMPORTED, snapshot.session != session, snapshot.time
+    return snapshot.root is None, snapshot.trigger in OUT_OF_SEQUENCE, snapshot.session != session, snapshot.time

@@ -54,7 +54,7 @@ def copy_in(source: Source, store: Store) -> int:
         line.split()
         for line in Git(source.git_dir).run("for-each-ref", shape, "refs/tags/snap-*").decode().splitlines()
     ]
-    known = {snapshot.turn for snapshot in store.catalog.imported()}
+    known = {snapshot.name for snapshot in store.catalog.imported()}
     own = store.catalog.of_messages([tag[0].removeprefix("snap-") for tag in tags])
     known |= {f"snap-{snapshot.message}" for snapshot in own if snapshot.status is not SnapshotStatus.FAILED}
     new = [tag for tag in tags if len(tag) == 4 and tag[0] not in known]
@@ -78,12 +78,12 @@ def copy_in(source: Source, store: Store) -> int:
             message = "" if name.startswith("snap-pre-rollback-") else name.removeprefix("snap-")
             snapshot = Snapshot(
                 new_id(), store.workspace, 0, int(when), Trigger.IMPORTED, SnapshotStatus.LATE,
-                Entry("folder", 0o700, bytes.fromhex(tree)), sessions.get(message, ""), message, name,
+                Entry("folder", 0o700, bytes.fromhex(tree)), sessions.get(message, ""), message, name=name,
             )  # fmt: skip
             store.catalog.add(snapshot, bytes.fromhex(commit))
         excluded = os.fsdecode(read_rules(source.git_dir / "info" / "exclude")).splitlines()
         store.catalog.set_fact("plugin exclusions", [*store.catalog.fact("plugin exclusions", []), *excluded])
-    store.set_tags(store.catalog.commits())
+    store.sync_tags()
     return len(new)
 
 

@@ -48,13 +48,15 @@ class Workspace:
         snapshot = blank_snapshot(self.store, request, busy)
         with self._refreshing() as (live, pack):
             root = live.refresh(pack, options, progress)
-            if self._commit is None or self._commit[0] != root:
+            changed = self._commit is None or self._commit[0] != root
+            if self._commit is None or changed:
                 self._commit = root, write_commit(pack, root, snapshot)
             missed, head = live.missed(), live.rules.head()
         status = SnapshotStatus.LATE if request.late else SnapshotStatus.PARTIAL if missed else SnapshotStatus.EXACT
-        self.store.tag(snapshot.id, self._commit[1])
+        if tagged := changed or request.step is None:
+            self.store.tag(snapshot.id, self._commit[1])
         return self.store.catalog.add(
-            snapshot._replace(status=status, root=root, head=head, missed=missed), self._commit[1]
+            snapshot._replace(status=status, root=root, head=head, missed=missed), self._commit[1], tagged=tagged
         )
 
     def current_tree(self, options: RefreshOptions = RefreshOptions(), progress: Progress = no_progress) -> Entry:
@@ -158,7 +160,14 @@ class Workspace:
 
 
 def blank_snapshot(store: Store, request: SnapshotRequest, busy: Collection[str] = ()) -> Snapshot:
+    shared = {name: value for name, value in request._asdict().items() if name not in ("folder", "late")}
     return Snapshot(
-        new_id(), store.workspace, 0, time.time(), request.trigger, SnapshotStatus.FAILED, None,
-        request.session, request.message, request.turn, busy=tuple(sorted(busy)),
-    )  # fmt: skip
+        new_id(),
+        store.workspace,
+        0,
+        time.time(),
+        status=SnapshotStatus.FAILED,
+        root=None,
+        busy=tuple(sorted(busy)),
+        **shared,
+    )

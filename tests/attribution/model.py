@@ -50,29 +50,16 @@ class Plan(NamedTuple):
     left: dict  # For each path, it has the reason.
 
 
-class Excuses(NamedTuple):
-    """See `known_faults.py`."""
-
-    gaps: tuple = ()  # Each says whether some work in a gap may be judged either way.
-    histories: tuple = ()  # Each gives another reading of the spans since the target.
-
-
 class Record:
-    def __init__(self, excuses):
-        self.moments, self.excuses = [], excuses
-        self.returns = []  # An undo has led back to each of these sessions.
+    def __init__(self):
+        self.moments = []
 
     def verdict(self, session, start, end):
         """Whether the gap between two neighbouring moments is the session's own."""
         turns = [work for work in start.working if work.kind != "job"]  # What a job writes between turns is outside.
         if not (turns and start.punctual and end.punctual):
             return OUTSIDE
-        claims = [
-            EITHER
-            if any(excuse(self, session, work, start) for excuse in self.excuses.gaps)
-            else _claim(session, work, start)
-            for work in start.working
-        ]
+        claims = [_claim(session, work, start) for work in start.working]
         if OUTSIDE in claims:
             return OUTSIDE
         return EITHER if EITHER in claims or all(work.end_lost for work in turns) else OWN
@@ -83,8 +70,7 @@ class Record:
         for owned in itertools.product(*(verdict for _, _, verdict in spans)):
             history = [(start, end, own) for (start, end, _), own in zip(spans, owned, strict=True)]
             paths = {path for start, _, _ in spans for path in start.files} | set(now)
-            for reading in [history, *(excuse(history) for excuse in self.excuses.histories)]:
-                yield plan(now, target.files, {path: outside_edits(path, reading) for path in paths}, keep)
+            yield plan(now, target.files, {path: outside_edits(path, history) for path in paths}, keep)
 
     def _spans(self, session, target, now):
         """Only stored snapshots tell when a file changed, so the gaps between two of them are judged together."""

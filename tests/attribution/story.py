@@ -10,7 +10,6 @@ import tempfile
 from collections import Counter
 
 from tests.attribution import model, texts
-from tests.attribution.known_faults import EXCUSES
 from tests.attribution.model import Moment, Session, Work
 from tests.attribution.product import Product
 from tests.restore.model import blob_ids
@@ -23,12 +22,12 @@ class Disagreement(AssertionError):
     """The product did something that the model does not allow."""
 
 
-def play(parent, script, *, watched=False, excuses=EXCUSES):
+def play(parent, script, *, watched=False):
     """Returns how often each thing of interest happened."""
     with tempfile.TemporaryDirectory(dir=parent) as scratch:
         project = Project(scratch, watched=watched)
         try:
-            story = Story(project, excuses)
+            story = Story(project)
             for action, *arguments in [*script, ("audit",)]:
                 getattr(story, action)(*arguments)
         finally:
@@ -41,8 +40,8 @@ def pick(items, number):
 
 
 class Story:
-    def __init__(self, project, excuses):
-        self.project, self.product, self.record = project, Product(project), model.Record(excuses)
+    def __init__(self, project):
+        self.project, self.product, self.record = project, Product(project), model.Record()
         self.sessions, self.working, self.operations = [Session("one"), Session("two")], [], []
         self.numbers, self.counts, self.muted = itertools.count(), Counter(), False
         project.put({path: self._new_text() for path in FILES[:2]})
@@ -143,7 +142,6 @@ class Story:
             plan = self._compare(proposal, [model.undo(before, after, self.project.read(), outside == "keep")], "undo")
             returns = destination is not None and scope == "both"
             self._perform(proposal, plan, destination or source, source if returns else None)
-            self.record.returns += [source] * returns
             self.counts[f"undo {outside}"] += 1
 
     def audit(self):

@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 
-from tests.attribution import known_faults, scripts
-from tests.attribution.model import CONFLICT, KEPT, Excuses
+from tests.attribution import scripts
+from tests.attribution.model import CONFLICT, KEPT
 from tests.attribution.story import Disagreement, play
 
 EXAMPLES = int(os.environ.get("RECALL_TUI_EXAMPLES", scripts.USUAL_RUN))
@@ -50,15 +50,27 @@ def test_the_product_agrees_with_the_model_on_who_changed_what(tmp_path):
 
 @pytest.mark.parametrize("story", RARE)
 def test_a_rare_story_has_its_outside_change(tmp_path, story):
-    assert play(tmp_path, RARE[story], excuses=Excuses())["outside"]
+    assert play(tmp_path, RARE[story])["outside"]
 
 
-@pytest.mark.xfail(raises=Disagreement, strict=True, reason="known_faults.py describes it")
-@pytest.mark.parametrize("fault", known_faults.STORIES)
-def test_a_story_with_a_known_fault(tmp_path, fault):
-    play(tmp_path, known_faults.STORIES[fault], excuses=Excuses())
+EDIT = ("edit", "a.txt", 0)
+STORIES = {
+    "after an inherited subagent": [("send", 0), ("delegate", 0), ("end", -1), EDIT, ("rest",), ("fork_in_dsh", 0, 0)],
+    "after an inherited turn with no end": [
+        *[("send", 0), ("end", 0, "lost"), ("fork_in_dsh", 0, 0)],
+        *[("send", 0), EDIT],
+    ],
+    "across a later undo": [
+        *[("send", 0), ("rest",), ("fork_in_dsh", 0, 0)],
+        *[("send", 0), EDIT, ("recall", 0, 1, "revert"), ("undo", 0, "revert")],
+    ],
+    "between own edits": [
+        *[("send", 0), EDIT, ("rest",), ("send", 0), EDIT, ("rest",)],
+        *[("edit", "a.txt", 3), ("recall", 0, 1, "revert")],
+    ],
+}
 
 
-@pytest.mark.parametrize("fault", known_faults.STORIES)
-def test_a_known_fault_is_all_that_its_story_shows(tmp_path, fault):
-    assert play(tmp_path, known_faults.STORIES[fault])["previews"]
+@pytest.mark.parametrize("name", STORIES)
+def test_a_story_that_random_runs_seldom_tell(tmp_path, name):
+    assert play(tmp_path, STORIES[name])["previews"]

@@ -3,9 +3,7 @@
 import random
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -115,25 +113,10 @@ def test_verify_names_the_snapshots_that_lost_objects(offline, workspace):
 def test_a_store_from_a_newer_release_is_refused(offline):
     name = offline.json("snapshot")["id"]
     with closing(sqlite3.connect(store_of(offline).folder / "catalog.sqlite")) as catalog:
-        catalog.execute("PRAGMA user_version = 2")
+        catalog.execute("PRAGMA user_version = 1000")
 
     for command in (["snapshot"], ["preview", name], ["store", "gc"]):
         assert "newer recall-tui" in offline.run(*command, code=1).err
-
-
-@pytest.mark.parametrize(
-    "damage", [Path.unlink, lambda path: path.write_bytes(b"garbage" * 1000), lambda path: path.write_bytes(b"")]
-)
-def test_a_damaged_catalog_costs_no_files_and_no_other_workspace(offline, workspace, tmp_path, damage):
-    put(tmp_path, {"project/a": "1", "other/b": "2"})
-    broken, whole = (offline.json("snapshot", tmp_path / name)["id"] for name in ("project", "other"))
-    store = store_of(offline)
-    damage(store.folder / "catalog.sqlite")
-
-    assert offline.actions("preview", whole) == {}
-    for command in (["preview", broken], ["snapshot"], ["store", "gc"]):
-        assert "catalog" in offline.run(*command, code=1).err
-    assert subprocess.check_output(["git", "--git-dir", store.git_dir, "show", f"{broken}:a"]) == b"1"
 
 
 def test_only_a_session_that_is_proved_deleted_loses_its_snapshots(start_dsh, dsh_version, workspace):

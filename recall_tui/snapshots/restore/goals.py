@@ -7,6 +7,7 @@ from recall_tui.errors import Notice, Refused, notice
 from recall_tui.snapshots import web_plugin_import
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import (
+    OPERATION_TRIGGERS,
     Change,
     Entry,
     NotFound,
@@ -19,8 +20,6 @@ from recall_tui.snapshots.model import (
     no_progress,
 )
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.restore import attribution
-from recall_tui.snapshots.restore.attribution import Attribution, Edit
 from recall_tui.snapshots.restore.databases import files_of, find_databases
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import find_moves
@@ -29,9 +28,8 @@ from recall_tui.snapshots.restore.unsaved import Unsaved
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree, compare, shallow
+from recall_tui.snapshots.timeline.attribution import Attribution, Edit, attribute
 from recall_tui.snapshots.workspace import Workspace
-
-_WITHOUT_TURNS = (Trigger.MANUAL, Trigger.BEFORE, Trigger.AFTER)
 
 
 def plan(
@@ -79,10 +77,8 @@ def plan_recall(
         planner.spare(unsaved.lost(), find_moves(workspace, target, now, differences, unsaved))
     for path, reason in target.missed:
         planner.leave(path, reason)
-    if (planner.changes or request.selection.outside == "keep") and target.trigger not in _WITHOUT_TURNS:
-        stretches = attribution.stretches(store.catalog, request, target, now, busy)
-        if len(stretches) > 1 or not all(stretch.own for stretch in stretches):
-            planner.attribute(attribution.history(objects, stretches), Merger(workspace))
+    if (planner.changes or request.selection.outside == "keep") and _has_turns(target):
+        planner.attribute(attribute(store.catalog, objects, request, target, now, busy), Merger(workspace))
     return planner.finish(workspace, pinned, changing, _notices(target, workspace.head()))
 
 
@@ -100,7 +96,7 @@ def plan_undo(
         pinned = [change.path for change in made]
         now_root = workspace.current_tree(RefreshOptions(pinned), progress)
     present = Tree(workspace.objects, now_root)
-    differences, history = [], Attribution({}, set())
+    differences, history = [], Attribution({}, set(), {})
     for change in made:
         if (now := shallow(present.get(change.path))) != change.before:
             differences.append(Change(change.path, now, change.before))
@@ -116,6 +112,13 @@ def target_snapshot(store: Store, name: str) -> Snapshot:
     if snapshot is None or snapshot.root is None:
         raise NotFound("The snapshot {name} has been deleted.", "Pick another one.", name=name)
     return snapshot
+
+
+def _has_turns(target: Snapshot) -> bool:
+    """A snapshot that belongs to no conversation has no outside changes, and so restores exactly."""
+    if target.trigger is Trigger.RECOVERED:
+        return bool(target.message)
+    return target.trigger not in (Trigger.MANUAL, *OPERATION_TRIGGERS)
 
 
 def _saved_but_now_ignored(objects: Objects, target: Entry, differences: list[Change]) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recall_tui.snapshots.model import Entry
-from recall_tui.snapshots.restore.attribution import Edit
 from recall_tui.snapshots.storage.pack import BLOB, PackWriter
+from recall_tui.snapshots.timeline.attribution import Edit
 from recall_tui.snapshots.workspace import Workspace
 
 MAX_BYTES = 16 << 20  # git merges in memory

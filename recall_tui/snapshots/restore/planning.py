@@ -10,12 +10,12 @@ from recall_tui.errors import Notice, notice
 from recall_tui.snapshots.model import Change, Entry, Lost, Plan, RestoreRequest, Skipped, SkipReason
 from recall_tui.snapshots.paths import ancestors, name_some, parent_of, within
 from recall_tui.snapshots.restore import writers
-from recall_tui.snapshots.restore.attribution import Attribution
 from recall_tui.snapshots.restore.databases import files_of, is_essential, owner_of
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.merge import Conflict, Merger
 from recall_tui.snapshots.restore.moves import Moves
 from recall_tui.snapshots.storage.trees import Tree, shallow
+from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.workspace import Workspace
 
 # When one file of a database stays for one of these reasons, it is true of the others too.
@@ -70,7 +70,7 @@ class Planner:
         same = {path: Change(path, now, now) for path, now in entries.items() if not (now and now.reason)}
         for path, change in [*self.changes.items(), *same.items()]:
             edits = history.outside.get(path)
-            unseen = bool(history.unseen) and within(path, history.unseen)
+            unseen = history.is_unseen(path)
             if not edits and not unseen:
                 continue
             try:

@@ -172,4 +172,4 @@ def _outcome(operation: str, folder: str, *, done: bool) -> Notice:
 
 
 def _snapshot_request(operation: Operation, trigger: Trigger) -> SnapshotRequest:
-    return SnapshotRequest(operation.workspace, trigger, operation.session, turn=operation.id)
+    return SnapshotRequest(operation.workspace, trigger, operation.session, operation=operation.id)

@@ -31,7 +31,7 @@ def move(source: Store, home: Store) -> None:
                 new.add_operation(operation, old.steps(operation.id))
         new.set_fact("concluded", old.fact("concluded", new.fact("concluded")))
         new.set_fact("plugin exclusions", new.fact("plugin exclusions", []) + old.fact("plugin exclusions", []))
-    home.set_tags(new.commits())
+    home.sync_tags()
     if (exclusions := read_text(source.exclusions)) not in (own := read_text(home.exclusions)):
         write_atomically(home.exclusions, f"{own}\n{exclusions}".lstrip("\n").encode())
     if source.damaged.exists():

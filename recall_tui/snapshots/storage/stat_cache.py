@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from recall_tui.errors import RecallError
+from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.model import new_id
-from recall_tui.snapshots.storage.catalog import Catalog
 
 _FORMAT = 2
 

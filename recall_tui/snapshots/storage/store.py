@@ -3,15 +3,17 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from recall_tui.errors import RecallError
 from recall_tui.files import replacing, sync_folder
-from recall_tui.snapshots.storage.catalog import Catalog
+from recall_tui.snapshots.catalog.catalog import FILE_NAME, Catalog
+from recall_tui.snapshots.catalog.database import CatalogDamaged
+from recall_tui.snapshots.storage import mending, tags
 from recall_tui.waiting import holding
 
 if TYPE_CHECKING:
@@ -34,8 +36,8 @@ class Store:
         self.missing_list = self.damaged / "missing"
         self.exclusions = folder / "exclude.txt"
         self.marker = folder / "restoring"  # It exists from before a restore looks for activity until it is over.
-        self._catalog_path = str(folder / "catalog.sqlite")
-        self._catalog: tuple[int, Catalog] | None = None
+        self._catalog_path = str(folder / FILE_NAME)
+        self._catalog: tuple[int | None, Catalog] | None = None
         self._opening = threading.Lock()
 
     @property
@@ -64,32 +66,43 @@ class Store:
                 folder.mkdir(parents=True, exist_ok=True)
             self._write(self.git_dir / "config", _CONFIG.encode(), durable=True)
             self._write(self.git_dir / "HEAD", b"ref: refs/heads/unused\n", durable=True)
-            Catalog(self._catalog_path, create=True).close()
+            mending.open_catalog(self.folder, self.workspace, self.lock).close()
             self._write(self.folder / "workspace", os.fsencode(self.workspace), durable=True)
             sync_folder(self.folder)
 
     @property
     def catalog(self) -> Catalog:
-        """This is a new object after the store was deleted and made again."""
+        """It is another object after the store was deleted and made again, or its catalog was rebuilt."""
+        known = self._catalog
+        if known and known[0] == self._catalog_inode() and not known[1].database.damaged:
+            return known[1]
+        if not self.is_writable():
+            raise RecallError(
+                "{path} cannot be written, so the snapshots in it are out of reach.",
+                "Make it writable again.",
+                path=str(self.folder),
+            )
+        # This may take the store's lock, so it must not happen under `_opening`.
+        suspect = bool(known and known[1].database.damaged)
+        opened = mending.open_catalog(self.folder, self.workspace, self.lock, suspect=suspect)
         with self._opening:
-            try:
-                inode = os.stat(self._catalog_path).st_ino
-            except OSError as error:  # An empty one in its place would let gc drop every snapshot.
-                raise RecallError(
-                    "Cannot use the catalog {path}: {cause}.",
-                    "Move its folder away to start afresh; plain git can still read the snapshots in it.",
-                    path=self._catalog_path,
-                    cause=error.strerror,
-                ) from error
-            if self._catalog is None or self._catalog[0] != inode:
-                if not self.is_writable():
-                    raise RecallError(
-                        "{path} cannot be written, so the snapshots in it are out of reach.",
-                        "Make it writable again.",
-                        path=str(self.folder),
-                    )
-                self._catalog = inode, Catalog(self._catalog_path, self.workspace)
+            if self._catalog is known or self._catalog is None:
+                self._catalog = self._catalog_inode(), opened
+            else:  # Another thread was quicker.
+                opened.close()
             return self._catalog[1]
+
+    def check_catalog(self) -> None:
+        """Read all of it, and rebuild it if it is damaged."""
+        with suppress(CatalogDamaged):
+            self.catalog.database.check()
+        self.catalog.catch_up()
+
+    def _catalog_inode(self) -> int | None:
+        try:
+            return os.stat(self._catalog_path).st_ino
+        except OSError:
+            return None
 
     @contextmanager
     def lock(self, *, wait: bool = True) -> Iterator[None]:
@@ -127,10 +140,12 @@ class Store:
             yield Path(folder)
 
     def tag(self, name: str, commit: bytes) -> None:
-        """Tags are for people with plain git. The catalog is the truth, so they need no flush."""
+        """The catalog is flushed, so its tags need not be."""
         self._write(f"{self.git_dir}/refs/tags/{name}", b"%s\n" % commit.hex().encode())
 
-    def set_tags(self, commits: Mapping[str, bytes]) -> None:
+    def sync_tags(self) -> None:
+        """Make catalog and tags agree, under the lock. A tag goes only if the catalog says that it was deleted."""
+        commits = tags.adopt_strays(self.git_dir, self.catalog) | self.catalog.tags()
         lines = "".join(f"{commit.hex()} refs/tags/{name}\n" for name, commit in sorted(commits.items()))
         self._write(self.git_dir / "packed-refs", lines.encode(), durable=True)
         for loose in (self.git_dir / "refs" / "tags").iterdir():
@@ -155,6 +170,9 @@ class Store:
         return sys.platform == "win32" or (status.st_mode & 0o170777 == 0o040700 and status.st_uid == os.geteuid())
 
     def close(self) -> None:
+        if self._catalog and self._catalog[1].database.damaged:  # The next process might not come across the damage.
+            with suppress(OSError, RecallError):
+                self.check_catalog()
         with self._opening:
             if self._catalog is not None:
                 self._catalog[1].close()

@@ -37,7 +37,7 @@ def merge(store: Store) -> None:
 
 def is_due(store: Store, settings: Settings) -> bool:
     order, when = store.catalog.fact("last gc", [0, None])
-    snapshots = store.catalog.last_order() - order
+    snapshots = store.catalog.count_since(order)
     return snapshots >= settings.gc_snapshots or time.time() - (when or store.born()) >= settings.gc_hours * 3600
 
 
@@ -51,7 +51,7 @@ def gc(store: Store, *, thorough: bool) -> None:
         with store.lock():
             _sweep(store)
             store.catalog.set_fact("last gc", [store.catalog.last_order(), time.time()])
-            store.set_tags(store.catalog.commits())
+            store.sync_tags()
         overdue = time.time() - store.catalog.fact("last prune", store.born()) > _DAY
         try:
             if thorough or overdue or store.catalog.fact("needs pruning"):
@@ -75,17 +75,18 @@ def delete(store: Store, snapshots: Collection[str], *, operations: bool = False
             if operations:
                 store.catalog.delete_operations()
                 stat_cache.clear(store.catalog)
-        store.set_tags(store.catalog.commits())
         if everything:
             repacking.remove(store, pack_files.every_name(store.packs))
             shutil.rmtree(store.damaged, ignore_errors=True)
+        store.sync_tags()
 
 
 def verify(store: Store) -> Verdict:
     """`git fsck` would also judge the user's files, such as a long line in `.gitattributes`, so it is not used."""
     with _upkeep_lock(store, wait=True):
         with store.lock():
-            store.set_tags(store.catalog.commits())
+            store.check_catalog()
+            store.sync_tags()
         repairs = healing.scrub(store, deep=True)
     problems = [notice("The snapshot {name} is incomplete.", name=name) for name in sorted(store.damaged_snapshots())]
     if problems:

@@ -1,0 +1,1 @@
+"""A store's SQLite catalog: its snapshots and operations, and the timeline's tables that follow from them."""

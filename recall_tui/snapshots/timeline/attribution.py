@@ -1,0 +1,125 @@
+"""Who changed what since a snapshot, as one session sees it."""
+
+import json
+import os
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from recall_tui.snapshots.catalog.catalog import Catalog
+from recall_tui.snapshots.catalog.spans import IN_SEQUENCE, OPEN, Span, SpanKind, last_with_files
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Entry, RestoreRequest, Snapshot, SnapshotStatus, Trigger
+from recall_tui.snapshots.paths import within
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.timeline import edits
+from recall_tui.snapshots.timeline.edits import EditRow
+from recall_tui.snapshots.timeline.lineage import Lineage, OwnWork
+
+# This is `OwnWork.includes` in SQL, which passes over the session's own edits many times faster than Python can.
+_IS_OWN = """CASE WHEN kind IS NULL THEN 0
+    WHEN kind = 'operation' THEN session IN (SELECT value FROM json_each(:conversation))
+    WHEN session = :session THEN 1
+    ELSE ifnull(time <= (SELECT value FROM json_each(:until) WHERE json_each.key = session), 0) END"""
+_SINCE = "position > :start AND position <= :stop"
+
+
+class Edit(NamedTuple):
+    """Someone else's change to one path."""
+
+    before: Entry | None
+    after: Entry | None
+
+
+class Attribution(NamedTuple):
+    outside: dict[str, list[Edit]]  # These are the edits by others that each path holds now, oldest first.
+    unseen: set[str]  # A snapshot on the way left these out, so nobody knows who changed them or what is below them.
+    by: dict[str, str]  # This is the last step that changed each path.
+
+    def is_unseen(self, path: str) -> bool:
+        return bool(self.unseen) and ("" in self.unseen or within(path, self.unseen))
+
+
+def attribute(
+    catalog: Catalog, objects: Objects, request: RestoreRequest, target: Snapshot, now: Entry, busy: Collection[str]
+) -> Attribution:
+    """`busy` are the sessions at work now."""
+    result = Attribution({}, set(), {})
+    present = Snapshot("", target.workspace, OPEN - 1, 0, Trigger.MANUAL, SnapshotStatus.EXACT, now)
+    if target.trigger in OUT_OF_SEQUENCE:
+        _replay(result, edits.between(objects, [target, present], []), OwnWork({}, set()))
+        return result
+    own = Lineage(catalog).own_work(request.session, request.inherited, target)
+    running = _running_spans(catalog, request.session) if request.session in busy else []
+    # The index knows only spans that have ended, so the end of the timeline is worked out afresh.
+    last = last_with_files(catalog.database, min((span.start + 1 for span in running), default=OPEN))
+    indexed_until = max(last["position"] if last else 0, target.order)
+    recent = list(_recent_edits(catalog, objects, indexed_until, present, running))
+    edits.index(catalog, objects, target.order)
+
+    values = {"start": target.order, "stop": indexed_until, "session": request.session}
+    values |= {"conversation": json.dumps(list(own.conversation)), "until": _dump_times(own, request.session)}
+    by_step = f"SELECT path, key, max(position) FROM edits WHERE {_SINCE} AND kind = 'step' GROUP BY path"
+    result.by.update((os.fsdecode(path), key) for path, key, _ in catalog.database.run(by_step, **values))
+    # A path's own edits matter only if it has outside ones too, which an operation may have taken out or put back.
+    touched = f"SELECT path FROM edits WHERE {_SINCE} AND NOT {_IS_OWN}"
+    with_operations = f"SELECT path FROM edits WHERE {_SINCE} AND kind = 'operation'"
+    relevant = f"NOT {_IS_OWN} OR path IN ({with_operations}) AND path IN ({touched})"
+    stored = catalog.database.run(f"SELECT * FROM edits WHERE {_SINCE} AND ({relevant}) ORDER BY position", **values)
+    _replay(result, [*map(EditRow._make, stored), *recent], own)
+    result.by.update((os.fsdecode(row.path), row.key) for row in recent if row.kind == SpanKind.STEP and row.key)
+    return result
+
+
+def _replay(result: Attribution, rows: Iterable[EditRow], own: OwnWork) -> None:
+    """Follow each path's outside edits through time.
+
+    Our own operation can bring an earlier version of a path back, and with it the outside edits that it held then. For
+    example, the user edits a file, a recall reverts that, and an undo returns it: the edit is outside once more.
+    """
+    held: dict[tuple[bytes, str | None], list[Edit]] = {}
+    outside: dict[bytes, list[Edit]] = {}
+    rows = list(rows)
+    restored = {row.path for row in rows if row.kind == SpanKind.OPERATION}
+    for row in rows:
+        if row.unseen:
+            result.unseen.add(os.fsdecode(row.path))
+            continue
+        so_far = outside.setdefault(row.path, [])
+        if row.path in restored:
+            held[row.path, row.before] = so_far[:]
+        if not own.includes(row.kind, row.session, row.time):
+            so_far.append(Edit(edits.load_entry(row.before), edits.load_entry(row.after)))
+        elif row.kind == SpanKind.OPERATION:
+            outside[row.path] = held.get((row.path, row.after), so_far)[:]
+    result.outside.update((os.fsdecode(path), found) for path, found in outside.items() if found)
+
+
+def _running_spans(catalog: Catalog, session: str) -> list[Span]:
+    """The session's spans that are under way, as if they ended now. Nothing is restored before they really have."""
+    spans = [span for span in edits.overlapping(catalog, OPEN - 1, OPEN) if span.session == session]
+    # Turns that a crash left open began before the one that the session's last message entered.
+    began = catalog.database.value(
+        "SELECT ifnull((SELECT start FROM spans WHERE id = message.parent), start) FROM spans AS message"
+        " WHERE session = ? AND kind = 'message' ORDER BY start DESC LIMIT 1",
+        session,
+    )
+    current = (span for span in spans if span.start >= (began or 0) and span.kind is not SpanKind.OPERATION)
+    return [span._replace(complete=True) for span in current if not span.with_steps]
+
+
+def _recent_edits(
+    catalog: Catalog, objects: Objects, start: int, present: Snapshot, running: list[Span]
+) -> Iterator[EditRow]:
+    snapshots = [*catalog.select(f"position >= ? AND {IN_SEQUENCE}", start), present]
+    if len(snapshots) == 2 and snapshots[0].root == present.root:
+        return
+    spans = {span.id: span for span in (*edits.overlapping(catalog, start, OPEN), *running)}
+    interval: list[Snapshot] = []
+    for snapshot in snapshots:
+        interval.append(snapshot)
+        if snapshot.root is not None and len(interval) > 1:
+            yield from edits.between(objects, interval, list(spans.values()))
+            interval = [snapshot]
+
+
+def _dump_times(own: OwnWork, session: str) -> str:
+    return json.dumps({other: time for other, time in own.turns_until.items() if other != session})

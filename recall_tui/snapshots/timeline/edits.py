@@ -1,0 +1,86 @@
+"""The index of edits: each path that changed in each interval, with the span that owns the change.
+
+Comparing trees for every question would cost as much as the timeline is long. So each interval is compared once, after
+its capture has been answered or when a question first needs it.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from recall_tui.snapshots.catalog.catalog import Catalog
+from recall_tui.snapshots.catalog.spans import IN_SEQUENCE, Span, load_span
+from recall_tui.snapshots.model import Damaged, Entry, Snapshot
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.trees import compare
+from recall_tui.snapshots.timeline.ownership import owner_in
+
+_BATCH = 200  # intervals; a batch holds the catalog's write lock
+
+
+class EditRow(NamedTuple):
+    position: int  # This is the snapshot that ends the interval.
+    path: bytes  # It is empty if the interval cannot be read, so that any path may have changed.
+    before: str | None
+    after: str | None
+    unseen: bool  # One of the two snapshots left the path out.
+    kind: str | None = None  # This and the rest describe the owner, if there is one.
+    key: str | None = None
+    session: str | None = None
+    time: float | None = None
+
+
+def index(catalog: Catalog, objects: Objects, since: int = 0, *, batches: int = -1) -> bool:
+    """Work through the pending intervals after that position. Returns whether there are more than `batches` held."""
+    database, pending = catalog.database, "SELECT start, stop FROM intervals WHERE pending AND stop > ? ORDER BY stop"
+    while batches and database.run(f"{pending} LIMIT 1", since):
+        batches -= 1
+        with catalog.transaction(durable=False):
+            intervals = [(start, stop) for start, stop in database.run(f"{pending} LIMIT {_BATCH}", since)]
+            spans = overlapping(catalog, intervals[0][0], intervals[-1][1]) if intervals else []
+            for start, stop in intervals:
+                snapshots = catalog.select(f"position BETWEEN ? AND ? AND {IN_SEQUENCE}", start, stop)
+                near = [span for span in spans if span.start < stop and span.stop > start]
+                database.run("DELETE FROM edits WHERE position = ?", stop)
+                database.run_many("INSERT INTO edits VALUES (?,?,?,?,?,?,?,?,?)", between(objects, snapshots, near))
+                database.run("UPDATE intervals SET pending = 0 WHERE stop = ?", stop)
+    return not batches
+
+
+def overlapping(catalog: Catalog, start: int, stop: int) -> list[Span]:
+    found = catalog.database.run(
+        "SELECT * FROM spans INDEXED BY spans_by_stop WHERE stop > ? AND start < ? AND kind != 'message'", start, stop
+    )
+    return [load_span(row) for row in found]
+
+
+def between(objects: Objects, snapshots: Sequence[Snapshot], spans: Sequence[Span]) -> Iterator[EditRow]:
+    """The edits from the first of these snapshots to the last."""
+    position, owner_of = snapshots[-1].order, owner_in(snapshots, spans)
+    try:
+        changes = list(compare(objects, snapshots[0].root, snapshots[-1].root))
+    except Damaged:  # One broken snapshot must not stop the recall of those before it.
+        yield EditRow(position, b"", None, None, unseen=True)
+        return
+    for change in changes:
+        path = os.fsencode(change.path)
+        if any(entry and entry.kind == "skipped" for entry in (change.before, change.after)):
+            yield EditRow(position, path, None, None, unseen=True)
+            continue
+        edit = EditRow(position, path, _dump_entry(change.before), _dump_entry(change.after), unseen=False)
+        if owner := owner_of(change):
+            edit = edit._replace(kind=owner.kind.value, key=owner.key, session=owner.session, time=owner.time)
+        yield edit
+
+
+@lru_cache(4096)
+def load_entry(dump: str | None) -> Entry | None:
+    if dump is None:
+        return None
+    fields: list[Any] = dump.split(" ")
+    return Entry(fields[0], int(fields[1], 8), bytes.fromhex(fields[2]))
+
+
+def _dump_entry(entry: Entry | None) -> str | None:
+    return None if entry is None else f"{entry.kind} {entry.mode:o} {entry.oid.hex()}"

@@ -1,0 +1,91 @@
+"""Where forks came from, and whose work counts as a session's own."""
+
+import json
+from collections.abc import Sequence
+from math import inf
+from typing import NamedTuple
+
+from recall_tui.snapshots.catalog.catalog import Catalog
+from recall_tui.snapshots.catalog.spans import SpanKind
+from recall_tui.snapshots.model import Snapshot
+
+
+class OwnWork(NamedTuple):
+    """What is not outside to one session."""
+
+    turns_until: dict[str, float]  # The turns of each of these sessions count, up to the time it was forked.
+    conversation: set[str]  # The operations of all these sessions count.
+
+    def includes(self, kind: str | None, session: str | None, time: float | None) -> bool:
+        if kind == SpanKind.OPERATION:
+            return session in self.conversation
+        return session in self.turns_until and (time or 0) <= self.turns_until[session]
+
+
+class Lineage:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog, self._database = catalog, catalog.database
+
+    def parents(self) -> dict[str, str]:
+        """Which session each of our forks came from. Not every DSH records that."""
+        return self._database.mapping("SELECT id, parent FROM sessions WHERE parent NOT NULL")
+
+    def conversation(self, sessions: Sequence[str]) -> set[str]:
+        """These sessions, and all that are related to them by our forks."""
+        found = self._database.run(
+            "SELECT id FROM sessions WHERE conversation IN"
+            " (SELECT conversation FROM sessions WHERE id IN (SELECT value FROM json_each(?)))",
+            json.dumps(sessions),
+        )
+        return {*sessions, *(row["id"] for row in found)}
+
+    def inherited(self, snapshot: Snapshot, session: str, messages: Sequence[str]) -> tuple[str, ...]:
+        """Of the session's `messages` from that snapshot on, the last that each other session was sent.
+
+        Forks share message ids, so this is how we learn of a fork that was made in DSH.
+        """
+        others = self._database.run(
+            "SELECT session, message FROM snapshots INDEXED BY snapshots_without_step"
+            " WHERE step IS NULL AND position >= ? AND message != '' AND session != ? ORDER BY position",
+            snapshot.order,
+            session,
+        )
+        held = set(messages) if others else set()
+        return tuple({other: message for other, message in others if message in held}.values())
+
+    def own_work(self, session: str, inherited: Sequence[str], since: Snapshot) -> OwnWork:
+        until = {session: inf} if session else {}
+        for message in self._catalog.of_messages(inherited) if inherited else ():
+            if message.order >= since.order:
+                until[message.session] = max(until.get(message.session, 0), self._end_of_turn(message))
+        for operation in reversed(self._catalog.operations(since.time)):
+            if operation.state == "done" and operation.time <= until.get(operation.new_session, 0):
+                until[operation.session] = max(until.get(operation.session, 0), operation.time)
+        return OwnWork(until, self.conversation(list(until)))
+
+    def current_session_of(self, snapshot: Snapshot) -> str:
+        """The session in which the conversation around this message lives on, by our own operations."""
+        holders = [snapshot.session]
+        for operation in self._catalog.operations(snapshot.time):
+            if operation.state != "done" or not operation.new_session:
+                continue
+            if operation.kind == "undo":
+                undone = self._catalog.operation(operation.target)
+                if undone and undone.session in holders:
+                    holders.append(operation.new_session)
+            elif operation.session in holders and self._time_of(operation.target) > snapshot.time:
+                holders.append(operation.new_session)
+        return holders[-1]
+
+    def _time_of(self, target: str) -> float:
+        """When a message or a step began, or 0 if that was not recorded."""
+        return self._database.value("SELECT min(time) FROM spans WHERE key = ?", target) or 0
+
+    def _end_of_turn(self, message: Snapshot) -> float:
+        end = self._database.value(
+            "SELECT snapshots.time FROM spans AS message JOIN spans AS turn ON turn.id = message.parent"
+            " JOIN snapshots ON position = turn.stop WHERE message.key = ? AND +message.session = ?",
+            message.message,
+            message.session,
+        )
+        return end or message.time
