@@ -43,10 +43,6 @@ def ignore_config(git: Git, top: Path) -> IgnoreConfig:
     return IgnoreConfig(excludes_file, ignore_case, list(sources))
 
 
-def global_ignore_file(git: Git) -> Path:
-    return ignore_config(git, Path()).excludes_file
-
-
 def git_directories(top: Path) -> tuple[Path, Path]:
     """Returns the work tree's own git directory, and the one that it shares with the other worktrees."""
     own = _follow(top / ".git", b"gitdir: ") or top / ".git"

@@ -12,15 +12,15 @@ from recall_tui.errors import RecallError
 from recall_tui.files import read_text, sync_folder
 from recall_tui.locations import Home
 from recall_tui.snapshots.capture import policy
+from recall_tui.snapshots.capture.ignore_files import read_rules
 from recall_tui.snapshots.capture.matching import Matcher, takes_out
-from recall_tui.snapshots.capture.rules import read_rules
 from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.model import Change, Entry, SkipReason, Snapshot, SnapshotStatus, Trigger, new_id
 from recall_tui.snapshots.paths import ancestors, canonical, parent_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree
-from recall_tui.snapshots.user_repo import global_ignore_file
+from recall_tui.snapshots.user_repo import ignore_config
 
 _PLUGIN_FILE_LIMIT = 100 << 20
 _UNKNOWN = Entry("skipped", reason=SkipReason.UNKNOWN)
@@ -130,7 +130,7 @@ def _ignored_then(store: Store, objects: Objects, then: Tree, deletions: list[Ch
             entry = then.get(f"{folder}/.gitignore".lstrip("/"))
             if entry is not None and entry.kind == "file":
                 (tree / folder / ".gitignore").write_bytes(objects.read(entry.oid))
-        shared = read_rules(global_ignore_file(Git(store.git_dir, user_config=True)))
+        shared = read_rules(ignore_config(Git(store.git_dir, user_config=True), Path(store.workspace)).excludes_file)
         excluded = os.fsencode("\n".join(store.catalog.fact("plugin exclusions", [])))
         Path(scratch, "shared").write_bytes(shared + b"\n" + excluded + b"\n")
         matcher = Matcher(store.git_dir, tree, Path(scratch, "shared"))

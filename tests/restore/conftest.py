@@ -6,6 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.restore.project")
 
+from tests.restore.mounting import mounting  # noqa: E402
 from tests.restore.project import Project  # noqa: E402
 
 
@@ -36,3 +37,9 @@ def watched(tmp_path, monkeypatch):
 @pytest.fixture
 def scanned(tmp_path, monkeypatch):
     yield from _project(tmp_path, monkeypatch, watched=False)
+
+
+@pytest.fixture
+def mounts(tmp_path):
+    with mounting(tmp_path.resolve()) as mounts:
+        yield mounts

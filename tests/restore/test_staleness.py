@@ -10,13 +10,6 @@ import pytest
 from recall_tui.snapshots.capture import read_pool
 from tests.restore import disk
 from tests.restore.model import blob_ids
-from tests.restore.mounting import mounting
-
-
-@pytest.fixture
-def mounts(tmp_path):
-    with mounting(tmp_path.resolve()) as mounts:
-        yield mounts
 
 
 def assert_exact(project):

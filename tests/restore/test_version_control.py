@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from recall_tui.snapshots.capture import scan
 from tests.restore import disk
 from tests.restore.disk import file
 from tests.restore.project import actions, git, listed, make_repository
@@ -111,3 +112,18 @@ def test_a_workspace_inside_such_a_folder_is_refused(scanned):
     scanned.root = scanned.root / ".hg" / "store"
     scanned.put({"a": "a"})
     assert "never touched" in scanned.run("snapshot").stderr
+
+
+@pytest.mark.parametrize("name", [".hg", "d/remote.git"])
+@pytest.mark.parametrize("since", ["changed", "deleted", "gutted"])
+def test_a_repository_in_a_snapshot_of_the_first_release(project, monkeypatch, name, since):
+    git(project.root, "init", "--quiet", "--bare", "--template=", name)
+    with monkeypatch.context() as patch:  # That release knew only `.git`.
+        patch.setattr(scan, "has_protected_name", lambda name: name == b".git")
+        patch.setattr(scan, "holds_repository", lambda *_: False)
+        snapshot = project.snapshot({"a": "a"})
+        project.close()
+    assert f"{name}/HEAD" in project.stored(snapshot)
+    project.put({"a": "edited", f"{name}/refs/heads/work": "new", f"{name}/config": "edited"})
+    project.put({"changed": {}, "deleted": {name: None}, "gutted": {f"{name}/HEAD": None}}[since])
+    assert listed(assert_only_the_file_goes_back(project, snapshot)) == {name: "protected"}

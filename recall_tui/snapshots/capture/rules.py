@@ -10,7 +10,6 @@ from recall_tui.locations import Home
 from recall_tui.snapshots import version_control
 from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.git_rules import GitRules
-from recall_tui.snapshots.capture.ignore_files import read_rules as read_rules
 from recall_tui.snapshots.capture.matching import PatternMatcher, takes_out
 from recall_tui.snapshots.capture.verdicts import Included, Verdict, decide, folders_leading_in
 from recall_tui.snapshots.model import SkipReason

@@ -2,15 +2,27 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 
 from recall_tui.snapshots import version_control
-from recall_tui.snapshots.model import Change
+from recall_tui.snapshots.model import Change, SkipReason
 from recall_tui.snapshots.paths import parent_of, with_ancestors
 from recall_tui.snapshots.storage.trees import Tree
 
 
-def repository_data(now: Tree, changes: Mapping[str, Change]) -> set[str]:
+def off_limits(now: Tree, then: Tree, changes: Mapping[str, Change]) -> dict[str, SkipReason]:
+    """Returns the paths at and below which none of `changes` may be made. `then` is the state that they lead to."""
+    mounted = now.volumes()
+    # Where another volume is mounted than before, or none, nobody has changed the files that seem to differ.
+    points = {path for path, _ in mounted.items() ^ then.volumes().items()}
+    # Nothing can be renamed over a mount point, nor can it be removed. Only a folder's permissions can go back.
+    points |= {p for p in mounted.keys() & changes if not (changes[p].is_folder and changes[p].action == "modify")}
+    protected = dict.fromkeys(_repository_data(now, changes), SkipReason.PROTECTED)
+    return dict.fromkeys(points, SkipReason.MOUNT_POINT) | protected
+
+
+def _repository_data(now: Tree, changes: Mapping[str, Change]) -> set[str]:
     """Returns the paths where `changes` would write a version control system's own data.
 
     A scan leaves out what is there now. But a snapshot of release 0.1.0 can hold a repository that has gone since.
@@ -36,29 +48,23 @@ def repository_data(now: Tree, changes: Mapping[str, Change]) -> set[str]:
     return found
 
 
-def other_volumes(now: Mapping[str, bytes], then: Mapping[str, bytes]) -> set[str]:
-    """Returns the mount points that show something else than they did, which is no change to anybody's files."""
-    return {path for path, _ in now.items() ^ then.items()}
+def second_names(workspace: str, now: Tree, paths: Iterable[str]) -> dict[str, str]:
+    """A folder that is bound twice shows each change twice, and a change can be made only once.
 
-
-def second_names(workspace: str, changes: Iterable[Change]) -> dict[str, str]:
-    """A folder that is bound twice shows each change twice, and it can be made only once.
-
-    Maps each path that lies in such a folder under its second name to the same path under its first name.
+    If `a` is also mounted at `b`, then of the paths `a/x` and `b/x` this returns `{"b/x": "a/x"}`.
     """
     first_names: dict[tuple[int, int], str] = {}
 
     @cache
     def first_name(folder: str) -> str:
-        try:
-            status = os.lstat(os.path.join(workspace, folder))
-        except OSError:  # The restore is about to make it.
-            return renamed(folder) if folder else folder
-        return first_names.setdefault((status.st_dev, status.st_ino), folder)
+        if (entry := now.get(folder)) is not None and entry.kind == "folder":
+            with suppress(OSError):
+                status = os.lstat(os.path.join(workspace, folder))
+                return first_names.setdefault((status.st_dev, status.st_ino), folder)
+        return folder and renamed(folder)  # The restore is about to make it.
 
     def renamed(path: str) -> str:
         folder, _, name = path.rpartition("/")
         return f"{first_name(folder)}/{name}".removeprefix("/")
 
-    paths = sorted((change.path for change in changes), key=lambda path: path.split("/"))
-    return {path: first for path in paths if (first := renamed(path)) != path}
+    return {path: first for path in sorted(paths, key=lambda p: p.split("/")) if (first := renamed(path)) != path}

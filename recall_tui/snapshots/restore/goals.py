@@ -79,6 +79,7 @@ def plan_recall(
         planner.leave(path, reason)
     if (planner.changes or request.selection.outside == "keep") and _has_turns(target):
         planner.attribute(attribute(store.catalog, objects, request, target, now, busy), Merger(workspace))
+    planner.keep_out(saved)
     return planner.finish(workspace, pinned, changing, _notices(target, workspace.head()))
 
 
@@ -104,6 +105,7 @@ def plan_undo(
                 history.outside[change.path] = [Edit(change.after, now)]
     planner = Planner(request, present, differences, databases)
     planner.attribute(history, Merger(workspace))
+    planner.keep_out(_before_operation(workspace, request.target) or present)
     return planner.finish(workspace, pinned, changing, ())
 
 
@@ -133,13 +135,17 @@ def _saved_but_now_ignored(objects: Objects, target: Entry, differences: list[Ch
 
 def _untouched_files_of(databases: list[str], workspace: Workspace, undone: str, touched: set[str]) -> list[Change]:
     """A database goes back whole, so an undo also covers those of its files that the operation did not change."""
-    catalog = workspace.store.catalog
-    safety = next((catalog.snapshot(op.before) for op in catalog.operations() if op.id == undone), None)
-    before = Tree(
-        workspace.objects, (safety and safety.root) or Entry("skipped", reason=SkipReason.INCOMPLETE_DATABASE)
-    )
+    unknown = Tree(workspace.objects, Entry("skipped", reason=SkipReason.INCOMPLETE_DATABASE))
+    before = _before_operation(workspace, undone) or unknown
     paths = [path for database in databases for path in files_of(database) if path not in touched]
     return [Change(path, entry := shallow(before.get(path)), entry) for path in paths]
+
+
+def _before_operation(workspace: Workspace, operation: str) -> Tree | None:
+    """Returns what the operation's safety snapshot holds, unless that has been deleted."""
+    catalog = workspace.store.catalog
+    safety = next((catalog.snapshot(op.before) for op in catalog.operations() if op.id == operation), None)
+    return Tree(workspace.objects, safety.root) if safety and safety.root else None
 
 
 def _notices(target: Snapshot, head: str) -> list[Notice]:

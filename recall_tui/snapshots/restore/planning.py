@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeGuard
 from recall_tui.errors import Notice, notice
 from recall_tui.snapshots.model import Change, Entry, Lost, Plan, RestoreRequest, Skipped, SkipReason
 from recall_tui.snapshots.paths import ancestors, name_some, parent_of, within
-from recall_tui.snapshots.restore import writers
+from recall_tui.snapshots.restore import boundaries, writers
 from recall_tui.snapshots.restore.databases import files_of, is_essential, owner_of
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.merge import Conflict, Merger
@@ -85,11 +85,23 @@ class Planner:
             elif path not in same:
                 self.leave(path, SkipReason.KEPT)
 
+    def keep_out(self, then: Tree) -> None:
+        """Leaves repositories and changed volumes whole, and lists each once. `then` is the state to go back to."""
+        places = boundaries.off_limits(self._now, then, self._all | self.changes)
+        for path in [*self.changes, *self._skipped] if places else []:
+            if around := [place for place in (path, *ancestors(path)) if place in places]:
+                self.changes.pop(path, None)
+                self._skipped.pop(path, None)
+                self._skipped[around[-1]] = places[around[-1]]
+        volumes = {path for path, reason in places.items() if reason is SkipReason.MOUNT_POINT}
+        self._lost = [item for item in self._lost if not within(item.path, volumes)]  # It is still on its volume.
+
     def finish(
         self, workspace: Workspace, pinned: Collection[str], changing: Collection[str], notices: Sequence[Notice]
     ) -> ExecutablePlan:
         self._leave_the_excluded(workspace)
         self._leave_the_impossible()
+        self._make_each_change_once()
         self._leave_what_is_in_use([*changing, *writers.known_to_change(workspace.store)])
         self._keep_databases_whole()
         self._provide_parents()
@@ -146,7 +158,7 @@ class Planner:
         writable = cache(self._is_writable)
         for path, change in list(self.changes.items()):
             if change.is_folder and change.action == "modify":
-                if not _is_ours(os.path.join(self._request.workspace, path)):
+                if not _can_change_mode(os.path.join(self._request.workspace, path)):
                     self.leave(path, SkipReason.READ_ONLY)
             elif not writable(parent_of(path)):
                 self.leave(path, SkipReason.READ_ONLY)
@@ -174,12 +186,21 @@ class Planner:
         entry = self._now.get(path)
         return self._skipped.get(path) or (entry.reason if entry else None)
 
+    def _make_each_change_once(self) -> None:
+        if self._now.volumes():
+            for path, first in boundaries.second_names(self._request.workspace, self._now, self.changes).items():
+                if first in self.changes:
+                    del self.changes[path]
+                else:
+                    self.leave(path, SkipReason.MOUNT_POINT)
+
     def _is_writable(self, folder: str) -> bool:
         if folder and not is_folder(self._now.get(folder)):
             return self._is_writable(parent_of(folder))
         place, change = os.path.join(self._request.workspace, folder), self.changes.get(folder)
         if change is not None and change.after is not None and change.is_folder and change.after.mode & 0o300 == 0o300:
-            return _is_ours(place) or os.access(place, os.W_OK | os.X_OK)  # The restore makes it writable first.
+            # The restore makes it writable first.
+            return _can_change_mode(place) or os.access(place, os.W_OK | os.X_OK)
         return os.access(place, os.W_OK | os.X_OK) or not os.path.exists(place)
 
     def _provide_parents(self) -> None:
@@ -223,8 +244,10 @@ def is_content(entry: Entry | None) -> TypeGuard[Entry]:
     return entry is not None and entry.kind in ("file", "link")
 
 
-def _is_ours(path: str) -> bool:
-    return sys.platform == "win32" or os.geteuid() in (0, os.lstat(path).st_uid)
+def _can_change_mode(path: str) -> bool:
+    return sys.platform == "win32" or (
+        os.geteuid() in (0, os.lstat(path).st_uid) and not os.statvfs(path).f_flag & os.ST_RDONLY
+    )
 
 
 @cache
