@@ -119,7 +119,8 @@ class Engine:
     def restoring(self, folder: str) -> list[Store]:
         """The stores with a restore under way or cut short that touches this folder."""
         fallback = self.stores.both(canonical(folder))[1]
-        stores = [*self.stores.restoring(), *([fallback] if fallback.marker.exists() else [])]
+        marked = fallback.marker.exists() and self.stores.is_adoptable(fallback)
+        stores = [*self.stores.restoring(), *([fallback] if marked else [])]
         return [store for store in stores if overlap(store.workspace, folder)]
 
     def recover(self, folder: str | None = None, progress: Progress = no_progress) -> None:

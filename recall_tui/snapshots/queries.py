@@ -123,7 +123,7 @@ class SnapshotQueries:
         return store is not None and store.in_workspace
 
     def is_same(self, folder: str, workspace: str) -> bool:
-        return bool(folder) and canonical(folder) == workspace
+        return bool(folder) and self.stores.resolve(folder) == workspace
 
     def restoring(self) -> list[Store]:
         return [store for store in self.stores.all() if store.marker.exists()]

@@ -25,7 +25,7 @@ def test_a_message_is_recalled_into_its_renamed_project(dsh, shell, workspace):
     _, message = (dsh.turn(session, name, write(name, "1")) for name in ("kept", "recalled"))
     moved = workspace.rename(workspace.with_name("renamed"))
 
-    shell.run("recall", message.id, "--yes", "--scope", "files", "--outside", "revert", cwd=moved)
+    shell.run("recall", message.id, "--yes", "--outside", "revert", cwd=moved)
 
     assert texts(moved) == {"kept": "1"}
     assert not workspace.exists()

@@ -65,7 +65,7 @@ def test_a_store_that_may_have_come_with_the_project_is_not_adopted(blocked, wor
     assert "not private" in blocked.run("snapshot", code=1).err
 
 
-@pytest.mark.parametrize("stray", ["in a copy of the store"])
+@pytest.mark.parametrize("stray", ["in a copied project", "in a copy of the store"])
 def test_a_stray_restore_marker_does_not_hold_the_tools(offline, workspace, stray):
     offline.run("snapshot")
     [store] = offline.home.stores.iterdir()

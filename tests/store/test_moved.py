@@ -39,6 +39,7 @@ def test_the_store_follows_a_renamed_project(offline, workspace, first, name, st
     assert [row["folder"] for row in offline.json("store", "usage", cwd="/")["workspaces"]] == [str(moved)]
     context = Context(offline.home)  # DSH's sessions still name the old path.
     assert list(context.queries.message_snapshots(str(workspace), [first])) == [first]
+    assert context.queries.is_same(str(workspace), str(moved))
     context.close()
 
 

@@ -2,11 +2,11 @@
 
 import shutil
 import time
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import closing, suppress
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from recall_tui.errors import Notice, notice
 from recall_tui.settings import Settings
@@ -16,7 +16,7 @@ from recall_tui.snapshots.storage import healing, pack_files, repacking, space, 
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import compare
-from recall_tui.waiting import holding
+from recall_tui.snapshots.storage.upkeep_lock import upkeep_lock
 
 MAX_PACKS = 32
 _LARGE = 32 << 20  # gc does not rewrite a pack above this size for the sake of much smaller ones.
@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 def merge(store: Store) -> None:
     """If there are many packs, merge the small ones. Snapshots go on meanwhile."""
     if len(store.pack_names()) > MAX_PACKS:
-        with suppress(Timeout), _upkeep_lock(store, wait=False):
+        with suppress(Timeout), upkeep_lock(store, wait=False):
             _merge(store, 0)
 
 
@@ -47,7 +47,7 @@ def gc(store: Store, *, thorough: bool) -> None:
     If it is `thorough`, after a deletion, and otherwise once a day, it also checks every pack and prunes what no
     snapshot needs, such as the files that previews stored. It raises `NoRoom` if that pruning does not fit on the disk.
     """
-    with _upkeep_lock(store, wait=True):
+    with upkeep_lock(store):
         with store.lock():
             _sweep(store)
             store.catalog.set_fact("last gc", [store.catalog.last_order(), time.time()])
@@ -66,7 +66,7 @@ def gc(store: Store, *, thorough: bool) -> None:
 
 def delete(store: Store, snapshots: Collection[str], *, operations: bool = False) -> None:
     """Their files leave the disk with the next `gc`. With `operations`, they are all that the store has."""
-    with _upkeep_lock(store, wait=True), store.lock():
+    with upkeep_lock(store), store.lock():
         everything = operations and store.catalog.commits().keys() <= set(snapshots) and not store.marker.exists()
         if everything and space.room(store.folder) <= 0:  # The catalog may need this space to record the deletion.
             repacking.remove(store, store.pack_names())
@@ -83,7 +83,7 @@ def delete(store: Store, snapshots: Collection[str], *, operations: bool = False
 
 def verify(store: Store) -> Verdict:
     """`git fsck` would also judge the user's files, such as a long line in `.gitattributes`, so it is not used."""
-    with _upkeep_lock(store, wait=True):
+    with upkeep_lock(store):
         with store.lock():
             store.check_catalog()
             store.sync_tags()
@@ -113,13 +113,6 @@ def first_stored(store: Store, snapshots: Sequence[Snapshot]) -> list[int]:
     return [sum(sizes.get(oid, 0) for oid in oids) for oids in added]
 
 
-@contextmanager
-def _upkeep_lock(store: Store, *, wait: bool) -> Iterator[None]:
-    lock = FileLock(store.folder / "upkeep.lock")
-    with holding(lock, store.workspace) if wait else lock.acquire(timeout=0):
-        yield
-
-
 def _merge(store: Store, small: int) -> None:
     try:
         repacking.merge_small(store, small)
@@ -130,10 +123,10 @@ def _merge(store: Store, small: int) -> None:
 
 
 def _prune(store: Store) -> None:
+    store.catalog.set_fact("last prune", time.time())
     # What lies below a lost tree looks unneeded, and is needed again if that tree comes back. Only a deletion risks it.
     if store.marker.exists() or (store.damaged_snapshots() and not store.catalog.fact("needs pruning")):
         return
-    store.catalog.set_fact("last prune", time.time())
     repacking.prune(store)
     store.catalog.set_fact("needs pruning", False)
     # SQLite shrinks a database by writing it twice more.
