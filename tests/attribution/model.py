@@ -60,7 +60,7 @@ class Record:
         if not (turns and start.punctual and end.punctual):
             return OUTSIDE
         claims = [_claim(session, work, start) for work in start.working]
-        if OUTSIDE in claims:
+        if OUTSIDE in claims or len({work.session for work in start.working}) > 1:
             return OUTSIDE
         return EITHER if EITHER in claims or all(work.end_lost for work in turns) else OWN
 

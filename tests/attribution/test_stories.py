@@ -53,19 +53,18 @@ def test_a_rare_story_has_its_outside_change(tmp_path, story):
     assert play(tmp_path, RARE[story])["outside"]
 
 
-EDIT = ("edit", "a.txt", 0)
 STORIES = {
-    "after an inherited subagent": [("send", 0), ("delegate", 0), ("end", -1), EDIT, ("rest",), ("fork_in_dsh", 0, 0)],
+    "after an inherited subagent": [("send", 0), ("delegate", 0), ("end", -1), AGENT, ("rest",), ("fork_in_dsh", 0, 0)],
     "after an inherited turn with no end": [
         *[("send", 0), ("end", 0, "lost"), ("fork_in_dsh", 0, 0)],
-        *[("send", 0), EDIT],
+        *[("send", 0), AGENT],
     ],
     "across a later undo": [
         *[("send", 0), ("rest",), ("fork_in_dsh", 0, 0)],
-        *[("send", 0), EDIT, ("recall", 0, 1, "revert"), ("undo", 0, "revert")],
+        *[("send", 0), AGENT, ("recall", 0, 1, "revert"), ("undo", 0, "revert")],
     ],
     "between own edits": [
-        *[("send", 0), EDIT, ("rest",), ("send", 0), EDIT, ("rest",)],
+        *[("send", 0), AGENT, ("rest",), ("send", 0), AGENT, ("rest",)],
         *[("edit", "a.txt", 3), ("recall", 0, 1, "revert")],
     ],
 }

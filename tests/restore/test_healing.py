@@ -189,8 +189,8 @@ def flip_an_id(catalog, project):
         "UPDATE folders SET dump = x'00ff'",
         "UPDATE folders SET dump = 'text'",
         "DELETE FROM folders WHERE path != x''",
-        "UPDATE facts SET value = '{' WHERE name = 'cache'",
-        "UPDATE facts SET value = '[]' WHERE name = 'cache'",
+        "UPDATE meta SET value = '{' WHERE name = 'cache'",
+        "UPDATE meta SET value = '[]' WHERE name = 'cache'",
         flip_an_id,
     ],
 )
