@@ -47,7 +47,7 @@ def as_lines(plan: Plan) -> Iterator[str]:
     for path, reason in plan.skipped:
         yield f"{'leave':8}{path}  ({REASON_TEXT[reason]})"
     if not plan.changes:
-        yield "No files to change."
+        yield "No captured files to change, but note:" if plan.notices else "No files to change."
     yield from map(str, plan.notices)
 
 

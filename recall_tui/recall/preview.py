@@ -5,12 +5,11 @@ from typing import Literal, NamedTuple
 from recall_tui.dsh import remote_sessions
 from recall_tui.dsh.model import Activity, Cut, DshUnavailable, FileRef
 from recall_tui.errors import Notice, Refused, notice
-from recall_tui.recall import hazards, whereabouts
+from recall_tui.recall import hazards, other_folders, whereabouts
 from recall_tui.recall.activity import own_activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
 from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot
-from recall_tui.snapshots.paths import contains
 from recall_tui.snapshots.storage import health
 
 Scope = Literal["both", "files", "chat"]
@@ -43,9 +42,10 @@ def manifest(context: Context, target: Target, selection: Selection = Selection(
     """What going back to the target changes in the files. It needs no DSH, and is cheap enough for each key."""
     _refuse_if_remote(context, target)
     snapshot = usable(target.snapshot)
-    return _plan(
+    plan = _plan(
         context, RestoreRequest(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
     )
+    return plan._replace(notices=(*other_folders.not_restored(context, target, plan), *plan.notices))
 
 
 def _refuse_if_remote(context: Context, target: Target) -> None:
@@ -78,12 +78,15 @@ def propose_recall(
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
     name = target.message or usable(target.snapshot).id
     operation = Operation("", target.workspace, "recall", name, _label(target.text), target.session)
-    notices = hazards.writers(context, target.workspace, target.session, running) if files else []
+    if files:
+        notices = hazards.writers(context, target.workspace, target.session, running)
+    else:
+        notices = other_folders.not_restored(context, target)
     if not chat:
         return Proposal(operation, manifest(context, target, selection), running=running, notices=tuple(notices))
 
     cut = context.client().cut_before(target.session, target.message)
-    notices += _chat_notices(context, target, cut)
+    notices += _chat_notices(target, cut)
     if files and (cut.first_dropped is None or cut.first_dropped.id != target.message):
         earlier = context.queries.turn_opening(
             target.workspace, target.message, cut.first_dropped and cut.first_dropped.id
@@ -151,7 +154,7 @@ def _label(text: str) -> str:
     return " ".join(text[:200].split())
 
 
-def _chat_notices(context: Context, target: Target, cut: Cut) -> list[Notice]:
+def _chat_notices(target: Target, cut: Cut) -> list[Notice]:
     notices = []
     if cut.first_dropped is None:
         notices.append(notice("This DSH cannot cut inside a turn: chat and files go back to the start of that turn."))
@@ -166,12 +169,5 @@ def _chat_notices(context: Context, target: Target, cut: Cut) -> list[Notice]:
         notice("DSH cannot hand back the attachment {name}. Attach it again in the browser.", name=block.name)
         for block in cut.message.blocks
         if isinstance(block, FileRef)
-    ]
-    notices += [
-        notice("The agent moved to {folder}. What it changed there is not restored.", folder=session.working_directory)
-        for session in context.client().sessions()
-        if session.id == target.session
-        and session.working_directory
-        and not contains(target.workspace, session.working_directory)
     ]
     return notices

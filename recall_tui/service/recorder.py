@@ -131,6 +131,8 @@ class Recorder:
                 self._engine.recover(request["cwd"])
             except Stalled as error:  # The files are half restored, so the tool must go on waiting.
                 self._reply(request, {"status": "restoring", "error": str(error), "code": error.code})
+        if folders := _parse_folders(request):
+            self._engine.add_folders(request["cwd"], request["session"], folders)
         return {"status": "ready"}
 
     def _warm(self, folder: str) -> Request:

@@ -88,6 +88,11 @@ class Engine:
         if store := self.stores.existing(snapshot.workspace):
             store.catalog.mark_late(snapshot.id)
 
+    def add_folders(self, workspace: str, session: str, folders: tuple[str, ...]) -> None:
+        """Note that the session's running turn is about to work in these other folders."""
+        if store := self.stores.existing(workspace):
+            store.catalog.add_folders(session, folders)
+
     def warm(self, folder: str, progress: Progress = no_progress) -> None:
         """Get ready for a snapshot or a preview, and take in what the web plugin has of this folder."""
         folder = canonical(folder)

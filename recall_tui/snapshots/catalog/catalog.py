@@ -163,6 +163,12 @@ class Catalog:
     def mark_late(self, name: str) -> None:
         self._write("late", id=name)
 
+    def add_folders(self, session: str, folders: Sequence[str]) -> None:
+        """They go on the session's latest snapshot, so a turn that has not ended, or never does, has them too."""
+        latest = self.select("position = (SELECT max(position) FROM snapshots WHERE session = ?)", session)
+        if latest and not set(folders) <= set(latest[0].folders):
+            self._write("folders", id=latest[0].id, folders=sorted({*latest[0].folders, *folders}))
+
     def delete(self, names: Iterable[str]) -> None:
         self._write("deleted", ids=list(names))
 
@@ -245,6 +251,9 @@ class Catalog:
             case "late" if late := self.snapshot(columns["id"]):
                 database.run("UPDATE snapshots SET status = 'late' WHERE id = ? AND status != 'failed'", late.id)
                 spans.reconsider(database, late.order - 1, late.order + 1)
+            case "folders":
+                folders = json.dumps(columns["folders"])
+                database.run("UPDATE snapshots SET folders = ? WHERE id = ?", folders, columns["id"])
             case "deleted":
                 self._drop_files(columns["ids"])
             case "operation" if self.operation(columns["id"]) is None:

@@ -125,7 +125,9 @@ class ChangesPane(Vertical, inherit_bindings=False):
             return
         self._settled = True
         same = (
-            tr("This turn changed no files.") if self.turn_view else tr("The files are as they were at this message.")
+            tr("This turn changed no captured files.")
+            if self.turn_view
+            else tr("The files are as they were at this message.")
         )
         self.list.set_placeholder(same)
         self.list.show(manifest)

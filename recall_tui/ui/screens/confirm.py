@@ -170,7 +170,9 @@ class ConfirmScreen(Dialog[Outcome]):
         go = "stop_first" if view.offer.work else "confirm"
         keys = [(key_for(go), "key"), (f" {tr(ACTIONS[go].label)}   ", ""), (key_for("back"), "key")]
         self._status.show([], [*keys, (f" {tr('Change nothing')} ", "")])
-        self.list.set_placeholder(tr("No file changes."))
+        plan = view.offer.proposal.plan
+        caveats = plan is not None and plan.notices
+        self.list.set_placeholder(tr("No captured file changes. See above.") if caveats else tr("No file changes."))
         self.list.show(view.manifest)
         self._describe()
         if not self._confirmed_early:
