@@ -153,6 +153,7 @@ class Engine:
             if store is at_home and self.stores.is_adoptable(fallback):
                 with self._locked(fallback) as stray, at_home.lock():
                     stray.drop_state()
+                    policy.carry_exclusions(self._home, fallback, at_home)
                     relocate.move(fallback, at_home)
             with self._locked(store) as workspace:
                 yield workspace

@@ -89,3 +89,17 @@ def test_a_list_that_was_never_readable_takes_out_what_it_can_and_brings_nothing
     files, complaint = stored(shell)
     assert files == {"a.txt"}
     assert "not UTF-8" in complaint and "may be stored" in complaint
+
+
+def test_a_store_in_the_workspace_keeps_its_last_good_list_and_takes_it_home(offline, workspace):
+    put(workspace, FILES)
+    offline.home.dsh.mkdir()
+    offline.home.root.touch()
+    offline.run("exclude", "add", "--here", "*.key")
+    offline.run("snapshot")
+    (workspace / ".recall-tui/exclude.txt").write_bytes(b"\xff\x00\xfe")
+    assert stored(offline)[0] == FILES.keys() - {"secret.key"}
+    offline.home.root.unlink()
+    assert stored(offline)[0] == FILES.keys() - {"secret.key"}
+    assert not (workspace / ".recall-tui").exists()
+    assert [path.read_bytes() for path in offline.home.stores.glob("*/exclude.unreadable*")] == [b"\xff\x00\xfe"]

@@ -1,11 +1,13 @@
 """What the user has said about capturing: settings and exclusion files."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from recall_tui import last_good, settings
 from recall_tui.errors import RecallError, Refused
+from recall_tui.files import write_atomically
 from recall_tui.locations import Home
 from recall_tui.snapshots.paths import contains
 from recall_tui.snapshots.storage.locator import home_folder
@@ -55,18 +57,33 @@ def load(home: Home, store: Store) -> Policy:
 
 def read_exclusions(home: Home, store: Store) -> tuple[list[str], list[RecallError]]:
     """Return the lines of all lists, and their mistakes. An unreadable list never lets more into a snapshot."""
-    lines, mistakes = [], []
+    lists = [_read_list(home, store, path) for path in exclusion_files(home, store)]
+    return [line for text, _ in lists for line in pattern_lines(text)], [mistake for _, mistake in lists if mistake]
+
+
+def carry_exclusions(home: Home, source: Store, target: Store) -> None:
+    """Add the list of a store that moves home to the list there. An unreadable one is set aside, not lost."""
+    (carried, _), (own, _) = lists = [_read_list(home, source, store.exclusions) for store in (source, target)]
+    for store, (_, mistake) in zip((source, target), lists, strict=True):
+        if mistake and store.exclusions.is_file():
+            with suppress(OSError):
+                aside = target.folder / f"exclude.unreadable-{'workspace' if store is source else 'home'}.txt"
+                aside.write_bytes(store.exclusions.read_bytes())
+    if carried not in own:
+        merged = f"{own}\n{carried}".lstrip("\n")
+        write_atomically(target.exclusions, merged.encode())
+        last_good.keep(home, target.exclusions, merged)
+
+
+def _read_list(home: Home, store: Store, path: Path) -> tuple[str, RecallError | None]:
     spare = store.folder if store.in_workspace else None
-    for path in exclusion_files(home, store):
-        text, mistake = last_good.read_edited(path)
-        if mistake is None:
-            last_good.keep(home, path, text, spare)
-            lines += pattern_lines(text)
-        else:
-            good = last_good.load(home, path, spare)
-            lines += last_good.narrowed(pattern_lines(good), pattern_lines(text))
-            mistakes.append(_with_consequence(mistake, has_copy=bool(good)))
-    return lines, mistakes
+    text, mistake = last_good.read_edited(path)
+    if mistake is None:
+        last_good.keep(home, path, text, spare)
+        return text, None
+    good = last_good.load(home, path, spare)
+    lines = last_good.narrowed(pattern_lines(good), pattern_lines(text))
+    return "\n".join(lines), _with_consequence(mistake, has_copy=bool(good))
 
 
 def _with_consequence(mistake: RecallError, *, has_copy: bool) -> RecallError:

@@ -2,7 +2,7 @@
 
 import shutil
 
-from recall_tui.files import read_text, replacing, sync_folder, write_atomically
+from recall_tui.files import replacing, sync_folder
 from recall_tui.snapshots.storage import damage, healing
 from recall_tui.snapshots.storage.store import Store
 
@@ -32,8 +32,6 @@ def move(source: Store, home: Store) -> None:
         new.set_fact("concluded", old.fact("concluded", new.fact("concluded")))
         new.set_fact("plugin exclusions", new.fact("plugin exclusions", []) + old.fact("plugin exclusions", []))
     home.sync_tags()
-    if (exclusions := read_text(source.exclusions)) not in (own := read_text(home.exclusions)):
-        write_atomically(home.exclusions, f"{own}\n{exclusions}".lstrip("\n").encode())
     if source.damaged.exists():
         shutil.copytree(source.damaged, home.damaged, dirs_exist_ok=True)
         damage.assess(home)
