@@ -20,7 +20,7 @@ from benchmarks.stress.disturbances import Collector, Killer
 from benchmarks.stress.sessions import Player
 from benchmarks.stress.workspace import SharedFolder
 from recall_tui.errors import RecallError
-from recall_tui.snapshots import error_log
+from recall_tui.snapshots.api import error_log
 
 SESSIONS = "abcd"
 SAMPLE_SECONDS = 0.5

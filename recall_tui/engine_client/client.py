@@ -22,7 +22,7 @@ from recall_tui.snapshots.model import (
 )
 
 if TYPE_CHECKING:
-    from recall_tui.snapshots.engine import Engine
+    from recall_tui.snapshots.api.engine import Engine
 
 Result = TypeVar("Result")
 

@@ -2,7 +2,7 @@
 
 from recall_tui.dsh import presence
 from recall_tui.locations import Home
-from recall_tui.snapshots.engine import Engine
+from recall_tui.snapshots.api.engine import Engine
 
 
 def open_engine(home: Home, *, long_lived: bool) -> Engine:

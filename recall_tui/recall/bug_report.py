@@ -9,7 +9,7 @@ from importlib import metadata
 from recall_tui import __version__, log, settings
 from recall_tui.recall.context import Context
 from recall_tui.recall.doctor import Finding
-from recall_tui.snapshots import error_log
+from recall_tui.snapshots.api import error_log
 
 _LIBRARIES = ("textual", "GitPython", "httpx", "websockets", "filelock")
 _VARIABLES = ("DSH_RECALL_", "TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL")

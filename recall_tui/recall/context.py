@@ -7,7 +7,7 @@ from recall_tui.engine_client.client import EngineClient
 from recall_tui.errors import Notice
 from recall_tui.locations import Home
 from recall_tui.recall.inbox import Inbox
-from recall_tui.snapshots.queries import SnapshotQueries
+from recall_tui.snapshots.api.queries import SnapshotQueries
 
 if TYPE_CHECKING:
     from recall_tui.dsh.client import Client

@@ -11,7 +11,8 @@ from recall_tui.errors import Notice, RecallError, explained
 from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
-from recall_tui.snapshots import error_log, git
+from recall_tui.snapshots import git
+from recall_tui.snapshots.api import error_log
 
 Verdict = Literal["ok", "note", "problem"]
 # A plain string goes into bug reports as it is. What quotes anything but a path must be a `Notice` or an error.

@@ -2,7 +2,8 @@
 
 from recall_tui.errors import RecallError
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import error_log, web_plugin_import
+from recall_tui.snapshots import web_plugin_import
+from recall_tui.snapshots.api import error_log
 
 
 def import_what_can_be(context: Context, folder: str | None = None) -> tuple[int, list[RecallError]]:

@@ -9,8 +9,8 @@ from recall_tui import log
 from recall_tui.errors import Notice, RecallError, Refused, explained, notice
 from recall_tui.recall import importing, orphans
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import error_log
-from recall_tui.snapshots.error_log import ErrorRecord as ErrorRecord
+from recall_tui.snapshots.api import error_log
+from recall_tui.snapshots.api.error_log import ErrorRecord as ErrorRecord
 from recall_tui.snapshots.model import NotFound, Progress, Snapshot, Trigger, no_progress
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.storage import health, moves, space, upkeep

@@ -8,7 +8,7 @@ from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import error_log
+from recall_tui.snapshots.api import error_log
 
 
 def collect(home: Home, workspace: str) -> None:

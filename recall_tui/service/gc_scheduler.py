@@ -11,7 +11,7 @@ from recall_tui import settings
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.scheduler import Scheduler
-from recall_tui.snapshots import error_log
+from recall_tui.snapshots.api import error_log
 from recall_tui.snapshots.storage import upkeep
 from recall_tui.snapshots.storage.locator import StoreLocator
 

@@ -16,8 +16,8 @@ from recall_tui.engine_client.client import CATCH_UP, EngineClient
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.service.queues import FolderQueues
-from recall_tui.snapshots import error_log
-from recall_tui.snapshots.engine import Engine
+from recall_tui.snapshots.api import error_log
+from recall_tui.snapshots.api.engine import Engine
 from recall_tui.snapshots.model import Progress
 
 METHODS = {name for name in vars(EngineClient).keys() & vars(Engine).keys() if not name.startswith("_")} - {"close"}

@@ -126,7 +126,7 @@ class SnapshotRequest(NamedTuple):
 class Snapshot(NamedTuple):
     id: str
     workspace: str
-    order: int  # its place in the workspace's timeline
+    position: int  # It counts up along the workspace's timeline.
     time: float
     trigger: Trigger
     status: SnapshotStatus

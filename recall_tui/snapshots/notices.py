@@ -11,7 +11,7 @@ _KEY = "news"  # This names both the catalog's entry and the flag file that spar
 def add_notices(store: Store, notices: list[Notice]) -> None:
     with store.catalog.transaction():
         waiting = _stored(store)  # A recovery that was itself cut short has already said some of it.
-        store.catalog.set_fact(_KEY, [*waiting, *(item for item in notices if item not in waiting)])
+        store.catalog.set_meta(_KEY, [*waiting, *(item for item in notices if item not in waiting)])
         (store.folder / _KEY).touch()
 
 
@@ -24,10 +24,10 @@ def mark_seen(store: Store, seen: Collection[Notice]) -> None:
         return
     with store.catalog.transaction():
         left = [item for item in _stored(store) if item not in seen]
-        store.catalog.set_fact(_KEY, left)
+        store.catalog.set_meta(_KEY, left)
         if not left:
             (store.folder / _KEY).unlink(missing_ok=True)
 
 
 def _stored(store: Store) -> list[Notice]:
-    return [Notice(*item) for item in store.catalog.fact(_KEY, [])]
+    return [Notice(*item) for item in store.catalog.meta(_KEY, [])]

@@ -82,7 +82,7 @@ def copy_in(source: Source, store: Store) -> int:
             )  # fmt: skip
             store.catalog.add(snapshot, bytes.fromhex(commit))
         excluded = os.fsdecode(read_rules(source.git_dir / "info" / "exclude")).splitlines()
-        store.catalog.set_fact("plugin exclusions", [*store.catalog.fact("plugin exclusions", []), *excluded])
+        store.catalog.set_meta("plugin exclusions", [*store.catalog.meta("plugin exclusions", []), *excluded])
     store.sync_tags()
     return len(new)
 
@@ -131,7 +131,7 @@ def _ignored_then(store: Store, objects: Objects, then: Tree, deletions: list[Ch
             if entry is not None and entry.kind == "file":
                 (tree / folder / ".gitignore").write_bytes(objects.read(entry.oid))
         shared = read_rules(ignore_config(Git(store.git_dir, user_config=True), Path(store.workspace)).excludes_file)
-        excluded = os.fsencode("\n".join(store.catalog.fact("plugin exclusions", [])))
+        excluded = os.fsencode("\n".join(store.catalog.meta("plugin exclusions", [])))
         Path(scratch, "shared").write_bytes(shared + b"\n" + excluded + b"\n")
         matcher = Matcher(store.git_dir, tree, Path(scratch, "shared"))
         try:

@@ -12,7 +12,7 @@ import pytest
 from tests.attribution import scripts
 from tests.attribution.story import Disagreement, play
 
-ENGINE = "recall_tui.snapshots.engine.Engine"
+ENGINE = "recall_tui.snapshots.api.engine.Engine"
 REPLAY = "recall_tui.snapshots.restore.merge.Merger.replay"
 GIT = "subprocess.Popen.__init__"
 

@@ -3,7 +3,7 @@
 import subprocess
 from contextlib import closing
 
-from recall_tui.snapshots.queries import SnapshotQueries
+from recall_tui.snapshots.api.queries import SnapshotQueries
 from tests.support.waiting import until
 
 

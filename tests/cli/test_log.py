@@ -9,7 +9,7 @@ import pytest
 from recall_tui import __version__, log
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.snapshots import error_log
+from recall_tui.snapshots.api import error_log
 from tests.support.shell import Shell, put
 
 SECRET = "s3cret-of-the-user"

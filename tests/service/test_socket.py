@@ -14,7 +14,7 @@ from recall_tui.engine_client.client import EngineClient
 from recall_tui.errors import RecallError, Refused, notice
 from recall_tui.service.server import METHODS, parameter_hints
 from recall_tui.snapshots import model
-from recall_tui.snapshots.engine import Engine
+from recall_tui.snapshots.api.engine import Engine
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets")

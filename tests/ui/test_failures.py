@@ -11,7 +11,7 @@ from recall_tui.dsh import presence
 from recall_tui.errors import RecallError
 from recall_tui.recall import changes
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.queries import SnapshotQueries
+from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.ui.app import RecallApp
 from recall_tui.ui.background import ignore
 from tests.support.shell import put
@@ -30,7 +30,7 @@ def test_a_bug_ends_the_app_with_a_short_message_and_no_locals(offline, tmux, tm
 from recall_tui.cli.main import main
 from recall_tui.dsh import install
 from recall_tui.locations import Home
-from recall_tui.snapshots.queries import SnapshotQueries
+from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.ui.screens.history import HistoryScreen
 def fail(*_):
     local = {SECRET!r}

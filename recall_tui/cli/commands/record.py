@@ -10,7 +10,7 @@ import threading
 from recall_tui import log, settings, signals
 from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import error_log
+from recall_tui.snapshots.api import error_log
 
 RESIDENT = True
 

@@ -64,7 +64,7 @@ class Catalog:
             snapshots = (r for r in database.run("SELECT * FROM snapshots") if not r["step"] or r["id"] in tagged)
             lines = [ledger.line("snapshot", dict(row)) for row in snapshots]
             lines += [ledger.line("operation", dict(row)) for row in database.run("SELECT * FROM operations")]
-            kept = {name: value for name in _META_IN_LEDGER if (value := self.fact(name))}
+            kept = {name: value for name in _META_IN_LEDGER if (value := self.meta(name))}
             self._ledger.rewrite([*lines, *([ledger.line("meta", kept)] if kept else [])])
             database.set_meta("ledger size", self._ledger.size())
 
@@ -135,7 +135,7 @@ class Catalog:
         """Those of deleted snapshots too."""
         return {row["id"] for row in self.database.run("SELECT id FROM snapshots")}
 
-    def last_order(self) -> int:
+    def last_position(self) -> int:
         return int(self.database.value("SELECT ifnull(max(position), 0) FROM snapshots"))
 
     def count_since(self, position: int) -> int:
@@ -192,7 +192,7 @@ class Catalog:
         found = self.database.run(f"{_OPERATIONS} WHERE id = ?", name)
         return rows.load_operation(found[0], self.workspace) if found else None
 
-    def steps(self, operation: str) -> list[Change]:
+    def changes_of(self, operation: str) -> list[Change]:
         return rows.load_changes(self.database.value("SELECT changes FROM operations WHERE id = ?", operation) or "[]")
 
     def delete_operations(self) -> None:
@@ -203,10 +203,10 @@ class Catalog:
 
     # Small settings, and the stat cache.
 
-    def fact(self, name: str, default: Any = None) -> Any:
+    def meta(self, name: str, default: Any = None) -> Any:
         return self.database.meta(name, default)
 
-    def set_fact(self, name: str, value: object) -> None:
+    def set_meta(self, name: str, value: object) -> None:
         if name in _META_IN_LEDGER:
             self._write("meta", **{name: value})
         else:
@@ -250,7 +250,7 @@ class Catalog:
                 self._insert(snapshot, rows.dump_snapshot(snapshot, columns.get("git_commit")))
             case "late" if late := self.snapshot(columns["id"]):
                 database.run("UPDATE snapshots SET status = 'late' WHERE id = ? AND status != 'failed'", late.id)
-                spans.reconsider(database, late.order - 1, late.order + 1)
+                spans.reconsider(database, late.position - 1, late.position + 1)
             case "folders":
                 folders = json.dumps(columns["folders"])
                 database.run("UPDATE snapshots SET folders = ? WHERE id = ?", folders, columns["id"])
@@ -274,9 +274,9 @@ class Catalog:
     def _insert(self, snapshot: Snapshot, columns: dict[str, Any]) -> Snapshot:
         database, root = self.database, snapshot.root
         previous = spans.last_with_files(database) if root and snapshot.trigger not in OUT_OF_SEQUENCE else None
-        snapshot = snapshot._replace(order=database.insert("snapshots", **columns))
+        snapshot = snapshot._replace(position=database.insert("snapshots", **columns))
         if root and previous and (previous["tree"], previous["notes"]) != (root.oid, root.notes):
-            database.insert("intervals", start=previous["position"], stop=snapshot.order)
+            database.insert("intervals", start=previous["position"], stop=snapshot.position)
         spans.follow(database, snapshot)
         return snapshot
 

@@ -61,7 +61,7 @@ def load_snapshot(row: Row, workspace: str) -> Snapshot:
     return Snapshot(
         id=row["id"],
         workspace=workspace,
-        order=row["position"],
+        position=row["position"],
         time=row["time"],
         trigger=_TRIGGERS[row["trigger"]],
         status=_STATUSES[row["status"]],

@@ -132,16 +132,16 @@ class _SpanWriter:
         snapshot = self._snapshot
         # After a recorder has died, the bridge sends the same request again, and the later snapshot counts.
         if (earlier := self._find(kind, key)) and earlier.stop == OPEN:
-            self._database.run("UPDATE spans SET start = ? WHERE id = ?", snapshot.order, earlier.id)
+            self._database.run("UPDATE spans SET start = ? WHERE id = ?", snapshot.position, earlier.id)
             return
-        columns |= {"session": snapshot.session, "time": snapshot.time, "start": snapshot.order, "stop": OPEN}
+        columns |= {"session": snapshot.session, "time": snapshot.time, "start": snapshot.position, "stop": OPEN}
         self._database.insert("spans", kind=kind.value, key=key, **columns)
 
     def close(self, kind: SpanKind, key: str) -> Span | None:
         span = self._find(kind, key)
         if span is None or span.complete:
             return None
-        self._database.run("UPDATE spans SET stop = ?, complete = 1 WHERE id = ?", self._snapshot.order, span.id)
+        self._database.run("UPDATE spans SET stop = ?, complete = 1 WHERE id = ?", self._snapshot.position, span.id)
         if not span.with_steps:
             reconsider(self._database, span.start)
         return span
@@ -162,7 +162,7 @@ class _SpanWriter:
             f" WHERE stop = {OPEN} AND kind = 'message' AND session = :session AND key != :message AND {mine}"
             # The web plugin took no snapshot at a turn's end, so one of its messages lasts until its next.
             f" AND (SELECT {IN_SEQUENCE} FROM snapshots WHERE position = start) = :in_sequence",
-            stop=snapshot.order,
+            stop=snapshot.position,
             session=snapshot.session,
             message=snapshot.message,
             turn=of_turn and of_turn.id,
@@ -178,7 +178,7 @@ class _SpanWriter:
     def end_wait(self, step: str) -> None:
         """A step begins anew after its approval, since whatever changed during the wait is not its work."""
         if self.close(SpanKind.WAIT, step) and (span := self._find(SpanKind.STEP, step)):
-            self._database.run("UPDATE spans SET start = ? WHERE id = ?", self._snapshot.order, span.id)
+            self._database.run("UPDATE spans SET start = ? WHERE id = ?", self._snapshot.position, span.id)
             reconsider(self._database, span.start)
 
     def close_steps(self) -> None:
@@ -187,7 +187,7 @@ class _SpanWriter:
             "UPDATE spans INDEXED BY spans_by_stop SET stop = ?1"
             f" WHERE stop = {OPEN} AND kind IN ('step', 'wait') AND session = ?2"
             " AND (?3 OR ifnull((SELECT key FROM spans AS turn WHERE turn.id = spans.parent) = ?4, 0))",
-            self._snapshot.order,
+            self._snapshot.position,
             self._snapshot.session,
             self._snapshot.trigger is Trigger.TURN_START and _is_top_level(self._snapshot),
             self._snapshot.turn,

@@ -87,7 +87,7 @@ def plan_undo(
     workspace: Workspace, request: RestoreRequest, progress: Progress, changing: Collection[str]
 ) -> ExecutablePlan:
     """An undo covers only the operation's own paths. Whatever has happened to them since is an outside change."""
-    made = workspace.store.catalog.steps(request.target)
+    made = workspace.store.catalog.changes_of(request.target)
     pinned = [change.path for change in made]
     now_root = workspace.current_tree(RefreshOptions(pinned), progress)
     if databases := find_databases(

@@ -128,7 +128,7 @@ def _appeared_as_it_went(
 ) -> set[str]:
     """Returns the new files that first show in the same snapshot in which `gone` is first missing."""
     objects, before = workspace.objects, target.root
-    for after in [*(row.root for row in workspace.store.catalog.since(target.order) if row.root), now]:
+    for after in [*(row.root for row in workspace.store.catalog.since(target.position) if row.root), now]:
         if after != before and Tree(objects, after).get(gone) is None:
             break
         before = after

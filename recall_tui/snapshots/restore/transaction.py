@@ -79,12 +79,12 @@ def recover(workspace: Workspace) -> None:
     store = workspace.store
     marked = store.marker.read_text(errors="replace")  # A power cut can leave it empty, so the journal decides.
     operation = next((operation for operation in reversed(store.catalog.operations()) if operation.before), None)
-    if operation is None or (operation.id != marked and store.catalog.fact("concluded") == operation.id):
+    if operation is None or (operation.id != marked and store.catalog.meta("concluded") == operation.id):
         if marked:  # The restore died before it had a journal, and so before it wrote anything.
             add_notices(store, [_outcome(marked, store.workspace, done=False)])
         store.marker.unlink()
         return
-    changes, done = store.catalog.steps(operation.id), operation.state == "done"
+    changes, done = store.catalog.changes_of(operation.id), operation.state == "done"
     swap = Swap(store.workspace, operation.id, changes, workspace.objects)
     if operation.state == "moving":
         if is_reachable(os.fsencode(os.path.join(store.workspace, ""))):
@@ -160,7 +160,7 @@ def _finish(workspace: Workspace, operation: Operation, swap: Swap) -> None:
 
 
 def _release(workspace: Workspace, operation: Operation) -> None:
-    workspace.store.catalog.set_fact("concluded", operation.id)
+    workspace.store.catalog.set_meta("concluded", operation.id)
     workspace.store.marker.unlink()
 
 

@@ -49,7 +49,7 @@ def note_refusal(store: Store, paths: Iterable[str], *, for_good: bool = False) 
     """With `for_good`, the next plans leave these paths from the start."""
     counts = _refusals(store)
     counts |= {path: _TOLERATED_REFUSALS + 1 if for_good else counts.get(path, 0) + 1 for path in paths}
-    store.catalog.set_fact(_REFUSALS, [time.time(), counts])
+    store.catalog.set_meta(_REFUSALS, [time.time(), counts])
 
 
 def known_to_change(store: Store) -> list[str]:
@@ -58,7 +58,7 @@ def known_to_change(store: Store) -> list[str]:
 
 
 def _refusals(store: Store) -> dict[str, int]:
-    noted, counts = store.catalog.fact(_REFUSALS, [0, {}])
+    noted, counts = store.catalog.meta(_REFUSALS, [0, {}])
     return dict(counts) if time.time() - noted < _REFUSALS_KEPT else {}
 
 

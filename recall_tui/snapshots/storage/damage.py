@@ -45,7 +45,7 @@ def assess(store: Store) -> None:
     else:
         store.missing_list.unlink(missing_ok=True)
     if set(damaged) != store.damaged_snapshots():
-        store.catalog.set_fact("damaged snapshots", damaged)
+        store.catalog.set_meta("damaged snapshots", damaged)
 
 
 def note_new_packs(store: Store, names: Iterable[str]) -> None:

@@ -17,15 +17,15 @@ class Fate(NamedTuple):
 
 def record(store: Store, names: Collection[str], *, merged_into: str = "") -> None:
     """Call it under the store's lock. Without `merged_into`, some objects of those packs may be gone."""
-    heirs: dict[str, str] = store.catalog.fact(_FACT, {})
+    heirs: dict[str, str] = store.catalog.meta(_FACT, {})
     heirs = {old: merged_into if heir in names else heir for old, heir in heirs.items() if old not in names}
     heirs |= dict.fromkeys(names, merged_into)
-    store.catalog.set_fact(_FACT, dict(list(heirs.items())[-max(_REMEMBERED, len(names)) :]))
+    store.catalog.set_meta(_FACT, dict(list(heirs.items())[-max(_REMEMBERED, len(names)) :]))
 
 
 def fate(store: Store, names: set[str], present: set[str]) -> Fate:
     if names <= present:
         return Fate(False, True, set())
-    heirs: dict[str, str] = store.catalog.fact(_FACT, {})
+    heirs: dict[str, str] = store.catalog.meta(_FACT, {})
     absent = {heirs.get(name, name) for name in names - present} - present
     return Fate(True, not absent, absent - {""})

@@ -28,9 +28,9 @@ def move(source: Store, home: Store) -> None:
                 new.add(snapshot, commits.get(snapshot.id))
         for operation in old.operations():
             if operation.id not in known:
-                new.add_operation(operation, old.steps(operation.id))
-        new.set_fact("concluded", old.fact("concluded", new.fact("concluded")))
-        new.set_fact("plugin exclusions", new.fact("plugin exclusions", []) + old.fact("plugin exclusions", []))
+                new.add_operation(operation, old.changes_of(operation.id))
+        new.set_meta("concluded", old.meta("concluded", new.meta("concluded")))
+        new.set_meta("plugin exclusions", new.meta("plugin exclusions", []) + old.meta("plugin exclusions", []))
     home.sync_tags()
     if source.damaged.exists():
         shutil.copytree(source.damaged, home.damaged, dirs_exist_ok=True)

@@ -50,7 +50,7 @@ class StatCache:
                 ((path, _with_checksum(path, dump)) for path, dump in rows), gone if is_ours else None
             )
             token = new_id()
-            self.catalog.set_fact("cache", {"format": _FORMAT, "token": token, "packs": sorted(packs)})
+            self.catalog.set_meta("cache", {"format": _FORMAT, "token": token, "packs": sorted(packs)})
         self._token = token
         if not is_ours:
             self.catalog.checkpoint()
@@ -63,13 +63,13 @@ def cached_packs(catalog: Catalog) -> set[str]:
 def clear(catalog: Catalog) -> None:
     with catalog.transaction():
         catalog.cache_folders((), None)
-        catalog.set_fact("cache", {})
+        catalog.set_meta("cache", {})
 
 
 def _header(catalog: Catalog) -> dict[str, Any]:
     """It is empty unless there is a cache that we can use."""
     try:
-        header = catalog.fact("cache", {})
+        header = catalog.meta("cache", {})
     except ValueError:
         return {}
     match header:

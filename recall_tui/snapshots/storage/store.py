@@ -121,7 +121,7 @@ class Store:
 
     def damaged_snapshots(self) -> set[str]:
         """These are the ids of the snapshots that lacked objects when they were last assessed."""
-        return set(self.catalog.fact("damaged snapshots", []))
+        return set(self.catalog.meta("damaged snapshots", []))
 
     def missing_objects(self) -> set[bytes]:
         """These are the objects that those snapshots lack."""

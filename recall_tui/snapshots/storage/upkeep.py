@@ -36,7 +36,7 @@ def merge(store: Store) -> None:
 
 
 def is_due(store: Store, settings: Settings) -> bool:
-    order, when = store.catalog.fact("last gc", [0, None])
+    order, when = store.catalog.meta("last gc", [0, None])
     snapshots = store.catalog.count_since(order)
     return snapshots >= settings.gc_snapshots or time.time() - (when or store.born()) >= settings.gc_hours * 3600
 
@@ -50,11 +50,11 @@ def gc(store: Store, *, thorough: bool) -> None:
     with upkeep_lock(store):
         with store.lock():
             _sweep(store)
-            store.catalog.set_fact("last gc", [store.catalog.last_order(), time.time()])
+            store.catalog.set_meta("last gc", [store.catalog.last_position(), time.time()])
             store.sync_tags()
-        overdue = time.time() - store.catalog.fact("last prune", store.born()) > _DAY
+        overdue = time.time() - store.catalog.meta("last prune", store.born()) > _DAY
         try:
-            if thorough or overdue or store.catalog.fact("needs pruning"):
+            if thorough or overdue or store.catalog.meta("needs pruning"):
                 healing.scrub(store)
                 with store.lock():
                     _prune(store)
@@ -123,12 +123,12 @@ def _merge(store: Store, small: int) -> None:
 
 
 def _prune(store: Store) -> None:
-    store.catalog.set_fact("last prune", time.time())
+    store.catalog.set_meta("last prune", time.time())
     # What lies below a lost tree looks unneeded, and is needed again if that tree comes back. Only a deletion risks it.
-    if store.marker.exists() or (store.damaged_snapshots() and not store.catalog.fact("needs pruning")):
+    if store.marker.exists() or (store.damaged_snapshots() and not store.catalog.meta("needs pruning")):
         return
     repacking.prune(store)
-    store.catalog.set_fact("needs pruning", False)
+    store.catalog.set_meta("needs pruning", False)
     # SQLite shrinks a database by writing it twice more.
     if space.room(store.folder) > 2 * sum(path.stat().st_size for path in store.folder.glob("catalog.*")):
         store.catalog.shrink()

@@ -51,11 +51,11 @@ def attribute(
     running = _running_spans(catalog, request.session) if request.session in busy else []
     # The index knows only spans that have ended, so the end of the timeline is worked out afresh.
     last = last_with_files(catalog.database, min((span.start + 1 for span in running), default=OPEN))
-    indexed_until = max(last["position"] if last else 0, target.order)
+    indexed_until = max(last["position"] if last else 0, target.position)
     recent = list(_recent_edits(catalog, objects, indexed_until, present, running))
-    edits.index(catalog, objects, target.order)
+    edits.index(catalog, objects, target.position)
 
-    values = {"start": target.order, "stop": indexed_until, "session": request.session}
+    values = {"start": target.position, "stop": indexed_until, "session": request.session}
     values |= {"conversation": json.dumps(list(own.conversation)), "until": _dump_times(own, request.session)}
     by_step = f"SELECT path, key, max(position) FROM edits WHERE {_SINCE} AND kind = 'step' GROUP BY path"
     result.by.update((os.fsdecode(path), key) for path, key, _ in catalog.database.run(by_step, **values))

@@ -57,7 +57,7 @@ def overlapping(catalog: Catalog, start: int, stop: int) -> list[Span]:
 
 def between(objects: Objects, snapshots: Sequence[Snapshot], spans: Sequence[Span]) -> Iterator[EditRow]:
     """The edits from the first of these snapshots to the last."""
-    position, owner_of = snapshots[-1].order, owner_in(snapshots, spans)
+    position, owner_of = snapshots[-1].position, owner_in(snapshots, spans)
     try:
         changes = list(compare(objects, snapshots[0].root, snapshots[-1].root))
     except Damaged:  # One broken snapshot must not stop the recall of those before it.

@@ -47,7 +47,7 @@ class Lineage:
         others = self._database.run(
             "SELECT session, message FROM snapshots INDEXED BY snapshots_without_step"
             " WHERE step IS NULL AND position >= ? AND message != '' AND session != ? ORDER BY position",
-            snapshot.order,
+            snapshot.position,
             session,
         )
         held = set(messages) if others else set()
@@ -56,7 +56,7 @@ class Lineage:
     def own_work(self, session: str, inherited: Sequence[str], since: Snapshot) -> OwnWork:
         until = {session: inf} if session else {}
         for message in self._catalog.of_messages(inherited) if inherited else ():
-            if message.order >= since.order:
+            if message.position >= since.position:
                 until[message.session] = max(until.get(message.session, 0), self._end_of_turn(message))
         for operation in reversed(self._catalog.operations(since.time)):
             if operation.state == "done" and operation.time <= until.get(operation.new_session, 0):

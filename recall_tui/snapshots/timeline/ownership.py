@@ -38,7 +38,7 @@ class _Gap:
         self._sure = start.status not in _UNSURE and stop.status not in _UNSURE
         at_work = {*start.busy, *([start.session] if start.trigger in _ANNOUNCING else [])}
         # A span whose end was never recorded goes on for as long as DSH says that its session is at work.
-        active = [s for s in spans if s.start <= start.order < s.stop and (s.complete or s.session in at_work)]
+        active = [s for s in spans if s.start <= start.position < s.stop and (s.complete or s.session in at_work)]
         steps = _running_steps(active)
         self._writers = [step for step in steps if step.call and step.call.path is not None]
         whole = [s for s in active if s.kind in (SpanKind.TURN, SpanKind.OPERATION) and not s.with_steps]

@@ -28,7 +28,7 @@ class Turns:
         found = self._catalog.database.run(
             "SELECT DISTINCT folders FROM snapshots INDEXED BY snapshots_with_folders"
             " WHERE folders NOT NULL AND position >= ? AND session IN (SELECT value FROM json_each(?))",
-            start.order,
+            start.position,
             json.dumps(list(sessions)),
         )
         return sorted({folder for row in found for folder in json.loads(row["folders"])})
@@ -42,12 +42,12 @@ class Turns:
             snapshot.id
             for snapshot in self._catalog.of_session(session)
             if snapshot.root and snapshot.trigger not in OPERATION_TRIGGERS and snapshot.message not in held
-            if snapshot.message or not any(turn.start <= snapshot.order <= turn.stop for turn in turns)
+            if snapshot.message or not any(turn.start <= snapshot.position <= turn.stop for turn in turns)
         ]
 
     def _message_span(self, message: Snapshot) -> Span | None:
         spans = self._spans("key = ? AND +kind = 'message' AND +session = ?", message.message, message.session)
-        return min(spans, key=lambda span: (abs(span.start - message.order), span.stop == OPEN), default=None)
+        return min(spans, key=lambda span: (abs(span.start - message.position), span.stop == OPEN), default=None)
 
     def _spans(self, where: str, *values: object) -> list[Span]:
         return [load_span(row) for row in self._catalog.database.run(f"SELECT * FROM spans WHERE {where}", *values)]

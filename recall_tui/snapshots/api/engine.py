@@ -9,7 +9,8 @@ from functools import partial
 from recall_tui.errors import RecallError, explained
 from recall_tui.locations import Home
 from recall_tui.scheduler import Scheduler
-from recall_tui.snapshots import error_log, web_plugin_import
+from recall_tui.snapshots import web_plugin_import
+from recall_tui.snapshots.api import error_log
 from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.catalog.database import CatalogDamaged
