@@ -147,12 +147,13 @@ class Snapshot(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One step from `before` to `after`; None means nothing is there."""
+    """One path going from `before` to `after`. None means that nothing is there."""
 
     path: str
     before: Entry | None
     after: Entry | None
-    outside: bool = False  # someone other than this session changed it
+    outside: bool = False  # Someone other than this session changed it.
+    by: str = ""  # This is the last step that changed it, if any did.
 
     @property
     def action(self) -> Literal["modify", "restore", "delete"]:
@@ -235,6 +236,14 @@ Progress = Callable[[int, int], None]  # files done, files in all
 
 def no_progress(done: int, total: int) -> None:
     pass
+
+
+def step_id(assistant_message: str, call: str) -> str:
+    """The model chooses a call's id and may repeat it. DSH's id of the message is unique, and forks keep both."""
+    import hashlib
+
+    key = f"{assistant_message}\0{call}".encode(errors="replace")
+    return hashlib.sha1(key, usedforsecurity=False).hexdigest()[:12]
 
 
 def new_id() -> str:

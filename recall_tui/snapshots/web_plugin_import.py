@@ -97,7 +97,7 @@ def spare_uncertain(
     ]
     doubtful = _ignored_then(store, objects, Tree(objects, target.root), deletions)
     filled = {parent_of(change.path) for change in differences}
-    for path, before, _, _ in deletions:
+    for path, before, *_ in deletions:
         assert before is not None
         nested = any(now.get(f"{folder}/.git") is not None for folder in ancestors(path))
         if before.kind == "folder":

@@ -46,12 +46,11 @@ class Workspace:
         progress: Progress = no_progress,
     ) -> Snapshot:
         snapshot = blank_snapshot(self.store, request, busy)
-        with self._refreshing() as (live, pack):
-            root = live.refresh(pack, options, progress)
+        with self._reading(options, progress) as (root, pack):
             changed = self._commit is None or self._commit[0] != root
             if self._commit is None or changed:
                 self._commit = root, write_commit(pack, root, snapshot)
-            missed, head = live.missed(), live.rules.head()
+            missed, head = self._live.missed() if self._live else (), self.head()
         status = SnapshotStatus.LATE if request.late else SnapshotStatus.PARTIAL if missed else SnapshotStatus.EXACT
         if tagged := changed or request.step is None:
             self.store.tag(snapshot.id, self._commit[1])
@@ -61,12 +60,8 @@ class Workspace:
 
     def current_tree(self, options: RefreshOptions = RefreshOptions(), progress: Progress = no_progress) -> Entry:
         """The workspace now. Its objects are stored, but no snapshot keeps them alive."""
-        if not os.path.lexists(self.store.workspace):
-            self.drop_state()
-            with PackWriter(self.store.packs) as pack:
-                return Entry("folder", 0, pack.add(TREE, b""))
-        with self._refreshing() as (live, pack):
-            return live.refresh(pack, options, progress)
+        with self._reading(options, progress) as (root, _):
+            return root
 
     def head(self) -> str:
         """The commit that the user's repository is on. Call `current_tree` first."""
@@ -122,11 +117,17 @@ class Workspace:
         self.merge_cache.clear()
 
     @contextmanager
-    def _refreshing(self) -> Iterator[tuple[LiveTree, PackWriter]]:
+    def _reading(self, options: RefreshOptions, progress: Progress) -> Iterator[tuple[Entry, PackWriter]]:
+        """Yields the present state, and the pack that its new objects are going into."""
+        if not os.path.lexists(self.store.workspace):
+            self.drop_state()
+            with PackWriter(self.store.packs) as pack:
+                yield Entry("folder", 0, pack.add(TREE, b"")), pack
+            return
         try:
             live = self._checked_tree()
             with PackWriter(self.store.packs) as pack:
-                yield live, pack
+                yield live.refresh(pack, options, progress), pack
             self._packs.add_new()
         except BaseException:
             self.drop_state()

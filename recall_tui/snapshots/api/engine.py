@@ -23,7 +23,6 @@ from recall_tui.snapshots.model import (
     SkipReason,
     Snapshot,
     SnapshotRequest,
-    SnapshotStatus,
     Trigger,
     no_progress,
 )
@@ -33,7 +32,7 @@ from recall_tui.snapshots.storage import relocate, upkeep
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import left_out
-from recall_tui.snapshots.timeline import edits
+from recall_tui.snapshots.timeline import edits, neighbours
 from recall_tui.snapshots.workspace import Workspace, blank_snapshot
 
 Working = Callable[[], Iterable[tuple[str, str]]]  # each session at work now, with its folder
@@ -58,7 +57,7 @@ class Engine:
         """A failure is raised, and entered in the timeline."""
         folder = canonical(request.folder)
         try:
-            if not os.path.isdir(folder):
+            if not os.path.isdir(folder) and not self._was_deleted_by_work(folder, request):
                 raise RecallError("There is no folder {path}.", "Check the path.", path=request.folder)
             try:
                 snapshot = self._capture(folder, request, progress)
@@ -67,9 +66,13 @@ class Engine:
         except Exception as error:
             self._note_failure(folder, request, error)
             raise
-        if request.trigger is Trigger.TURN_START:
-            self._tell_neighbours(request, set(self._at_work(folder).values()) - {folder})
+        self._tell_neighbours(snapshot)
         return snapshot
+
+    def _was_deleted_by_work(self, folder: str, request: SnapshotRequest) -> bool:
+        """An agent can delete its own workspace. An empty snapshot then records that it did."""
+        during_turn = request.step is not None or request.trigger is Trigger.TURN_END
+        return during_turn and not os.path.lexists(folder) and self.stores.existing(folder) is not None
 
     def _capture(self, folder: str, request: SnapshotRequest, progress: Progress) -> Snapshot:
         with self._open(folder) as workspace:
@@ -174,11 +177,15 @@ class Engine:
     def _at_work(self, folder: str) -> dict[str, str]:
         return {session: canonical(place) for session, place in self._working() if place and overlap(place, folder)}
 
-    def _tell_neighbours(self, request: SnapshotRequest, folders: set[str]) -> None:
-        """A turn here can change files that a session above or below would otherwise take for its own work."""
-        for store in filter(None, map(self.stores.existing, folders)):
-            visit = blank_snapshot(store, SnapshotRequest(store.workspace, Trigger.NEIGHBOUR, request.session))
-            store.catalog.add(visit._replace(status=SnapshotStatus.EXACT), None)
+    def _tell_neighbours(self, snapshot: Snapshot) -> None:
+        if snapshot.trigger not in neighbours.MIRRORED or set(snapshot.busy) <= {snapshot.session}:
+            return
+        own = self.stores.existing(snapshot.workspace)
+        for session, folder in self._at_work(snapshot.workspace).items():
+            store = self.stores.existing(folder)
+            if own and store and store is not own and session != snapshot.session:
+                with suppress(RecallError):  # A neighbour's broken store must not fail this snapshot.
+                    neighbours.mirror(snapshot, own.catalog, store.catalog, session)
 
     def _note_failure(self, folder: str, request: SnapshotRequest, error: Exception) -> None:
         if request.trigger is not Trigger.MANUAL:

@@ -13,6 +13,7 @@ from recall_tui.snapshots.storage import health
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.timeline.lineage import Lineage
+from recall_tui.snapshots.timeline.steps import Steps
 from recall_tui.snapshots.timeline.turns import Turns
 
 Item = TypeVar("Item")
@@ -35,13 +36,11 @@ class SnapshotQueries:
         return next((str(place) for place in (here, *here.parents) if self.stores.existing(str(place))), None)
 
     def find(self, name: str) -> Snapshot:
-        """By its id or its message's, or by a prefix of just one of those."""
+        """By its own id, its message's or its step's, or by a prefix of just one of those."""
         name = name.encode(errors="replace").decode()
         unreadable: list[RecallError] = []
-        found = self._from_all(
-            lambda store: filter(_shows, store.catalog.starting_with(name) if name else ()), unreadable
-        )
-        found = [snapshot for snapshot in found if name in (snapshot.id, snapshot.message)] or found
+        found = self._from_all(lambda store: _starting_with(store, name) if name else (), unreadable)
+        found = [snapshot for snapshot in found if name in (snapshot.id, _subject(snapshot))] or found
         if not found and unreadable:  # still only "not found": the chat can be recalled without it
             problem, hint = unreadable[0].problem, unreadable[0].hint
             raise NotFound(problem.template, hint.template, **problem.values)
@@ -49,7 +48,7 @@ class SnapshotQueries:
             raise NotFound(
                 "There is no snapshot or message {name}.", "`recall-tui log SESSION` lists messages.", name=name
             )
-        if len({snapshot.message or snapshot.id for snapshot in found}) > 1:
+        if len({_subject(snapshot) for snapshot in found}) > 1:
             raise UsageError("{name} is the start of several ids.", "Type more of it.", name=name)
         return min(found, key=_rank)
 
@@ -140,6 +139,15 @@ class SnapshotQueries:
             except RecallError as error:
                 errors.append(error)
         return found
+
+
+def _starting_with(store: Store, prefix: str) -> list[Snapshot]:
+    return [*filter(_shows, store.catalog.starting_with(prefix)), *Steps(store.catalog).starting_with(prefix)]
+
+
+def _subject(snapshot: Snapshot) -> str:
+    """The id by which the user knows it."""
+    return snapshot.step.id if snapshot.step else snapshot.message or snapshot.id
 
 
 def _shows(snapshot: Snapshot) -> bool:

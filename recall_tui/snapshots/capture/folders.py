@@ -88,7 +88,7 @@ class Folder:
         self.tree = pack.add(TREE, data, self.tree)
         objects.remember(self.tree, data)
         if self._notes_stale:
-            self.notes, self._notes_stale = trees.write_notes(pack, self._notes, self._below), False
+            self.notes, self._notes_stale = trees.write_notes(pack, objects, self._notes, self._below), False
         if (parent := self.parent) is not None:
             parent._put_row(self.name + b"/", trees.folder_row(self.name, self.tree))
             parent._note(self.name, trees.mode_note(self.mode))

@@ -72,6 +72,8 @@ def follow(database: Database, snapshot: Snapshot) -> None:
         case Trigger.TURN_START:
             writer.close_steps()
             writer.open(SpanKind.TURN, snapshot.turn, with_steps=snapshot.with_steps)
+        case Trigger.NEIGHBOUR:
+            writer.close_steps()
         case Trigger.TURN_END:
             writer.close_steps()
             writer.close_message(of_turn=writer.close(SpanKind.TURN, snapshot.turn))
@@ -189,7 +191,7 @@ class _SpanWriter:
             " AND (?3 OR ifnull((SELECT key FROM spans AS turn WHERE turn.id = spans.parent) = ?4, 0))",
             self._snapshot.position,
             self._snapshot.session,
-            self._snapshot.trigger is Trigger.TURN_START and _is_top_level(self._snapshot),
+            self._snapshot.trigger is not Trigger.TURN_END and _is_top_level(self._snapshot),
             self._snapshot.turn,
         )
 

@@ -15,7 +15,10 @@ class Fingerprint(NamedTuple):
 
     @staticmethod
     def of(changes: Iterable[Change], skipped: Iterable[Skipped]) -> "Fingerprint":
-        digests = {c.path: hashlib.blake2b(repr(c[1:]).encode(), digest_size=8).hexdigest() for c in changes}
+        digests = {
+            c.path: hashlib.blake2b(repr((c.before, c.after, c.outside)).encode(), digest_size=8).hexdigest()
+            for c in changes
+        }
         return Fingerprint(digests, [path for path, reason in skipped if reason is SkipReason.CHANGING])
 
     @staticmethod

@@ -126,7 +126,7 @@ def _has_turns(target: Snapshot) -> bool:
 def _saved_but_now_ignored(objects: Objects, target: Entry, differences: list[Change]) -> list[str]:
     """The target decides what goes back, so these paths have to be read although git ignores them now."""
     tree, paths = Tree(objects, target), []
-    for path, now, then, _ in differences:
+    for path, now, then, *_ in differences:
         if now is not None and now.reason is SkipReason.IGNORED and then is not None and then.kind != "skipped":
             below = compare(objects, None, tree.get(path), path)
             paths += [path, *(change.path for change in below if change.after and not change.after.reason)]

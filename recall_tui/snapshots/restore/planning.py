@@ -14,6 +14,7 @@ from recall_tui.snapshots.restore.databases import files_of, is_essential, owner
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.merge import Conflict, Merger
 from recall_tui.snapshots.restore.moves import Moves
+from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.workspace import Workspace
@@ -66,6 +67,7 @@ class Planner:
         keep = self._request.selection.outside == "keep"
         # Where the session has wiped an outside change out, the path is as it was, and keeping brings that back.
         wiped = [path for path in history.outside if keep and path not in self._all and self._chosen(path)]
+        wiped = [path for path in wiped if not is_annexed(path)]
         entries = {path: shallow(self._now.get(path)) for path in wiped}
         same = {path: Change(path, now, now) for path, now in entries.items() if not (now and now.reason)}
         for path, change in [*self.changes.items(), *same.items()]:
@@ -84,6 +86,8 @@ class Planner:
                 self.changes[path] = change._replace(after=after, outside=True)
             elif path not in same:
                 self.leave(path, SkipReason.KEPT)
+        for path in history.by.keys() & self.changes.keys():
+            self.changes[path] = self.changes[path]._replace(by=history.by[path])
 
     def keep_out(self, then: Tree) -> None:
         """Leaves repositories and changed volumes whole, and lists each once. `then` is the state to go back to."""

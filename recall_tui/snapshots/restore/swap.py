@@ -39,7 +39,7 @@ class Swap:
 
     def stage(self, progress: Progress) -> None:
         with self._expecting_the_plan():
-            for _, (_, before, after, _), place in self._changes:
+            for _, (_, before, after, *_), place in self._changes:
                 if before and after and before.kind == after.kind == "folder" and not _is_writable(place):
                     _change_mode(place, before.mode | (after.mode & 0o700))
             self._staging.make()

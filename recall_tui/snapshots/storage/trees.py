@@ -3,7 +3,7 @@
 A folder is a plain git tree. What git cannot hold is in a second, sparse tree of notes: its blob `notes` has
 `name NUL value NUL` for each entry whose permission bits are not git's (the value is octal) or that was left out
 (the value is the reason), and `_name` is the notes tree of the subfolder `name`. The top folder's notes tree may
-also have a blob `volumes`, with `path NUL id NUL` for each mount point.
+also have a blob `volumes`, with `path NUL id NUL` for each mount point, and annexes (see `annexes.py`).
 """
 
 import os
@@ -41,13 +41,18 @@ def mode_note(status_mode: int) -> bytes | None:
     return b"%o" % bits
 
 
-def write_notes(pack: PackWriter, notes: Mapping[bytes, bytes], below: Mapping[bytes, bytes]) -> bytes:
+def write_notes(
+    pack: PackWriter, objects: Objects, notes: Mapping[bytes, bytes], below: Mapping[bytes, bytes]
+) -> bytes:
     rows = [folder_row(b"_" + name, below[name]) for name in sorted(below, key=lambda name: name + b"/")]
     blobs: dict[bytes, list[bytes]] = {b"notes": [], b"volumes": []}
     for name, note in sorted(notes.items()):
         blobs[b"volumes" if name.startswith(VOLUME) else b"notes"].append(b"%s\0%s\0" % (name.lstrip(VOLUME), note))
     rows += [file_row(name, stat.S_IFREG, pack.add(BLOB, b"".join(parts))) for name, parts in blobs.items() if parts]
-    return pack.add(TREE, b"".join(rows)) if rows else b""
+    if not rows:
+        return b""
+    objects.remember(oid := pack.add(TREE, data := b"".join(rows)), data)
+    return oid
 
 
 def write_sparse(pack: PackWriter, files: Mapping[str, Entry]) -> bytes:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import IN_SEQUENCE, Span, load_span
 from recall_tui.snapshots.model import Damaged, Entry, Snapshot
+from recall_tui.snapshots.storage.annexes import Annex, compare_annex
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.trees import compare
 from recall_tui.snapshots.timeline.ownership import owner_in
@@ -59,7 +60,8 @@ def between(objects: Objects, snapshots: Sequence[Snapshot], spans: Sequence[Spa
     """The edits from the first of these snapshots to the last."""
     position, owner_of = snapshots[-1].position, owner_in(snapshots, spans)
     try:
-        changes = list(compare(objects, snapshots[0].root, snapshots[-1].root))
+        states = snapshots[0].root, snapshots[-1].root
+        changes = [*compare(objects, *states), *(c for annex in Annex for c in compare_annex(objects, *states, annex))]
     except Damaged:  # One broken snapshot must not stop the recall of those before it.
         yield EditRow(position, b"", None, None, unseen=True)
         return
