@@ -43,7 +43,8 @@ def as_lines(plan: Plan) -> Iterator[str]:
     for lost in plan.lost:
         yield f"{'LOST':8}{lost.path}  {loss_text(lost)}"
     for change in plan.changes:
-        yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}"
+        step = f"  (step {change.by})" if change.by else ""
+        yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}{step}"
     for path, reason in plan.skipped:
         yield f"{'leave':8}{path}  ({REASON_TEXT[reason]})"
     if not plan.changes:

@@ -16,7 +16,9 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("target", metavar="TARGET", help="a message id or a snapshot id, or a unique start of one")
+    parser.add_argument(
+        "target", metavar="TARGET", help="the id of a message, a step or a snapshot, or a unique start of one"
+    )
     parser.add_argument("--session", help="which session is meant, if several forks hold the message")
 
 

@@ -8,7 +8,7 @@ from recall_tui.snapshots.model import Change, Plan
 
 
 def change_data(change: Change) -> dict[str, Any]:
-    return {"path": change.path, "action": change.action, "outside": change.outside}
+    return {"path": change.path, "action": change.action, "outside": change.outside, "by": change.by or None}
 
 
 def plan_data(plan: Plan | None) -> dict[str, Any]:

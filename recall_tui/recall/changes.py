@@ -1,71 +1,74 @@
-"""Seeing what a turn did, and what a change looks like line by line."""
+"""Seeing what a turn or a step did, and what a change looks like line by line."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 
-from recall_tui.errors import explained
+from recall_tui.errors import Notice, UsageError, explained, notice
 from recall_tui.recall.context import Context
-from recall_tui.snapshots import diffs
-from recall_tui.snapshots.model import Change, Entry, LineCount, Snapshot, TurnSummary
-from recall_tui.snapshots.storage.objects import Objects
-from recall_tui.snapshots.storage.store import Store
-from recall_tui.snapshots.storage.trees import Tree, compare, shallow
-from recall_tui.snapshots.timeline.turns import Turns
+from recall_tui.snapshots.api.changes import Work, WorkspaceChanges
+from recall_tui.snapshots.model import Change, LineCount, Snapshot, TurnSummary
+from recall_tui.snapshots.paths import name_some
+
+
+def work_of(context: Context, start: Snapshot) -> Work:
+    """`start` is a message's snapshot, or the one just before a step."""
+    if not (start.message or start.step):
+        raise UsageError(
+            "{name} is neither a message nor a step.", "`recall-tui log SESSION --steps` lists them.", name=start.id
+        )
+    with explained():
+        return WorkspaceChanges(context.queries, start.workspace).work([start])[0]
+
+
+def remarks_on(work: Work) -> list[Notice]:
+    """These say why the work may not be all that happened."""
+    remarks = [] if work.ended else [notice("It has not ended, or its end was not recorded.")]
+    if work.others:
+        remarks.append(
+            notice("These changed meanwhile, but are not known to be its work: {paths}", paths=name_some(work.others))
+        )
+    return remarks
 
 
 def turn_changes(context: Context, snapshot: Snapshot) -> tuple[Change, ...]:
-    """What happened in the workspace between this message and the end of its turn, or the next message."""
-    store = context.queries.store(snapshot.workspace)
-    with closing(Objects(store.git_dir)) as objects:
-        return _changes(objects, snapshot.root, _turn_end(store, snapshot))
+    return work_of(context, snapshot).files
 
 
 def turn_summaries(context: Context, snapshots: Sequence[Snapshot]) -> dict[str, TurnSummary]:
-    """By message, for turns in one workspace that have ended."""
+    """By message, for turns in one workspace."""
     if not snapshots:
         return {}
-    store = context.queries.store(snapshots[0].workspace)
-    with explained(), closing(Objects(store.git_dir)) as objects:
-        ends = ((snapshot, _turn_end(store, snapshot)) for snapshot in snapshots if snapshot.root)
-        turns = {snapshot.message: _changes(objects, snapshot.root, end) for snapshot, end in ends if end}
-        counts = diffs.line_counts(store, list(turns.values()), sizes=False) if turns else []
+    with explained():
+        changes = WorkspaceChanges(context.queries, snapshots[0].workspace)
+        works = zip(snapshots, changes.work(snapshots), strict=True)
+        return _summaries(changes, {start.message: work for start, work in works if work.ended or work.edits})
+
+
+def _summaries(changes: WorkspaceChanges, works: Mapping[str, Work]) -> dict[str, TurnSummary]:
+    files = [work.files for work in works.values()]
     return {
-        message: TurnSummary(len(changes), sum(c.added for c in lines.values()), sum(c.removed for c in lines.values()))
-        for (message, changes), lines in zip(turns.items(), counts, strict=True)
+        name: TurnSummary(
+            len({change.path for change in changed}),
+            sum(count.added for count in lines.values()),
+            sum(count.removed for count in lines.values()),
+        )
+        for name, changed, lines in zip(works, files, changes.line_counts(files, sizes=False), strict=True)
     }
 
 
-def messages_that_changed(context: Context, snapshots: Sequence[Snapshot], path: str) -> list[str]:
+def messages_that_changed(context: Context, snapshots: Sequence[Snapshot], path: str) -> set[str]:
+    """The ids of the steps that changed the path, and of the messages that did so in a turn recorded without steps."""
     if not snapshots:
-        return []
-    store = context.queries.store(snapshots[0].workspace)
-    with closing(Objects(store.git_dir)) as objects:
-        return [
-            snapshot.message
-            for snapshot in snapshots
-            if snapshot.root
-            and (end := _turn_end(store, snapshot))
-            and shallow(Tree(objects, snapshot.root).get(path)) != shallow(Tree(objects, end).get(path))
-        ]
+        return set()
+    with explained():
+        return WorkspaceChanges(context.queries, snapshots[0].workspace).that_changed(snapshots, path)
 
 
 def line_counts(context: Context, workspace: str, changes: Sequence[Change]) -> dict[str, LineCount]:
     with explained():
-        return diffs.line_counts(context.queries.store(workspace), [changes], sizes=True)[0] if changes else {}
+        return WorkspaceChanges(context.queries, workspace).line_counts([changes], sizes=True)[0] if changes else {}
 
 
 def patch(context: Context, workspace: str, changes: Sequence[Change], binary: bool = False) -> bytes:
     """With `binary`, a patch that `git apply` accepts for any file."""
     with explained():
-        return diffs.patch(context.queries.store(workspace), changes, binary=binary) if changes else b""
-
-
-def _turn_end(store: Store, snapshot: Snapshot) -> Entry | None:
-    end = Turns(store.catalog).end_of(snapshot)
-    return end and end.root
-
-
-def _changes(objects: Objects, start: Entry | None, end: Entry | None) -> tuple[Change, ...]:
-    found = compare(objects, start, end) if start and end else ()
-    files = (c for c in found if not c.is_folder and not any(entry and entry.reason for entry in (c.before, c.after)))
-    return tuple(sorted(files, key=lambda change: change.path))
+        return WorkspaceChanges(context.queries, workspace).patch(changes, binary=binary) if changes else b""

@@ -76,7 +76,7 @@ def propose_recall(
         raise NoChat("This snapshot belongs to no message, so it has only files.", "You can still restore its files.")
     files, chat = scope != "chat", scope != "files" and bool(target.message)
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
-    name = target.message or usable(target.snapshot).id
+    name = target.step or target.message or usable(target.snapshot).id
     operation = Operation("", target.workspace, "recall", name, _label(target.text), target.session)
     if files:
         notices = hazards.writers(context, target.workspace, target.session, running)

@@ -1,4 +1,4 @@
-"""What the user points at: a message in a session, or a snapshot."""
+"""What the user points at: a message or a step in a session, or a snapshot."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
@@ -22,6 +22,7 @@ class Target(NamedTuple):
     snapshot: Snapshot | None = None
     inherited: tuple[str, ...] = ()  # see `RestoreRequest`
     text: str = ""  # the message's, if known
+    step: str = ""  # With this, the target is just before that step, and `message` is empty.
 
 
 def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:
@@ -40,6 +41,10 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
             return _find_in_dsh(context, name, _likeliest_first(context, session, None), missing)
         except DshUnavailable:
             raise missing from None
+    if snapshot.step:
+        return Target(
+            snapshot.workspace, context.queries.current_session_of(snapshot), snapshot=snapshot, step=snapshot.step.id
+        )
     if not snapshot.message:
         return Target(snapshot.workspace, snapshot.session, snapshot=snapshot)
     holder = context.queries.current_session_of(snapshot)

@@ -45,6 +45,7 @@ _DERIVED = {
         );
         CREATE INDEX spans_by_key ON spans (key);
         CREATE INDEX spans_by_stop ON spans (stop, start);
+        CREATE INDEX spans_by_outer_step ON spans (outer_step) WHERE outer_step != '';
         CREATE INDEX spans_by_session ON spans (session, kind, start)
     """,
     "intervals": """

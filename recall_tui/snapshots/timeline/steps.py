@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection
 
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import OPEN, Span, load_span
@@ -11,11 +10,7 @@ from recall_tui.snapshots.model import Change, Snapshot
 from recall_tui.snapshots.timeline.edits import load_entry
 
 _OF_STEPS = "SELECT * FROM spans INDEXED BY spans_by_key WHERE kind = 'step' AND"
-
-
-class StepEdit(NamedTuple):
-    step: str
-    change: Change
+_BY_STEPS = "kind = 'step' AND key IN (SELECT value FROM json_each(?))"
 
 
 class Steps:
@@ -35,11 +30,14 @@ class Steps:
 
     def with_nested(self, steps: Collection[Span]) -> list[Span]:
         """These steps, and those that they called, however deep. A subagent's go on after its call has ended."""
-        found = {span.key: span for span in steps}
-        first = min((span.id for span in steps), default=OPEN)
-        for span in self._spans("SELECT * FROM spans WHERE id > ? AND outer_step != '' ORDER BY id", first):
-            if span.call and span.call.outer in found:
-                found[span.key] = span
+        found: dict[int, Span] = {}
+        while fresh := [span for span in steps if span.id not in found]:
+            found |= {span.id: span for span in fresh}
+            steps = self._spans(
+                "SELECT * FROM spans INDEXED BY spans_by_outer_step"
+                " WHERE outer_step != '' AND outer_step IN (SELECT value FROM json_each(?))",
+                json.dumps([span.key for span in fresh]),
+            )
         return sorted(found.values(), key=lambda span: span.id)
 
     def outermost(self, step: str) -> Span | None:
@@ -51,36 +49,51 @@ class Steps:
             span = outer
         return span
 
-    def of_message(self, message: Snapshot) -> list[Span] | None:
-        """Oldest first, nested ones too. It is None if the message's turn was recorded without steps."""
+    def range_of(self, message: Snapshot) -> tuple[int, int] | None:
+        """The positions that the message's part of a turn lies between, if that turn was recorded with its steps."""
         rows = self._database.run(
             "SELECT message.start, message.stop FROM spans AS message JOIN spans AS turn ON turn.id = message.parent"
             " WHERE message.key = ? AND +message.session = ? AND turn.with_steps",
             message.message,
             message.session,
         )
-        if not rows:
-            return None
-        where = "session = ? AND kind = 'step' AND start BETWEEN ? AND ? AND outer_step = ''"
-        return self.with_nested(self._spans(f"SELECT * FROM spans WHERE {where}", message.session, *rows[-1]))
+        return (rows[-1][0], rows[-1][1]) if rows else None
 
-    def edits(self, steps: Collection[Span]) -> list[StepEdit]:
+    def within(self, session: str, start: int, stop: int) -> list[Span]:
+        """The session's steps that began between these positions, oldest first, with those that they called."""
+        where = "session = ? AND kind = 'step' AND start BETWEEN ? AND ? AND outer_step = ''"
+        return self.with_nested(self._spans(f"SELECT * FROM spans WHERE {where}", session, start, stop))
+
+    def edits(self, steps: Collection[Span]) -> list[Change]:
         """What these steps changed, oldest first."""
-        found = self._database.run(
-            "SELECT key, path, before, after FROM edits WHERE position > ? AND position <= ?"
-            " AND kind = 'step' AND key IN (SELECT value FROM json_each(?)) ORDER BY position",
-            min((span.start for span in steps), default=0),
-            max((span.stop for span in steps), default=0),
-            json.dumps([span.key for span in steps]),
-        )
-        return [
-            StepEdit(key, Change(os.fsdecode(path), load_entry(before), load_entry(after)))
-            for key, path, before, after in found
-        ]
+        start, stop = min((span.start for span in steps), default=0), max((span.stop for span in steps), default=0)
+        return self._edits(_BY_STEPS, steps, start, stop)
+
+    def edits_of_others(self, steps: Collection[Span], start: int, stop: int) -> list[Change]:
+        """What changed between these positions, but not by these steps."""
+        return self._edits(f"NOT unseen AND NOT ifnull({_BY_STEPS}, 0)", steps, start, stop)
+
+    def that_changed(self, path: str) -> set[str]:
+        """The ids of the steps that changed the path, or anything below it."""
+        where = "kind = 'step' AND (path = ? OR path > ? AND path < ?)"
+        name = os.fsencode(path)  # In a sorted list, "0" is the byte that follows "/".
+        return {
+            key for (key,) in self._database.run(f"SELECT key FROM edits WHERE {where}", name, name + b"/", name + b"0")
+        }
 
     def running(self, session: str) -> list[Span]:
         where = f"stop = {OPEN} AND kind = 'step' AND session = ?"
         return self._spans(f"SELECT * FROM spans INDEXED BY spans_by_stop WHERE {where}", session)
+
+    def _edits(self, where: str, steps: Collection[Span], start: int, stop: int) -> list[Change]:
+        found = self._database.run(
+            "SELECT path, before, after, CASE kind WHEN 'step' THEN key ELSE '' END FROM edits"
+            f" WHERE position > ? AND position <= ? AND {where} ORDER BY position",
+            start,
+            stop,
+            json.dumps([span.key for span in steps]),
+        )
+        return [Change(os.fsdecode(path), load_entry(old), load_entry(new), by=by) for path, old, new, by in found]
 
     def _spans(self, sql: str, *values: object) -> list[Span]:
         return [load_span(row) for row in self._database.run(sql, *values)]
@@ -89,12 +102,3 @@ class Steps:
 def _is_mark(snapshot: Snapshot) -> bool:
     """It stands for a step in an overlapping workspace, whose own store has the files."""
     return snapshot.root is None and not snapshot.turn
-
-
-def net_changes(edits: Iterable[StepEdit]) -> list[Change]:
-    """For each path, from before its first edit to after its last."""
-    net: dict[str, Change] = {}
-    for step, change in edits:
-        first = net.get(change.path, change)
-        net[change.path] = change._replace(before=first.before, by=step)
-    return [change for _, change in sorted(net.items()) if change.before != change.after]
