@@ -1,6 +1,10 @@
+import re
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 import grimp
+
+import recall_tui
 
 
 def test_no_files_import_each_other_in_a_circle():
@@ -8,3 +12,11 @@ def test_no_files_import_each_other_in_a_circle():
     graph = grimp.build_graph("recall_tui", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert {"recall_tui.ui.app", "recall_tui.snapshots.api.engine"} < set(TopologicalSorter(imports).static_order())
+
+
+def test_nothing_outside_the_engine_holds_a_store():
+    """The import rules cannot see a store that is reached through an attribute."""
+    package = Path(recall_tui.__file__).parent
+    outside = [path for path in package.rglob("*.py") if package / "snapshots" not in path.parents]
+    reaching = {path.name for path in outside if re.search(r"(queries|engine|local\(\))\.stores?\b", path.read_text())}
+    assert reaching <= {"changes.py", "exclusions.py"}

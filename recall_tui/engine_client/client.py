@@ -1,7 +1,7 @@
 """The engine as the use cases see it: a recorder's warm one if any answers, else one of their own."""
 
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +10,7 @@ from recall_tui.engine_client import codec, remote, wire
 from recall_tui.engine_client.remote import Unanswered
 from recall_tui.errors import RecallError, notice
 from recall_tui.locations import Home
+from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.snapshots.model import (
     Operation,
     Plan,
@@ -141,10 +142,10 @@ class EngineClient:
             raise
 
     def _outcome(self, operation: Operation) -> Operation:
-        engine = self.local()
-        engine.recover()
-        store = engine.stores.existing(operation.workspace)
-        for logged in store.catalog.operations() if store else ():
+        self.local().recover()
+        with closing(SnapshotQueries(self._home)) as queries:
+            operations = queries.operations(operation.workspace)
+        for logged in operations:
             if logged.id == operation.id and logged.state == "done":
                 return logged
         raise RecallError("The recorder died during the restore. The files are as they were.", "Try again.")

@@ -1,4 +1,4 @@
-"""What every use case works with. Each part is made, and its modules imported, on first use."""
+"""Holds what every use case works with. Each part is made, and its modules imported, on first use."""
 
 import threading
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from recall_tui.engine_client.client import EngineClient
 from recall_tui.errors import Notice
 from recall_tui.locations import Home
-from recall_tui.recall.inbox import Inbox
+from recall_tui.snapshots.api.inbox import Inbox
 from recall_tui.snapshots.api.queries import SnapshotQueries
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Context:
         self.home = home
         self.url = url
         self.queries = SnapshotQueries(home)
-        self.inbox = Inbox(self.queries.stores)
+        self.inbox = Inbox(self.queries)
         self.engine = engine or EngineClient(home, watch=long_lived)
         self._client: Client | None = None
         self._connecting = threading.Lock()

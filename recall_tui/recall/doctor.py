@@ -8,11 +8,11 @@ from recall_tui import log
 from recall_tui.dsh import install, presence
 from recall_tui.dsh.model import DshUnavailable
 from recall_tui.errors import Notice, RecallError, explained
-from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
-from recall_tui.snapshots import git
 from recall_tui.snapshots.api import error_log
+from recall_tui.snapshots.api.environment import git_version
+from recall_tui.snapshots.api.maintenance import Maintenance
 
 Verdict = Literal["ok", "note", "problem"]
 # A plain string goes into bug reports as it is. What quotes anything but a path must be a `Notice` or an error.
@@ -62,11 +62,11 @@ def _finding(name: str, verdict: Verdict, text: str | Notice | list[RecallError]
 
 
 def _git(context: Context) -> Outcome:
-    return "ok", ".".join(map(str, git.version()))
+    return "ok", ".".join(map(str, git_version()))
 
 
 def _settings(context: Context) -> Outcome:
-    folders = [os.path.expanduser("~"), *(store.workspace for store in context.queries.stores.all())]
+    folders = [os.path.expanduser("~"), *(place.workspace for place in context.queries.places())]
     if mistakes := find_mistakes(context, folders):
         return "problem", mistakes
     return "ok", str(context.home.config)
@@ -103,16 +103,16 @@ def _recorder(context: Context) -> Outcome:
 
 
 def _stores(context: Context) -> Outcome:
-    stores = context.queries.stores.all()
-    if locked := [str(store.folder) for store in stores if not store.is_writable()]:
+    places = context.queries.places()
+    if locked := [place.path for place in places if not place.writable]:
         return "problem", f"These cannot be written, so their snapshots are out of reach: {', '.join(locked)}"
-    count, readable, problems = maintenance.check_stores(context)
+    count, readable, problems = Maintenance(context.queries).check()
     if problems:
         return "problem", Notice(
             f"{count} snapshots of {readable} workspaces can be read. {{problems}}",
             {"problems": " ".join(map(str, problems))},
         )
-    if strays := [str(store.folder) for store in stores if store.in_workspace]:
+    if strays := [place.path for place in places if place.in_workspace]:
         return "note", f"{context.home.root} could not be written, so snapshots are in {', '.join(strays)}"
     return "ok", f"{count} snapshots of {readable} workspaces in {context.home.stores}"
 

@@ -110,9 +110,7 @@ class Flow:
         plan, operation = outcome.plan, outcome.operation
         if plan is None or operation.changed == len(plan.changes):
             return outcome
-        made = {
-            change.path for change in self._context.queries.store(operation.workspace).catalog.changes_of(operation.id)
-        }
+        made = self._context.queries.changed_paths(operation)
         left = [change.path for change in plan.changes if change.path not in made]
         plan = plan._replace(
             changes=tuple(change for change in plan.changes if change.path in made),

@@ -5,17 +5,14 @@ from collections.abc import Iterable
 from recall_tui import settings
 from recall_tui.errors import RecallError
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.capture import policy
+from recall_tui.snapshots.api.mistakes import exclusion_mistakes
 
 
 def find_mistakes(context: Context, folders: Iterable[str]) -> list[RecallError]:
     """These include the mistakes in the lists of the workspaces that hold `folders`."""
     mistakes = [*map(_with_consequence, settings.read(context.home).mistakes)]
     mistakes += settings.environment_mistakes()
-    workspaces = dict.fromkeys(context.queries.workspace_around(folder) or folder for folder in folders)
-    stores = context.queries.stores
-    for workspace in workspaces:
-        mistakes += policy.read_exclusions(context.home, stores.existing(workspace) or stores.both(workspace)[0])[1]
+    mistakes += exclusion_mistakes(context.queries, folders)
     return list({str(mistake): mistake for mistake in mistakes}.values())
 
 

@@ -10,7 +10,6 @@ from recall_tui.recall.activity import own_activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
 from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot
-from recall_tui.snapshots.storage import health
 
 Scope = Literal["both", "files", "chat"]
 
@@ -145,9 +144,8 @@ def _why_the_chat_stays(context: Context, undone: Operation, *, files: bool) -> 
 
 
 def _plan(context: Context, request: RestoreRequest) -> Plan:
-    request = request._replace(workspace=whereabouts.present_path(context, request.workspace))
-    plan = whereabouts.checked(context.engine.plan(request))
-    return health.with_warning(context.queries.store(request.workspace), plan)
+    request = request._replace(workspace=context.queries.present_path(request.workspace))
+    return context.queries.with_damage_warning(whereabouts.checked(context.engine.plan(request)))
 
 
 def _label(text: str) -> str:

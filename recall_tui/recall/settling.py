@@ -15,8 +15,6 @@ from recall_tui.errors import Notice, RecallError, explained, notice
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
 from recall_tui.recall.journal import Entry, Journal, open_entries
-from recall_tui.snapshots.notices import add_notices
-from recall_tui.snapshots.paths import canonical
 
 _FORK_SECONDS = 30  # DSH can still make a fork this long after the process that asked for it has died.
 _GIVE_UP_SECONDS = 7 * 24 * 3600  # Until then, a session that DSH does not list may be in another DSH.
@@ -115,7 +113,7 @@ def _settle(context: Context, journal: Journal) -> None:
     if not entry.reported:
         notices.insert(0, _outcome(entry, done=done))
     if notices:
-        add_notices(context.queries.stores.writable(canonical(entry.workspace)), notices)
+        context.inbox.store(entry.workspace, notices)
     if over:
         journal.remove()
     elif not entry.reported:

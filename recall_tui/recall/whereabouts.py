@@ -3,16 +3,9 @@
 import os
 from pathlib import Path
 
-from recall_tui.errors import Refused, explained, notice
-from recall_tui.recall.context import Context
+from recall_tui.errors import Refused, notice
 from recall_tui.snapshots.model import Plan
 from recall_tui.snapshots.paths import contains
-
-
-def present_path(context: Context, workspace: str) -> str:
-    """Returns where the workspace is now. Its store follows it there."""
-    with explained():
-        return context.queries.stores.find_moved(workspace)
 
 
 def checked(plan: Plan) -> Plan:

@@ -12,16 +12,16 @@ from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.scheduler import Scheduler
 from recall_tui.snapshots.api import error_log
-from recall_tui.snapshots.storage import upkeep
-from recall_tui.snapshots.storage.locator import StoreLocator
+from recall_tui.snapshots.api.maintenance import Maintenance
+from recall_tui.snapshots.api.queries import SnapshotQueries
 
 _QUIET = 2  # gc waits this many seconds after a snapshot.
 _FIRST_ROUND = 60
 
 
 class GcScheduler:
-    def __init__(self, home: Home, stores: StoreLocator) -> None:
-        self._home, self._stores = home, stores
+    def __init__(self, home: Home, queries: SnapshotQueries) -> None:
+        self._home, self._queries = home, queries
         self._scheduler = Scheduler(partial(error_log.note, home, ""))
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
@@ -43,16 +43,12 @@ class GcScheduler:
 
     def _round(self) -> None:
         self._scheduler.later("round", 3600, self._round)
-        for store in self._stores.all():
-            self._collect_if_due(store.workspace)
+        for place in self._queries.places():
+            self._collect_if_due(place.workspace)
 
     def _collect_if_due(self, workspace: str) -> None:
-        store = self._stores.existing(workspace)
-        if (
-            store is None
-            or self._closed
-            or not upkeep.is_due(store, settings.with_environment(settings.load(self._home)))
-        ):
+        chosen = settings.with_environment(settings.load(self._home))
+        if self._closed or not Maintenance(self._queries).is_gc_due(workspace, chosen):
             return
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-X", "utf8", "-m", "recall_tui.service.gc_process", workspace],

@@ -19,8 +19,7 @@ from recall_tui.service.own_engine import OwnEngine
 from recall_tui.service.queues import FolderQueues
 from recall_tui.service.recalls import Recalls
 from recall_tui.service.server import Server
-from recall_tui.snapshots import git
-from recall_tui.snapshots.capture.policy import Unsuitable
+from recall_tui.snapshots.api.environment import Unsuitable, git_version
 from recall_tui.snapshots.model import Snapshot, SnapshotRequest, Trigger
 from recall_tui.waiting import Stalled
 
@@ -40,12 +39,12 @@ class Recorder:
         self._engine = self._context.engine.local()
         self._server = Server(home, self._engine, self._queues)
         self._recalls = Recalls(self._context)
-        self._gc_scheduler = GcScheduler(home, self._engine.stores)
+        self._gc_scheduler = GcScheduler(home, self._context.queries)
         self._late: set[str] = set()
         self._answered: dict[str, Snapshot] = {}
         self._read_until: dict[str, float] = {}  # This is when each folder's last punctual reading ended.
         with suppress(RecallError):  # No tool should wait for this check. Each capture reports a missing git.
-            git.version()
+            git_version()
 
     def serve(self, lines: Iterable[bytes]) -> None:
         """Returns once the lines have ended, and all that they asked for is done."""

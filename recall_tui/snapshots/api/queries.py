@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from recall_tui.errors import RecallError, UsageError
+from recall_tui.errors import RecallError, UsageError, explained
 from recall_tui.locations import Home
-from recall_tui.snapshots.model import OUT_OF_SEQUENCE, NotFound, Operation, Snapshot, SnapshotStatus
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, NotFound, Operation, Plan, Snapshot, SnapshotStatus
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.storage import health
 from recall_tui.snapshots.storage.locator import StoreLocator
@@ -19,7 +19,16 @@ from recall_tui.snapshots.timeline.turns import Turns
 Item = TypeVar("Item")
 
 
+class StorePlace(NamedTuple):
+    workspace: str
+    path: str
+    in_workspace: bool
+    writable: bool
+
+
 class SnapshotQueries:
+    """`stores` and `store` are for the other modules of this package. Nothing outside it may hold a store."""
+
     def __init__(self, home: Home) -> None:
         self.stores = StoreLocator(home)
 
@@ -29,6 +38,18 @@ class SnapshotQueries:
                 "{folder} has no snapshots.", "`recall-tui store usage` shows what is stored.", folder=folder
             )
         return store
+
+    def places(self) -> list[StorePlace]:
+        """Returns where every store is."""
+        return [
+            StorePlace(store.workspace, str(store.folder), store.in_workspace, store.is_writable())
+            for store in self.stores.all()
+        ]
+
+    def present_path(self, workspace: str) -> str:
+        """Returns where a workspace is now. Its store follows it there."""
+        with explained():
+            return self.stores.find_moved(workspace)
 
     def workspace_around(self, folder: str) -> str | None:
         """The nearest that has a store: the folder itself, or one above it."""
@@ -102,6 +123,12 @@ class SnapshotQueries:
         store = self.stores.existing(folder)
         return store.catalog.operations()[::-1] if store else []
 
+    def changed_paths(self, operation: Operation) -> set[str]:
+        return {change.path for change in self.store(operation.workspace).catalog.changes_of(operation.id)}
+
+    def with_damage_warning(self, plan: Plan) -> Plan:
+        return health.with_warning(self.store(plan.request.workspace), plan)
+
     def lineage(self) -> dict[str, str]:
         """Which session each of our forks came from. Not every DSH records that."""
         return dict(self._from_all(lambda store: Lineage(store.catalog).parents().items(), []))
@@ -124,8 +151,8 @@ class SnapshotQueries:
     def is_same(self, folder: str, workspace: str) -> bool:
         return bool(folder) and self.stores.resolve(folder) == workspace
 
-    def restoring(self) -> list[Store]:
-        return [store for store in self.stores.all() if store.marker.exists()]
+    def restoring(self) -> bool:
+        return any(store.marker.exists() for store in self.stores.all())
 
     def close(self) -> None:
         self.stores.close()

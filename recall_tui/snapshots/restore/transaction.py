@@ -9,12 +9,12 @@ from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.files import sync_folder
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import Change, Operation, Progress, RestoreRequest, Snapshot, SnapshotRequest, Trigger
-from recall_tui.snapshots.notices import add_notices
 from recall_tui.snapshots.restore import goals
 from recall_tui.snapshots.restore.confirmation import confirmed_plan, late_refusal
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.staging import is_reachable
 from recall_tui.snapshots.restore.swap import NotAsPlanned, Swap
+from recall_tui.snapshots.storage.notices import add_notices
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.workspace import Workspace
 

@@ -1,19 +1,20 @@
-"""The stored notices of every workspace, on their way to a person."""
+"""Brings the stored notices of every workspace to a person."""
 
 import threading
 from collections.abc import Collection
 from contextlib import suppress
 
 from recall_tui.errors import Notice, RecallError
-from recall_tui.snapshots.notices import add_notices, mark_seen, unseen_notices
-from recall_tui.snapshots.storage.locator import StoreLocator
+from recall_tui.snapshots.api.queries import SnapshotQueries
+from recall_tui.snapshots.paths import canonical
+from recall_tui.snapshots.storage.notices import add_notices, mark_seen, unseen_notices
 
 
 class Inbox:
     """One workspace's damaged catalog hides no other's notices."""
 
-    def __init__(self, stores: StoreLocator) -> None:
-        self._stores = stores
+    def __init__(self, queries: SnapshotQueries) -> None:
+        self._stores = queries.stores
         self._handed_out: list[Notice] = []
         self._unstored: list[Notice] = []
         self._mutex = threading.Lock()
@@ -26,6 +27,10 @@ class Inbox:
                 return
         with self._mutex:
             self._unstored.append(item)
+
+    def store(self, workspace: str, notices: list[Notice]) -> None:
+        """These must outlive the process, so it makes a store if there is none, and raises if it cannot."""
+        add_notices(self._stores.writable(canonical(workspace)), notices)
 
     def new(self) -> list[Notice]:
         """This process gets each notice once. Every later one gets it again, until somebody calls `mark_seen`."""
