@@ -169,6 +169,7 @@ class Change(NamedTuple):
 
 
 Outside = Literal["revert", "keep"]
+OperationKind = Literal["recall", "undo", "revert", "switch"]
 
 
 class Selection(NamedTuple):
@@ -206,8 +207,8 @@ class Plan(NamedTuple):
 class Operation(NamedTuple):
     id: str
     workspace: str
-    kind: Literal["recall", "undo"]
-    target: str  # the recalled message or snapshot, or the operation taken back
+    kind: OperationKind
+    target: str  # It is a message, step or snapshot. An undo names an operation, and a switch the session to go to.
     label: str  # the start of the recalled message
     session: str = ""  # where it was done
     new_session: str = ""  # where the conversation went on; empty if only files moved

@@ -1,4 +1,4 @@
-"""`history`: list recalls and undos."""
+"""`history`: list recalls, reverts, switches and undos."""
 
 import argparse
 import os

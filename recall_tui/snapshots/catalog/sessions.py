@@ -13,12 +13,19 @@ def follow(database: Database, operation: Operation) -> None:
     if operation.state != "done" or not operation.new_session:
         return
     database.run("INSERT OR IGNORE INTO sessions (id, conversation) VALUES (?1, ?1)", operation.session)
-    # Where DSH cannot unarchive, an undo brings a session back as a whole fork, which stands for it.
-    returned = database.value("SELECT session FROM operations WHERE id = ?", operation.target)
+    returned = returned_to(database, operation)
     database.run(
         "INSERT OR IGNORE INTO sessions SELECT ?, conversation, ?, ? FROM sessions WHERE id = ?",
         operation.new_session,
         operation.session if operation.kind == "recall" else None,
-        returned if operation.kind == "undo" else None,
+        returned if returned != operation.new_session else None,
         operation.session,
     )
+
+
+def returned_to(database: Database, operation: Operation) -> str | None:
+    """The session that an undo or a switch brought back. Where DSH cannot unarchive, a whole fork stands for it."""
+    if operation.kind == "undo":
+        undone: str | None = database.value("SELECT session FROM operations WHERE id = ?", operation.target)
+        return undone
+    return operation.target if operation.kind == "switch" else None

@@ -6,6 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from recall_tui.snapshots.catalog.catalog import Catalog
+from recall_tui.snapshots.catalog.sessions import returned_to
 from recall_tui.snapshots.catalog.spans import SpanKind
 from recall_tui.snapshots.model import Snapshot
 
@@ -69,11 +70,11 @@ class Lineage:
         for operation in self._catalog.operations(snapshot.time):
             if operation.state != "done" or not operation.new_session:
                 continue
-            if operation.kind == "undo":
-                undone = self._catalog.operation(operation.target)
-                if undone and undone.session in holders:
-                    holders.append(operation.new_session)
-            elif operation.session in holders and self._time_of(operation.target) > snapshot.time:
+            if operation.kind == "recall":
+                holds = operation.session in holders and self._time_of(operation.target) > snapshot.time
+            else:
+                holds = returned_to(self._database, operation) in holders
+            if holds:
                 holders.append(operation.new_session)
         return holders[-1]
 

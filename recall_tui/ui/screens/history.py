@@ -1,4 +1,4 @@
-"""Past recalls and undos. Any of them can be taken back."""
+"""Past operations. Any of them can be taken back."""
 
 import os
 from functools import partial
@@ -11,6 +11,7 @@ from recall_tui.snapshots.model import Operation
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.operation_wording import OPERATIONS
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.text import Line, padded, spread
 from recall_tui.ui.widgets.lines import LineList, set_border_title
@@ -33,7 +34,7 @@ class HistoryScreen(Page[Operation]):
         yield self.list
 
     def on_mount(self) -> None:
-        set_border_title(self.list, tr("Recalls and undos, newest first"))
+        set_border_title(self.list, tr("Recalls, reverts, switches and undos, newest first"))
         self._load()
 
     def advertises(self, action: str) -> bool:
@@ -61,7 +62,8 @@ class HistoryScreen(Page[Operation]):
         self.list.set_rows(operations, 0)
 
     def _draw(self, operation: Operation, width: int) -> Line:
-        kind = (padded(tr("recall"), 7), "info") if operation.kind == "recall" else (padded(tr("undo"), 7), "accent")
+        words = OPERATIONS[operation.kind]
+        kind = (padded(wording.translate_notice(words.name), 7), words.style)
         left = [(f" {wording.timestamp(operation.time)}  ", "muted"), kind]
         left += [(f"{os.path.basename(operation.workspace)}  " * self._everywhere, "title")]
         state = self._states[operation.id]

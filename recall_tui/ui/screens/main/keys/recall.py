@@ -13,6 +13,7 @@ from recall_tui.snapshots.model import NotFound, Operation
 from recall_tui.ui import setup, wording
 from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.keymap import key_for
+from recall_tui.ui.operation_wording import OPERATIONS
 from recall_tui.ui.screens.confirm import ConfirmScreen
 from recall_tui.ui.screens.main.keys.base import Keys
 
@@ -53,7 +54,7 @@ class RecallKeys(Keys):
 
     def _undo(self, operation: Operation | None) -> None:
         if operation is not None:
-            title = tr("Undo this recall") if operation.kind == "recall" else tr("Take this undo back")
+            title = wording.translate_notice(OPERATIONS[operation.kind].undo_title)
             subject = f"{wording.timestamp(operation.time)}  {wording.operation_label(operation)[:120]}"
             dialog = ConfirmScreen(title, subject, Flow(self.app.context, undo_goal(self.app.context, operation)))
             self.app.push_screen(dialog, self._conclude)
@@ -79,8 +80,6 @@ class RecallKeys(Keys):
         if outcome.draft:
             self.panes.draft.editor.insert(typed)
             self.panes.draft.subtitle.flash(tr("Recalled, {files} changed", **values))
-        elif operation.kind == "recall":
-            self.panes.messages.subtitle.flash(tr("Recalled: {files} changed. {key} takes it back.", **values))
         else:
-            self.panes.messages.subtitle.flash(tr("Undone: {files} changed. {key} takes it back.", **values))
+            self.panes.messages.subtitle.flash(tr(OPERATIONS[operation.kind].done.template, **values))
         setup.show_notices(self.app, tr("Done, except for this"), outcome.notices)
