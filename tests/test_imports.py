@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -20,3 +22,9 @@ def test_nothing_outside_the_engine_holds_a_store():
     outside = [path for path in package.rglob("*.py") if package / "snapshots" not in path.parents]
     reaching = {path.name for path in outside if re.search(r"(queries|engine|local\(\))\.stores?\b", path.read_text())}
     assert reaching <= {"changes.py", "exclusions.py"}
+
+
+def test_what_every_command_imports_brings_in_no_slow_library():
+    slow = ["filelock", "git", "gitdb", "httpx", "psutil", "subprocess", "textual", "tomlkit", "websockets", "yaml"]
+    check = f"import sys, recall_tui.cli.running; print([name for name in {slow} if name in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"

@@ -7,7 +7,6 @@ from collections.abc import Collection
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import OPEN, Span, load_span
 from recall_tui.snapshots.model import Change, Snapshot
-from recall_tui.snapshots.timeline.edits import load_entry
 
 _OF_STEPS = "SELECT * FROM spans INDEXED BY spans_by_key WHERE kind = 'step' AND"
 _BY_STEPS = "kind = 'step' AND key IN (SELECT value FROM json_each(?))"
@@ -86,6 +85,8 @@ class Steps:
         return self._spans(f"SELECT * FROM spans INDEXED BY spans_by_stop WHERE {where}", session)
 
     def _edits(self, where: str, steps: Collection[Span], start: int, stop: int) -> list[Change]:
+        from recall_tui.snapshots.timeline.edits import load_entry  # It brings in git, which start-up must not.
+
         found = self._database.run(
             "SELECT path, before, after, CASE kind WHEN 'step' THEN key ELSE '' END FROM edits"
             f" WHERE position > ? AND position <= ? AND {where} ORDER BY position",
