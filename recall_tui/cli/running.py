@@ -16,7 +16,7 @@ from recall_tui.errors import RecallError, explained
 from recall_tui.locations import Home
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
-from recall_tui.recall.recovery import recover
+from recall_tui.recall.recovery import recover, replace_other_recorders
 
 
 def run(command: ModuleType, arguments: argparse.Namespace) -> int:
@@ -28,6 +28,9 @@ def run(command: ModuleType, arguments: argparse.Namespace) -> int:
             with explained():
                 context = Context(Home.from_environment(), arguments.url, long_lived=resident)
                 stack.callback(context.close)
+                if not getattr(command, "LEAVES_RECORDERS", False):
+                    for item in replace_other_recorders(context):
+                        context.inbox.add("", item)
                 if not resident:
                     stack.enter_context(waiting.announced_to(tell))
                     _recover(context)
@@ -65,5 +68,5 @@ def _report_mistakes(context: Context, command: ModuleType, arguments: argparse.
 def _recover(context: Context) -> None:
     try:
         show_notices(context, recover(context))
-    except RecallError as error:  # it stops any work on that workspace, but need not stop work on others
+    except RecallError as error:  # It stops any work on that workspace, but need not stop work on others.
         tell(f"recall-tui: a restore that was cut short could not be put right. {error}")

@@ -28,7 +28,7 @@ _LONGEST_ADDRESS = 100
 
 
 def pid_of(path: Path) -> str:
-    return path.stem.removeprefix(_PREFIX)
+    return path.stem.rpartition("-")[2]
 
 
 def socket_path(home: Home) -> Path:
@@ -36,8 +36,16 @@ def socket_path(home: Home) -> Path:
 
 
 def socket_paths(home: Home) -> list[Path]:
+    return [path for path in _all_sockets(home) if path.name.startswith(_PREFIX)]
+
+
+def other_versions(home: Home) -> list[Path]:
+    return [path for path in _all_sockets(home) if not path.name.startswith(_PREFIX)]
+
+
+def _all_sockets(home: Home) -> list[Path]:
     try:
-        return [home.run / name for name in sorted(os.listdir(home.run)) if name.startswith(_PREFIX)]
+        return [home.run / name for name in sorted(os.listdir(home.run)) if name.startswith("recorder-")]
     except OSError:
         return []
 

@@ -8,6 +8,7 @@ from recall_tui import log
 from recall_tui.dsh import install, presence
 from recall_tui.dsh.model import DshUnavailable
 from recall_tui.errors import Notice, RecallError, explained
+from recall_tui.recall import upgrade
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
 from recall_tui.snapshots.api import error_log
@@ -91,6 +92,8 @@ def _dsh(context: Context) -> Outcome:
 
 
 def _recorder(context: Context) -> Outcome:
+    if others := upgrade.what_remains(context.home):
+        return "problem", others[0]
     if not presence.bridges(context.home):
         return "note", "It starts with DSH."
     if context.engine.is_shared():

@@ -1,7 +1,17 @@
-"""What every front end does first: it puts right whatever a crash cut short."""
+"""What every front end does first: it puts right what a crash or an upgrade left behind."""
 
+from recall_tui.engine_client import wire
 from recall_tui.errors import Notice
 from recall_tui.recall.context import Context
+
+
+def replace_other_recorders(context: Context) -> list[Notice]:
+    """After an upgrade, DSH still runs the recorder that it started before."""
+    if not wire.other_versions(context.home):
+        return []
+    from recall_tui.recall import upgrade  # It is rarely needed, and slow to import.
+
+    return upgrade.replace_other_recorders(context.home)
 
 
 def recover(context: Context) -> list[Notice]:

@@ -50,7 +50,7 @@ class Server:
             self._path.unlink()
 
     def _remove_dead_sockets(self) -> None:
-        for path in self._home.run.glob("recorder-*.sock"):
+        for path in wire.socket_paths(self._home):
             with suppress(OSError), wire.new_socket() as probe, wire.address(path) as address:
                 probe.setblocking(False)  # A stopped recorder with a full backlog would block us.
                 try:

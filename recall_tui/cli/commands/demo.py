@@ -8,6 +8,7 @@ from recall_tui.cli.output import Result, tell
 from recall_tui.recall.context import Context
 
 RESIDENT = True
+LEAVES_RECORDERS = True
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
