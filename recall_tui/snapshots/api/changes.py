@@ -1,46 +1,19 @@
 """What a turn or a step did, and what changes look like line by line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from typing import NamedTuple
 
 from recall_tui.snapshots import diffs
 from recall_tui.snapshots.api.queries import SnapshotQueries
-from recall_tui.snapshots.catalog.spans import OPEN, Span
 from recall_tui.snapshots.model import Change, LineCount, Snapshot
-from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.objects import Objects
-from recall_tui.snapshots.storage.trees import Tree, compare, shallow
+from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline import edits
 from recall_tui.snapshots.timeline.steps import Steps
 from recall_tui.snapshots.timeline.turns import Turns
+from recall_tui.snapshots.timeline.work import Work, work_of, work_of_step
 
-
-class Work(NamedTuple):
-    """What one turn or step did. A step's work includes that of the steps that it called."""
-
-    edits: tuple[Change, ...] = ()  # These are in order, each with its step. They include folders and annexes.
-    others: tuple[str, ...] = ()  # These files changed meanwhile, by somebody else or by nobody that we can name.
-    ended: bool = True
-
-    @property
-    def net(self) -> tuple[Change, ...]:
-        """By path, from before its first edit to after its last.
-
-        If somebody else edited a path in between, it has one change for each unbroken run of edits, in order. One
-        change across the gap would pass their edit off as part of this work.
-        """
-        runs: dict[str, list[Change]] = {}
-        for edit in self.edits:
-            earlier = runs.setdefault(edit.path, [])
-            continues = earlier and earlier[-1].after == edit.before
-            earlier.append(edit._replace(before=earlier.pop().before) if continues else edit)
-        return tuple(run for path in sorted(runs) for run in runs[path] if run.before != run.after)
-
-    @property
-    def files(self) -> tuple[Change, ...]:
-        """These are the net changes to the workspace's files and links."""
-        return tuple(change for change in self.net if not change.is_folder and not is_annexed(change.path))
+__all__ = ["Work", "WorkspaceChanges"]
 
 
 class WorkspaceChanges:
@@ -51,12 +24,13 @@ class WorkspaceChanges:
     def work(self, starts: Sequence[Snapshot]) -> list[Work]:
         """Each start is the snapshot of a message, or the one just before a step."""
         with closing(Objects(self._store.git_dir)) as objects:
-            return [self._work(objects, start) for start in starts]
+            return [work_of(self._store.catalog, objects, start) for start in starts]
 
     def work_of_steps(self, steps: Sequence[str]) -> dict[str, Work]:
         """It has those of the steps that were recorded."""
         with closing(Objects(self._store.git_dir)) as objects:
-            return {key: self._of_step(objects, span) for key, span in self._steps.named(steps).items()}
+            spans = self._steps.named(steps)
+            return {key: work_of_step(self._store.catalog, objects, span) for key, span in spans.items()}
 
     def that_changed(self, messages: Sequence[Snapshot], path: str) -> set[str]:
         """The ids of the steps that changed the path. A turn recorded without steps has its message's id there."""
@@ -83,30 +57,6 @@ class WorkspaceChanges:
 
     def patch(self, changes: Sequence[Change], *, binary: bool) -> bytes:
         return b"".join(diffs.patch(self._store, part, binary=binary) for part in _without_repeats(changes))
-
-    def _work(self, objects: Objects, start: Snapshot) -> Work:
-        if start.step:
-            span = self._steps.named([start.step.id]).get(start.step.id)
-            return self._of_step(objects, span) if span else Work()
-        if positions := self._steps.range_of(start):
-            return self._of_steps(objects, self._steps.within(start.session, *positions), *positions)
-        end = Turns(self._store.catalog).end_of(start)
-        if not (start.root and end and end.root):
-            return Work(ended=False)
-        found = compare(objects, start.root, end.root)
-        return Work(tuple(c for c in found if not any(entry and entry.reason for entry in (c.before, c.after))))
-
-    def _of_step(self, objects: Objects, step: Span) -> Work:
-        return self._of_steps(objects, self._steps.with_nested([step]), step.start, step.stop)
-
-    def _of_steps(self, objects: Objects, steps: Sequence[Span], start: int, stop: int) -> Work:
-        edits.index(self._store.catalog, objects, start)
-        others = _file_paths(self._steps.edits_of_others(steps, start, stop))
-        return Work(tuple(self._steps.edits(steps)), others, ended=stop != OPEN)
-
-
-def _file_paths(changes: Iterable[Change]) -> tuple[str, ...]:
-    return tuple(sorted({change.path for change in changes if not change.is_folder and not is_annexed(change.path)}))
 
 
 def _without_repeats(changes: Sequence[Change]) -> list[list[Change]]:

@@ -1,0 +1,74 @@
+"""What one turn or step did."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from recall_tui.snapshots.catalog.catalog import Catalog
+from recall_tui.snapshots.catalog.spans import OPEN, Span
+from recall_tui.snapshots.model import Change, Snapshot
+from recall_tui.snapshots.storage.annexes import is_annexed
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.trees import compare
+from recall_tui.snapshots.timeline import edits
+from recall_tui.snapshots.timeline.steps import Steps
+from recall_tui.snapshots.timeline.turns import Turns
+
+
+class Work(NamedTuple):
+    """What one turn or step did. A step's work includes that of the steps that it called."""
+
+    edits: tuple[Change, ...] = ()  # These are in order, each with its step. They include folders and annexes.
+    others: tuple[str, ...] = ()  # These files changed meanwhile, by somebody else or by nobody that we can name.
+    ended: bool = True
+    positions: tuple[int, int] = (0, 0)  # It lies between these two snapshots.
+    with_steps: bool = True  # Without steps, `edits` is all that changed during the turn, whoever did it.
+
+    @property
+    def net(self) -> tuple[Change, ...]:
+        """By path, from before its first edit to after its last.
+
+        If somebody else edited a path in between, it has one change for each unbroken run of edits, in order. One
+        change across the gap would pass their edit off as part of this work.
+        """
+        runs: dict[str, list[Change]] = {}
+        for edit in self.edits:
+            earlier = runs.setdefault(edit.path, [])
+            continues = earlier and earlier[-1].after == edit.before
+            earlier.append(edit._replace(before=earlier.pop().before) if continues else edit)
+        return tuple(run for path in sorted(runs) for run in runs[path] if run.before != run.after)
+
+    @property
+    def files(self) -> tuple[Change, ...]:
+        """These are the net changes to the workspace's files and links."""
+        return tuple(change for change in self.net if not change.is_folder and not is_annexed(change.path))
+
+
+def work_of(catalog: Catalog, objects: Objects, start: Snapshot) -> Work:
+    """`start` is the snapshot of a message, or the one just before a step."""
+    steps = Steps(catalog)
+    if start.step:
+        span = steps.named([start.step.id]).get(start.step.id)
+        return work_of_step(catalog, objects, span) if span else Work()
+    if positions := steps.range_of(start):
+        return _work_of_steps(catalog, objects, steps.within(start.session, *positions), *positions)
+    end = Turns(catalog).end_of(start)
+    if not (start.root and end and end.root):
+        return Work(ended=False)
+    found = compare(objects, start.root, end.root)
+    saved = tuple(c for c in found if not any(entry and entry.reason for entry in (c.before, c.after)))
+    return Work(saved, positions=(start.position, end.position), with_steps=False)
+
+
+def work_of_step(catalog: Catalog, objects: Objects, step: Span) -> Work:
+    return _work_of_steps(catalog, objects, Steps(catalog).with_nested([step]), step.start, step.stop)
+
+
+def _work_of_steps(catalog: Catalog, objects: Objects, spans: Sequence[Span], start: int, stop: int) -> Work:
+    edits.index(catalog, objects, start)
+    steps = Steps(catalog)
+    others = _file_paths(steps.edits_of_others(spans, start, stop))
+    return Work(tuple(steps.edits(spans)), others, ended=stop != OPEN, positions=(start, stop))
+
+
+def _file_paths(changes: Iterable[Change]) -> tuple[str, ...]:
+    return tuple(sorted({change.path for change in changes if not change.is_folder and not is_annexed(change.path)}))
