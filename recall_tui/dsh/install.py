@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 from typing import Literal
 
+from recall_tui.dsh import tools
 from recall_tui.dsh.patchfile import PACKAGE, PatchFile
 from recall_tui.dsh.presence import bridges
 from recall_tui.errors import RecallError, explained
@@ -94,7 +95,8 @@ def _version(files: dict[str, bytes]) -> str:
 
 def _package() -> dict[str, bytes]:
     sources = _read_package(SOURCES)
-    settings = {"format": FORMAT, "version": _version(sources), "python": sys.executable}
+    kinds = {"readOnly": tools.READ_ONLY, "oneFile": tools.ONE_FILE, "delegating": tools.DELEGATING}
+    settings = {"format": FORMAT, "version": _version(sources), "python": sys.executable, "tools": kinds}
     return {**sources, SETTINGS: json.dumps(settings, indent=2).encode() + b"\n"}
 
 

@@ -6,7 +6,7 @@ from recall_tui.snapshots.model import Trigger
 _AFTER_WORK_SECONDS = 2
 # Before one, the tools are held, so a delay cannot put a change down to the wrong author.
 _BEFORE_WORK_SECONDS = 8
-_BEFORE_WORK = (Trigger.MESSAGE, Trigger.TURN_START, Trigger.STEP_START)
+_BEFORE_WORK = (Trigger.MESSAGE, Trigger.TURN_START, Trigger.STEP_START, Trigger.WAIT_END)
 
 
 def deadline(trigger: Trigger, asked: float, read_until: float) -> float:

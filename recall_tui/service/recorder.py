@@ -18,15 +18,14 @@ from recall_tui.service.gc_scheduler import GcScheduler
 from recall_tui.service.own_engine import OwnEngine
 from recall_tui.service.queues import FolderQueues
 from recall_tui.service.recalls import Recalls
+from recall_tui.service.requests import Request, parse_capture, parse_folders
 from recall_tui.service.server import Server
 from recall_tui.snapshots.api.environment import Unsuitable, git_version
-from recall_tui.snapshots.model import Snapshot, SnapshotRequest, Trigger
+from recall_tui.snapshots.model import STEP_TRIGGERS, Snapshot, SnapshotRequest, Trigger
 from recall_tui.waiting import Stalled
 
-Request = dict[str, Any]
-
 PROTOCOL = 1
-_CAPTURES = (Trigger.MESSAGE, Trigger.TURN_START, Trigger.TURN_END)
+_CAPTURES = (Trigger.MESSAGE, Trigger.TURN_START, Trigger.TURN_END, *STEP_TRIGGERS)
 _REMEMBERED = 1000  # The bridge may yet call this many answered captures late.
 
 
@@ -80,7 +79,7 @@ class Recorder:
         if not os.path.isabs(folder):
             raise ValueError("`cwd` is not an absolute path")
         if event in _CAPTURES:
-            return partial(self._capture, request, _parse_capture(request), float(request.get("time", time.time())))
+            return partial(self._capture, request, parse_capture(request), float(request.get("time", time.time())))
         if event == "late":
             self._late.update(keys := [repr(name) for name in request["requests"]])
             return partial(self._mark_late, keys)
@@ -130,7 +129,7 @@ class Recorder:
                 self._engine.recover(request["cwd"])
             except Stalled as error:  # The files are half restored, so the tool must go on waiting.
                 self._reply(request, {"status": "restoring", "error": str(error), "code": error.code})
-        if folders := _parse_folders(request):
+        if folders := parse_folders(request):
             self._engine.add_folders(request["cwd"], request["session"], folders)
         return {"status": "ready"}
 
@@ -145,23 +144,6 @@ class Recorder:
     def _reply(self, request: Request, reply: Request) -> None:
         with self._writing, suppress(OSError):  # If DSH has gone, a restore under way must still finish.
             self._write(json.dumps({"id": request.get("id"), **reply}).encode() + b"\n")
-
-
-def _parse_capture(request: Request) -> SnapshotRequest:
-    trigger = Trigger(request["event"])
-    message = request["message"] if trigger is Trigger.MESSAGE else ""
-    session, turn = request["session"], str(request.get("turn", ""))
-    if not isinstance(session, str) or not isinstance(message, str):
-        raise TypeError("`session` and `message` must be strings")
-    late = request.get("late") is True
-    return SnapshotRequest(request["cwd"], trigger, session, message, turn, late, folders=_parse_folders(request))
-
-
-def _parse_folders(request: Request) -> tuple[str, ...]:
-    folders = request.get("folders", [])
-    if not isinstance(folders, list) or not all(isinstance(path, str) and os.path.isabs(path) for path in folders):
-        raise TypeError("`folders` must be a list of absolute paths")
-    return tuple(folders)
 
 
 def _failed(error: str, code: str) -> Request:

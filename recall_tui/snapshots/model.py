@@ -104,7 +104,7 @@ class ToolCall(NamedTuple):
 
     id: str
     tool: str = ""
-    path: str | None = None  # It is set for a tool that writes just this path, and None for any other.
+    path: str | None = None  # The tool writes just this path, or nothing if it is empty. None means any path.
     outer: str = ""  # This is the step that made the call, from code mode or through a subagent.
 
 

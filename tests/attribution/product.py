@@ -26,14 +26,16 @@ class Product:
         text = json.dumps(record | {"sessions": [], "activity": activity})
         (self.project.home.run / "bridge-story.json").write_text(text)
 
-    def capture(self, event, session="", *, message="", turn="", late=False):
-        request = SnapshotRequest(self.folder, Trigger(event), session, message=message, turn=turn, late=late)
+    def capture(self, event, session="", **fields):
+        request = SnapshotRequest(self.folder, Trigger(event), session, **fields)
         return self.project.context.engine.capture(request).id
 
     def fail_to_capture(self, event, session, **fields):
         away = self.project.root.rename(self.project.scratch / "away")
+        self.project.root.touch()
         with pytest.raises(RecallError):
             self.capture(event, session, **fields)
+        self.project.root.unlink()
         away.rename(self.project.root)
 
     def delete(self, snapshot):

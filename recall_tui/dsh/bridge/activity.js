@@ -59,6 +59,11 @@ export class Activity {
     this.publish()
   }
 
+  /** Returns the labels of the background jobs that run for this top-level session. */
+  jobsOf(id) {
+    return [...this.#jobs.values()].filter(({ session }) => this.owner(session).session === id).map(({ label }) => label)
+  }
+
   watchJobs({ jobs, agents }) {
     const update = (session, { id, label, status }) => {
       if (status !== 'running' && status !== 'stopping') this.#jobs.delete(id)

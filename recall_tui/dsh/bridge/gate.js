@@ -83,7 +83,7 @@ export class Gate {
   /** One slow capture costs the time limit once, not once for each tool. */
   #patience(hold) {
     const stalled = [...this.#overdue.values()].includes(hold.folders[0])
-    const nothingToSave = this.#blocking(hold).every(({ request }) => request.late)
+    const nothingToSave = this.#blocking(hold).every(({ request }) => request.late || request.step)
     return stalled && nothingToSave ? Math.min(OVERDUE_LIMIT_MS, this.#limit) : this.#limit
   }
 

@@ -1,10 +1,11 @@
 // The host half of the bridge: connects DSH's hooks to the recorder and to the files that recall-tui reads.
 import { Activity, isSubagent } from './activity.js'
-import { contained, warn } from './faults.js'
+import { contained } from './faults.js'
 import { Gate } from './gate.js'
 import { noteSentDraft, serveDrafts } from './handover.js'
 import { Places } from './places.js'
 import { loginUrl, Presence } from './presence.js'
+import { followSteps } from './steps.js'
 
 export const name = 'recall-tui-bridge'
 
@@ -64,7 +65,8 @@ function followTurns(ctx, activity, places, gate) {
   const capture = (event, session, fields) => {
     const owner = activity.owner(session)
     if (!owner.cwd || places.isRemote(session)) return
-    gate.capture({ event, ...owner, folders: places.visit(session, owner.cwd), ...fields })
+    const jobs = activity.jobsOf(owner.session)
+    gate.capture({ event, ...owner, folders: places.visit(session, owner.cwd), jobs, ...fields })
   }
 
   // We follow the log, because `agent/turn-stopping` is skipped when a turn is cancelled or fails.
@@ -73,7 +75,7 @@ function followTurns(ctx, activity, places, gate) {
       activity.turnStarted(session)
       places.turnStarted(session)
       if (!isSubagent(session)) places.noteMachine(session)
-      capture('turn-start', session, { turn: `${session.id}:${data.turn}` })
+      capture('turn-start', session, { turn: `${session.id}:${data.turn}`, steps: true })
     } else if (type === 'turn/end') {
       capture('turn-end', session, { turn: `${session.id}:${data.turn}` })
       activity.turnEnded(session)
@@ -100,5 +102,5 @@ function followTurns(ctx, activity, places, gate) {
     const visited = places.visit(agent.session, folders[0], given?.workdir)
     await gate.hold({ session: activity.owner(agent.session).session, folders: visited }, folders, signal)
   }
-  ctx.on('tools/pre-execute', (call, next) => hold(call).catch(warn).then(() => next()), FIRST)
+  followSteps(ctx, capture, hold)
 }

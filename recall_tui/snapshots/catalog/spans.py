@@ -80,9 +80,9 @@ def follow(database: Database, snapshot: Snapshot) -> None:
         case Trigger.MESSAGE | Trigger.IMPORTED if snapshot.message:
             writer.open_message()
         case Trigger.STEP_START:
-            writer.open_step()
+            writer.open_call(SpanKind.STEP)
         case Trigger.WAIT_START:
-            writer.open(SpanKind.WAIT, step)
+            writer.open_call(SpanKind.WAIT)
         case Trigger.WAIT_END:
             writer.end_wait(step)
         case Trigger.STEP_END:
@@ -171,11 +171,11 @@ class _SpanWriter:
             in_sequence=snapshot.trigger not in OUT_OF_SEQUENCE,
         )
 
-    def open_step(self) -> None:
+    def open_call(self, kind: SpanKind) -> None:
         call = self._snapshot.step
         assert call is not None
         path = None if call.path is None else os.fsencode(call.path)
-        self.open(SpanKind.STEP, call.id, parent=self._turn(), tool=call.tool, path=path, outer_step=call.outer)
+        self.open(kind, call.id, parent=self._turn(), tool=call.tool, path=path, outer_step=call.outer)
 
     def end_wait(self, step: str) -> None:
         """A step begins anew after its approval, since whatever changed during the wait is not its work."""

@@ -28,7 +28,7 @@ from recall_tui.snapshots.restore.unsaved import Unsaved
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree, compare, shallow
-from recall_tui.snapshots.timeline.attribution import Attribution, Edit, attribute
+from recall_tui.snapshots.timeline.attribution import Attribution, Edit, attribute, jobs_behind
 from recall_tui.snapshots.workspace import Workspace
 
 
@@ -80,7 +80,12 @@ def plan_recall(
     if (planner.changes or request.selection.outside == "keep") and _has_turns(target):
         planner.attribute(attribute(store.catalog, objects, request, target, now, busy), Merger(workspace))
     planner.keep_out(saved)
-    return planner.finish(workspace, pinned, changing, _notices(target, workspace.head()))
+    notices = _notices(target, workspace.head())
+    if any(change.outside for change in planner.changes.values()) and (jobs := jobs_behind(store.catalog, target, now)):
+        notices.append(
+            notice("A background job may have made some of the outside changes: {jobs}", jobs="; ".join(jobs[:3]))
+        )
+    return planner.finish(workspace, pinned, changing, notices)
 
 
 def plan_undo(

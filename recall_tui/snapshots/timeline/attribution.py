@@ -69,6 +69,19 @@ def attribute(
     return result
 
 
+def jobs_behind(catalog: Catalog, target: Snapshot, now: Entry) -> list[str]:
+    """The labels of the background jobs that were running while files changed with no step to account for it."""
+    found = catalog.database.run(
+        "SELECT DISTINCT jobs FROM snapshots INDEXED BY snapshots_with_jobs WHERE jobs NOT NULL AND position >= ?1"
+        " AND (EXISTS (SELECT 1 FROM edits WHERE edits.position = snapshots.position + 1 AND kind IS NULL)"
+        " OR position = ?2 AND tree != ?3)",
+        target.position,
+        catalog.last_position(),
+        now.oid,
+    )
+    return sorted({label for row in found for label in json.loads(row["jobs"])})
+
+
 def _replay(result: Attribution, rows: Iterable[EditRow], own: OwnWork) -> None:
     """Follow each path's outside edits through time.
 

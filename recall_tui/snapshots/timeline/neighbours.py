@@ -30,7 +30,7 @@ def mirror(snapshot: Snapshot, own: Catalog, neighbour: Catalog, session: str) -
 
 
 def _as_seen_from(catalog: Catalog, origin: Catalog, call: ToolCall) -> ToolCall:
-    if call.path is None:
+    if not call.path:
         return call
     place, inside = os.path.join(origin.workspace, call.path), os.path.join(catalog.workspace, "")
     return call._replace(path=place.removeprefix(inside).replace(os.sep, "/"))

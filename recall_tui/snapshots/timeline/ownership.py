@@ -59,12 +59,12 @@ class _Gap:
 
 
 def _running_steps(active: Sequence[Span]) -> list[Span]:
-    """A step that waits for approval is not running, and nor are the steps that it is nested in."""
+    """A step that waits for approval is not running, and nor is the program that called it."""
     steps = {span.key: span for span in active if span.kind is SpanKind.STEP}
     for wait in active:
-        key = wait.key if wait.kind is SpanKind.WAIT else ""
-        while (step := steps.pop(key, None)) and step.call:
-            key = step.call.outer
+        if wait.kind is SpanKind.WAIT and wait.call:
+            steps.pop(wait.key, None)
+            steps.pop(wait.call.outer, None)
     return list(steps.values())
 
 
