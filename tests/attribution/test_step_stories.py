@@ -43,7 +43,7 @@ class SteppedStory(Story):
 
     def act(self):
         chance = self.chance
-        session, step = chance.choice([SESSIONS[0], *SESSIONS]), chance.choice(self.steps or [None])
+        session, step = chance.choice([SESSIONS[0], *SESSIONS]), chance.choice(self.steps[-2:] or [None])
         if session not in self.turns:
             self.turns[session] = f"{session}:{next(self.numbers)}"
             self.capture("turn-start", session, with_steps=True)
@@ -52,13 +52,13 @@ class SteppedStory(Story):
         elif step is None and chance.random() < 0.15:
             self.capture("turn-end", session)
             del self.turns[session]
-        elif step is None or chance.random() < 0.3:
+        elif step is None or chance.random() < (0.4 if step.path is None else 0.15):
             outer = step.id if step and step.session == session and step.path is None else ""
             self.steps.append(
                 step := Step(f"step-{next(self.numbers)}-", session, chance.choice([None, None, *FILES[:2]]), outer)
             )
             self.report("step-start", step)
-        elif step.waiting or chance.random() < 0.25:
+        elif step.waiting or chance.random() < (0.8 if step.outer else 0.15):
             step.waiting = not step.waiting
             self.report("wait-start" if step.waiting else "wait-end", step)
         else:
