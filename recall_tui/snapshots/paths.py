@@ -54,6 +54,11 @@ def _regions(table: MountTable, folder: str) -> Iterator[tuple[int | None, bytes
         yield mount.device, os.path.join(mount.root, b"")
 
 
+def is_elsewhere(path: str) -> bool:
+    """Tells a path outside the workspace, which is absolute, from one in it and from one in git's annex."""
+    return not path.startswith("//git/") if path.startswith("/") else sys.platform == "win32" and path[1:3] == ":/"
+
+
 def parent_of(path: AnyStr) -> AnyStr:
     """Takes a path in the workspace. The workspace itself is the empty path."""
     return path.rpartition("/" if isinstance(path, str) else b"/")[0]

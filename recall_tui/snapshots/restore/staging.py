@@ -1,4 +1,4 @@
-"""The private folders in a workspace through which a restore moves files in and out."""
+"""The private folders through which a restore moves files in and out. They lie beside those files."""
 
 import errno
 import os
@@ -11,7 +11,6 @@ from typing import Literal
 
 from recall_tui.snapshots.capture.file_reader import content_id
 from recall_tui.snapshots.model import Change, Entry
-from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_folder
 
@@ -29,16 +28,16 @@ class Staging:
     def __init__(self, workspace: str, operation: str, changes: Sequence[Change]) -> None:
         self._root = os.fsencode(workspace)
         self._operation, self._changes = operation, changes
-        made_or_removed = {change.path for change in changes if is_folder(change.before) != is_folder(change.after)}
+        made_or_removed = {self.place(c.path) for c in changes if is_folder(c.before) != is_folder(c.after)}
         # A rename cannot leave its file system, so each change is staged in the nearest folder that exists both before
         # and after the restore, its anchor. If `src/new/` is to be made, `src/new/a.py` is staged in `src/`.
         self._folders: dict[int, bytes] = {}
         for number, change in enumerate(changes):
             if not change.is_folder:
-                anchor = parent_of(change.path)
-                while anchor and (anchor in made_or_removed or len(self.place(anchor)) > _LONGEST_ANCHOR):
-                    anchor = parent_of(anchor)
-                self._folders[number] = os.path.join(self.place(anchor), f".recall-tui-{operation}".encode())
+                anchor = os.path.dirname(self.place(change.path))
+                while anchor != self._root and (anchor in made_or_removed or len(anchor) > _LONGEST_ANCHOR):
+                    anchor = os.path.dirname(anchor)
+                self._folders[number] = os.path.join(anchor, f".recall-tui-{operation}".encode())
         self._lost: set[bytes] = set()
         self._checked: dict[bytes, tuple[int, int]] = {}
 
@@ -46,7 +45,9 @@ class Staging:
         return os.path.normpath(os.path.join(self._root, os.fsencode(path)))
 
     def path_of(self, place: bytes | None) -> str:
-        return os.fsdecode(os.path.relpath(place or self._root, self._root)).replace(os.sep, "/")
+        """A place outside the workspace keeps its absolute path."""
+        path = b"." if place in (None, self._root) else (place or b"").removeprefix(os.path.join(self._root, b""))
+        return os.fsdecode(path).replace(os.sep, "/")
 
     def slot(self, number: int, side: Side) -> bytes:
         return os.path.join(self._folders[number] + _SPARE * self.is_lost(number), f"{number}.{side}".encode())

@@ -9,13 +9,15 @@ from collections.abc import Iterator, Mapping
 from enum import Enum
 
 from recall_tui.snapshots.model import Change, Entry
+from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import TREE, PackWriter
+from recall_tui.snapshots.storage.roots import Roots
 from recall_tui.snapshots.storage.trees import compare, folder_row
 
 
 class Annex(Enum):
-    ELSEWHERE = b"elsewhere", "/"  # It mirrors the file system from its root, so its paths are absolute.
+    ELSEWHERE = b"elsewhere", "/"  # Its paths are absolute, and `roots.py` has its layout.
     GIT = b"git", "//git/"  # This is the state of the user's repositories.
 
     def __init__(self, row_name: bytes, prefix: str) -> None:
@@ -23,7 +25,7 @@ class Annex(Enum):
 
 
 def is_annexed(path: str) -> bool:
-    return path.startswith("/")
+    return path.startswith("/") or is_elsewhere(path)
 
 
 def attach(pack: PackWriter, objects: Objects, root: Entry, annexes: Mapping[Annex, Entry]) -> Entry:
@@ -47,8 +49,14 @@ def folder_of(objects: Objects, root: Entry | None, annex: Annex) -> Entry | Non
     return Entry("folder", 0o700, rows[annex.row_name][-20:], rows.get(annex.row_name + b".notes", b"")[-20:])
 
 
+def roots_of(objects: Objects, state: Entry | None) -> Roots:
+    return Roots(objects, folder_of(objects, state, Annex.ELSEWHERE))
+
+
 def compare_annex(objects: Objects, before: Entry | None, after: Entry | None, annex: Annex) -> Iterator[Change]:
     """`before` and `after` are whole states. The paths have the annex's prefix."""
     old, new = folder_of(objects, before, annex), folder_of(objects, after, annex)
-    for change in compare(objects, old, new) if old != new else ():
-        yield change._replace(path=annex.prefix + change.path)
+    if old != new and annex is Annex.ELSEWHERE:
+        yield from Roots(objects, old).changes_to(Roots(objects, new))
+    elif old != new:
+        yield from (change._replace(path=annex.prefix + change.path) for change in compare(objects, old, new))

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,6 +37,7 @@ class Store:
         self.missing_list = self.damaged / "missing"
         self.exclusions = folder / "exclude.txt"
         self.marker = folder / "restoring"  # It exists from before a restore looks for activity until it is over.
+        self.reach = folder / "restoring-elsewhere"  # It lists the other places for which the marker stands.
         self._catalog_path = str(folder / FILE_NAME)
         self._catalog: tuple[int | None, Catalog] | None = None
         self._opening = threading.Lock()
@@ -43,6 +45,12 @@ class Store:
     @property
     def in_workspace(self) -> bool:
         return self.folder.parent == Path(self.workspace)
+
+    def seen_from(self, folder: str) -> "Store":
+        """Returns the same store, for reading another folder than its workspace into it."""
+        view = copy(self)
+        view.workspace = folder
+        return view
 
     def exists(self) -> bool:
         return os.path.exists(f"{self.folder}/workspace")

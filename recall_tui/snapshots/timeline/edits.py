@@ -59,6 +59,7 @@ def overlapping(catalog: Catalog, start: int, stop: int) -> list[Span]:
 def between(objects: Objects, snapshots: Sequence[Snapshot], spans: Sequence[Span]) -> Iterator[EditRow]:
     """The edits from the first of these snapshots to the last."""
     position, owner_of = snapshots[-1].position, owner_in(snapshots, spans)
+    inside = os.path.join(snapshots[-1].workspace, "").replace(os.sep, "/")
     try:
         states = snapshots[0].root, snapshots[-1].root
         changes = [*compare(objects, *states), *(c for annex in Annex for c in compare_annex(objects, *states, annex))]
@@ -70,8 +71,9 @@ def between(objects: Objects, snapshots: Sequence[Snapshot], spans: Sequence[Spa
         if any(entry and entry.kind == "skipped" for entry in (change.before, change.after)):
             yield EditRow(position, path, None, None, unseen=True)
             continue
-        edit = EditRow(position, path, _dump_entry(change.before), _dump_entry(change.after), unseen=False)
-        if owner := owner_of(change):
+        edit = EditRow(position, path, dump_entry(change.before), dump_entry(change.after), unseen=False)
+        # A worktree in the workspace goes by absolute paths, but a file tool names its file there by a relative one.
+        if owner := owner_of(change._replace(path=change.path.removeprefix(inside))):
             edit = edit._replace(kind=owner.kind.value, key=owner.key, session=owner.session, time=owner.time)
         yield edit
 
@@ -84,5 +86,5 @@ def load_entry(dump: str | None) -> Entry | None:
     return Entry(fields[0], int(fields[1], 8), bytes.fromhex(fields[2]))
 
 
-def _dump_entry(entry: Entry | None) -> str | None:
+def dump_entry(entry: Entry | None) -> str | None:
     return None if entry is None else f"{entry.kind} {entry.mode:o} {entry.oid.hex()}"
