@@ -1,8 +1,8 @@
-"""What is checked when the app starts: an interrupted restore, and the bridge."""
+"""Checks the bridge, and puts an interrupted restore right, when the app starts."""
 
 from recall_tui.errors import Notice
 from recall_tui.language import tr
-from recall_tui.recall.recovery import recover
+from recall_tui.recall.recovery import recover, replace_other_recorders
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.base_app import BaseApp
@@ -61,7 +61,7 @@ def install_bridge(app: BaseApp) -> None:
         from recall_tui.dsh import install
 
         install.install(app.context.home)
-        return install.needs_restart(app.context.home)
+        return bool(replace_other_recorders(app.context)) or install.needs_restart(app.context.home)
 
     def done(restart: bool) -> None:
         if restart:
