@@ -20,23 +20,20 @@ from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
 
 
 def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
+    only = [inside(workspace, path) for path in arguments.paths]
+    return Selection(arguments.outside, () if "." in only else tuple(only))
+
+
+def inside(workspace: str, path: str) -> str:
     """A relative path counts from the current folder if that is in the workspace, else from the workspace."""
     root = canonical(workspace)
-    base = os.getcwd() if arguments.paths and contains(root, ".") else root
-    only = []
-    for path in arguments.paths:
-        folder, name = os.path.split(os.path.normpath(os.path.join(base, path)))
-        # Links on the way into the workspace are followed; a link inside it is a path like any other.
-        ways = [
-            os.path.join(folder, name),
-            os.path.join(canonical(folder), name),
-            canonical(os.path.join(folder, name)),
-        ]
-        inside = next((way for way in ways if os.path.join(way, "").startswith(os.path.join(root, ""))), None)
-        if inside is None:
-            raise UsageError("{path} is not in {folder}.", "Name a path in the workspace.", path=path, folder=root)
-        only.append(os.path.relpath(inside, root).replace(os.sep, "/"))
-    return Selection(arguments.outside, () if "." in only else tuple(only))
+    folder, name = os.path.split(os.path.normpath(os.path.join(os.getcwd() if contains(root, ".") else root, path)))
+    # Links on the way into the workspace are followed; a link inside it is a path like any other.
+    ways = [os.path.join(folder, name), os.path.join(canonical(folder), name), canonical(os.path.join(folder, name))]
+    found = next((way for way in ways if os.path.join(way, "").startswith(os.path.join(root, ""))), None)
+    if found is None:
+        raise UsageError("{path} is not in {folder}.", "Name a path in the workspace.", path=path, folder=root)
+    return os.path.relpath(found, root).replace(os.sep, "/")
 
 
 def as_lines(plan: Plan) -> Iterator[str]:

@@ -47,6 +47,10 @@ def add_restore_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scope", choices=("both", "files", "chat"), help="what goes back (both)")
     add_outside(parser)
     add_paths(parser)
+    add_stop(parser)
+
+
+def add_stop(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stop", action="store_true", help="stop the session's running turn, subagents and jobs")
 
 

@@ -1,8 +1,8 @@
-"""Line diffs and line counts, by git."""
+"""Line diffs, line counts and renames, by git."""
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from recall_tui.snapshots.git import Git
@@ -31,6 +31,16 @@ def line_counts(store: Store, groups: Sequence[Sequence[Change]], *, sizes: bool
         found |= {c.path: LineCount(sizes=(known.get(_oid(c.before), 0), known.get(_oid(c.after), 0))) for c in binary}
         counts.append(found)
     return counts
+
+
+def renames(store: Store, gone: Mapping[str, Entry | None], new: Mapping[str, Entry | None]) -> dict[str, str]:
+    """Pairs files that have gone with new ones that are at least half the same. All empty files look alike."""
+    if not (gone and new):
+        return {}
+    changes = [Change(path, gone.get(path), new.get(path)) for path in {*gone, *new}]
+    output = _compare(store, [changes], "--find-renames", "--no-rename-empty", "--diff-filter=R", "--name-status", "-z")
+    fields = os.fsdecode(output[0]).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
 def _compare(store: Store, groups: Sequence[Sequence[Change]], *options: str) -> list[bytes]:

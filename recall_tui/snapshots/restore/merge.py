@@ -1,4 +1,4 @@
-"""Replays outside edits on an older version of a path, so that only the session's own work goes."""
+"""Three-way merges of one path. A recall replays outside edits on an older version, and a revert later work."""
 
 import tempfile
 from collections.abc import Sequence
@@ -24,14 +24,19 @@ class Merger:
     def replay(self, start: Entry | None, edits: Sequence[Edit]) -> Entry | None:
         result = start
         for base, theirs in edits:
-            if result in (base, theirs):
-                result = theirs
-            elif result and base and theirs and result.kind == base.kind == theirs.kind != "link":
-                mode = result.mode if theirs.mode == base.mode else theirs.mode
-                result = Entry(result.kind, mode, self._content(result.oid, base.oid, theirs.oid))
-            else:
-                raise Conflict
+            result = self.merge(result, base, theirs)
         return result
+
+    def merge(self, ours: Entry | None, base: Entry | None, theirs: Entry | None) -> Entry | None:
+        """If both sides changed the mode, theirs wins."""
+        if ours in (base, theirs):
+            return theirs
+        if theirs == base:
+            return ours
+        if not (ours and base and theirs and ours.kind == base.kind == theirs.kind != "link"):
+            raise Conflict
+        mode = ours.mode if theirs.mode == base.mode else theirs.mode
+        return Entry(ours.kind, mode, self._content(ours.oid, base.oid, theirs.oid))
 
     def _content(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
         if len({ours, base, theirs}) < 3:

@@ -1,11 +1,12 @@
 """What one turn or step did."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import OPEN, Span
-from recall_tui.snapshots.model import Change, Snapshot
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Snapshot
 from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.trees import compare
@@ -61,6 +62,26 @@ def work_of(catalog: Catalog, objects: Objects, start: Snapshot) -> Work:
 
 def work_of_step(catalog: Catalog, objects: Objects, step: Span) -> Work:
     return _work_of_steps(catalog, objects, Steps(catalog).with_nested([step]), step.start, step.stop)
+
+
+def doubtful_paths(catalog: Catalog, objects: Objects, start: Snapshot, work: Work) -> set[str]:
+    """Of a turn without steps, the files that somebody else may have changed, as when two sessions overlapped."""
+    if work.with_steps:
+        return set()
+    files = {change.path for change in work.files}
+    others = _paths(catalog, objects, work, "(unseen OR kind IS NOT 'turn' OR session IS NOT ?)", start.session)
+    return files if start.trigger in OUT_OF_SEQUENCE or "" in others else files & others
+
+
+def unsaved_paths(catalog: Catalog, objects: Objects, work: Work) -> set[str]:
+    """The paths that came, went or changed during the work, while a snapshot left them out."""
+    return {path for path in _paths(catalog, objects, work, "unseen") if path and not is_annexed(path)}
+
+
+def _paths(catalog: Catalog, objects: Objects, work: Work, where: str, *values: object) -> set[str]:
+    edits.index(catalog, objects, work.positions[0])
+    query = f"SELECT path FROM edits WHERE position > ? AND position <= ? AND {where}"
+    return {os.fsdecode(path) for (path,) in catalog.database.run(query, *work.positions, *values)}
 
 
 def _work_of_steps(catalog: Catalog, objects: Objects, spans: Sequence[Span], start: int, stop: int) -> Work:
