@@ -49,7 +49,7 @@ def narrowed(good: Sequence[str], salvaged: Iterable[str]) -> list[str]:
 
 
 def _check_file(path: Path) -> None:
-    if os.path.islink(path) and not os.path.exists(path):  # its target may be on a volume that is not mounted
+    if os.path.islink(path) and not os.path.exists(path):  # Its target may be on an unmounted volume.
         raise RecallError("{path} is a link to a file that is missing.", "Mend or delete the link.", path=str(path))
     if os.path.isfile(path) and os.path.getsize(path) > MAX_BYTES:
         raise RecallError("{path} is larger than {limit} MiB.", "Shorten it.", path=str(path), limit=MAX_BYTES >> 20)

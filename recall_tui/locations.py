@@ -46,12 +46,12 @@ class Home(NamedTuple):
 
     @property
     def run(self) -> Path:
-        """What running bridges and recorders publish: login URLs, activity, sockets."""
+        """Running bridges and recorders publish their login URLs, activity and sockets here."""
         return self.root / "run"
 
     @property
     def exclusions(self) -> Path:
-        """Shared with the web plugin, which owns the rest of that folder."""
+        """The list is shared with the web plugin, which owns the rest of that folder."""
         return self.dsh / "dsh-recall-snapshots" / "exclude.txt"
 
     def make(self, folder: Path) -> Path:

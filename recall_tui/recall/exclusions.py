@@ -100,7 +100,7 @@ def remove(context: Context, workspace: str | None, patterns: Sequence[str]) -> 
 
 
 def pattern_for(path: str, what: Literal["file", "folder", "extension"]) -> str:
-    """The pattern for that file, the folder it is in, or all files with its extension."""
+    """Returns the pattern for that file, the folder it is in, or all files with its extension."""
     place = PurePosixPath(path)
     if what == "file":
         return f"/{_escaped(path)}"

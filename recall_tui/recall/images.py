@@ -8,13 +8,13 @@ from recall_tui.dsh.model import Image, ImageLimits
 from recall_tui.errors import Refused
 
 SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", "image/webp": ".webp", "image/gif": ".gif"}
-MAX_BYTES = 64 << 20  # above what any DSH takes
+MAX_BYTES = 64 << 20  # This is above what any DSH takes.
 
 
 class Thumbnail(NamedTuple):
     file_size: int
-    size: tuple[int, int]  # of the original
-    pixels: list[list[str]]  # rows of #rrggbb
+    size: tuple[int, int]  # This is the size of the original.
+    pixels: list[list[str]]  # Each row has its colours as #rrggbb.
 
 
 def read(path: Path) -> Image:
@@ -54,7 +54,7 @@ def check(images: list[Image], limits: ImageLimits | None) -> None:
 
 
 def thumbnail(path: Path, width: int, height: int) -> Thumbnail:
-    """The picture scaled to fit. One that cannot be decoded has no pixels."""
+    """Returns the picture scaled to fit. One that cannot be decoded has no pixels."""
     import PIL.Image
 
     data = read(path).data

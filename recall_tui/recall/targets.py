@@ -18,15 +18,15 @@ class MessageNotInDsh(NotFound):
 class Target(NamedTuple):
     workspace: str
     session: str = ""
-    message: str = ""  # empty for a snapshot taken by hand
+    message: str = ""  # It is empty for a snapshot taken by hand.
     snapshot: Snapshot | None = None
-    inherited: tuple[str, ...] = ()  # see `RestoreRequest`
-    text: str = ""  # the message's, if known
+    inherited: tuple[str, ...] = ()  # See `RestoreRequest`.
+    text: str = ""  # This is the message's text, if it is known.
     step: str = ""  # With this, the target is just before that step, and `message` is empty.
 
 
 def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:
-    """The target for one of `messages`, the ids of the session's messages in order."""
+    """Returns the target for one of `messages`, the ids of the session's messages in order."""
     snapshot = context.queries.message_snapshots(session.cwd, [message], session.id).get(message)
     inherited = context.queries.inherited(snapshot, session.id, messages) if snapshot else ()
     return Target(session.cwd, session.id, message, snapshot, inherited)
@@ -57,7 +57,7 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
 
 
 def snapshots_of(context: Context, session: Session, messages: list[str]) -> dict[str, Snapshot]:
-    """By message, with those that the web plugin has of the ones we lack."""
+    """Returns the snapshots by message. Those that we lack are imported from the web plugin, if it has them."""
     found = context.queries.message_snapshots(session.cwd, messages, session.id)
     if len(found) < len(messages) and session.cwd and _import_plugin(context, session.cwd):
         return context.queries.message_snapshots(session.cwd, messages, session.id)
@@ -70,7 +70,7 @@ def find_session(context: Context, name: str) -> Session:
 
 
 def find_recorded_session(context: Context, name: str) -> tuple[str, str]:
-    """Its folder and id, from our own records."""
+    """Returns the session's folder and id, from our own records."""
     missing = NotFound("There is no such snapshot.", "`recall-tui store usage` shows what is stored.")
     return _pick({session: (folder, session) for folder, session, _ in context.queries.sessions()}, name, missing)
 
@@ -89,7 +89,7 @@ def latest_operation(context: Context, folder: str) -> Operation:
 
 
 def _pick(candidates: Mapping[str, Found], name: str, missing: NotFound) -> Found:
-    """By its id or a unique prefix, with or without DSH's `session-` in front."""
+    """Finds a session by its id or a unique prefix, with or without DSH's `session-` in front."""
     if name in candidates:
         return candidates[name]
     found = [value for key, value in candidates.items() if name and key.startswith((name, f"session-{name}"))]
@@ -109,7 +109,7 @@ def _find_snapshot(context: Context, name: str) -> Snapshot:
 
 
 def _import_plugin(context: Context, folder: str | None = None) -> int:
-    from recall_tui.recall.importing import import_what_can_be  # it brings in git
+    from recall_tui.recall.importing import import_what_can_be  # It brings in git, which is slow to import.
 
     return import_what_can_be(context, folder)[0]
 
@@ -131,7 +131,7 @@ def _find_in_dsh(context: Context, name: str, sessions: list[Session], missing: 
         messages = [message.id for message in context.client().transcript(session.id).messages]
         for message in messages:
             if message.startswith(name) and message not in found:
-                snapshots_of(context, session, [message])  # the web plugin's store may lie in that workspace
+                snapshots_of(context, session, [message])  # The web plugin's store may lie in that workspace.
                 found[message] = target_in(context, session, messages, message)
         if name in found:
             return found[name]

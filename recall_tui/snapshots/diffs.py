@@ -21,7 +21,7 @@ def patch(store: Store, changes: Sequence[Change], *, binary: bool) -> bytes:
 
 
 def line_counts(store: Store, groups: Sequence[Sequence[Change]], *, sizes: bool) -> list[dict[str, LineCount]]:
-    """For each group of changes, from one run of git."""
+    """Counts the lines of each group of changes, in one run of git."""
     counts = []
     for changes, output in zip(groups, _compare(store, groups, "--numstat", "-z"), strict=True):
         rows = [row.split(b"\t", 2) for row in output.split(b"\0") if row]
@@ -55,7 +55,7 @@ def _compare(store: Store, groups: Sequence[Sequence[Change]], *options: str) ->
         git = Git(store.git_dir, env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": os.path.relpath(scratch, store.git_dir)})
         rest = git.run(*_DIFF, *options, feed=b"".join(pairs))
     outputs = []
-    for pair, following in zip(pairs, [*pairs[1:], None], strict=True):  # git repeats each pair above its diff
+    for pair, following in zip(pairs, [*pairs[1:], None], strict=True):  # git repeats each pair above its diff.
         rest = rest.removeprefix(pair)
         end = len(rest) if following is None else rest.index(following)
         outputs.append(rest[:end])

@@ -25,7 +25,7 @@ class GitError(RecallError):
 
 
 def version() -> tuple[int, ...]:
-    """Also imports GitPython, which takes a while and fails without git."""
+    """It also imports GitPython, which takes a while and fails without git."""
     with _importing:  # Without it, a second thread could get a module whose import is failing.
         return _checked_version()
 

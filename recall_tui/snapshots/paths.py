@@ -22,7 +22,7 @@ def contains(outer: str, inner: str) -> bool:
 
 
 def overlap(one: str, other: str) -> bool:
-    """Whether a file can be in both folders, by whichever names."""
+    """Returns whether a file can be in both folders, by whichever names."""
     if contains(one, other) or contains(other, one):
         return True
     if sys.platform != "linux":  # A folder has other names there through another case, or through a mapped drive.
@@ -78,7 +78,7 @@ def with_ancestors(paths: Collection[AnyStr]) -> set[AnyStr]:
 
 
 def within(path: str, places: Container[str]) -> bool:
-    """Whether the workspace path is one of `places`, or lies in one."""
+    """Returns whether the workspace path is one of `places`, or lies in one."""
     return path in places or any(ancestor in places for ancestor in ancestors(path))
 
 

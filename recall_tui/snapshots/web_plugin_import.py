@@ -1,4 +1,4 @@
-"""The web plugin's stores, which we only read: copying their snapshots in, and restoring from those with care."""
+"""Copies in the snapshots of the web plugin, and guards restores from them. Its stores are only read."""
 
 import json
 import os
@@ -36,7 +36,7 @@ class Source(NamedTuple):
 
 
 def sources(home: Home, workspace: str | None) -> Iterator[Source]:
-    """Those of one workspace; or all that are in a known place or in the current folder."""
+    """Returns one workspace's stores, or else all that are in a known place or in the current folder."""
     here = canonical(workspace or ".")
     in_workspace, *bases = policy.plugin_folders(home, here)
     found = [Source(in_workspace, here)]
@@ -62,7 +62,7 @@ def copy_in(source: Source, store: Store) -> int:
         return 0
     ours = set(store.catalog.commits().values())
     feed = [tag[1] for tag in new] + [f"^{tag[1]}" for tag in tags if bytes.fromhex(tag[1]) in ours]
-    alternate = json.dumps(str(source.git_dir / "objects"), ensure_ascii=False)  # quoted, since it may hold a colon
+    alternate = json.dumps(str(source.git_dir / "objects"), ensure_ascii=False)  # Quotes protect a colon.
     Git(store.git_dir, env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": alternate}).run(
         "pack-objects",
         "--quiet",

@@ -59,12 +59,12 @@ class Workspace:
         )
 
     def current_tree(self, options: RefreshOptions = RefreshOptions(), progress: Progress = no_progress) -> Entry:
-        """The workspace now. Its objects are stored, but no snapshot keeps them alive."""
+        """Returns the workspace as it is now. Its objects are stored, but no snapshot keeps them alive."""
         with self._reading(options, progress) as (root, _):
             return root
 
     def head(self) -> str:
-        """The commit that the user's repository is on. Call `current_tree` first."""
+        """Returns the commit that the user's repository is on. Call `current_tree` first."""
         return self._live.rules.head() if self._live else ""
 
     def excluded(self, folders: Sequence[str], files: Sequence[str]) -> set[str]:

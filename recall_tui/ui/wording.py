@@ -52,7 +52,7 @@ def lines_changed(added: int, removed: int) -> Line:
 
 
 def clock(moment: float) -> str:
-    """The time of day, or the date if that was not today."""
+    """Returns the time of day, or the date if that was not today."""
     when = datetime.fromtimestamp(moment)
     return f"{when:%H:%M}" if when.date() == date.today() else f"{when:%m-%d}"
 

@@ -46,7 +46,7 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
 
 
 def _edit(context: Context, opened: exclusions.ExclusionFile) -> exclusions.ExclusionFile:
-    """On a copy, so that the save is atomic and overwrites nobody."""
+    """The user edits a copy, so that the save is atomic and overwrites nobody."""
     handle, name = tempfile.mkstemp(".gitignore", "exclude-")
     with open(handle, "w", encoding="utf-8") as copy:
         copy.write(opened.text)

@@ -1,4 +1,4 @@
-"""What a turn or a step did, and what changes look like line by line."""
+"""Shows what a turn or a step did, and what changes look like line by line."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -33,7 +33,7 @@ class WorkspaceChanges:
             return {key: work_of_step(self._store.catalog, objects, span) for key, span in spans.items()}
 
     def that_changed(self, messages: Sequence[Snapshot], path: str) -> set[str]:
-        """The ids of the steps that changed the path. A turn recorded without steps has its message's id there."""
+        """Returns the ids of the steps that changed the path. A turn recorded without steps gives its message's id."""
         turns = Turns(self._store.catalog)
         with closing(Objects(self._store.git_dir)) as objects:
             edits.index(self._store.catalog, objects)
@@ -45,7 +45,7 @@ class WorkspaceChanges:
             }
 
     def line_counts(self, groups: Sequence[Sequence[Change]], *, sizes: bool) -> list[dict[str, LineCount]]:
-        """For each group of changes, by path, from one run of git."""
+        """Counts the lines of each group of changes, by path, in one run of git."""
         parts = [(number, part) for number, group in enumerate(groups) for part in _without_repeats(group)]
         counts = diffs.line_counts(self._store, [part for _, part in parts], sizes=sizes) if parts else []
         totals: list[dict[str, LineCount]] = [{} for _ in groups]

@@ -1,4 +1,4 @@
-"""The snapshot engine's front door: everything that needs a workspace's warm state."""
+"""The engine does everything that needs a workspace's warm state."""
 
 import os
 import threading
@@ -35,7 +35,7 @@ from recall_tui.snapshots.storage.trees import left_out
 from recall_tui.snapshots.timeline import edits, neighbours
 from recall_tui.snapshots.workspace import Workspace, blank_snapshot
 
-Working = Callable[[], Iterable[tuple[str, str]]]  # each session at work now, with its folder
+Working = Callable[[], Iterable[tuple[str, str]]]  # It gives each session at work now, with its folder.
 
 _SAVE_AFTER, _RESCAN_AFTER, _LET_GO_AFTER = 1, 90, 1800  # seconds
 _INDEX_PAUSE = 0.02  # This lets a waiting capture take the lock between two batches.
@@ -43,7 +43,7 @@ _SAVE_AT_ONCE = 200  # folders
 
 
 class Engine:
-    """Safe from any thread. A `long_lived` one watches its workspaces, and looks after them in the background."""
+    """It is safe from any thread. A `long_lived` one watches its workspaces, and looks after them in the background."""
 
     def __init__(self, home: Home, working: Working, *, long_lived: bool) -> None:
         self.stores = StoreLocator(home)
@@ -82,7 +82,7 @@ class Engine:
             return workspace.capture(request, self._at_work(folder), progress=progress)
 
     def left_out(self, snapshot: Snapshot, progress: Progress = no_progress) -> list[Skipped]:
-        """All but `.git` and our own folders, which go without saying."""
+        """Returns what the snapshot lacks, apart from `.git` and our own folders, which are never captured."""
         with self._open(snapshot.workspace) as workspace:
             return sorted(
                 item for item in left_out(workspace.objects, snapshot.root) if item.reason is not SkipReason.PROTECTED
@@ -126,7 +126,7 @@ class Engine:
             return transaction.restore(workspace, request, fingerprint, operation, busy, progress)
 
     def restoring(self, folder: str) -> list[Store]:
-        """The stores with a restore under way or cut short that touches this folder."""
+        """Returns the stores with a restore under way or cut short that touches this folder."""
         fallback = self.stores.both(canonical(folder))[1]
         marked = fallback.marker.exists() and self.stores.is_adoptable(fallback)
         stores = [*self.stores.restoring(), *([fallback] if marked else [])]
@@ -215,7 +215,7 @@ class Engine:
     def _rescan(self, store: Store) -> None:
         """Finds what no event reports, such as a write through a memory map."""
         if store.exists():
-            with suppress(RecallError), self._locked(store) as workspace:  # the next snapshot reports it
+            with suppress(RecallError), self._locked(store) as workspace:  # The next snapshot reports it.
                 workspace.current_tree(RefreshOptions(scan=True))
                 workspace.save_cache()
                 workspace.release_caches()

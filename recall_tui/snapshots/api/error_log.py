@@ -20,7 +20,7 @@ class ErrorRecord(NamedTuple):
 
 
 def recent(home: Home) -> list[ErrorRecord]:
-    """Newest first."""
+    """The newest comes first."""
     try:
         stored = json.loads((home.root / "errors.json").read_bytes())["errors"]
         return [ErrorRecord(when, folder, RecallError.load(error)) for when, folder, error in stored]

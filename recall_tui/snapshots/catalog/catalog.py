@@ -20,7 +20,7 @@ _OPERATIONS = f"SELECT {', '.join(rows.OPERATION_COLUMNS)} FROM operations"
 
 
 class Catalog:
-    """Safe from any thread. Every write is durable when it returns, except that of a step which changed nothing."""
+    """It is safe from any thread. Every write is durable when it returns, unless it is a step that changed nothing."""
 
     def __init__(self, folder: Path, workspace: str) -> None:
         self.workspace = workspace
@@ -31,7 +31,7 @@ class Catalog:
     # Opening. `storage/mending.py` calls these under the store's lock.
 
     def is_current(self) -> bool:
-        """Whether it has today's format, and everything that the ledger has."""
+        """Returns whether it has today's format, and everything that the ledger has."""
         found = schema.version(self.database)
         check_format(found, schema.VERSION, self.database.path)
         return found == schema.VERSION and self._ledger.size() <= self.database.meta("ledger size", 0)
@@ -110,7 +110,7 @@ class Catalog:
         return next(iter(self.select("position = ?", position)), None)
 
     def starting_with(self, prefix: str) -> list[Snapshot]:
-        """By its own id or by its message's."""
+        """The prefix may be that of a snapshot's own id or of its message's."""
         where = "id >= ?1 AND id < ?2 OR message != '' AND message >= ?1 AND message < ?2"
         return self.select(where, prefix, prefix + "\U0010ffff")
 
@@ -127,12 +127,12 @@ class Catalog:
         return self.select("position >= ?", position)
 
     def select(self, where: str, *values: object) -> list[Snapshot]:
-        """Oldest first."""
+        """The oldest comes first."""
         found = self.database.run(f"SELECT * FROM snapshots WHERE {where} ORDER BY +position", *values)
         return [rows.load_snapshot(row, self.workspace) for row in found]
 
     def ids(self) -> set[str]:
-        """Those of deleted snapshots too."""
+        """These include the ids of deleted snapshots."""
         return {row["id"] for row in self.database.run("SELECT id FROM snapshots")}
 
     def last_position(self) -> int:
@@ -143,7 +143,7 @@ class Catalog:
         return int(self.database.value("SELECT count(*) FROM snapshots WHERE step IS NULL AND position > ?", position))
 
     def sessions(self) -> list[tuple[str, float]]:
-        """Those that have snapshots of their own, with the time of the last."""
+        """Returns the sessions that have snapshots of their own, with the time of the last."""
         found = self.database.run(
             "SELECT session, max(time) FROM snapshots INDEXED BY snapshots_without_step"
             " WHERE step IS NULL AND tree NOT NULL AND session != '' AND operation = '' GROUP BY session"
@@ -181,7 +181,7 @@ class Catalog:
         self._write("state", id=operation, state=state)
 
     def operations(self, since: float | None = None) -> list[Operation]:
-        """Oldest first."""
+        """The oldest comes first."""
         if since is None:
             found = self.database.run(f"{_OPERATIONS} ORDER BY rowid")
         else:

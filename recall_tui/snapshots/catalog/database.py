@@ -61,12 +61,12 @@ class Database:
             self._connection.executemany(sql, rows)
 
     def value(self, sql: str, /, *values: object) -> Any:
-        """The first column of the first row, or None."""
+        """Returns the first column of the first row, or None."""
         rows = self.run(sql, *values)
         return rows[0][0] if rows else None
 
     def mapping(self, sql: str) -> dict[Any, Any]:
-        """The second column by the first."""
+        """Maps the first column to the second."""
         return {row[0]: row[1] for row in self.run(sql)}
 
     def insert(self, table: str, **columns: object) -> int:

@@ -196,7 +196,7 @@ class _SpanWriter:
         )
 
     def _turn(self) -> int | None:
-        """The turn that the snapshot names, or else the session's own latest, if that is still open."""
+        """Returns the turn that the snapshot names, or else the session's own latest, if that is still open."""
         snapshot = self._snapshot
         if snapshot.turn:
             turn = self._find(SpanKind.TURN, snapshot.turn)

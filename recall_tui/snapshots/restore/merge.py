@@ -9,7 +9,7 @@ from recall_tui.snapshots.storage.pack import BLOB, PackWriter
 from recall_tui.snapshots.timeline.attribution import Edit
 from recall_tui.snapshots.workspace import Workspace
 
-MAX_BYTES = 16 << 20  # git merges in memory
+MAX_BYTES = 16 << 20  # git merges in memory.
 
 
 class Conflict(Exception):

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import hashlib
 
-_CHECKSUM = 20  # bytes, which is also the length of an object id
+_CHECKSUM = 20  # An object id has this many bytes too.
 _IDS = 8 + 256 * 4  # An index starts with a header and a table of counts.
 _LARGE_OFFSET = 1 << 31
 
@@ -27,7 +27,7 @@ def seal(pair: Path | str) -> None:
 
 
 def unsealed(folder: Path) -> list[str]:
-    """The names of the packs that may be damaged, including those that lack one of their two files."""
+    """Returns the names of the packs that may be damaged, including those that lack one of their two files."""
     prefix = f"{folder}/"
     return [name for name in every_name(folder) if not _is_sealed(prefix + name)]
 
@@ -47,7 +47,7 @@ def unseal_holders(folder: Path, oid: bytes) -> None:
 
 
 def checksum(pair: Path) -> bytes | None:
-    """The pack's checksum if its content matches it, and None otherwise."""
+    """Returns the pack's checksum if its content matches it, and None otherwise."""
     try:
         with open(f"{pair}.pack", "rb") as file:
             digest, left = _sha1(b""), os.fstat(file.fileno()).st_size - _CHECKSUM
@@ -93,7 +93,7 @@ class Index:
         return (self._data[at : at + _CHECKSUM] for at in range(_IDS, _IDS + self._count * _CHECKSUM, _CHECKSUM))
 
     def offsets(self) -> dict[bytes, int]:
-        """Where each object starts in the pack."""
+        """Returns where each object starts in the pack."""
         table = _IDS + self._count * (_CHECKSUM + 4)
         large = table + self._count * 4
         return {

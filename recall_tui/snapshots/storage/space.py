@@ -17,7 +17,7 @@ class NoRoom(RecallError):
 
 
 def room(folder: Path) -> int:
-    """The bytes that can be written there before the reserve begins."""
+    """Returns the bytes that can be written there before the reserve begins."""
     total, free = _disk(folder)
     return free - min(total // 20, _MAX_RESERVE)
 

@@ -13,7 +13,7 @@ _SNAPSHOT_ID = re.compile(r"[0-9a-f]{12}")
 
 
 def read(git_dir: Path) -> dict[str, bytes]:
-    """The commit of each tag. git itself would pass over a tag whose commit it cannot read."""
+    """Returns the commit of each tag. git itself would pass over a tag whose commit it cannot read."""
     lines = [b""]
     with suppress(FileNotFoundError):
         lines.append((git_dir / "packed-refs").read_bytes())

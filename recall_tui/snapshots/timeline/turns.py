@@ -13,7 +13,7 @@ class Turns:
         self._catalog = catalog
 
     def end_of(self, message: Snapshot) -> Snapshot | None:
-        """The state at the end of the message's turn, or at the next message that was steered into it."""
+        """Returns the state at the end of the message's turn, or at the next message that was steered into it."""
         span = self._message_span(message)
         return self._catalog.at(span.stop) if span else None
 
@@ -23,7 +23,7 @@ class Turns:
         return self._catalog.at(turn[0].start) if turn else None
 
     def folders_since(self, snapshot: Snapshot, sessions: Collection[str]) -> list[str]:
-        """The other folders that these sessions have worked in, from the start of that snapshot's turn."""
+        """Returns the other folders that these sessions have worked in, from the start of that snapshot's turn."""
         start = self.start_of_turn(snapshot) or snapshot
         found = self._catalog.database.run(
             "SELECT DISTINCT folders FROM snapshots INDEXED BY snapshots_with_folders"
@@ -34,7 +34,7 @@ class Turns:
         return sorted({folder for row in found for folder in json.loads(row["folders"])})
 
     def unneeded(self, session: str, held: Collection[str]) -> list[str]:
-        """A deleted session's snapshots, less those of operations and of the turns of messages that forks hold."""
+        """Returns a deleted session's snapshots, except those of operations and of turns that forks still hold."""
         spans = self._spans("session = ? AND kind IN ('turn', 'message')", session)
         kept = {span.parent for span in spans if span.kind is SpanKind.MESSAGE and span.key in held}
         turns = [span for span in spans if span.id in kept]

@@ -26,7 +26,7 @@ class Work(NamedTuple):
 
     @property
     def net(self) -> tuple[Change, ...]:
-        """By path, from before its first edit to after its last.
+        """Returns one change for each path, from before its first edit to after its last.
 
         If somebody else edited a path in between, it has one change for each unbroken run of edits, in order. One
         change across the gap would pass their edit off as part of this work.
