@@ -21,7 +21,7 @@ def test_nothing_outside_the_engine_holds_a_store():
     package = Path(recall_tui.__file__).parent
     outside = [path for path in package.rglob("*.py") if package / "snapshots" not in path.parents]
     reaching = {path.name for path in outside if re.search(r"(queries|engine|local\(\))\.stores?\b", path.read_text())}
-    assert reaching <= {"changes.py", "exclusions.py"}
+    assert reaching == set()
 
 
 def test_what_every_command_imports_brings_in_no_slow_library():

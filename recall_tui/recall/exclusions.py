@@ -1,4 +1,4 @@
-"""Reading and changing the user's exclusions, for all workspaces or for one."""
+"""Reads and changes the user's exclusions, for all workspaces or for one."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,10 @@ from recall_tui import last_good
 from recall_tui.errors import Refused, UsageError, explained
 from recall_tui.files import read_text, rewrite_text
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.capture.exclusion_preview import Effect as Effect
-from recall_tui.snapshots.capture.exclusion_preview import ExclusionPreview as ExclusionPreview
-from recall_tui.snapshots.capture.policy import check_workspace, pattern_lines
+from recall_tui.snapshots.api.exclusions import Effect as Effect
+from recall_tui.snapshots.api.exclusions import ExclusionPreview as ExclusionPreview
+from recall_tui.snapshots.api.exclusions import own_list, own_list_if_any, pattern_lines, preview
 from recall_tui.snapshots.model import NotFound
-from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.storage.store import Store
 
 
 class ChangedMeanwhile(Refused):
@@ -32,14 +30,14 @@ class ExclusionFile(NamedTuple):
 
 def read(context: Context, workspace: str | None) -> ExclusionFile:
     """None stands for all workspaces."""
-    path = context.home.exclusions if workspace is None else _store(context, workspace).exclusions
+    path = context.home.exclusions if workspace is None else own_list(context.queries, workspace)
     return ExclusionFile(path, read_text(path))
 
 
 def own_list_is_newer(context: Context, workspace: str) -> bool:
     """Say whether the workspace's own list, and not the one for all workspaces, is the one changed last."""
-    store = context.queries.stores.existing(workspace)
-    return store is not None and _changed_at(store.exclusions) > _changed_at(context.home.exclusions)
+    own = own_list_if_any(context.queries, workspace)
+    return own is not None and _changed_at(own) > _changed_at(context.home.exclusions)
 
 
 def _changed_at(path: Path) -> int:
@@ -112,15 +110,7 @@ def pattern_for(path: str, what: Literal["file", "folder", "extension"]) -> str:
 
 
 def survey(context: Context, folder: str) -> ExclusionPreview:
-    with explained():
-        return ExclusionPreview(context.home, _store(context, folder))
-
-
-def _store(context: Context, folder: str) -> Store:
-    workspace = canonical(folder)
-    check_workspace(context.home, workspace)
-    with explained():
-        return context.queries.stores.existing(workspace) or context.queries.stores.writable(workspace)
+    return preview(context.queries, folder)
 
 
 def _checked(pattern: str) -> str:
