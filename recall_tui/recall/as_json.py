@@ -8,7 +8,8 @@ from recall_tui.snapshots.model import Change, Plan
 
 
 def change_data(change: Change) -> dict[str, Any]:
-    return {"path": change.path, "action": change.action, "outside": change.outside, "by": change.by or None}
+    data = {"path": change.path, "action": change.action, "outside": change.outside, "by": change.by or None}
+    return data | {"guarded": True} if change.guarded else data
 
 
 def plan_data(plan: Plan | None) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Seeing what a turn or a step did, and what a change looks like line by line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from recall_tui.errors import Notice, UsageError, explained, notice
 from recall_tui.recall.context import Context
@@ -68,7 +68,15 @@ def line_counts(context: Context, workspace: str, changes: Sequence[Change]) -> 
         return WorkspaceChanges(context.queries, workspace).line_counts([changes], sizes=True)[0] if changes else {}
 
 
-def patch(context: Context, workspace: str, changes: Sequence[Change], binary: bool = False) -> bytes:
-    """With `binary`, a patch that `git apply` accepts for any file."""
+def is_masked(change: Change, named: Collection[str] = ()) -> bool:
+    """A guarded file may be a secret, so its content is shown only to a user who has asked for that very file."""
+    return change.guarded and not change.is_folder and change.path not in named
+
+
+def patch(
+    context: Context, workspace: str, changes: Sequence[Change], binary: bool = False, named: Collection[str] = ()
+) -> bytes:
+    """With `binary`, a patch that `git apply` accepts for any file. It lacks the guarded files that are not `named`."""
+    changes = [change for change in changes if not is_masked(change, named)]
     with explained():
         return WorkspaceChanges(context.queries, workspace).patch(changes, binary=binary) if changes else b""

@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +9,8 @@ from recall_tui import last_good
 from recall_tui.errors import RecallError, check_format
 from recall_tui.locations import Home
 from recall_tui.settings.schema import RULES, VERSION, Settings, bad_value, checked, is_misplaced, standard_key
+
+_UNREADABLE = object()  # This stands for a value that is not TOML, or whose key is misspelt.
 
 
 class Reading(NamedTuple):
@@ -32,7 +33,8 @@ def read(home: Home) -> Reading:
     if mistakes:
         good = _last_good_settings(home)
         for key in RULES if damage else doubtful:
-            values[key] = _fallback(key, getattr(good, key), written.get(key), values.get(key))
+            as_written = written.get(key, _UNREADABLE if key in doubtful else None)
+            values[key] = _fallback(key, getattr(good, key), as_written, values.get(key))
     last_good.keep(home, home.config, json.dumps(values, sort_keys=True) if values else "")
     return Reading(Settings(**values), mistakes)
 
@@ -62,12 +64,15 @@ def _read_table(path: Path) -> tuple[dict[str, Any], RecallError | None]:
 
 
 def _sound_assignments(text: str, path: Path) -> dict[str, Any]:
-    """Parse each assignment above the first table by itself, and skip those that are not TOML."""
+    """Parse each assignment above the first table by itself."""
     table: dict[str, Any] = {}
     top = re.split(r"(?m)^[ \t]*\[", text)[0]
     for assignment in re.split(r"(?m)^(?=[ \t]*[\w.-]+[ \t]*=)", top):
-        with suppress(RecallError):
+        try:
             table |= parse(assignment, path)
+        except RecallError:
+            if standard_key(key := assignment.partition("=")[0].strip()) in RULES:
+                table[key] = _UNREADABLE
     return table
 
 

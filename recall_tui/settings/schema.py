@@ -21,6 +21,7 @@ class Settings(NamedTuple):
     max_files: int = 500_000
     max_workspace_gib: float = 50
     base_exclusions: tuple[str, ...] = ("node_modules/",)
+    guard_ignored: bool = True
     keymap: Mapping[str, str] = {}  # It is never changed in place.
 
 
@@ -94,6 +95,12 @@ def _count(value: object) -> int | None:
     return number if isinstance(number := _amount(value), int) else None
 
 
+def _switch(value: object) -> bool | None:
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value.strip().lower())
+    return value if isinstance(value, bool) else None
+
+
 def _patterns(value: Any) -> tuple[str, ...] | None:
     # A string with a comma or a space in it may be one pattern or several.
     patterns = [value] if isinstance(value, str) and not re.search(r"[,\s]", value) else value
@@ -103,6 +110,11 @@ def _patterns(value: Any) -> tuple[str, ...] | None:
 def _narrowed_patterns(last_good: tuple[str, ...], written: Any) -> tuple[str, ...]:
     salvaged = filter(_is_line, written) if isinstance(written, list) else _patterns(written) or ()
     return tuple(narrowed(last_good, salvaged))
+
+
+def _off_in_doubt(last_good: bool, written: object) -> bool:
+    """Whoever writes this setting most likely wants it off. Damage elsewhere in the file changes nothing."""
+    return last_good if written is None else bool(_switch(written)) and last_good
 
 
 def _keymap(value: object) -> dict[str, str | None] | None:
@@ -121,5 +133,6 @@ RULES = {
     "max_files": Rule(_count, "500000"),
     "max_workspace_gib": Rule(_amount, "50"),
     "base_exclusions": Rule(_patterns, '["node_modules/"]', _narrowed_patterns),
+    "guard_ignored": Rule(_switch, "true | false", _off_in_doubt),
     "keymap": Rule(_keymap, '{ recall = "r" }'),
 }

@@ -74,6 +74,15 @@ class SkipReason(StrEnum):
     IN_USE = "in use"
     INCOMPLETE_DATABASE = "incomplete database"
     MOVED = "may have moved here"
+    OVER_LIMITS = "over the guard limits"
+    CHURNING = "rewritten all the time"
+    GUARDED_NEW = "guarded and new"
+    GUARDED_OUTSIDE = "guarded and changed outside"
+    GUARDED_CHANGED = "guarded and changed"
+
+
+# A file that stays for one of these reasons goes back if the user picks it.
+OVERRIDABLE = (SkipReason.GUARDED_NEW, SkipReason.GUARDED_OUTSIDE, SkipReason.GUARDED_CHANGED)
 
 
 class Entry(NamedTuple):
@@ -154,6 +163,7 @@ class Change(NamedTuple):
     after: Entry | None
     outside: bool = False  # Someone other than this session changed it.
     by: str = ""  # This is the last step that changed it, if any did.
+    guarded: bool = False  # `restore/guard_rule.py` applies to it, and its content may be a secret.
 
     @property
     def action(self) -> Literal["modify", "restore", "delete"]:
@@ -178,6 +188,7 @@ class Selection(NamedTuple):
     outside: Outside | None = None  # until one is made, the plan shows "revert" and cannot be carried out
     only: tuple[str, ...] = ()  # files or folders; none means all
     without: tuple[str, ...] = ()
+    also: tuple[str, ...] = ()  # The user has ticked these guarded files, which would otherwise stay.
 
 
 class RestoreRequest(NamedTuple):

@@ -22,6 +22,11 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.IN_USE: notice("open in another program"),
     SkipReason.INCOMPLETE_DATABASE: notice("part of its database is left out"),
     SkipReason.MOVED: notice("may be an unsaved file that moved"),
+    SkipReason.OVER_LIMITS: notice("over the limits for ignored files"),
+    SkipReason.CHURNING: notice("rewritten all the time"),
+    SkipReason.GUARDED_NEW: notice("guarded, so never deleted"),
+    SkipReason.GUARDED_OUTSIDE: notice("guarded, and changed by someone else"),
+    SkipReason.GUARDED_CHANGED: notice("guarded, and not known who changed it"),
 }
 
 

@@ -28,6 +28,7 @@ class Policy(NamedTuple):
     max_file_bytes: int
     max_files: int
     max_bytes: int
+    guarding: bool  # Ignored files and files outside may be secrets, so a store inside the workspace never gets them.
 
 
 def plugin_folders(home: Home, workspace: str) -> list[Path]:
@@ -52,6 +53,7 @@ def load(home: Home, store: Store) -> Policy:
         int(chosen.max_file_mib * 2**20),
         chosen.max_files,
         int(chosen.max_workspace_gib * 2**30),
+        chosen.guard_ignored and not store.in_workspace,
     )
 
 

@@ -87,7 +87,7 @@ def load_call(step: str, row: Row) -> ToolCall:
 
 
 def dump_operation(operation: Operation, changes: Sequence[Change]) -> dict[str, Any]:
-    journal = [[change.path, _dump_entry(change.before), _dump_entry(change.after)] for change in changes]
+    journal = [[c.path, _dump_entry(c.before), _dump_entry(c.after), *[True] * c.guarded] for c in changes]
     label = operation.label.encode(errors="replace").decode()  # SQLite refuses half an emoji.
     columns = {name: getattr(operation, name) for name in OPERATION_COLUMNS}
     return columns | {"label": label, "changes": json.dumps(journal)}
@@ -98,7 +98,10 @@ def load_operation(row: Row, workspace: str) -> Operation:
 
 
 def load_changes(journal: str) -> list[Change]:
-    return [Change(path, _load_entry(before), _load_entry(after)) for path, before, after in json.loads(journal)]
+    return [
+        Change(path, _load_entry(before), _load_entry(after), guarded=bool(guarded))
+        for path, before, after, *guarded in json.loads(journal)
+    ]
 
 
 def _dump_list(values: Sequence[object]) -> str | None:

@@ -56,7 +56,7 @@ _DERIVED = {
     "edits": """
         CREATE TABLE edits (
             position INTEGER NOT NULL, path BLOB NOT NULL, before TEXT, after TEXT, unseen INTEGER NOT NULL,
-            kind TEXT, key TEXT, session TEXT, time REAL, PRIMARY KEY (position, path)
+            kind TEXT, key TEXT, session TEXT, time REAL, guarded INTEGER NOT NULL, PRIMARY KEY (position, path)
         ) WITHOUT ROWID
     """,
 }

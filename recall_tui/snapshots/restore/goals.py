@@ -102,7 +102,7 @@ def plan_undo(
         pinned = [change.path for change in made]
         now_root = workspace.current_tree(RefreshOptions(pinned), progress)
     present = Tree(workspace.objects, now_root)
-    differences, history = [], Attribution({}, set(), {})
+    differences, history = [], Attribution({}, set(), {}, {})
     for change in made:
         if (now := shallow(present.get(change.path))) != change.before:
             differences.append(Change(change.path, now, change.before))

@@ -2,8 +2,9 @@
 
 A folder is a plain git tree. What git cannot hold is in a second, sparse tree of notes: its blob `notes` has
 `name NUL value NUL` for each entry whose permission bits are not git's (the value is octal) or that was left out
-(the value is the reason), and `_name` is the notes tree of the subfolder `name`. The top folder's notes tree may
-also have a blob `volumes`, with `path NUL id NUL` for each mount point, and annexes (see `annexes.py`).
+(the value is the reason), and `_name` is the notes tree of the subfolder `name`. A guarded entry always has an octal
+note, with 10000 added. The top folder's notes tree may also have a blob `volumes`, with `path NUL id NUL` for each
+mount point, and annexes (see `annexes.py`).
 """
 
 import os
@@ -22,6 +23,7 @@ _PLAIN = {
     b"40000": Entry("folder", 0o755),
 }
 VOLUME = b"/"  # Among a folder's notes, this leads the path of a mount point. No name can start with it.
+_GUARDED = 0o10000
 _PROTECTED = Entry("skipped", reason=SkipReason.PROTECTED)
 
 
@@ -34,8 +36,14 @@ def folder_row(name: bytes, oid: bytes) -> bytes:
     return b"40000 %s\0%s" % (name, oid)
 
 
-def mode_note(status_mode: int) -> bytes | None:
+def is_guarded_note(note: bytes) -> bool:
+    return len(note) == 5 and note.isdigit()
+
+
+def mode_note(status_mode: int, *, guarded: bool = False) -> bytes | None:
     bits = status_mode & 0o7777
+    if guarded:
+        return b"%o" % (_GUARDED if stat.S_ISLNK(status_mode) else _GUARDED | bits)
     if bits == 0o755 or stat.S_ISLNK(status_mode) or (bits == 0o644 and stat.S_ISREG(status_mode)):
         return None
     return b"%o" % bits
@@ -96,8 +104,11 @@ class Listing:
         plain = _PLAIN.get(row[: row.index(b" ")])
         if plain is None or name.lower() in (b".git", b".", b"..") or b"/" in name:  # An import may have these.
             return _PROTECTED
-        mode = plain.mode if note is None else int(note, 8)
+        mode = plain.mode if note is None else int(note, 8) & ~_GUARDED
         return Entry(plain.kind, mode, row[-20:], self._below.get(b"_" + name, b"")[-20:])
+
+    def is_guarded(self, name: bytes) -> bool:
+        return is_guarded_note(self.notes().get(name, b""))
 
     def differing(self, other: "Listing") -> set[bytes]:
         names = {name for name, _ in self._rows.items() ^ other._rows.items()}
@@ -135,6 +146,11 @@ class Tree:
             self._listings[parent] = Listing(self._objects, above)
         return self._listings[parent].get(os.fsencode(name))
 
+    def is_guarded(self, path: str) -> bool:
+        parent, _, name = path.rpartition("/")
+        entry = self.get(path) if path else None
+        return entry is not None and entry.kind != "skipped" and self._listings[parent].is_guarded(os.fsencode(name))
+
     def volumes(self) -> dict[str, bytes]:
         return Listing(self._objects, self.root).volumes()
 
@@ -148,11 +164,15 @@ def shallow(entry: Entry | None) -> Entry | None:
 
 
 def compare(objects: Objects, before: Entry | None, after: Entry | None, path: str = "") -> Iterator[Change]:
-    """Yields each path below `path` that differs, parents first. It does not enter equal or skipped folders."""
+    """Yields each path below `path` that differs, parents first. It does not enter equal or skipped folders.
+
+    A change is guarded if the path is so on either side.
+    """
     old, new = Listing(objects, before), Listing(objects, after)
     for name in old.differing(new):
         was, now, below = old.get(name), new.get(name), _join(path, name)
-        if (change := Change(below, shallow(was), shallow(now))).before != change.after:
+        change = Change(below, shallow(was), shallow(now), guarded=old.is_guarded(name) or new.is_guarded(name))
+        if change.before != change.after:
             yield change
         kinds = (was and was.kind, now and now.kind)
         if "folder" in kinds and "skipped" not in kinds:

@@ -23,7 +23,7 @@ _SINCE = "position > :start AND position <= :stop"
 
 
 class Edit(NamedTuple):
-    """Someone else's change to one path."""
+    """One change to one path."""
 
     before: Entry | None
     after: Entry | None
@@ -33,16 +33,23 @@ class Attribution(NamedTuple):
     outside: dict[str, list[Edit]]  # These are the edits by others that each path holds now, oldest first.
     unseen: set[str]  # A snapshot on the way left these out, so nobody knows who changed them or what is below them.
     by: dict[str, str]  # This is the last step that changed each path.
+    trails: dict[str, list[Edit]]  # These are everyone's edits to each guarded or followed path, oldest first.
 
     def is_unseen(self, path: str) -> bool:
         return bool(self.unseen) and ("" in self.unseen or within(path, self.unseen))
 
 
 def attribute(
-    catalog: Catalog, objects: Objects, request: RestoreRequest, target: Snapshot, now: Entry, busy: Collection[str]
+    catalog: Catalog,
+    objects: Objects,
+    request: RestoreRequest,
+    target: Snapshot,
+    now: Entry,
+    busy: Collection[str],
+    followed: Collection[str] = (),
 ) -> Attribution:
     """`busy` are the sessions at work now."""
-    result = Attribution({}, set(), {})
+    result = Attribution({}, set(), {}, {})
     present = Snapshot("", target.workspace, OPEN - 1, 0, Trigger.MANUAL, SnapshotStatus.EXACT, now)
     if target.trigger in OUT_OF_SEQUENCE:
         _replay(result, edits.between(objects, [target, present], []), OwnWork({}, set()))
@@ -66,7 +73,26 @@ def attribute(
     stored = catalog.database.run(f"SELECT * FROM edits WHERE {_SINCE} AND ({relevant}) ORDER BY position", **values)
     _replay(result, [*map(EditRow._make, stored), *recent], own)
     result.by.update((os.fsdecode(row.path), row.key) for row in recent if row.kind == SpanKind.STEP and row.key)
+    _follow(result, catalog, (target.position, indexed_until), recent, followed)
     return result
+
+
+def _follow(
+    result: Attribution, catalog: Catalog, positions: tuple[int, int], recent: list[EditRow], paths: Collection[str]
+) -> None:
+    wanted = {*map(os.fsencode, paths), *(row.path for row in recent if row.guarded)}
+    stored = catalog.database.run(
+        f"SELECT * FROM edits WHERE {_SINCE} AND (guarded OR :any AND lower(hex(path)) IN"
+        " (SELECT value FROM json_each(:paths))) ORDER BY position",
+        start=positions[0],
+        stop=positions[1],
+        any=bool(wanted),
+        paths=json.dumps([path.hex() for path in wanted]),
+    )
+    for row in (*map(EditRow._make, stored), *(row for row in recent if row.path in wanted)):
+        if not row.unseen:
+            edit = Edit(edits.load_entry(row.before), edits.load_entry(row.after))
+            result.trails.setdefault(os.fsdecode(row.path), []).append(edit)
 
 
 def jobs_behind(catalog: Catalog, target: Snapshot, now: Entry) -> list[str]:

@@ -30,6 +30,7 @@ class EditRow(NamedTuple):
     key: str | None = None
     session: str | None = None
     time: float | None = None
+    guarded: bool = False
 
 
 def index(catalog: Catalog, objects: Objects, since: int = 0, *, batches: int = -1) -> bool:
@@ -44,7 +45,7 @@ def index(catalog: Catalog, objects: Objects, since: int = 0, *, batches: int = 
                 snapshots = catalog.select(f"position BETWEEN ? AND ? AND {IN_SEQUENCE}", start, stop)
                 near = [span for span in spans if span.start < stop and span.stop > start]
                 database.run("DELETE FROM edits WHERE position = ?", stop)
-                database.run_many("INSERT INTO edits VALUES (?,?,?,?,?,?,?,?,?)", between(objects, snapshots, near))
+                database.run_many("INSERT INTO edits VALUES (?,?,?,?,?,?,?,?,?,?)", between(objects, snapshots, near))
                 database.run("UPDATE intervals SET pending = 0 WHERE stop = ?", stop)
     return not batches
 
@@ -71,7 +72,9 @@ def between(objects: Objects, snapshots: Sequence[Snapshot], spans: Sequence[Spa
         if any(entry and entry.kind == "skipped" for entry in (change.before, change.after)):
             yield EditRow(position, path, None, None, unseen=True)
             continue
-        edit = EditRow(position, path, dump_entry(change.before), dump_entry(change.after), unseen=False)
+        edit = EditRow(
+            position, path, dump_entry(change.before), dump_entry(change.after), False, guarded=change.guarded
+        )
         # A worktree in the workspace goes by absolute paths, but a file tool names its file there by a relative one.
         if owner := owner_of(change._replace(path=change.path.removeprefix(inside))):
             edit = edit._replace(kind=owner.kind.value, key=owner.key, session=owner.session, time=owner.time)

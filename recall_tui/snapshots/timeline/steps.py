@@ -88,13 +88,16 @@ class Steps:
         from recall_tui.snapshots.timeline.edits import load_entry  # It brings in git, which start-up must not.
 
         found = self._database.run(
-            "SELECT path, before, after, CASE kind WHEN 'step' THEN key ELSE '' END FROM edits"
+            "SELECT path, before, after, CASE kind WHEN 'step' THEN key ELSE '' END, guarded FROM edits"
             f" WHERE position > ? AND position <= ? AND {where} ORDER BY position",
             start,
             stop,
             json.dumps([span.key for span in steps]),
         )
-        return [Change(os.fsdecode(path), load_entry(old), load_entry(new), by=by) for path, old, new, by in found]
+        return [
+            Change(os.fsdecode(path), load_entry(old), load_entry(new), by=by, guarded=bool(guarded))
+            for path, old, new, by, guarded in found
+        ]
 
     def _spans(self, sql: str, *values: object) -> list[Span]:
         return [load_span(row) for row in self._database.run(sql, *values)]

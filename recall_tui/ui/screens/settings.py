@@ -52,6 +52,7 @@ class SettingsScreen(Page[None]):
 
     def settings_changed(self) -> None:
         values = self.app.settings._asdict() | {"base_exclusions": " ".join(self.app.settings.base_exclusions)}
+        values["guard_ignored"] = str(self.app.settings.guard_ignored).lower()
         sections = {
             tr("Look"): {"theme": tr("Theme"), "language": tr("Language")},
             tr("Snapshots"): {
@@ -59,6 +60,7 @@ class SettingsScreen(Page[None]):
                 "max_files": tr("Most files in a workspace"),
                 "max_workspace_gib": tr("Largest workspace, in GiB"),
                 "base_exclusions": tr("Always left out"),
+                "guard_ignored": tr("Save ignored files and files outside"),
                 "gc_snapshots": tr("Compact after this many snapshots"),
                 "gc_hours": tr("Compact after this many hours"),
             },
@@ -91,6 +93,8 @@ class SettingsScreen(Page[None]):
             names = {"auto": tr("Follow the locale"), "en": "English", "zh-CN": "简体中文"}
             choices = [Choice(code, names[code], code) for code in settings.LANGUAGES]
             await app.push_screen(Picker(row.meaning, choices, settings.LANGUAGES.index(row.value)), store(str))
+        elif row.name == "guard_ignored":
+            change(app, lambda stored: {row.name: not stored.guard_ignored})
         elif row.name == "base_exclusions":
             prompt = LinesPrompt(row.meaning, "\n".join(app.settings.base_exclusions))
             await app.push_screen(prompt, store(lambda text: tuple(filter(str.strip, text.splitlines()))))
