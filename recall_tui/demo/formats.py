@@ -4,6 +4,7 @@ import json
 import uuid
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 from recall_tui.demo.script import Call
@@ -35,7 +36,7 @@ def parse_message(message: dict[str, Any]) -> ChatMessage:
 
 
 def messages_events(parts: Iterable[str | Call]) -> Iterator[str]:
-    """`parts` is any number of pieces of text, then at most one call."""
+    """`parts` is any number of pieces of text, then any number of calls."""
 
     def event(kind: str, **fields: object) -> str:
         return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
@@ -49,8 +50,8 @@ def messages_events(parts: Iterable[str | Call]) -> Iterator[str]:
                 yield event("content_block_start", index=0, content_block={"type": "text", "text": ""})
             yield event("content_block_delta", index=0, delta={"type": "text_delta", "text": part})
         else:
-            if index == 0:
-                yield event("content_block_stop", index=0)
+            if index >= 0:
+                yield event("content_block_stop", index=index)
             index, stop_reason = index + 1, "tool_use"
             block = {"type": "tool_use", "id": _new_id(), "name": part.tool, "input": {}}
             yield event("content_block_start", index=index, content_block=block)
@@ -66,14 +67,16 @@ def completion_events(parts: Iterable[str | Call]) -> Iterator[str]:
         chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}], "usage": USAGE if finish else None}
         return f"data: {json.dumps(chunk)}\n\n"
 
-    finish = "stop"
+    finish, indexes = "stop", count()
     for part in parts:
         if isinstance(part, str):
             yield event({"content": part})
         else:
             finish = "tool_calls"
             function = {"name": part.tool, "arguments": json.dumps(part.arguments)}
-            yield event({"tool_calls": [{"index": 0, "id": _new_id(), "type": "function", "function": function}]})
+            yield event(
+                {"tool_calls": [{"index": next(indexes), "id": _new_id(), "type": "function", "function": function}]}
+            )
     yield event({}, finish)
     yield "data: [DONE]\n\n"
 

@@ -20,6 +20,12 @@ class Call(NamedTuple):
     arguments: dict[str, object]
 
 
+class Together(NamedTuple):
+    """Ask for several calls in one answer."""
+
+    calls: Sequence[Call]
+
+
 class Fail(NamedTuple):
     """Answer with an HTTP error. 400 fails the turn; DSH retries 429 and 5xx."""
 
@@ -34,7 +40,7 @@ class Hold:
         self.reached = Event()
 
 
-ScriptStep = Say | Call | Fail | Hold
+ScriptStep = Say | Call | Together | Fail | Hold
 
 
 def bash(command: str, description: str = "Run a command", **options: object) -> Call:
@@ -79,9 +85,9 @@ def reply(script: Sequence[ScriptStep], calls_made: int) -> list[ScriptStep]:
     steps: list[ScriptStep] = []
     for step in script:
         if calls_made:
-            calls_made -= isinstance(step, Call)
+            calls_made -= isinstance(step, Call | Together)
             continue
         steps.append(step)
-        if isinstance(step, Call | Fail):
+        if isinstance(step, Call | Together | Fail):
             return steps
     return steps if any(isinstance(step, Say) for step in steps) else [*steps, Say("Done.")]

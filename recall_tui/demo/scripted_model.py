@@ -10,7 +10,7 @@ from threading import Thread
 from typing import NamedTuple
 
 from recall_tui.demo.formats import ChatMessage, completion_events, messages_events, parse_message
-from recall_tui.demo.script import Call, Fail, Hold, Say, ScriptStep, reply
+from recall_tui.demo.script import Call, Fail, Hold, Say, ScriptStep, Together, reply
 
 
 class ModelRequest(NamedTuple):
@@ -132,3 +132,5 @@ def _parts(steps: list[ScriptStep]) -> Iterator[str | Call]:
                 yield word
         elif isinstance(step, Call):
             yield step
+        elif isinstance(step, Together):
+            yield from step.calls

@@ -1,10 +1,8 @@
 """The tool calls that a turn has begun and not finished, so that an approval can show what it is about."""
 
-import json
-from contextlib import suppress
 from typing import NamedTuple
 
-from recall_tui.dsh.model import ToolCall
+from recall_tui.dsh.model import ToolCall, named_arguments
 
 
 class _OpenCall(NamedTuple):
@@ -36,15 +34,6 @@ class OpenCalls:
         asking = [known for known in self._calls if (known.id, known.tool) == (call, tool)]
         roots = {known.root for known in asking} - {call}
         outer = [known for known in self._calls if known.id in roots]
-        return tuple(ToolCall(known.tool, _named(known.arguments), known in outer) for known in (*asking, *outer))
-
-
-def _named(arguments: str) -> tuple[tuple[str, str], ...]:
-    """The arguments are the model's own text. If they are not a JSON object, they are shown as they are."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(fields := json.loads(arguments), dict):
-            return tuple(
-                (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
-                for name, value in fields.items()
-            )
-    return (("", arguments),)
+        return tuple(
+            ToolCall(known.tool, named_arguments(known.arguments), known in outer) for known in (*asking, *outer)
+        )

@@ -9,7 +9,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 from weakref import WeakSet
 
-from recall_tui.dsh import activity, decoding, forking
+from recall_tui.dsh import activity, decoding, forking, subagents
 from recall_tui.dsh.api.dialect import ApprovalAsked, Dialect
 from recall_tui.dsh.errors import as_dsh_error, unknown_behaviour
 from recall_tui.dsh.model import (
@@ -23,8 +23,10 @@ from recall_tui.dsh.model import (
     Image,
     ImageLimits,
     ImageRef,
+    Message,
     Questions,
     Session,
+    Step,
     Transcript,
 )
 from recall_tui.dsh.overview_feed import OverviewFeed
@@ -87,6 +89,17 @@ class Client:
         return self._log(session).transcript(self.dialect_for(session))
 
     @_raises_dsh_error
+    def steps(self, session: str, messages: Sequence[Message]) -> dict[str, list[Step]]:
+        """Return the steps of these messages, by message. Each nested or subagent's step follows its outer call."""
+        found: subagents.StepsByOuter = {}
+        if any(subagents.delegates(message.steps) for message in messages):
+            dialect = self.dialect_for(session)
+            found = subagents.find_steps(
+                session, activity.listed(dialect), lambda name: self._log(name).reading(dialect)
+            )
+        return {message.id: subagents.in_order(message.steps, found) for message in messages}
+
+    @_raises_dsh_error
     def image(self, session: str, ref: ImageRef) -> Image:
         return self.dialect_for(session).image(session, ref)
 
@@ -123,26 +136,37 @@ class Client:
             return forking.find_cut(dialect, session, conversation, message)
 
     @_raises_dsh_error
+    def cut_before_step(self, session: str, step: str) -> Cut:
+        dialect = self.dialect_for(session)
+        with self._log(session).reading(dialect) as conversation:
+            return forking.find_step_cut(dialect, session, conversation, step)
+
+    @_raises_dsh_error
     def fork(self, cut: Cut) -> tuple[str, list[Notice]]:
         """Make a session that ends at the cut, and check that it lacks the message and has an empty inbox.
 
         It gets the original's present title, model and permission mode. On failure the unused fork is archived.
         """
-        present = self.cut_before(cut.session, cut.message.id)  # a migration since then renumbers the events
-        fork, notices = self._fork(cut.session, present.at)
+        find_again = self.cut_before_step if cut.step else self.cut_before
+        present = find_again(cut.session, cut.name)  # a migration since then renumbers the events
+        fork, notices = self._fork(cut.session, present.at, cut.step.id if cut.step else "")
         queued = {message.id: message for message in (*cut.queued, *present.queued)}
         return fork, notices + forking.left_behind(tuple(queued.values()))
 
-    def _fork(self, session: str, at: int | None) -> tuple[str, list[Notice]]:
+    def _fork(self, session: str, at: int | None, step: str = "") -> tuple[str, list[Notice]]:
         dialect = self.dialect_for(session)
         with self._log(session).reading(dialect) as original:
             expected, has_permission_mode = forking.kept_messages(original, at), original.has_permission_mode
-        fork = dialect.create_like(session) if at is None else dialect.fork(session, at)
+            in_turn = original.step_log.positions.get(step)
+        if in_turn and not dialect.forks_exactly:
+            fork = dialect.fork_with_bridge(session, in_turn.before, forking.closing_events(in_turn))
+        else:
+            fork = dialect.create_like(session) if at is None else dialect.fork(session, at)
         if fork == session:
             raise unknown_behaviour("the fork has the id of its original")
         self._processes.note_created(fork, dialect)
         try:
-            forking.check_and_empty(dialect, self._log(fork), expected)
+            forking.check_and_empty(dialect, self._log(fork), expected, step)
             return fork, forking.carry_over(dialect, session, fork, has_permission_mode)
         except BaseException:
             with suppress(DshError), as_dsh_error(self.home):

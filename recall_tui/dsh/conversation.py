@@ -7,6 +7,7 @@ from recall_tui.dsh import decoding
 from recall_tui.dsh.calls import OpenCalls
 from recall_tui.dsh.errors import Json, array, string
 from recall_tui.dsh.model import Message, Output, Transcript
+from recall_tui.dsh.steps import StepLog
 
 # `forked` closes a turn that a cut went through; nothing went wrong in it.
 QUIET_ENDINGS = ("completed", "forked")
@@ -29,6 +30,8 @@ class Conversation:
         self.messages: list[Message] = []
         self.positions: dict[str, Position] = {}
         self.open_calls = OpenCalls()
+        self.step_log = StepLog()
+        self._earlier_steps = 0  # This many steps came before the last message.
         self.turn_end: int | None = None  # The latest turn ended with this event.
         self.has_permission_mode = False
         self.made_worktree = False
@@ -96,6 +99,8 @@ class Conversation:
                 self.has_permission_mode = True
             case _ if "worktree" in kind:
                 self.made_worktree = True
+        if self.step_log.apply(kind, event) and self.messages:
+            self.messages[-1] = self.messages[-1]._replace(steps=tuple(self.step_log.steps[self._earlier_steps :]))
         self.cursor, self.cursor_time = seq, event.get("time")
 
     def _splice(self, seq: int, time: float, splice: Json) -> None:
@@ -127,6 +132,7 @@ class Conversation:
             before = (arrival if arrived_idle else self._turn_start) - 1
         self.positions[message.id] = Position(index, seq, before, self.turn_end, self._turn_opener)
         self.messages.append(message._replace(steered=steered))
+        self._earlier_steps = len(self.step_log.steps)
 
     def _add_call(self, call: str, tool: str, arguments: str) -> None:
         self.open_calls.begin(call, call, tool, arguments)

@@ -102,7 +102,7 @@ def call_subject(arguments: str) -> str:
         fields = json.loads(arguments)
         fields = fields["questions"][0] if "questions" in fields else fields
         return next((string(fields[key]) for key in TELLING_ARGUMENTS if key in fields), arguments)
-    except (ValueError, TypeError, LookupError):
+    except (ValueError, TypeError, LookupError, RecursionError):
         return arguments
 
 

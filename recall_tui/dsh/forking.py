@@ -1,11 +1,14 @@
 """Where to cut a conversation, and making a fork that ends there and is otherwise like its original."""
 
+import uuid
+
 from recall_tui.dsh import decoding
 from recall_tui.dsh.api.dialect import Dialect
 from recall_tui.dsh.conversation import Conversation
 from recall_tui.dsh.errors import CallRejected, Json, unknown_behaviour
-from recall_tui.dsh.model import Cut, DshError, Message
+from recall_tui.dsh.model import CannotCutInTurn, Cut, DshError, Message
 from recall_tui.dsh.session_log import SessionLog
+from recall_tui.dsh.steps import StepPosition
 from recall_tui.errors import Notice, notice
 
 STRICTEST_MODE = "read-only"
@@ -27,12 +30,43 @@ def find_cut(dialect: Dialect, session: str, conversation: Conversation, message
     return Cut(session, message, opener, position.previous_turn_end, queued)
 
 
+def find_step_cut(dialect: Dialect, session: str, conversation: Conversation, step_id: str) -> Cut:
+    """The step is one of the session's own calls, and not a nested one."""
+    held = ((m, step) for m in reversed(conversation.messages) for step in m.steps if step.id == step_id)
+    if (found := next(held, None)) is None or step_id not in conversation.step_log.positions:
+        raise DshError("That step is not in this session.", "Run `recall-tui log {session} --steps`.", session=session)
+    (message, step), position = found, conversation.step_log.positions[step_id]
+    if not (dialect.forks_exactly or dialect.bridge_forks()):
+        raise CannotCutInTurn(
+            "This DSH cannot cut a chat inside a turn.",
+            "Take back only the files, or recall the message {message} to go to the start of the turn.",
+            message=message.id,
+        )
+    return Cut(session, message, None, position.before, conversation.queued, step, bool(position.unanswered))
+
+
+def closing_events(position: StepPosition) -> list[Json]:
+    """Return what DSH before 0.2 would log if it had been interrupted there."""
+    place = {"turn": position.turn, "step": position.request}
+    events: list[Json] = []
+    for call in position.unanswered:
+        text = [{"type": "text", "text": "The tool call was not run."}]
+        result = {"type": "tool-result", "toolCallId": call, "isError": True, "content": text}
+        message = {"id": str(uuid.uuid4()), "role": "user", "source": {"kind": "tool", "callId": call}}
+        error = {"name": "ToolNotStartedError", "code": "TOOL_NOT_STARTED"}
+        data = {**place, "message": {**message, "content": [result]}, "error": error}
+        events.append({"type": "tool/result", "data": data, "surfaceOp": "append"})
+    if position.request is not None:
+        events.append({"type": "step/end", "data": place})
+    return [*events, {"type": "turn/end", "data": {"turn": position.turn, "reason": {"kind": "interrupted"}}}]
+
+
 def kept_messages(conversation: Conversation, at: int | None) -> list[str]:
     """Return the message ids that a fork at this event has to hold, no more and no fewer."""
     return [message for message, position in conversation.positions.items() if at is not None and position.seq <= at]
 
 
-def check_and_empty(dialect: Dialect, fork: SessionLog, expected: list[str]) -> None:
+def check_and_empty(dialect: Dialect, fork: SessionLog, expected: list[str], without_step: str = "") -> None:
     """Releases differ in where they cut and in what they leave queued, so trust only what the fork holds."""
     with fork.reading(dialect) as conversation:
         for item in conversation.inbox:
@@ -42,7 +76,8 @@ def check_and_empty(dialect: Dialect, fork: SessionLog, expected: list[str]) -> 
                 if not refusal.code.endswith("queue-item-not-found"):
                     raise
     with fork.reading(dialect) as conversation:
-        if list(conversation.positions) != expected or conversation.transcript(fork.session).running:
+        too_long = without_step in conversation.step_log.positions
+        if too_long or list(conversation.positions) != expected or conversation.transcript(fork.session).running:
             raise unknown_behaviour("the fork does not end where it was cut")
     if any((dialect.projections(fork.session).get("inbox") or {}).values()):
         raise unknown_behaviour("the fork's queue cannot be emptied")

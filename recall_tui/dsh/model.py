@@ -1,8 +1,10 @@
 """DSH's world in our own words. Its JSON never leaves this package."""
 
+import json
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, Refused
 
 
 class DshError(RecallError):
@@ -11,6 +13,12 @@ class DshError(RecallError):
 
 class DshUnavailable(DshError):
     """No DSH answers, or it does not accept our login."""
+
+
+class CannotCutInTurn(DshError):
+    """This DSH's forks end only between turns, and it runs no bridge that could do better."""
+
+    exit_code = Refused.exit_code
 
 
 class Session(NamedTuple):
@@ -55,6 +63,33 @@ class Output(NamedTuple):
     tool: str = ""
 
 
+StepState = Literal["running", "ok", "failed", "denied", "cancelled", "skipped"]  # A skipped step never began.
+
+
+class Step(NamedTuple):
+    """One tool call."""
+
+    id: str
+    tool: str
+    summary: str  # This is one line that sums up its arguments.
+    arguments: str  # They are whole, and the model's own text.
+    time: float
+    end: float | None = None
+    state: StepState = "running"
+    exit_code: int | None = None  # It is set for a command that failed with one.
+    output: str = ""
+    outer: str = ""  # This step made the call, from code mode or through a subagent.
+    depth: int = 0  # `subagents.in_order` counts the outer steps here.
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.state not in ("running", "ok")
+
+    @property
+    def named_arguments(self) -> tuple[tuple[str, str], ...]:
+        return named_arguments(self.arguments)
+
+
 class Message(NamedTuple):
     """A message that a person sent, with what the agent did until the next one."""
 
@@ -64,6 +99,7 @@ class Message(NamedTuple):
     outputs: tuple[Output, ...] = ()
     steered: bool = False  # It entered a turn that was already running.
     request: str = ""  # It was sent with this request id.
+    steps: tuple[Step, ...] = ()  # These include nested calls. `Client.steps` adds those of subagents.
 
     @property
     def text(self) -> str:
@@ -83,13 +119,20 @@ class Transcript(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """DSH can end a fork here so that it lacks `message`."""
+    """DSH can end a fork here so that it lacks `message`, or else just `step` and what follows it."""
 
     session: str
     message: Message
     first_dropped: Message | None  # This may precede `message`. It is None if no person began the dropped turn.
     at: int | None  # This event number is for the client alone. None starts an empty session.
     queued: tuple[Message, ...] = ()  # These wait in the original. A fork does not get them, and a stop drops them.
+    step: Step | None = None  # It is one of the message's own steps, and never a nested one.
+    open_calls: bool = False  # The fork ends in calls that have no result.
+
+    @property
+    def name(self) -> str:
+        """This is the id of what the fork lacks."""
+        return self.step.id if self.step else self.message.id
 
 
 class Activity(NamedTuple):
@@ -163,3 +206,14 @@ class Disconnected(NamedTuple):
 
 
 Event = SessionsChanged | Approval | Questions | Settled | Disconnected
+
+
+def named_arguments(arguments: str) -> tuple[tuple[str, str], ...]:
+    """The arguments are the model's own text. If they are not a JSON object, they are shown as they are."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(arguments), dict):
+            return tuple(
+                (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
+                for name, value in fields.items()
+            )
+    return (("", arguments),)

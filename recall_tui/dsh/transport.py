@@ -32,6 +32,12 @@ for _name in ("httpx", "httpcore.http11", "websockets.client"):
 logging.getLogger("websockets").addHandler(logging.NullHandler())  # Otherwise its errors print over the TUI.
 
 
+def value_of(method: str, result: Json) -> Json:
+    if result["ok"] is not True:
+        raise CallRejected(method, result["error"])
+    return result.get("value")
+
+
 class Transport:
     def __init__(self, address: Address) -> None:
         self.address = address
@@ -51,9 +57,9 @@ class Transport:
     def home_page(self) -> str:
         return self._request("GET", "/").text
 
-    def post(self, method: str, body: Json, *, slow: bool = False) -> Json:
-        response = self._request("POST", f"/api/{method}", json.dumps(body), slow=slow)
-        if response.status_code == 404:
+    def post(self, method: str, body: Json, *, slow: bool = False, route: str = "api") -> Json:
+        response = self._request("POST", f"/{route}/{method}", json.dumps(body), slow=slow)
+        if response.status_code in (404, 405):  # Outside the API, an unknown route belongs to the page's files.
             raise CallRejected(method, {"code": UNKNOWN_METHOD})
         if response.status_code == 413:
             raise DshError("The message is too large for DSH.", "Remove an image, then send it again.")
@@ -61,13 +67,10 @@ class Transport:
             raise self._status_error(response.status_code)
         return parse(response.content)
 
-    def call(self, method: str, payload: Json, request: str = "", *, slow: bool = False) -> Json:
+    def call(self, method: str, payload: Json, request: str = "", *, slow: bool = False, route: str = "api") -> Json:
         """A `slow` call may wait for the model. DSH aborts a call when we hang up."""
         envelope = {"type": "client-request", "rpcId": request or str(uuid.uuid4()), "method": method}
-        result = self.post(method, {**envelope, "payload": payload}, slow=slow)["result"]
-        if result["ok"] is not True:
-            raise CallRejected(method, result["error"])
-        return result.get("value")
+        return value_of(method, self.post(method, {**envelope, "payload": payload}, slow=slow, route=route)["result"])
 
     def open_socket(self, name: str) -> "Socket":
         url = f"ws{self.address.origin.removeprefix('http')}{self.address.path}/api/{name}"

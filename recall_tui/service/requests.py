@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from recall_tui.snapshots.model import STEP_TRIGGERS, SnapshotRequest, ToolCall, Trigger, step_id
+from recall_tui.ids import step_id
+from recall_tui.snapshots.model import STEP_TRIGGERS, SnapshotRequest, ToolCall, Trigger
 from recall_tui.snapshots.paths import canonical
 
 Request = dict[str, Any]

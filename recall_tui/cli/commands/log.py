@@ -1,21 +1,27 @@
-"""`log`: list a session's messages."""
+"""`log`: list a session's messages, and their steps."""
 
 import argparse
 
 from recall_tui.cli.output import Result, counted, moment
+from recall_tui.dsh.model import Step
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_session, snapshots_of
+from recall_tui.snapshots.paths import name_some
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("session", metavar="SESSION", help="a session id, or a unique start of one")
+    parser.add_argument("--steps", action="store_true", help="also list each message's tool calls")
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     session = find_session(context, arguments.session)
     messages = context.client().transcript(session.id).messages
     snapshots = snapshots_of(context, session, [message.id for message in messages])
-    data, lines = [], []
+    steps = context.client().steps(session.id, messages) if arguments.steps else {}
+    changed = _changed_paths(context, session.cwd, [step.id for found in steps.values() for step in found])
+    data: list[dict[str, object]] = []
+    lines = []
     for message in messages:
         snapshot = snapshots.get(message.id)
         status = snapshot.status if snapshot else "none"
@@ -31,4 +37,36 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
         )
         images = f"[{counted(len(message.images), 'image')}] " if message.images else ""
         lines.append(f"{message.id}  {moment(message.time)}  {status:8}{images}{' '.join(message.text[:72].split())}")
+        if arguments.steps:
+            data[-1]["steps"] = [_step_data(step, changed.get(step.id, [])) for step in steps[message.id]]
+            lines += [_step_line(step, changed.get(step.id, [])) for step in steps[message.id]]
     return Result({"session": session.id, "messages": data}, lines or ["No messages."])
+
+
+def _changed_paths(context: Context, folder: str, steps: list[str]) -> dict[str, list[str]]:
+    if not steps:
+        return {}
+    from recall_tui.recall.steps import work_of_steps  # It brings in git.
+
+    works = work_of_steps(context, folder, steps)
+    return {step: sorted({change.path for change in work.files}) for step, work in works.items()}
+
+
+def _step_data(step: Step, changed: list[str]) -> dict[str, object]:
+    return {
+        "id": step.id,
+        "tool": step.tool,
+        "summary": step.summary,
+        "ok": None if step.state == "running" else not step.went_wrong,
+        "changed": changed,
+        "state": step.state,
+        "exit_code": step.exit_code,
+        "outer": step.outer or None,
+        "time": step.time,
+    }
+
+
+def _step_line(step: Step, changed: list[str]) -> str:
+    state = step.state if step.exit_code is None else f"exit {step.exit_code}"
+    files = f"  [{name_some(changed, 3)}]" if changed else ""
+    return f"  {step.id}  {state:10}{'  ' * step.depth}{step.tool}  {step.summary}{files}"

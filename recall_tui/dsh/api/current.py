@@ -7,7 +7,7 @@ from recall_tui.dsh.api import current_streams as streams
 from recall_tui.dsh.api.dialect import Dialect, Feed, Job, Page, live_jobs
 from recall_tui.dsh.errors import UNKNOWN_METHOD, CallRejected, Json, array
 from recall_tui.dsh.model import Approval, Questions, Session
-from recall_tui.dsh.transport import Transport
+from recall_tui.dsh.transport import Transport, value_of
 
 PAST_ANY_END = 2**52
 
@@ -26,6 +26,7 @@ class CurrentApi(Dialect):
 
     def __init__(self, transport: Transport) -> None:
         super().__init__(transport)
+        self._subagents: dict[str, Json] = {}
         stated = re.search(r'"release":\{"version":"((\d+)\.(\d+)\.(\d+)[^"]*)"', transport.home_page())
         release = tuple(int(number) for number in stated.groups()[1:]) if stated else ()
         self._has_projections = offers(transport, "session/projections", {"args": {}})
@@ -39,15 +40,31 @@ class CurrentApi(Dialect):
     def request(self, method: str, **fields: Json) -> Json:
         return self.transport.call(method, {"args": {"_request" if method == "session/list" else "request": fields}})
 
+    def call_bridge(self, endpoint: str, **fields: Json) -> Json:
+        return value_of(endpoint, self.transport.post("recall-tui", {"endpoint": endpoint, "payload": fields}))
+
+    def rows(self) -> list[Json]:
+        """A subagent's log can be read only by an address that its row gives."""
+        rows = super().rows()
+        self._subagents |= {row["sessionId"]: row for row in rows if row.get("origin") == "subagent"}
+        return rows
+
+    def _address(self, session: str) -> Json:
+        if (row := self._subagents.get(session)) is None:
+            return streams.address(session)
+        about = ((row.get("projections") or {}).get("values") or {}).get("subagent") or {}
+        mode = about.get("mode", "continuable")
+        return {"kind": "subagent", "parentSessionId": row["parentSessionId"], "childSessionId": session, "mode": mode}
+
     def page(self, session: str, size: int, before: int | None = None) -> Page:
         through = self._last_event(session) if before is None else before - 1
-        page = self.request("session/page", address=streams.address(session), throughSeq=through, maxMessages=size)
+        page = self.request("session/page", address=self._address(session), throughSeq=through, maxMessages=size)
         return Page([record["event"] for record in array(page["records"])], page["hasMore"])
 
     def _last_event(self, session: str) -> int:
         """Ask for a page past the end, and read the last number from the error. On 0.1.5 all else loads the agent."""
         try:
-            self.request("session/page", address=streams.address(session), throughSeq=PAST_ANY_END, maxMessages=1)
+            self.request("session/page", address=self._address(session), throughSeq=PAST_ANY_END, maxMessages=1)
         except CallRejected as refusal:
             if end := re.search(r"past cursor (-?\d+)", refusal.reason):
                 return int(end[1])

@@ -72,6 +72,9 @@ class Dialect(ABC):
         """Make a call, named as in the current API."""
 
     @abstractmethod
+    def call_bridge(self, endpoint: str, **fields: Json) -> Json: ...
+
+    @abstractmethod
     def page(self, session: str, size: int, before: int | None = None) -> Page:
         """Return about `size` messages' worth of events, from the end or before an event, without loading the agent."""
 
@@ -157,6 +160,17 @@ class Dialect(ABC):
 
     def fork(self, session: str, at: int) -> str:
         return self._new_session("session/fork", sessionId=session, atSeq=at)
+
+    def bridge_forks(self) -> bool:
+        """Say whether this process runs a bridge that can end a fork inside a turn."""
+        try:
+            return bool(self.call_bridge("canFork"))
+        except CallRejected:
+            return False
+
+    def fork_with_bridge(self, session: str, at: int, closing: list[Json]) -> str:
+        self.model(session)  # On 0.1.0, this is the call that loads a session.
+        return string(self.call_bridge("fork", session=session, at=at, closing=closing))
 
     def _new_session(self, method: str, **fields: Json) -> str:
         try:

@@ -28,6 +28,9 @@ class LegacyApi(Dialect):
     def request(self, method: str, **fields: Json) -> Json:
         return self.transport.call(method.replace("/", "."), fields)
 
+    def call_bridge(self, endpoint: str, **fields: Json) -> Json:
+        return self.transport.call(endpoint, fields, route="recall-tui")
+
     def page(self, session: str, size: int, before: int | None = None) -> Page:
         window = {} if before is None else {"beforeSeq": before}
         page = self.request("session/history", sessionId=session, maxMessages=size, **window)
