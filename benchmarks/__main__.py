@@ -16,19 +16,21 @@ from benchmarks.contents import fsck
 from benchmarks.peers import Peer, PlainGit, WebPlugin
 from benchmarks.programs import Failure
 from benchmarks.results import Results
-from benchmarks.sections import commands, crowds, history, resident, screen, snapshots
+from benchmarks.sections import commands, crowds, history, resident, screen, snapshots, steps
 from recall_tui.errors import RecallError
 
 # In this order: `commands` ends with the web plugin rewriting the working copy.
 AFTER_FIRST = {
     "snapshot": snapshots.after_edits,
+    "unchanged": steps.unchanged,
+    "steps": steps.through_dsh,
     "resident": resident.measure,
     "screen": screen.measure,
     "commands": commands.measure,
 }
 PER_TREE = ("first", *AFTER_FIRST)
 CROWDS = {name.split()[0]: partial(crowds.measure, name=name) for name in crowds.CROWDS}
-ONCE = ("history", "ignored", *CROWDS)
+ONCE = ("history", "timeline", "ignored", *CROWDS)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -101,6 +103,7 @@ def main() -> int:
             measure_tree(own, tree, arguments.sections)
     once: dict[str, Callable[[Setup], None]] = {
         "history": partial(history.measure, tree="mid" if "mid" in arguments.trees else arguments.trees[0]),
+        "timeline": steps.long_timeline,
         "ignored": resident.ignored_folder,
         **CROWDS,
     }

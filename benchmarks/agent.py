@@ -37,13 +37,14 @@ class _Puppet(ScriptedModel):
 class Agent(ExitStack):
     """A turn is `begin`, any number of `call`s, and `finish`. Each session may be driven from a thread of its own."""
 
-    def __init__(self, folder: Path, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(self, folder: Path, environment: Mapping[str, str] | None = None, *, bridge: bool = True) -> None:
         super().__init__()
         with ExitStack() as starting:
             self._model = _Puppet()
             starting.callback(self._model.close)
             dsh = ScratchDsh(bundled_runtime(), folder, self._model.url, environment=environment)
-            install(dsh.home)
+            if bridge:
+                install(dsh.home)
             dsh.start()
             starting.callback(dsh.stop, force=True)
             self.home, self.process = dsh.home, psutil.Process(dsh.pid)

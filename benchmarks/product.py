@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ class Recorder:
         """Nothing runs until `start`."""
         self.home = Home(scratch / "dsh")
         self.home.dsh.mkdir(parents=True)
-        self._folder = folder
+        self._folder, self._turn = folder, "0"
         self._environment = environment(self.home) | ({} if watch else {"DSH_RECALL_WATCH": "0"})
         self._child: subprocess.Popen[bytes] | None = None
 
@@ -96,13 +97,25 @@ class Recorder:
     def snapshot(self) -> str:
         return str(self._ask("exact", event="message", message=str(uuid.uuid4()))["snapshot"])
 
+    @contextmanager
+    def turn(self) -> Iterator[str]:
+        """Yields the id of its message."""
+        self._turn, message = str(uuid.uuid4()), str(uuid.uuid4())
+        self._ask("exact", event="turn-start", turn=self._turn, steps=True)
+        self._ask("exact", event="message", message=message)
+        yield message
+        self._ask("exact", event="turn-end", turn=self._turn)
+
+    def step(self, event: str, call: str) -> None:
+        self._ask("exact", event=event, turn=self._turn, step={"message": self._turn, "call": call, "tool": "bash"})
+
     def preview(self, snapshot: str) -> Manifest:
         return {change["path"]: change["action"] for change in command(self.home, "preview", snapshot)["changes"]}
 
     def restore(self, snapshot: str) -> None:
         command(self.home, "recall", snapshot, "--yes", "--scope", "files", "--outside", "revert")
 
-    def _ask(self, status: str, **fields: str) -> Any:
+    def _ask(self, status: str, **fields: object) -> Any:
         assert self._child and self._child.stdin and self._child.stdout
         request = {"id": 1, "cwd": str(self._folder), "session": "benchmark", **fields}
         self._child.stdin.write(json.dumps(request).encode() + b"\n")

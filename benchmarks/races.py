@@ -6,10 +6,22 @@ FIRST = Race("First snapshot, through a running `record`", {"mid": 4, "large": 4
 FIRST_WITH_START = Race("First snapshot, with the recorder's start-up", {})
 STORE = Race("Store size on disk after it", {"mid": 1.6, "large": 1.6}, "bytes")
 SNAPSHOT = Race("Snapshot after 10 edits, through `record`", {"mid": 10, "large": 30})
+UNCHANGED = Race("A step's snapshot that finds no change, through `record`", {"mid": 50})
 MANIFEST = Race("Manifest in the TUI after a cursor move, 10 files", {"mid": 5, "large": 10})
 RESTORE = Race("Restore of 10 files in the TUI", {"mid": 3, "large": 10})
 PREVIEW_COMMAND = Race("`preview` as a whole command", {"mid": 1 / 2, "large": 1.5})
 RECALL_COMMAND = Race("`recall` as a whole command", {"mid": 1 / 2, "large": 2})
 UNWATCHED = Race("Snapshot after 10 edits, with no watcher", {"mid": 1 / 1.5, "large": 1 / 1.5})
 
-ALL = (FIRST, FIRST_WITH_START, STORE, SNAPSHOT, MANIFEST, RESTORE, PREVIEW_COMMAND, RECALL_COMMAND, UNWATCHED)
+ALL = (
+    FIRST,
+    FIRST_WITH_START,
+    STORE,
+    SNAPSHOT,
+    UNCHANGED,
+    MANIFEST,
+    RESTORE,
+    PREVIEW_COMMAND,
+    RECALL_COMMAND,
+    UNWATCHED,
+)

@@ -1,8 +1,7 @@
 """Compares what was stored with what was sent and copied."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import closing
-from pathlib import Path
 
 from benchmarks.agent import Agent
 from benchmarks.contents import Contents, differences, fsck, read_snapshot
@@ -11,9 +10,10 @@ from benchmarks.report import table
 from benchmarks.stress.sessions import Player
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Snapshot, SnapshotRequest, SnapshotStatus, Trigger
+from recall_tui.snapshots.storage.store import Store
 
-OCCASIONS = (Trigger.MESSAGE, Trigger.TURN_START, Trigger.TURN_END)
-Moment = tuple[Trigger, str]  # with the message's id, or else the turn's
+OCCASIONS = (Trigger.MESSAGE, Trigger.TURN_START, Trigger.STEP_START, Trigger.STEP_END, Trigger.TURN_END)
+Moment = tuple[Trigger, str]  # It has the id of the message or of the turn, and for a step also its number.
 
 
 class Audit:
@@ -32,7 +32,7 @@ class Audit:
                     self.problems.append(str(failure))
                 for player in players:
                     if player.folder.path == folder:
-                        self._compare(player, store.catalog.of_session(player.session), store.git_dir)
+                        self._compare(player, store.catalog.of_session(player.session), store)
         if not any(status is SnapshotStatus.EXACT for status, _ in self._stored):
             self.problems.append("No snapshot is marked exact, so nothing has been shown.")
 
@@ -43,12 +43,16 @@ class Audit:
         ]
         return table(["status", *OCCASIONS, "unlike the copy"], rows)
 
-    def _compare(self, player: Player, snapshots: list[Snapshot], git_dir: Path) -> None:
+    def _compare(self, player: Player, snapshots: list[Snapshot], store: Store) -> None:
         """A request that a killed recorder stored but did not answer is stored twice. Both must be right."""
         copies = self._copies(player)
-        missing = set(copies)
+        missing, commits = set(copies), store.catalog.commits()
+        steps: dict[str, dict[str, int]] = defaultdict(dict)
         for snapshot in snapshots:
             moment = snapshot.trigger, snapshot.message or snapshot.turn
+            if snapshot.step:
+                number = steps[snapshot.turn].setdefault(snapshot.step.id, len(steps[snapshot.turn]))
+                moment = snapshot.trigger, f"{snapshot.turn}/{number}"
             if moment not in copies:
                 self.problems.append(f"Snapshot {snapshot.id} is of something that did not happen: {moment}.")
                 continue
@@ -57,7 +61,7 @@ class Audit:
                 continue
             missing.discard(moment)
             text, copy = copies[moment]
-            if wrong := differences(read_snapshot(git_dir, snapshot.id), copy):
+            if wrong := differences(read_snapshot(store.git_dir, commits[snapshot.id].hex()), copy):
                 self._different[snapshot.status] += 1
                 if snapshot.status is SnapshotStatus.EXACT:
                     self.problems.append(f"The exact {moment[0]} snapshot {snapshot.id} of {text} is wrong: {wrong}.")
@@ -71,8 +75,11 @@ class Audit:
             self.problems.append(f"Most turns of {player.session} changed no file, so its tools did not run.")
         ids = {message.text: message.id for message in messages}
         copies = {}
-        for number, (text, before, after) in enumerate(player.turns, 1):
+        for number, (text, before, after, steps) in enumerate(player.turns, 1):
             copies[Trigger.MESSAGE, ids.get(text, text)] = text, before
             copies[Trigger.TURN_START, f"{player.session}:{number}"] = text, before
             copies[Trigger.TURN_END, f"{player.session}:{number}"] = text, after
+            for step, (start, end) in enumerate(steps):
+                copies[Trigger.STEP_START, f"{player.session}:{number}/{step}"] = text, start
+                copies[Trigger.STEP_END, f"{player.session}:{number}/{step}"] = text, end
         return copies

@@ -12,6 +12,7 @@ class Turn(NamedTuple):
     text: str
     before: Contents
     after: Contents
+    steps: list[tuple[Contents, Contents]]
 
 
 class Player:
@@ -26,9 +27,11 @@ class Player:
         text = f"{self._name}-{len(self.turns) + 1}"
         with self.folder.still() as before:
             self._agent.begin(self.session, text)
+        steps = []
         for step in range(self._chance.randint(1, 2)):
-            with self.folder.writing():
+            with self.folder.still() as before_step:
                 self._agent.call(self.session, random_tool(self._chance, f"{text}-{step}"))
+                steps.append((before_step, self.folder.copy()))
         with self.folder.still() as after:
             self._agent.finish(self.session)
-        self.turns.append(Turn(text, before, after))
+        self.turns.append(Turn(text, before, after, steps))

@@ -17,18 +17,15 @@ IGNORED = "build"
 
 
 class SharedFolder:
-    """Only the agents' tools write here, and those of two sessions may run at once.
+    """Only the agents' tools write here, one at a time, so that the folder can be copied around each of them.
 
-    While a message enters or a turn ends, no tool is under way, so the folder has one state and it can be copied.
-    Tools are let go as soon as the bridge has asked for the snapshot, without waiting for it. From then on only the
-    bridge keeps them from changing what it captures.
+    The next tool is let go as soon as the bridge has asked for a snapshot, without waiting for it. From then on only
+    the bridge keeps that tool from changing what is being captured.
     """
 
     def __init__(self, path: Path, chance: random.Random) -> None:
         self.path = path
-        self._changed = threading.Condition()
-        self._still = False
-        self._tools = 0
+        self._lock = threading.Lock()
         for folder in range(FOLDERS):
             (path / f"d{folder}").mkdir(parents=True)
             for file in range(FILES):
@@ -38,27 +35,14 @@ class SharedFolder:
 
     @contextmanager
     def still(self) -> Iterator[Contents]:
-        with self._changed:
-            require(self._changed.wait_for(lambda: not self._still and not self._tools, LIMIT_SECONDS), "A tool hangs.")
-            self._still = True
+        require(self._lock.acquire(timeout=LIMIT_SECONDS), "A session hangs.")
         try:
-            yield read_files(self.path, self._paths())
+            yield self.copy()
         finally:
-            with self._changed:
-                self._still = False
-                self._changed.notify_all()
+            self._lock.release()
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        with self._changed:
-            require(self._changed.wait_for(lambda: not self._still, LIMIT_SECONDS), "A session hangs.")
-            self._tools += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._tools -= 1
-                self._changed.notify_all()
+    def copy(self) -> Contents:
+        return read_files(self.path, self._paths())
 
     def _paths(self) -> Iterator[str]:
         for folder, folders, files in os.walk(self.path):
