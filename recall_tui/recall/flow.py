@@ -107,13 +107,11 @@ class Flow:
 
     def _as_done(self, outcome: Outcome) -> Outcome:
         """The engine leaves the files that turn out to keep changing, so the outcome must not list them as changed."""
-        plan, operation = outcome.plan, outcome.operation
-        if plan is None or operation.changed == len(plan.changes):
+        plan, left = outcome.plan, outcome.not_made
+        if plan is None or not left:
             return outcome
-        made = self._context.queries.changed_paths(operation)
-        left = [change.path for change in plan.changes if change.path not in made]
         plan = plan._replace(
-            changes=tuple(change for change in plan.changes if change.path in made),
+            changes=tuple(change for change in plan.changes if change.path not in left),
             skipped=tuple(sorted([*plan.skipped, *(Skipped(path, SkipReason.CHANGING) for path in left)])),
         )
         remark = notice("These files keep changing, and were left as they are: {paths}", paths=name_some(left))

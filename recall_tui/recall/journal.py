@@ -1,4 +1,4 @@
-"""The journal of an operation's steps in DSH. Each step is written down before it is taken.
+"""The journal of an operation's steps in DSH and its notes. Each step is written down before it is taken.
 
 An open operation has a file in `journal/`, and its owner holds the lock beside it. The system frees that lock when the
 owner dies, which is how the next run tells an abandoned operation from one that is under way.
@@ -34,6 +34,7 @@ class Entry(NamedTuple):
     new_session: str = ""  # The conversation goes on in this one. It is empty until DSH's reply is in.
     draft: str = ""  # This is the digest of the text that goes into the new session's draft.
     reported: bool = False  # The user has been told that the operation was taken back.
+    told: tuple[str, ...] = ()  # A note about the operation has been left for the models of these sessions.
 
 
 class Journal:
@@ -109,7 +110,7 @@ def _read(home: Home, operation: str) -> Entry:
         stored = json.loads(path.read_bytes())
         check_format(stored.pop("version"), VERSION, path)
         entry = Entry(**stored)
-        return entry._replace(sessions=tuple(entry.sessions), messages=tuple(entry.messages))
+        return entry._replace(sessions=tuple(entry.sessions), messages=tuple(entry.messages), told=tuple(entry.told))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise RecallError(
             "The journal {path} is damaged.", "Archive any spare session in DSH, then delete it.", path=str(path)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from recall_tui.dsh.model import DshError, DshUnavailable
 from recall_tui.engine_client.client import RestoreUnsettled
 from recall_tui.errors import Notice, RecallError, Refused, notice
-from recall_tui.recall import activity
+from recall_tui.recall import activity, telling
 from recall_tui.recall.context import Context
 from recall_tui.recall.journal import Entry, Journal
 from recall_tui.recall.preview import Proposal
-from recall_tui.snapshots.model import Operation, Plan, Progress, new_id, no_progress
+from recall_tui.snapshots.model import Change, Operation, Plan, Progress, new_id, no_progress
 
 if TYPE_CHECKING:
     from recall_tui.recall.drafts import Draft
@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     plan: Plan | None
     draft: "Draft | None"
     notices: tuple[Notice, ...]  # These say what failed without failing the whole.
+    not_made: tuple[str, ...] = ()  # The plan's changes to these paths were left out, since the files kept changing.
 
 
 def perform(context: Context, proposal: Proposal, *, stop: bool = False, progress: Progress = no_progress) -> Outcome:
@@ -53,6 +54,7 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
             _stop_own_work(context, proposal, stop, journal)
             draft = _move_chat(context, proposal, journal, notices) if chat else None
             operation = operation._replace(new_session=journal.entry.new_session)
+            telling.tell(context, proposal, journal, notices)
             if plan is None:
                 operation = context.queries.log_chat_move(operation)
             else:
@@ -62,8 +64,20 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
         except BaseException as error:
             _take_back(context, journal, error)
             raise
+        not_made = _not_made(context, operation, plan)
+        if journal.entry.told:
+            telling.finish(context, journal.entry, not_made)
         notices += context.inbox.new()  # These name, for example, the files that the restore had to rescue.
-        return Outcome(operation, plan, _finish(context, journal, draft, notices), tuple(notices))
+        draft = _finish(context, journal, draft, notices)
+        return Outcome(operation, plan, draft, tuple(notices), tuple(change.path for change in not_made))
+
+
+def _not_made(context: Context, operation: Operation, plan: Plan | None) -> list[Change]:
+    """The engine leaves the files that turn out to keep changing."""
+    if plan is None or operation.changed == len(plan.changes):
+        return []
+    made = context.queries.changed_paths(operation)
+    return [change for change in plan.changes if change.path not in made]
 
 
 def _stop_own_work(context: Context, proposal: Proposal, allowed: bool, journal: Journal) -> None:
@@ -108,6 +122,8 @@ def _move_chat(context: Context, proposal: Proposal, journal: Journal, notices: 
 def _take_back(context: Context, journal: Journal, cause: BaseException) -> None:
     """The first failure is the one to report. If this fails too, the journal stays for the next run."""
     with suppress(RecallError):
+        if journal.entry.told:
+            telling.take_back(context, journal.entry)
         if journal.entry.stopping or journal.entry.source:
             from recall_tui.recall import settling
 
@@ -118,6 +134,7 @@ def _take_back(context: Context, journal: Journal, cause: BaseException) -> None
 
 def _finish(context: Context, journal: Journal, draft: "Draft | None", notices: list[Notice]) -> "Draft | None":
     if not (journal.entry.moves_chat or journal.entry.stopping):
+        journal.remove()
         return None
     from recall_tui.recall import drafts, settling
 

@@ -35,6 +35,7 @@ class Proposal(NamedTuple):
     return_to: str = ""  # An undo brings this session back.
     running: tuple[Activity, ...] = ()  # This is the session's own work, which must stop first.
     notices: tuple[Notice, ...] = ()  # The plan has more of its own.
+    files_at_cut: Snapshot | None = None  # The fork's model believes in this state, and is told what differs from it.
 
 
 def manifest(context: Context, target: Target, selection: Selection = Selection()) -> Plan:
@@ -86,7 +87,7 @@ def propose_recall(
 
     cut = context.client().cut_before(target.session, target.message)
     notices += _chat_notices(target, cut)
-    if files and (cut.first_dropped is None or cut.first_dropped.id != target.message):
+    if cut.first_dropped is None or cut.first_dropped.id != target.message:
         earlier = context.queries.turn_opening(
             target.workspace, target.message, cut.first_dropped and cut.first_dropped.id
         )
@@ -97,6 +98,7 @@ def propose_recall(
         cut,
         running=running,
         notices=tuple(notices),
+        files_at_cut=target.snapshot,
     )
 
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from recall_tui import log
 from recall_tui.dsh.model import Cut, DshError, DshUnavailable, Session
 from recall_tui.errors import Notice, RecallError, explained, notice
-from recall_tui.recall import drafts
+from recall_tui.recall import drafts, telling
 from recall_tui.recall.context import Context
 from recall_tui.recall.journal import Entry, Journal, open_entries
 
@@ -94,13 +94,19 @@ def recover(context: Context) -> list[Notice]:
 
 def _settle(context: Context, journal: Journal) -> None:
     entry, notices, over = journal.entry, list[Notice](), True
+    context.engine.settle(entry.workspace)
+    done = any(o.id == entry.operation and o.state == "done" for o in context.queries.operations(entry.workspace))
+    if entry.told:  # The notes must not wait for DSH, which could deliver them as soon as it is back.
+        (telling.finish if done else telling.take_back)(context, entry)
+        journal.note(entry := entry._replace(told=()))
+    if not (entry.moves_chat or entry.stopping):
+        journal.remove()
+        return
     original = next((session for session in context.client().sessions() if session.id == entry.session), None)
     if original is None:
         if time.time() - entry.time > _GIVE_UP_SECONDS:
             journal.remove()
         return
-    context.engine.settle(entry.workspace)
-    done = any(o.id == entry.operation and o.state == "done" for o in context.queries.operations(entry.workspace))
     try:
         if done:
             _finish_late(context, entry, original, notices)

@@ -12,7 +12,7 @@ from recall_tui.cli.main import main
 from recall_tui.dsh.api.current import CurrentApi
 from recall_tui.dsh.api.legacy import LegacyApi
 from recall_tui.engine_client.client import EngineClient
-from recall_tui.recall import drafts
+from recall_tui.recall import drafts, telling
 from recall_tui.recall.journal import Journal
 
 CHANGES_DSH = re.compile("fork|create|rchiveSession|cancel")
@@ -38,6 +38,7 @@ for dialect in (CurrentApi, LegacyApi):
     count(dialect, "request", lambda _, method: CHANGES_DSH.search(method) and method)
 count(Journal, "note")
 count(drafts, "refill")
+count(telling, "tell")
 count(EngineClient, "restore")
 count(drafts, "offer_to_browser")
 sys.exit(main())

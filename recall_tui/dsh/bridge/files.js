@@ -1,4 +1,5 @@
 // Where the bridge's files are. The names match recall_tui/locations.py.
+import { createHash } from 'node:crypto'
 import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve, sep } from 'node:path'
@@ -11,6 +12,19 @@ export const ourFolder = join(dshHome, 'recall-tui')
 /** Returns what the installer noted beside this file: the bridge's version and the path of Python. */
 export function readSettings() {
   return JSON.parse(readFileSync(new URL('settings.json', import.meta.url), 'utf8'))
+}
+
+/** Returns a file name for an id, which may hold any character. */
+export const digest = (text) => createHash('sha256').update(text).digest('hex').slice(0, 32)
+
+/** Returns null for a file that is missing, damaged or in another format. */
+export function readRecord(path) {
+  try {
+    const record = JSON.parse(readFileSync(path, 'utf8'))
+    return record.format === FORMAT ? record : null
+  } catch {
+    return null
+  }
 }
 
 export function writePrivately(path, record) {

@@ -1,23 +1,14 @@
 // Serves the drafts that recall_tui/dsh/handover.py offers to client.js, and notes what became of them.
-import { createHash } from 'node:crypto'
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { FORMAT, ourFolder, writePrivately } from './files.js'
+import { digest, ourFolder, readRecord, writePrivately } from './files.js'
 
 const root = join(ourFolder, 'handover')
-const digest = (text) => createHash('sha256').update(text).digest('hex').slice(0, 32)
 const folderOf = (session) => join(root, digest(session))
 const imageKey = ({ path, name }) => digest(`${path}\0${name}`) // The page never sees or names a path.
 
-function read(folder, name) {
-  try {
-    const record = JSON.parse(readFileSync(join(folder, `${name}.json`), 'utf8'))
-    return record.format === FORMAT ? record : null
-  } catch {
-    return null
-  }
-}
+const read = (folder, name) => readRecord(join(folder, `${name}.json`))
 
 function openOffer(folder) {
   const offer = read(folder, 'offer')

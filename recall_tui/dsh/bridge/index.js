@@ -2,7 +2,9 @@
 import { Activity, isSubagent } from './activity.js'
 import { contained } from './faults.js'
 import { Gate } from './gate.js'
+import { followGoals } from './goals.js'
 import { noteSentDraft, serveDrafts } from './handover.js'
+import { deliverNotes } from './notes.js'
 import { Places } from './places.js'
 import { loginUrl, Presence } from './presence.js'
 import { followSteps } from './steps.js'
@@ -33,6 +35,7 @@ function connect(ctx) {
 
   followSessions(ctx, activity, places, gate)
   followTurns(ctx, activity, places, gate)
+  deliverNotes(ctx)
   ctx.on('session/event', contained(noteSentDraft))
   // Each part waits for its own services: a profile without a web server still gets snapshots.
   ctx.inject(['jobs', 'agents'], contained((scope) => activity.watchJobs(scope)))
@@ -95,6 +98,7 @@ function followTurns(ctx, activity, places, gate) {
     messagesEnter(step)
     return next()
   }, FIRST)
+  followGoals(ctx, (session, message) => capture('message', session, { message }))
 
   const hold = async ({ agent, signal, arguments: given }) => {
     const folders = agent ? activity.folders(agent.session) : []

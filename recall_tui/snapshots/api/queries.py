@@ -116,6 +116,15 @@ class SnapshotQueries:
         """Folder, session and the time of its last snapshot."""
         return self._from_all(lambda store: [(store.workspace, *row) for row in store.catalog.sessions()], [])
 
+    def last_session(self, folder: str) -> str:
+        """Returns the session that worked in the folder last, or an empty string."""
+        store = self.stores.existing(folder)
+        return max(store.catalog.sessions() if store else (), key=lambda row: row[1], default=("", 0))[0]
+
+    def last_seen_by(self, folder: str, session: str) -> tuple[Snapshot | None, list[Operation]]:
+        store = self.stores.existing(folder)
+        return Lineage(store.catalog).last_seen_by(session) if store else (None, [])
+
     def operations(self, folder: str | None = None) -> list[Operation]:
         """Newest first."""
         if folder is None:

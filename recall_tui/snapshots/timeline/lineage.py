@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.sessions import returned_to
-from recall_tui.snapshots.catalog.spans import SpanKind
-from recall_tui.snapshots.model import Snapshot
+from recall_tui.snapshots.catalog.spans import IN_SEQUENCE, SpanKind
+from recall_tui.snapshots.model import Operation, Snapshot
 
 
 class OwnWork(NamedTuple):
@@ -77,6 +77,26 @@ class Lineage:
             if holds:
                 holders.append(operation.new_session)
         return holders[-1]
+
+    def last_seen_by(self, session: str) -> tuple[Snapshot | None, list[Operation]]:
+        """Returns the files as they were when the session was left or last worked, and the operations since then."""
+        done = [operation for operation in self._catalog.operations() if operation.state == "done"]
+        own = self._last_with_files("session = ? AND operation = ''", session)
+        since = [operation for operation in done if own is None or operation.time >= own.time]
+        leaving = [place for place, each in enumerate(since) if each.session == session and each.new_session]
+        if not leaving:
+            return own, since
+        left = since[leaving[-1]]
+        then = self._catalog.snapshot(left.before) if left.before else self._last_with_files("time <= ?", left.time)
+        return then, since[leaving[-1] :]
+
+    def _last_with_files(self, where: str, value: object) -> Snapshot | None:
+        position = self._database.value(
+            f"SELECT position FROM snapshots WHERE {where} AND tree NOT NULL AND {IN_SEQUENCE}"
+            " ORDER BY position DESC LIMIT 1",
+            value,
+        )
+        return None if position is None else self._catalog.at(position)
 
     def _time_of(self, target: str) -> float:
         """When a message or a step began, or 0 if that was not recorded."""
