@@ -1,4 +1,4 @@
-"""Reading and writing the small files that we keep or that users edit."""
+"""Reads and writes the small files that we keep or that users edit."""
 
 import errno
 import os

@@ -1,4 +1,4 @@
-"""Where everything of ours lives under DSH's home."""
+"""Says where everything of ours lives under DSH's home."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What happens around every command: recovery first, then its result or its error."""
+"""Runs a command: recovery comes first, then its result or its error."""
 
 import argparse
 import gc

@@ -1,4 +1,4 @@
-"""What is running in a DSH process, and stopping it."""
+"""Finds what is running in a DSH process, and stops it."""
 
 import time
 from collections.abc import Callable

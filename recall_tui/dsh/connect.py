@@ -1,4 +1,4 @@
-"""Finding a running DSH and logging in to it."""
+"""Finds a running DSH and logs in to it."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""Offering a draft to DSH's web page, through files that every bridge on this home serves.
+"""Offers a draft to DSH's web page, through files that every bridge on this home serves.
 
 Each session has a folder. We write its `offer.json`; beside it a bridge notes that a page has switched to the
 session (`shown.json`), which revision a page holds (`taken.json`) and which was sent from there (`sent.json`).

@@ -1,4 +1,4 @@
-"""Putting the bridge into DSH and taking it out.
+"""Puts the bridge into DSH and takes it out.
 
 The bridge is a package in `$DSH_HOME/node_modules`, named by one row in the patch file that every profile reads.
 Only there do all DSH versions find its browser half, and DSH still boots when our own folder is deleted.

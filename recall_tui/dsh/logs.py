@@ -1,4 +1,4 @@
-"""What DSH's home says of its sessions, without asking DSH."""
+"""Reads what DSH's home says of its sessions, without asking DSH."""
 
 import json
 import os

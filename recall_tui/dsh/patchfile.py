@@ -1,4 +1,4 @@
-"""Adding the bridge's row to DSH's patch file and taking it out again, without touching any other character.
+"""Adds the bridge's row to DSH's patch file and takes it out again, without touching any other character.
 
 The row goes first: there it cannot become part of a last block scalar, and the user's patches can address it.
 """

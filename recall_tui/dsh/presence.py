@@ -1,4 +1,4 @@
-"""Which DSH processes run the bridge, and what they are doing, from the files that each one publishes."""
+"""Reads which DSH processes run the bridge, and what they are doing, from the files that each one publishes."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""What a bug report needs. Like the log, it holds no token, no message's text and no file's content."""
+"""Gathers what a bug report needs. Like the log, it holds no token, no message's text and no file's content."""
 
 import os
 import platform

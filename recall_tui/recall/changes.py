@@ -1,4 +1,4 @@
-"""Seeing what a turn or a step did, and what a change looks like line by line."""
+"""Shows what a turn or a step did, and what a change looks like line by line."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -34,7 +34,7 @@ def turn_changes(context: Context, snapshot: Snapshot) -> tuple[Change, ...]:
 
 
 def turn_summaries(context: Context, snapshots: Sequence[Snapshot]) -> dict[str, TurnSummary]:
-    """By message, for turns in one workspace."""
+    """Returns each turn's summary by its message. All the snapshots are of one workspace."""
     if not snapshots:
         return {}
     with explained():
@@ -56,7 +56,7 @@ def _summaries(changes: WorkspaceChanges, works: Mapping[str, Work]) -> dict[str
 
 
 def messages_that_changed(context: Context, snapshots: Sequence[Snapshot], path: str) -> set[str]:
-    """The ids of the steps that changed the path, and of the messages that did so in a turn recorded without steps."""
+    """Returns the ids of the steps that changed the path. A turn recorded without steps gives its message's id."""
     if not snapshots:
         return set()
     with explained():

@@ -1,4 +1,4 @@
-"""What a recall cannot hold still. The user is told of each before confirming."""
+"""Finds what may write during or after a recall. The user is told of each before confirming."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""Checking an image before it joins a draft, and against DSH's limits before it is sent."""
+"""Checks an image before it joins a draft, and against DSH's limits before it is sent."""
 
 import io
 from pathlib import Path

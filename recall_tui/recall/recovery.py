@@ -1,4 +1,4 @@
-"""What every front end does first: it puts right what a crash or an upgrade left behind."""
+"""Every front end starts here, and puts right what a crash or an upgrade left behind."""
 
 from recall_tui.engine_client import wire
 from recall_tui.errors import Notice

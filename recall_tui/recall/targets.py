@@ -1,4 +1,4 @@
-"""What the user points at: a message or a step in a session, or a snapshot."""
+"""Finds what the user points at: a message or a step in a session, or a snapshot."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar

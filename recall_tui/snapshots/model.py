@@ -26,8 +26,8 @@ class KeptChanging(PlanChanged):
 
 class SnapshotStatus(StrEnum):
     EXACT = "exact"
-    PARTIAL = "partial"  # a file was too large or unreadable
-    LATE = "late"  # a tool may have run before it was done
+    PARTIAL = "partial"  # A file was too large or unreadable.
+    LATE = "late"  # A tool may have run before it was done.
     FAILED = "failed"
     DAMAGED = "damaged"  # The store has lost some of its files. The catalog never holds this status.
 
@@ -41,9 +41,9 @@ class Trigger(StrEnum):
     WAIT_START = "wait-start"  # A step has begun to wait for the user's approval.
     WAIT_END = "wait-end"
     MANUAL = "manual"
-    BEFORE = "before"  # an operation's safety snapshot
+    BEFORE = "before"  # This is an operation's safety snapshot.
     AFTER = "after"
-    IMPORTED = "imported"  # from the web plugin
+    IMPORTED = "imported"  # It came from the web plugin.
     RECOVERED = "recovered"  # Only its tag survived, so its place in the timeline is unknown.
     NEIGHBOUR = "neighbour"  # It has no files, and marks that a session began a turn in a folder above or below.
 
@@ -89,9 +89,9 @@ class Entry(NamedTuple):
     """What is at one path. A folder's entry stands for all that it holds."""
 
     kind: Literal["file", "link", "folder", "skipped"]
-    mode: int = 0  # permission bits
+    mode: int = 0  # These are the permission bits.
     oid: bytes = b""
-    notes: bytes = b""  # a folder's notes tree, if it has one
+    notes: bytes = b""  # This is a folder's notes tree, if it has one.
     reason: SkipReason | None = None
 
 
@@ -139,14 +139,14 @@ class Snapshot(NamedTuple):
     time: float
     trigger: Trigger
     status: SnapshotStatus
-    root: Entry | None  # None if it failed or was deleted
+    root: Entry | None  # It is None if the snapshot failed or was deleted.
     session: str = ""
     message: str = ""
     turn: str = ""
-    head: str = ""  # the commit that the user's repository was on
-    busy: tuple[str, ...] = ()  # the sessions at work in the folder, by DSH's word
-    missed: tuple[Skipped, ...] = ()  # what makes it partial
-    error: RecallError | None = None  # why it failed
+    head: str = ""  # The user's repository was on this commit.
+    busy: tuple[str, ...] = ()  # DSH said that these sessions were at work in the folder.
+    missed: tuple[Skipped, ...] = ()  # These paths make it partial.
+    error: RecallError | None = None  # This says why it failed.
     operation: str = ""
     name: str = ""  # It is the user's name for it, or for an imported one the web plugin's tag.
     step: ToolCall | None = None
@@ -185,8 +185,8 @@ OperationKind = Literal["recall", "undo", "revert", "switch"]
 class Selection(NamedTuple):
     """The user's choices about a restore."""
 
-    outside: Outside | None = None  # until one is made, the plan shows "revert" and cannot be carried out
-    only: tuple[str, ...] = ()  # files or folders; none means all
+    outside: Outside | None = None  # Until it is chosen, the plan shows "revert" and cannot be carried out.
+    only: tuple[str, ...] = ()  # These are files or folders. If there are none, all paths go back.
     without: tuple[str, ...] = ()
     also: tuple[str, ...] = ()  # The user has ticked these guarded files, which would otherwise stay.
 
@@ -196,15 +196,15 @@ class RestoreRequest(NamedTuple):
 
     workspace: str
     kind: Literal["recall", "undo"]
-    target: str  # the snapshot's or the operation's id
+    target: str  # This is the id of a snapshot or an operation.
     session: str = ""
-    inherited: tuple[str, ...] = ()  # for each session that this one was forked from, the last message it got
+    inherited: tuple[str, ...] = ()  # These are the last messages that the session got from each of its ancestors.
     selection: Selection = Selection()
 
 
 class Plan(NamedTuple):
     request: RestoreRequest
-    changes: tuple[Change, ...]  # the manifest, by path; a folder is in it only if empty or if its mode changes
+    changes: tuple[Change, ...]  # They are sorted by path. A folder counts only if it is empty or its mode changes.
     skipped: tuple[Skipped, ...]
     notices: tuple[Notice, ...]
     fingerprint: str
@@ -220,13 +220,13 @@ class Operation(NamedTuple):
     workspace: str
     kind: OperationKind
     target: str  # It is a message, step or snapshot. An undo names an operation, and a switch the session to go to.
-    label: str  # the start of the recalled message
-    session: str = ""  # where it was done
-    new_session: str = ""  # where the conversation went on; empty if only files moved
+    label: str  # This is the start of the recalled message.
+    session: str = ""  # It was done in this session.
+    new_session: str = ""  # The conversation went on here. It is empty if only files moved.
     time: float = 0
     state: Literal["pending", "moving", "done", "rolled back"] = "pending"
-    before: str = ""  # the safety snapshot; empty if only the chat moved
-    changed: int = 0  # rows in its manifest
+    before: str = ""  # This is the safety snapshot. It is empty if only the chat moved.
+    changed: int = 0  # Its manifest had this many rows.
 
 
 class LineCount(NamedTuple):
@@ -243,7 +243,7 @@ class TurnSummary(NamedTuple):
     removed: int
 
 
-Progress = Callable[[int, int], None]  # files done, files in all
+Progress = Callable[[int, int], None]  # It gets the number of files done, and the total.
 
 
 def no_progress(done: int, total: int) -> None:

@@ -1,4 +1,4 @@
-"""What we read from the user's own git. Nothing here writes to it."""
+"""Reads from the user's own git. Nothing here writes to it."""
 
 import os
 from pathlib import Path

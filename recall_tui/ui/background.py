@@ -1,4 +1,4 @@
-"""Blocking calls, off the event loop. Their results come back on it."""
+"""Runs blocking calls off the event loop. Their results come back on it."""
 
 import asyncio
 import contextvars

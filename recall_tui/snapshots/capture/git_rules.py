@@ -1,4 +1,4 @@
-"""What git ignores and tracks in a workspace. Only a repository's own rules apply inside it, nested or not."""
+"""Asks what git ignores and tracks in a workspace. Only a repository's own rules apply inside it, nested or not."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""What the user has said about capturing: settings and exclusion files."""
+"""Reads what the user has said about capturing: settings and exclusion files."""
 
 import os
 from contextlib import suppress

@@ -7,7 +7,7 @@ from recall_tui.snapshots.catalog.database import Database
 
 VERSION = 2
 
-# What happened. A deleted snapshot keeps its row, without a tree, since it still tells who worked when.
+# These tables hold what happened. A deleted snapshot keeps its row, without a tree, to tell who worked when.
 _FACTS = """
 CREATE TABLE snapshots (
     position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, time REAL NOT NULL,
@@ -32,7 +32,7 @@ CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE folders (path BLOB PRIMARY KEY, dump BLOB NOT NULL)
 """
 
-# What follows from it. `spans.py` and `sessions.py` describe these, and every migration fills them afresh.
+# These are derived from the facts. `spans.py` and `sessions.py` describe them, and every migration fills them afresh.
 _DERIVED = {
     "sessions": """
         CREATE TABLE sessions (id TEXT PRIMARY KEY, conversation TEXT NOT NULL, parent TEXT, stands_for TEXT);

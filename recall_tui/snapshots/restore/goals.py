@@ -1,4 +1,4 @@
-"""What a recall and an undo each want the workspace to become."""
+"""Works out what a recall and an undo each want the workspace to become."""
 
 import os
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""What has become of the paths that a snapshot left out. It knows only their names, so file times tell the rest."""
+"""Finds what became of the paths that a snapshot left out. It knows only their names, so file times tell the rest."""
 
 import os
 from collections import deque

@@ -1,4 +1,4 @@
-"""Making, moving and flushing single files in a workspace."""
+"""Makes, moves and flushes single files in a workspace."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""How a snapshot is written as a git commit."""
+"""Writes a snapshot as a git commit."""
 
 from recall_tui.snapshots.model import Entry, Snapshot
 from recall_tui.snapshots.storage.pack import COMMIT, PackWriter

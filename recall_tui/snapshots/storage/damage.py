@@ -1,4 +1,4 @@
-"""Which snapshots lack objects. The answer is kept in the catalog, and renewed when objects are lost or come back."""
+"""Finds which snapshots lack objects. The catalog keeps the answer until objects are lost or come back."""
 
 from collections.abc import Iterable
 from contextlib import closing

@@ -1,4 +1,4 @@
-"""What became of the packs that are gone. It lets a process that holds object ids tell whether they still exist."""
+"""Records what became of removed packs, so that a process with object ids can tell whether they still exist."""
 
 from collections.abc import Collection
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""How much of a disk we may use. The last 5% of it, and at most 1 GiB, is a reserve that belongs to the user."""
+"""Limits how much of a disk we use. The last 5% of it, and at most 1 GiB, is a reserve that belongs to the user."""
 
 import os
 from contextlib import suppress

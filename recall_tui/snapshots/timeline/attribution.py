@@ -1,4 +1,4 @@
-"""Who changed what since a snapshot, as one session sees it."""
+"""Works out who changed what since a snapshot, as one session sees it."""
 
 import json
 import os
@@ -96,7 +96,7 @@ def _follow(
 
 
 def jobs_behind(catalog: Catalog, target: Snapshot, now: Entry) -> list[str]:
-    """The labels of the background jobs that were running while files changed with no step to account for it."""
+    """Returns the labels of the background jobs that ran while files changed with no step to account for it."""
     found = catalog.database.run(
         "SELECT DISTINCT jobs FROM snapshots INDEXED BY snapshots_with_jobs WHERE jobs NOT NULL AND position >= ?1"
         " AND (EXISTS (SELECT 1 FROM edits WHERE edits.position = snapshots.position + 1 AND kind IS NULL)"
@@ -133,7 +133,7 @@ def _replay(result: Attribution, rows: Iterable[EditRow], own: OwnWork) -> None:
 
 
 def _running_spans(catalog: Catalog, session: str) -> list[Span]:
-    """The session's spans that are under way, as if they ended now. Nothing is restored before they really have."""
+    """Returns the session's open spans as if they ended now. Nothing is restored before they really have."""
     spans = [span for span in edits.overlapping(catalog, OPEN - 1, OPEN) if span.session == session]
     # Turns that a crash left open began before the one that the session's last message entered.
     began = catalog.database.value(

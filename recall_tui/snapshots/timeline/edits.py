@@ -17,7 +17,7 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.trees import compare
 from recall_tui.snapshots.timeline.ownership import owner_in
 
-_BATCH = 200  # intervals; a batch holds the catalog's write lock
+_BATCH = 200  # This many intervals are indexed under one hold of the catalog's write lock.
 
 
 class EditRow(NamedTuple):
@@ -58,7 +58,7 @@ def overlapping(catalog: Catalog, start: int, stop: int) -> list[Span]:
 
 
 def between(objects: Objects, snapshots: Sequence[Snapshot], spans: Sequence[Span]) -> Iterator[EditRow]:
-    """The edits from the first of these snapshots to the last."""
+    """Returns the edits from the first of these snapshots to the last."""
     position, owner_of = snapshots[-1].position, owner_in(snapshots, spans)
     inside = os.path.join(snapshots[-1].workspace, "").replace(os.sep, "/")
     try:

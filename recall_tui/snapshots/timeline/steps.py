@@ -19,7 +19,7 @@ class Steps:
         self._catalog, self._database = catalog, catalog.database
 
     def starting_with(self, prefix: str) -> list[Snapshot]:
-        """The state just before each step whose id starts so."""
+        """Returns the state just before each step whose id has this prefix."""
         spans = self._spans(f"{_OF_STEPS} key >= ? AND key < ? LIMIT 8", prefix, prefix + "\U0010ffff")
         return [snapshot for span in spans if (snapshot := self._catalog.at(span.start)) and not _is_mark(snapshot)]
 
@@ -40,7 +40,7 @@ class Steps:
         return sorted(found.values(), key=lambda span: span.id)
 
     def outermost(self, step: str) -> Span | None:
-        """The call in the top-level session that led to this step."""
+        """Returns the call in the top-level session that led to this step."""
         span = self.named([step]).get(step)
         while span and span.call and (outer := self.named([span.call.outer]).get(span.call.outer)):
             if outer.id >= span.id:
@@ -49,7 +49,7 @@ class Steps:
         return span
 
     def range_of(self, message: Snapshot) -> tuple[int, int] | None:
-        """The positions that the message's part of a turn lies between, if that turn was recorded with its steps."""
+        """Returns where the message's part of a turn starts and stops, if that turn was recorded with its steps."""
         rows = self._database.run(
             "SELECT message.start, message.stop FROM spans AS message JOIN spans AS turn ON turn.id = message.parent"
             " WHERE message.key = ? AND +message.session = ? AND turn.with_steps",
@@ -59,21 +59,21 @@ class Steps:
         return (rows[-1][0], rows[-1][1]) if rows else None
 
     def within(self, session: str, start: int, stop: int) -> list[Span]:
-        """The session's steps that began between these positions, oldest first, with those that they called."""
+        """Returns the session's steps that began between these positions, oldest first, with those that they called."""
         where = "session = ? AND kind = 'step' AND start BETWEEN ? AND ? AND outer_step = ''"
         return self.with_nested(self._spans(f"SELECT * FROM spans WHERE {where}", session, start, stop))
 
     def edits(self, steps: Collection[Span]) -> list[Change]:
-        """What these steps changed, oldest first."""
+        """Returns what these steps changed, oldest first."""
         start, stop = min((span.start for span in steps), default=0), max((span.stop for span in steps), default=0)
         return self._edits(_BY_STEPS, steps, start, stop)
 
     def edits_of_others(self, steps: Collection[Span], start: int, stop: int) -> list[Change]:
-        """What changed between these positions, but not by these steps."""
+        """Returns what changed between these positions, but not by these steps."""
         return self._edits(f"NOT unseen AND NOT ifnull({_BY_STEPS}, 0)", steps, start, stop)
 
     def that_changed(self, path: str) -> set[str]:
-        """The ids of the steps that changed the path, or anything below it."""
+        """Returns the ids of the steps that changed the path, or anything below it."""
         where = "kind = 'step' AND (path = ? OR path > ? AND path < ?)"
         name = os.fsencode(path)  # In a sorted list, "0" is the byte that follows "/".
         return {

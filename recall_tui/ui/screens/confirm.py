@@ -1,4 +1,4 @@
-"""What a recall or an undo will do, and the user's word on it."""
+"""Shows what a recall or an undo will do, and asks the user."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What the snapshots take up, by workspace and session, and their upkeep."""
+"""Shows what the snapshots take up, by workspace and session, and offers their upkeep."""
 
 from collections.abc import Callable
 from functools import partial

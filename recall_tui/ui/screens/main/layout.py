@@ -1,4 +1,4 @@
-"""Where the panes sit, which of them are shown, and which has the focus."""
+"""Decides where the panes sit, which of them are shown, and which has the focus."""
 
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical

@@ -1,4 +1,4 @@
-"""Whether DSH is there, and whether snapshots are being taken."""
+"""Shows whether DSH is there, and whether snapshots are being taken."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""Moving between the panes, and the filter line."""
+"""Moves between the panes, and handles the filter line."""
 
 from recall_tui.ui.panes.messages import MessagesPane
 from recall_tui.ui.panes.sessions import SessionsPane

@@ -1,4 +1,4 @@
-"""Opening the other screens, and quitting. A screen is imported on first use, to keep the start quick."""
+"""Opens the other screens, and quits. A screen is imported on first use, to keep the start quick."""
 
 from recall_tui.ui import setup
 from recall_tui.ui.screens.main.keys.base import Keys

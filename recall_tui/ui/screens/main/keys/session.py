@@ -1,4 +1,4 @@
-"""Acting on the session: answering it, stopping it, and starting or finding another."""
+"""Answers the session, stops it, and starts or finds another."""
 
 import time
 
