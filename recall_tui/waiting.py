@@ -3,12 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from recall_tui.errors import Notice, RecallError, notice
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+from recall_tui.file_lock import ReentrantFileLock
 
 ANNOUNCE_AFTER = 5  # seconds
 _LOOK_EVERY = 1
@@ -35,19 +32,13 @@ def announce(cause: Notice) -> None:
 
 
 @contextmanager
-def holding(lock: "BaseFileLock", folder: str) -> Iterator[None]:
+def holding(lock: ReentrantFileLock, folder: str) -> Iterator[None]:
     """Takes a lock on that folder's snapshots. It waits as long as the holder runs, and raises `Stalled` otherwise."""
-    from filelock import Timeout
-
     waited, stopped = 0, set[int]()
-    while True:
-        try:
-            lock.acquire(timeout=_LOOK_EVERY, poll_interval=0.005)
-            break
-        except Timeout:
-            waited += _LOOK_EVERY
+    while not lock.acquire(_LOOK_EVERY):
+        waited += _LOOK_EVERY
         # A process counts as stopped only at the second look, since a debugger stops one for a moment at a time.
-        earlier, stopped = stopped, _stopped_with_open(lock.lock_file)
+        earlier, stopped = stopped, _stopped_with_open(lock.path)
         if earlier & stopped:
             raise Stalled(
                 "Process {pid} is stopped while it holds the snapshots of {folder}.",

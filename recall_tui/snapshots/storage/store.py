@@ -6,19 +6,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from recall_tui.errors import RecallError
+from recall_tui.file_lock import ReentrantFileLock
 from recall_tui.files import replacing, sync_folder
 from recall_tui.snapshots.catalog.catalog import FILE_NAME, Catalog
 from recall_tui.snapshots.catalog.database import CatalogDamaged
 from recall_tui.snapshots.storage import mending, tags
 from recall_tui.waiting import holding
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 # A workspace may hold what fsck warns of in a project's history, such as an odd `.gitmodules`. It is only data here.
 _FSCK_EXEMPT = ("hasDotgit", *(f"gitmodules{what}" for what in "Blob Large Name Symlink Url Path Parse Update".split()))  # noqa: SIM905
@@ -40,6 +36,7 @@ class Store:
         self.reach = folder / "restoring-elsewhere"  # It lists the other places for which the marker stands.
         self._catalog_path = str(folder / FILE_NAME)
         self._catalog: tuple[int | None, Catalog] | None = None
+        self._lock = ReentrantFileLock(folder / "lock")
         self._opening = threading.Lock()
 
     @property
@@ -115,14 +112,8 @@ class Store:
     @contextmanager
     def lock(self, *, wait: bool = True) -> Iterator[None]:
         """Whoever writes to the store or the workspace holds it. The system frees it if its holder dies."""
-        with holding(self._lock, self.workspace) if wait else self._lock.acquire(timeout=0):
+        with holding(self._lock, self.workspace) if wait else self._lock.if_free():
             yield
-
-    @cached_property
-    def _lock(self) -> "BaseFileLock":
-        from filelock import FileLock
-
-        return FileLock(self.folder / "lock")
 
     def pack_names(self) -> set[str]:
         return {name[:-4] for name in os.listdir(self.packs) if name.endswith(".idx") and name.startswith("pack-")}

@@ -6,8 +6,6 @@ from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from filelock import Timeout
-
 from recall_tui.errors import Notice, notice
 from recall_tui.settings import Settings
 from recall_tui.snapshots.git import GitError
@@ -31,7 +29,7 @@ class Verdict(NamedTuple):
 def merge(store: Store) -> None:
     """If there are many packs, merge the small ones. Snapshots go on meanwhile."""
     if len(store.pack_names()) > MAX_PACKS:
-        with suppress(Timeout), upkeep_lock(store, wait=False):
+        with suppress(TimeoutError), upkeep_lock(store, wait=False):
             _merge(store, 0)
 
 

@@ -2,12 +2,11 @@
 
 from contextlib import AbstractContextManager
 
+from recall_tui.file_lock import ReentrantFileLock
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.waiting import holding
 
 
 def upkeep_lock(store: Store, *, wait: bool = True) -> AbstractContextManager[object]:
-    from filelock import FileLock
-
-    lock = FileLock(store.folder / "upkeep.lock")
-    return holding(lock, store.workspace) if wait else lock.acquire(timeout=0)
+    lock = ReentrantFileLock(store.folder / "upkeep.lock")
+    return holding(lock, store.workspace) if wait else lock.if_free()
