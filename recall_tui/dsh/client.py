@@ -239,6 +239,22 @@ class Client:
             dialect.send(session, blocks, request, steer)
 
     @_raises_dsh_error
+    def remove_queued(self, session: str, message: str) -> None:
+        """Take a message out of the queue, unless the agent is faster. `dropped` tells which of the two happened."""
+        dialect = self.dialect_for(session)
+        with self._log(session).reading(dialect) as conversation:
+            if (goal := conversation.goals.waiting) and goal.message.id == message:
+                dialect.run_command(session, goal.opposite)
+            if message in conversation.inbox:
+                dialect.remove_queued(session, message)
+
+    @_raises_dsh_error
+    def dropped(self, session: str, message: str) -> Message | None:
+        """Return the message if it has left the queue unread."""
+        with self._log(session).reading(self.dialect_for(session)) as conversation:
+            return conversation.dropped(message)
+
+    @_raises_dsh_error
     def run_command(self, session: str, line: str, images: Sequence[Image] = ()) -> str | None:
         """Run a slash command and return what it says. Return None if DSH has no such command."""
         dialect = self.dialect_for(session)

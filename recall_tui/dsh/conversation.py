@@ -6,6 +6,7 @@ from typing import NamedTuple
 from recall_tui.dsh import decoding
 from recall_tui.dsh.calls import OpenCalls
 from recall_tui.dsh.errors import Json, array, string
+from recall_tui.dsh.goals import Goals
 from recall_tui.dsh.model import Message, Output, Transcript
 from recall_tui.dsh.steps import StepLog
 
@@ -35,10 +36,12 @@ class Conversation:
         self.turn_end: int | None = None  # The latest turn ended with this event.
         self.has_permission_mode = False
         self.made_worktree = False
+        self.goals = Goals()
         self._forks_keep_inbox = forks_keep_inbox
         self._inbox: dict[str, list[tuple[str, Message | None]]] = {}  # None stands for a note from DSH itself.
         self._claimed: list[Message] = []  # The running turn took these from the inbox, and may not have logged them.
         self._arrivals: dict[str, int] = {}
+        self._unread: dict[str, Message] = {}  # These have arrived, and have never entered the conversation.
         self._turn_start: int | None = None
         self._turn_opener: int | None = None
         self._model_requests = 0
@@ -52,7 +55,15 @@ class Conversation:
     @property
     def queued(self) -> tuple[Message, ...]:
         waiting = [*self._inbox.get("next-step", ()), *self._inbox.get("next-turn", ())]
-        return tuple(message for _, message in waiting if message)
+        messages = [*(message for _, message in waiting), self.goals.waiting and self.goals.waiting.message]
+        return tuple({message.id: message for message in messages if message}.values())
+
+    def dropped(self, name: str) -> Message | None:
+        """Return the message if it has left the queue, and the agent has not read it and never will."""
+        if name in self.positions or any(message.id == name for message in (*self.queued, *self._claimed)):
+            return None
+        goal = self.goals.latest
+        return goal.message if goal and goal.message.id == name else self._unread.get(name)
 
     def has_request(self, request: str) -> bool:
         """DSH drops its queue when it stops. A request that it dropped does not count, so it can be sent again."""
@@ -65,6 +76,7 @@ class Conversation:
         seq, data = int(event["seq"]), event.get("data")
         # Compaction logs rewritten copies for the model's eyes. The originals stay, and they are what happened.
         kind = event["type"] if event.get("surfaceOp", "append") == "append" else ""
+        self.goals.apply(kind, seq, event.get("time", 0) / 1000, data)
         match kind:
             case "agent/inbox/spliced":
                 self._splice(seq, event["time"] / 1000, data)
@@ -74,6 +86,9 @@ class Conversation:
                 self._turn_start, self._turn_opener, self._model_requests = seq, None, 0
             case "step/start":
                 self._model_requests += 1
+            case "user/message" if goal := self.goals.entering(data):
+                self._arrivals[goal.message.id] = goal.seq
+                self._add_message(seq, goal.message._replace(time=event["time"] / 1000))
             case "user/message" if decoding.is_from_person(data) and data["id"] not in self.positions:
                 self._add_message(seq, decoding.message(data, event["time"] / 1000))
             case "assistant/chunk":
@@ -110,6 +125,7 @@ class Conversation:
             if decoding.is_from_person(item):
                 message = decoding.message(item, time)._replace(steered=splice["target"] == "next-step")
                 self._arrivals.setdefault(message.id, seq)
+                self._unread[message.id] = message
             inserted.append((string(item["id"]), message))
         waiting = self._inbox.setdefault(splice["target"], [])
         replaced = slice(splice["start"], splice["start"] + splice.get("removedCount", 0))
@@ -119,6 +135,7 @@ class Conversation:
 
     def _add_message(self, seq: int, message: Message) -> None:
         index, arrival = len(self.messages), self._arrivals.pop(message.id, seq)
+        self._unread.pop(message.id, None)
         steered = self._model_requests > 1 or self._turn_opener is not None
         if self._turn_start is None:
             before = None

@@ -18,7 +18,7 @@ def find_cut(dialect: Dialect, session: str, conversation: Conversation, message
     queued = conversation.queued
     position = conversation.positions.get(message_id)
     if position is None and any(message.id == message_id for message in queued):
-        raise DshError("That message is still waiting in the queue.", "Remove it there, or recall it once it has run.")
+        raise DshError("That message is still waiting in the queue.", "Recall it again to get it into the draft.")
     if position is None:
         raise DshError("That message is not in this session.", "Run `recall-tui log {session}`.", session=session)
     if position.before is None:
@@ -69,12 +69,10 @@ def kept_messages(conversation: Conversation, at: int | None) -> list[str]:
 def check_and_empty(dialect: Dialect, fork: SessionLog, expected: list[str], without_step: str = "") -> None:
     """Releases differ in where they cut and in what they leave queued, so trust only what the fork holds."""
     with fork.reading(dialect) as conversation:
+        if goal := conversation.goals.waiting:
+            dialect.run_command(fork.session, goal.opposite)
         for item in conversation.inbox:
-            try:
-                dialect.request("session/updateQueue", sessionId=fork.session, itemId=item, action={"kind": "remove"})
-            except CallRejected as refusal:
-                if not refusal.code.endswith("queue-item-not-found"):
-                    raise
+            dialect.remove_queued(fork.session, item)
     with fork.reading(dialect) as conversation:
         too_long = without_step in conversation.step_log.positions
         if too_long or list(conversation.positions) != expected or conversation.transcript(fork.session).running:

@@ -1,10 +1,13 @@
 """Manifests and outcomes as JSON, which is the same for `--json` and for the recorder's replies."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal
 from recall_tui.snapshots.model import Change, Plan
+
+if TYPE_CHECKING:
+    from recall_tui.recall.drafts import Draft
 
 
 def change_data(change: Change) -> dict[str, Any]:
@@ -22,12 +25,16 @@ def plan_data(plan: Plan | None) -> dict[str, Any]:
     }
 
 
+def draft_data(draft: "Draft") -> dict[str, Any]:
+    return {"text": draft.text, "images": [image.path for image in draft.images]}
+
+
 def outcome_data(proposal: Proposal, outcome: Outcome) -> dict[str, Any]:
     operation, draft = outcome.operation, outcome.draft
     data: dict[str, Any] = plan_data(outcome.plan) | {
         "operation": operation.id,
         "session": operation.new_session or None,
-        "draft": draft and {"text": draft.text, "images": [image.path for image in draft.images]},
+        "draft": draft and draft_data(draft),
     }
     data["notices"] += map(str, [*proposal.notices, *outcome.notices])
     return data

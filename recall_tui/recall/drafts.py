@@ -13,7 +13,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from recall_tui.dsh import handover
-from recall_tui.dsh.model import Cut, DshError, DshUnavailable, Image, ImageRef
+from recall_tui.dsh.model import DshError, DshUnavailable, Image, ImageRef, Message
 from recall_tui.errors import Notice, RecallError, check_format, notice
 from recall_tui.files import read_text, write_atomically, writing_to
 from recall_tui.recall import images
@@ -35,6 +35,7 @@ class Draft(NamedTuple):
     blocks: tuple[str | DraftImage, ...] = ()
     revision: str = ""  # Every edit makes a new one. It is also the request id, which makes a retry idempotent.
     offered: bool = False  # The browser has been offered this draft.
+    returned: tuple[str, ...] = ()  # These messages were taken out of the queue and added to it.
 
     @property
     def text(self) -> str:
@@ -62,7 +63,7 @@ def load(context: Context, session: str) -> Draft:
             block if isinstance(block, str) else DraftImage(block["name"], block["type"], str(folder / block["file"]))
             for block in stored["blocks"]
         )
-        draft = Draft(session, blocks, stored["revision"], stored["offered"])
+        draft = Draft(session, blocks, stored["revision"], stored["offered"], tuple(stored.get("returned", ())))
     except (ValueError, KeyError, TypeError) as error:
         raise RecallError(
             "The draft in {path} is damaged.", "Copy what you need out of it, then delete it.", path=str(folder)
@@ -79,6 +80,28 @@ def set_text(context: Context, draft: Draft, text: str) -> Draft:
     first = next((place for place, block in enumerate(draft.blocks) if isinstance(block, str)), len(draft.blocks))
     pictures = draft.images
     return _store(context, draft, [*pictures[:first], *([text] if text else []), *pictures[first:]])
+
+
+def with_additions(draft: Draft, base: str, text: str) -> str:
+    """`text` is an edit of `base`. Another process may have added a queued message meanwhile, which must stay."""
+    added = draft.text.removeprefix(base) if draft.returned and draft.text.startswith(base) else ""
+    return _paragraphs(text, added.removeprefix("\n\n"))
+
+
+def append(context: Context, session: str, message: str, blocks: Sequence[str | Image]) -> Draft:
+    """Add a message after what the draft holds. Adding the same one again does nothing."""
+    draft = load(context, session)
+    if message in draft.returned:
+        return draft
+    whole: list[str | DraftImage | Image] = [*draft.blocks, *blocks]
+    if draft.text:
+        text = _paragraphs(draft.text, "\n".join(block for block in blocks if isinstance(block, str)))
+        whole = [*(block for block in whole if not isinstance(block, str)), text]
+    return _store(context, draft._replace(returned=(*draft.returned, message)), whole)
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def add_image(context: Context, draft: Draft, path: Path) -> Draft:
@@ -145,16 +168,16 @@ def sessions_with_drafts(context: Context) -> list[str]:
     return [unquote(path.parent.name) for path in context.home.drafts.glob("*/draft.json")]
 
 
-def fetch_blocks(context: Context, cut: Cut, notices: list[Notice]) -> list[str | Image]:
+def fetch_blocks(context: Context, session: str, message: Message, notices: list[Notice]) -> list[str | Image]:
     """Read the recalled message's content from the original session, because the fork may not serve its images."""
     blocks: list[str | Image] = []
-    for block in cut.message.blocks:
+    for block in message.blocks:
         if isinstance(block, str):
             blocks.append(block)
             continue
         try:
             if isinstance(block, ImageRef):
-                blocks.append(context.client().image(cut.session, block))
+                blocks.append(context.client().image(session, block))
                 continue
         except DshUnavailable:
             raise
@@ -206,6 +229,7 @@ def _publish(context: Context, draft: Draft) -> Draft:
         for block in draft.blocks
     ]
     stored = {"version": VERSION, "revision": draft.revision, "offered": draft.offered, "blocks": blocks}
+    stored["returned"] = draft.returned
     write_atomically(_folder(context, draft.session) / "draft.json", json.dumps(stored).encode())
     if draft.offered:
         offered = [handover.OfferedImage(image.name, image.media_type, Path(image.path)) for image in draft.images]

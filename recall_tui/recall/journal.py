@@ -35,6 +35,7 @@ class Entry(NamedTuple):
     draft: str = ""  # This is the digest of the text that goes into the new session's draft.
     reported: bool = False  # The user has been told that the operation was taken back.
     told: tuple[str, ...] = ()  # A note about the operation has been left for the models of these sessions.
+    unsent: str = ""  # DSH was asked to take this message out of the queue, and it belongs in the session's draft.
 
 
 class Journal:
@@ -46,7 +47,8 @@ class Journal:
         self._path = home.journal / f"{entry.operation}.json"
         self._held: ExitStack | None = None
 
-    def note(self, entry: Entry) -> None:
+    def note(self, entry: Entry) -> bool:
+        """Returns whether it is on the disk."""
         self.entry = entry
         try:
             if self._held is None:
@@ -55,6 +57,8 @@ class Journal:
             write_atomically(self._path, json.dumps({"version": VERSION, **entry._asdict()}).encode())
         except OSError as error:
             log.failure(self._home, "writing the journal", error)
+            return False
+        return True
 
     def remove(self) -> None:
         """The operation is over, one way or the other."""

@@ -106,7 +106,7 @@ def _move_chat(context: Context, proposal: Proposal, journal: Journal, notices: 
     from recall_tui.recall import drafts, settling
 
     client, cut = context.client(), proposal.cut
-    blocks = drafts.fetch_blocks(context, cut, notices) if cut else []
+    blocks = drafts.fetch_blocks(context, cut.session, cut.message, notices) if cut else []
     entry = settling.before_new_session(context, journal.entry, cut, proposal.return_to)
     journal.note(entry._replace(draft=settling.digest(cut.message.text)) if cut else entry)
     if cut is None:

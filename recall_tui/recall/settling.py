@@ -12,7 +12,7 @@ from contextlib import suppress
 from recall_tui import log
 from recall_tui.dsh.model import Cut, DshError, DshUnavailable, Session
 from recall_tui.errors import Notice, RecallError, explained, notice
-from recall_tui.recall import drafts, telling
+from recall_tui.recall import drafts, telling, unsend
 from recall_tui.recall.context import Context
 from recall_tui.recall.journal import Entry, Journal, open_entries
 
@@ -94,6 +94,9 @@ def recover(context: Context) -> list[Notice]:
 
 def _settle(context: Context, journal: Journal) -> None:
     entry, notices, over = journal.entry, list[Notice](), True
+    if entry.unsent:
+        _settle_unsending(context, journal)
+        return
     context.engine.settle(entry.workspace)
     done = any(o.id == entry.operation and o.state == "done" for o in context.queries.operations(entry.workspace))
     if entry.told:  # The notes must not wait for DSH, which could deliver them as soon as it is back.
@@ -124,6 +127,16 @@ def _settle(context: Context, journal: Journal) -> None:
         journal.remove()
     elif not entry.reported:
         journal.note(entry._replace(reported=True, stopping=False))
+
+
+def _settle_unsending(context: Context, journal: Journal) -> None:
+    entry = journal.entry
+    if any(session.id == entry.session for session in context.client().sessions()):
+        for item in unsend.finish(context, entry):
+            context.inbox.add(entry.workspace, item)
+        journal.remove()
+    elif time.time() - entry.time > _GIVE_UP_SECONDS:
+        journal.remove()
 
 
 def _finish_late(context: Context, entry: Entry, original: Session, notices: list[Notice]) -> None:

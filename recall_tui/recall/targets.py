@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
-from recall_tui.dsh.model import DshUnavailable, Session
+from recall_tui.dsh.model import DshUnavailable, Message, Session
 from recall_tui.errors import UsageError
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import NotFound, Operation, Snapshot
@@ -54,6 +54,20 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
         "DSH has no session with the message {name}.", "You can still restore its files.", name=name
     )
     return _find_in_dsh(context, snapshot.message, _likeliest_first(context, session, snapshot, holder), nowhere)
+
+
+def find_queued(context: Context, name: str, session: str | None = None) -> tuple[Session, Message] | None:
+    """Returns the message with that id, or with that unique prefix, if it waits in a session's queue."""
+    found: dict[str, tuple[Session, Message]] = {}
+    for row in _likeliest_first(context, session, None) if name else ():
+        for message in context.client().transcript(row.id).queued:
+            if message.id == name:
+                return row, message
+            if message.id.startswith(name):
+                found.setdefault(message.id, (row, message))
+    if len(found) > 1:
+        raise UsageError("{name} is the start of several ids.", "Type more of it.", name=name)
+    return next(iter(found.values()), None)
 
 
 def snapshots_of(context: Context, session: Session, messages: list[str]) -> dict[str, Snapshot]:

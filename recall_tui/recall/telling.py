@@ -76,7 +76,7 @@ def _on_fork(context: Context, proposal: Proposal, entry: Entry) -> list[Drift]:
     dropped = proposal.cut.first_dropped
     cut_off = _load(notes.sent_with(context.home, dropped.id)) if dropped else []
     rows = _differences(context, proposal, proposal.files_at_cut)
-    return [*cut_off, Drift(entry.operation, rows or {}, uncertain=rows is None)]
+    return [*cut_off, Drift(entry.operation, rows or {}, uncertain=rows is None, open_calls=proposal.cut.open_calls)]
 
 
 def _on_return(context: Context, proposal: Proposal, entry: Entry) -> list[Drift]:

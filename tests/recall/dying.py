@@ -15,7 +15,7 @@ from recall_tui.engine_client.client import EngineClient
 from recall_tui.recall import drafts, telling
 from recall_tui.recall.journal import Journal
 
-CHANGES_DSH = re.compile("fork|create|rchiveSession|cancel")
+CHANGES_DSH = re.compile("fork|create|rchiveSession|cancel|updateQueue")
 last, steps = sys.argv.pop(1), []
 
 
@@ -38,6 +38,7 @@ for dialect in (CurrentApi, LegacyApi):
     count(dialect, "request", lambda _, method: CHANGES_DSH.search(method) and method)
 count(Journal, "note")
 count(drafts, "refill")
+count(drafts, "append")
 count(telling, "tell")
 count(EngineClient, "restore")
 count(drafts, "offer_to_browser")

@@ -3,7 +3,7 @@
 import argparse
 
 from recall_tui.cli.output import Result, counted, moment
-from recall_tui.dsh.model import Step
+from recall_tui.dsh.model import Message, Step
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_session, snapshots_of
 from recall_tui.snapshots.paths import name_some
@@ -16,7 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     session = find_session(context, arguments.session)
-    messages = context.client().transcript(session.id).messages
+    transcript = context.client().transcript(session.id)
+    messages = transcript.messages
     snapshots = snapshots_of(context, session, [message.id for message in messages])
     steps = context.client().steps(session.id, messages) if arguments.steps else {}
     changed = _changed_paths(context, session.cwd, [step.id for found in steps.values() for step in found])
@@ -25,22 +26,25 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     for message in messages:
         snapshot = snapshots.get(message.id)
         status = snapshot.status if snapshot else "none"
-        data.append(
-            {
-                "id": message.id,
-                "time": message.time,
-                "text": message.text,
-                "images": [image.name for image in message.images],
-                "status": status,
-                "snapshot": snapshot.id if snapshot and snapshot.root else None,
-            }
-        )
-        images = f"[{counted(len(message.images), 'image')}] " if message.images else ""
-        lines.append(f"{message.id}  {moment(message.time)}  {status:8}{images}{' '.join(message.text[:72].split())}")
+        stored = snapshot.id if snapshot and snapshot.root else None
+        data.append(_message_data(message) | {"status": status, "snapshot": stored})
+        lines.append(_message_line(message, status))
         if arguments.steps:
             data[-1]["steps"] = [_step_data(step, changed.get(step.id, [])) for step in steps[message.id]]
             lines += [_step_line(step, changed.get(step.id, [])) for step in steps[message.id]]
-    return Result({"session": session.id, "messages": data}, lines or ["No messages."])
+    queued = [_message_data(message) | {"steered": message.steered} for message in transcript.queued]
+    lines += [_message_line(message, "queued") for message in transcript.queued]
+    return Result({"session": session.id, "messages": data, "queued": queued}, lines or ["No messages."])
+
+
+def _message_data(message: Message) -> dict[str, object]:
+    images = [image.name for image in message.images]
+    return {"id": message.id, "time": message.time, "text": message.text, "images": images}
+
+
+def _message_line(message: Message, status: str) -> str:
+    images = f"[{counted(len(message.images), 'image')}] " if message.images else ""
+    return f"{message.id}  {moment(message.time)}  {status:8}{images}{' '.join(message.text[:72].split())}"
 
 
 def _changed_paths(context: Context, folder: str, steps: list[str]) -> dict[str, list[str]]:

@@ -9,6 +9,7 @@ from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
 from recall_tui.recall.flow import recall_goal
 from recall_tui.recall.targets import Target, find_target
+from recall_tui.snapshots.model import NotFound
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +18,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
+    try:
+        return _recall(context, arguments)
+    except NotFound:
+        from recall_tui.cli import queued
+
+        if result := queued.take_back(context, arguments):
+            return result
+        raise
+
+
+def _recall(context: Context, arguments: argparse.Namespace) -> Result:
     @cache
     def find(ask_dsh: bool) -> Target:
         return find_target(context, arguments.target, arguments.session, ask_dsh=ask_dsh)

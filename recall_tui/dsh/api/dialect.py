@@ -191,6 +191,14 @@ class Dialect(ABC):
     def send(self, session: str, blocks: Sequence[str | Image], request: str, steer: bool) -> None:
         self.prompt(session, [decoding.encode_block(block) for block in blocks], "steer" if steer else "queue", request)
 
+    def remove_queued(self, session: str, item: str) -> None:
+        """An item that has left the queue is no error. Only the log can tell where it went."""
+        try:
+            self.request("session/updateQueue", sessionId=session, itemId=item, action={"kind": "remove"})
+        except CallRejected as refusal:
+            if not refusal.code.endswith("queue-item-not-found"):
+                raise
+
     def cancel(self, session: str) -> None:
         try:
             self.request("session/cancel", sessionId=session)

@@ -11,13 +11,14 @@ from textual.events import DescendantBlur, DescendantFocus
 from textual.message import Message
 from textual.timer import Timer
 
+from recall_tui.dsh.model import Message as Queued
+from recall_tui.dsh.model import Session
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import drafts
 from recall_tui.recall.drafts import Draft
 from recall_tui.ui import wording
 from recall_tui.ui.actions import GROUPS, bindings
-from recall_tui.ui.background import ignore
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.attachments import Attachments
@@ -94,8 +95,29 @@ class DraftPane(Vertical, inherit_bindings=False):
             self.app.draft_writes.run(self, lambda: drafts.load(context, session), loaded, self.app.report)
 
     def save(self) -> None:
+        def saved(draft: Draft) -> None:
+            if draft.text != self._stored:  # A queued message has been added.
+                self.reload()
+
         if self._session and self.editor.text != self._stored:
-            self._change(lambda draft: draft, ignore)
+            self._change(lambda draft: draft, saved)
+
+    def take_back(self, session: Session, message: Queued, done: Callable[[], object]) -> None:
+        """Move a queued message here. The editor is locked meanwhile, since its text is about to be replaced."""
+        from recall_tui.recall.unsend import Unsent, unsend
+
+        def returned(result: Unsent) -> None:
+            self._loading = False
+            self._show(result.draft)
+            self.retitle()
+            self.subtitle.flash(tr("Taken out of the queue"))
+            for remark in result.notices:
+                self.app.warn(wording.translate_notice(remark))
+            done()
+
+        self._loading, context = True, self.app.context
+        self.retitle()
+        self._change(lambda _: unsend(context, session, message), returned)
 
     def on_text_area_changed(self) -> None:
         if self._timer:
@@ -175,16 +197,21 @@ class DraftPane(Vertical, inherit_bindings=False):
             self.retitle()
             self.app.warn(tr("There is no session yet. {key} starts one.", key=key_for("new_session")))
             return
-        edited, self._stored = text != self._stored, text
+        base, edited, self._stored = self._stored, text != self._stored, text
 
         def work() -> T:
             draft = drafts.load(context, session)
-            return change(drafts.set_text(context, draft, text) if edited else draft)
+            if edited:
+                draft = drafts.set_text(
+                    context, draft, text if base is None else drafts.with_additions(draft, base, text)
+                )
+            return change(draft)
 
         def failed(error: RecallError) -> None:
             self.app.report(error)
             if session == self._session:
-                self._stored, self._sending = None if edited else self._stored, False
+                self._stored = None if edited else self._stored
+                self._sending = self._loading = False
                 self.retitle()
             elif edited:
                 self._unsaved[session] = text

@@ -18,6 +18,7 @@ from recall_tui.ui.screens.main.status import StatusMonitor
 from recall_tui.ui.screens.view import Page
 
 MANY_FILES = 500
+RETURN_SECONDS = 0.5
 REPLAN_SECONDS = 2  # No event tells of an edit by hand, so the manifest is made again this often.
 
 
@@ -138,5 +139,7 @@ class SessionSync:
         self.follow_cursor()
         if before.session and len(before.messages) != len(transcript.messages):
             self._panes.draft.reload()
+        elif len(transcript.queued) < len(before.queued):  # A command may be about to put that message in the draft.
+            self._screen.set_timer(RETURN_SECONDS, self._panes.draft.reload)
         if before.running != transcript.running:
             self._screen.refresh_bindings()

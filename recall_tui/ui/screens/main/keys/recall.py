@@ -26,9 +26,11 @@ class RecallKeys(Keys):
     async def action_recall(self) -> None:
         if self.screen.focused is self.panes.sessions:
             self.sync.open_highlighted()  # This key can overtake the cursor's move just before it.
+        if self.sync.session and self.panes.messages.on_queued and (queued := self.panes.messages.message):
+            self.panes.draft.take_back(self.sync.session, queued, lambda: self.layout.go_to(self.panes.draft.editor))
+            return
         if (selected := self.sync.selected) is None:
-            queued = tr("This message is still queued. It can be recalled once the agent takes it up.")
-            self.app.warn(queued if self.panes.messages.on_queued else tr("There is no message to recall."))
+            self.app.warn(tr("There is no message to recall."))
             return
 
         dialog = ConfirmScreen(
