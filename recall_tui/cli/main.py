@@ -23,6 +23,7 @@ COMMANDS = {
     "diff": "print what a recall would change, as a patch",
     "show": "print what a turn or a step did, as a patch",
     "recall": "take files and conversation back to just before a message or a step",
+    "attempts": "list the tries at one message",
     "send": "send a session's draft",
     "undo": "take a recall or an undo back",
     "history": "list recalls and undos",

@@ -3,16 +3,20 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from recall_tui.dsh.model import DshError, DshUnavailable, Message, Session, Transcript
+from recall_tui.errors import RecallError
 from recall_tui.recall.context import Context
+from recall_tui.snapshots.model import NotFound
 from recall_tui.snapshots.paths import contains
 
 
 class SessionRow(NamedTuple):
     session: Session
-    depth: int  # forks sit under the session they came from
+    depth: int  # A fork sits under the session that it came from.
+    hidden: tuple[str, ...] = ()  # The row also stands for these sessions of its conversation, which are not listed.
 
 
 class SessionGroup(NamedTuple):
@@ -25,15 +29,26 @@ def by_workspace(
 ) -> list[SessionGroup]:
     """Newest first, without subagents. A fork whose parent is hidden hangs under the nearest ancestor shown.
 
-    `query` filters by title and folder name. The session `keep` is listed even if it is archived.
+    `query` filters by title and folder name. The session `keep` is listed even if it is archived, unless another row
+    stands for its conversation.
     """
     words = query.casefold().split()
     parents = {session.id: session.parent for session in sessions if session.parent} | context.queries.lineage()
-    grouped: dict[str, dict[str, Session]] = defaultdict(dict)
+    names = context.queries.conversation_names()
+    conversations: dict[str, list[Session]] = defaultdict(list)
     for session in sorted(sessions, key=lambda session: -session.updated):
-        listed = not session.subagent and (archived or not session.archived or session.id == keep)
-        if listed and (not words or matches(f"{session.title} {os.path.basename(session.cwd)}", words)):
-            grouped[session.cwd][session.id] = session
+        if not session.subagent:
+            conversations[names.get(session.id, session.id)].append(session)
+    rows = []
+    for members in conversations.values():
+        listed = [session for session in members if archived or not session.archived]
+        listed = listed or [session for session in members if session.id == keep]
+        listed = [row for row in listed if not words or matches(f"{row.title} {os.path.basename(row.cwd)}", words)]
+        hidden = tuple(session.id for session in members if session.archived and session not in listed)
+        rows += [SessionRow(session, 0, () if at else hidden) for at, session in enumerate(listed)]
+    grouped: dict[str, dict[str, SessionRow]] = defaultdict(dict)
+    for row in sorted(rows, key=lambda row: -row.session.updated):
+        grouped[row.session.cwd][row.session.id] = row
     return [SessionGroup(folder, _nest(shown, parents)) for folder, shown in grouped.items()]
 
 
@@ -65,27 +80,41 @@ def matches(text: str, words: list[str]) -> bool:
 
 
 def recorded_sessions(context: Context) -> list[Session]:
-    """While DSH is down: the sessions that have snapshots. We keep no titles."""
-    return [Session(session, "", folder, time) for folder, session, time in context.queries.sessions()]
+    """While DSH is away, these are the sessions as it last listed them, with what our records add."""
+    from recall_tui.snapshots.api.conversations import Conversations
+
+    found = []
+    for place in context.queries.places():
+        with suppress(RecallError):  # One workspace's damaged catalog must not hide the others.
+            found += [
+                Session(row.id, row.title, place.workspace, row.updated, archived=row.archived, parent=row.parent)
+                for row in Conversations(context.queries, place.workspace).listed()
+            ]
+    return found
 
 
 def recorded_transcript(context: Context, session: Session) -> Transcript:
-    """While DSH is down: the session's messages that have snapshots. We keep no text."""
-    snapshots = context.queries.session_snapshots(session.cwd, session.id)
-    return Transcript(session.id, tuple(Message(snapshot.message, snapshot.time, ()) for snapshot in snapshots))
+    """While DSH is away, these are the session's messages, inherited ones too. Of each text we keep only a label."""
+    from recall_tui.snapshots.api.conversations import Conversations
+
+    try:
+        known = Conversations(context.queries, session.cwd).of(session.id).messages(session.id) if session.cwd else []
+    except NotFound:
+        known = []
+    return Transcript(session.id, tuple(Message(id, time, ()) for id, time, _ in known))
 
 
-def _nest(shown: dict[str, Session], parents: dict[str, str]) -> list[SessionRow]:
-    children: dict[str | None, list[Session]] = defaultdict(list)
-    for session in shown.values():
-        parent, seen = parents.get(session.id), {session.id}
+def _nest(shown: dict[str, SessionRow], parents: dict[str, str]) -> list[SessionRow]:
+    children: dict[str | None, list[SessionRow]] = defaultdict(list)
+    for session, row in shown.items():
+        parent, seen = parents.get(session), {session}
         while parent is not None and parent not in shown and parent not in seen:
             seen.add(parent)
             parent = parents.get(parent)
-        children[None if parent in seen else parent].append(session)
+        children[None if parent in seen else parent].append(row)
     rows = []
-    waiting = [SessionRow(session, 0) for session in reversed(children[None])]
+    waiting = children[None][::-1]
     while waiting:
         rows.append(row := waiting.pop())
-        waiting += [SessionRow(child, row.depth + 1) for child in reversed(children[row.session.id])]
+        waiting += [child._replace(depth=row.depth + 1) for child in reversed(children[row.session.id])]
     return rows

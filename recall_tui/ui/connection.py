@@ -57,7 +57,7 @@ class DshConnection:
         def work() -> tuple[str, list[Session]]:
             client = self._context.client()
             self._events = client.watch(listener)
-            return client.version or "?", client.sessions()
+            return client.version or "?", self._list()
 
         def connected(found: tuple[str, list[Session]]) -> None:
             self.version, self.problem = found[0], None
@@ -69,7 +69,7 @@ class DshConnection:
         # A request in flight finishes first. Otherwise a busy DSH could cancel every request with the next one.
         self._list_again = self._listing.busy or not self.online
         if not self._list_again:
-            self._listing.run(lambda: self._context.client().sessions(), self._listed, self._lose)
+            self._listing.run(self._list, self._listed, self._lose)
 
     def follow(self, session: Session, show: Callable[[Transcript], object], failed: Failed) -> None:
         """Follow this session instead of the last. While DSH is away, `show` gets what our own records know."""
@@ -102,6 +102,13 @@ class DshConnection:
     def close(self) -> None:
         _close(self._events)
         _close(self._transcripts)
+
+    def _list(self) -> list[Session]:
+        """The timeline keeps the list, so that it can be shown while DSH is away."""
+        from recall_tui.recall.conversations import learn_list
+
+        learn_list(self._context, sessions := self._context.client().sessions())
+        return sessions
 
     def _listed(self, sessions: list[Session]) -> None:
         self.sessions = sessions

@@ -5,6 +5,7 @@ import argparse
 from recall_tui.cli.output import Result, moment
 from recall_tui.recall import browse
 from recall_tui.recall.context import Context
+from recall_tui.recall.conversations import learn_list
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,10 +14,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     data, lines = [], []
+    learn_list(context, listed := context.client().sessions())
     parents = context.queries.lineage()
-    for folder, rows in browse.by_workspace(context, context.client().sessions(), archived=arguments.archived):
+    for folder, rows in browse.by_workspace(context, listed, archived=arguments.archived):
         lines.append(folder or "(no folder)")
-        for session, depth in rows:
+        for session, depth, _ in rows:
             flags = "  (running)" * session.running + "  (archived)" * session.archived
             lines.append(f"  {session.id}  {moment(session.updated)}  {'  ' * depth}{session.title}{flags}")
             fields = {name: getattr(session, name) for name in ("id", "title", "cwd", "updated", "running", "archived")}

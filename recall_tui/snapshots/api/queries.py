@@ -139,8 +139,12 @@ class SnapshotQueries:
         return health.with_warning(self.store(plan.request.workspace), plan)
 
     def lineage(self) -> dict[str, str]:
-        """Which session each of our forks came from. Not every DSH records that."""
+        """Which session each fork came from. Not every DSH records that."""
         return dict(self._from_all(lambda store: Lineage(store.catalog).parents().items(), []))
+
+    def conversation_names(self) -> dict[str, str]:
+        """Returns the conversation of each session that may share one."""
+        return dict(self._from_all(lambda store: Lineage(store.catalog).names().items(), []))
 
     def log_chat_move(self, operation: Operation) -> Operation:
         """An operation that moved no files."""

@@ -265,6 +265,7 @@ class Catalog:
             case "cleared":
                 database.run("DELETE FROM operations")
                 database.run("DELETE FROM sessions")
+                database.run("DELETE FROM labels")
                 database.run("DELETE FROM spans WHERE kind = 'step'")
                 database.run("UPDATE snapshots SET path = NULL, missed = NULL, folders = NULL, jobs = NULL")
             case "meta":
@@ -290,4 +291,5 @@ class Catalog:
         )
         if first is not None:
             spans.rebuild_intervals(database, first, last)
+        sessions.drop_labels(database)
         database.set_meta("needs pruning", True)

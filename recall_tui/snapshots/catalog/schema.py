@@ -35,9 +35,15 @@ CREATE TABLE folders (path BLOB PRIMARY KEY, dump BLOB NOT NULL)
 # These are derived from the facts. `spans.py` and `sessions.py` describe them, and every migration fills them afresh.
 _DERIVED = {
     "sessions": """
-        CREATE TABLE sessions (id TEXT PRIMARY KEY, conversation TEXT NOT NULL, parent TEXT, stands_for TEXT);
-        CREATE INDEX sessions_by_conversation ON sessions (conversation)
+        CREATE TABLE sessions (
+            id TEXT PRIMARY KEY, conversation TEXT NOT NULL, parent TEXT, stands_for TEXT,
+            archived INTEGER NOT NULL DEFAULT 0, title TEXT NOT NULL DEFAULT '', updated REAL, read_at REAL,
+            first_message TEXT, messages TEXT
+        );
+        CREATE INDEX sessions_by_conversation ON sessions (conversation);
+        CREATE INDEX sessions_by_first_message ON sessions (first_message)
     """,
+    "labels": "CREATE TABLE labels (message TEXT PRIMARY KEY, text TEXT NOT NULL)",
     "spans": """
         CREATE TABLE spans (
             id INTEGER PRIMARY KEY, kind TEXT NOT NULL, key TEXT NOT NULL, session TEXT NOT NULL, parent INTEGER,

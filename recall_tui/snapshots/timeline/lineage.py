@@ -28,11 +28,14 @@ class Lineage:
         self._catalog, self._database = catalog, catalog.database
 
     def parents(self) -> dict[str, str]:
-        """Which session each of our forks came from. Not every DSH records that."""
+        """Which session each fork came from. Not every DSH records that."""
         return self._database.mapping("SELECT id, parent FROM sessions WHERE parent NOT NULL")
 
+    def names(self) -> dict[str, str]:
+        return self._database.mapping("SELECT id, conversation FROM sessions")
+
     def conversation(self, sessions: Sequence[str]) -> set[str]:
-        """These sessions, and all that are related to them by our forks."""
+        """These sessions, and all that are related to them by forks."""
         found = self._database.run(
             "SELECT id FROM sessions WHERE conversation IN"
             " (SELECT conversation FROM sessions WHERE id IN (SELECT value FROM json_each(?)))",
@@ -71,7 +74,7 @@ class Lineage:
             if operation.state != "done" or not operation.new_session:
                 continue
             if operation.kind == "recall":
-                holds = operation.session in holders and self._time_of(operation.target) > snapshot.time
+                holds = operation.session in holders and self.time_of(operation.target) > snapshot.time
             else:
                 holds = returned_to(self._database, operation) in holders
             if holds:
@@ -98,7 +101,7 @@ class Lineage:
         )
         return None if position is None else self._catalog.at(position)
 
-    def _time_of(self, target: str) -> float:
+    def time_of(self, target: str) -> float:
         """When a message or a step began, or 0 if that was not recorded."""
         return self._database.value("SELECT min(time) FROM spans WHERE key = ?", target) or 0
 

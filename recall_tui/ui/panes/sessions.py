@@ -66,7 +66,8 @@ class SessionsPane(LineList[SessionRow | str]):
             rows: list[SessionRow | str] = []
             for workspace in browse.by_workspace(context, sessions, archived=archived, query=query, keep=keep):
                 rows += [workspace.folder, *workspace.rows]
-            return rows, {row.session.id: at for at, row in enumerate(rows) if isinstance(row, SessionRow)}
+            listed = [(at, row) for at, row in enumerate(rows) if isinstance(row, SessionRow)]
+            return rows, {session: at for at, row in listed for session in (row.session.id, *row.hidden)}
 
         def arranged(found: tuple[list[SessionRow | str], dict[str, int]]) -> None:
             rows, row_indexes = found

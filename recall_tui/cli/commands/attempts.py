@@ -1,0 +1,24 @@
+"""`attempts`: list the tries at one message."""
+
+import argparse
+
+from recall_tui.cli import options
+from recall_tui.cli.output import Result, moment
+from recall_tui.recall.attempts import attempts_at
+from recall_tui.recall.context import Context
+from recall_tui.recall.targets import find_target
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_target(parser)
+
+
+def run(context: Context, arguments: argparse.Namespace) -> Result:
+    data, lines = [], []
+    target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
+    for number, (attempt, time, text, end) in enumerate(attempts_at(context, target), 1):
+        data.append(attempt._asdict() | {"time": time, "text": text, "end": end and end.id})
+        words = " ".join(text[:72].split()) or attempt.message
+        ending = f"end {end.id}" if end else "no end recorded"
+        lines.append(f"{'*' * attempt.current:2}{number}  {attempt.session}  {moment(time)}  {ending:16}  {words}")
+    return Result({"attempts": data}, lines)
