@@ -7,18 +7,22 @@
 The steps of a script are in `recall_tui.demo.script`. With RECALL_TUI_NO_SKIPS=1, a skipped test fails.
 """
 
+import compileall
 import os
 import tempfile
 from pathlib import Path
 
 import pytest
 
+import recall_tui
 from recall_tui.locations import Home
 from tests.support.faults import FaultyRelay
 from tests.support.programs import NEWEST, VERSIONS
 from tests.support.rig import Rig
 from tests.support.shell import Shell
 from tests.support.terminal import Tmux
+
+pytest.register_assert_rewrite("tests.restore.project")
 
 
 @pytest.fixture
@@ -110,6 +114,15 @@ def start_dsh(tmp_path_factory):
 def private_dsh(start_dsh):
     """The newest DSH on a home of its own, for a test that kills it or changes its settings."""
     return start_dsh()
+
+
+def pytest_sessionstart():
+    """The tests start the command thousands of times. Under PYTHONDONTWRITEBYTECODE each start would compile it."""
+    compileall.compile_dir(Path(recall_tui.__file__).parent, quiet=2)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,10 +4,8 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("tests.restore.project")
-
-from tests.restore.mounting import mounting  # noqa: E402
-from tests.restore.project import Project  # noqa: E402
+from tests.restore.mounting import mounting
+from tests.restore.project import Project
 
 
 def _project(tmp_path, monkeypatch, *, watched):

@@ -47,11 +47,11 @@ def proposal(scanned):
 def crash(project, work, arm):
     """Returns whether the work was killed before its end."""
 
-    def to_delete():
+    def doomed():
         arm()
         work()
 
-    return in_child(project, to_delete) == KILLED
+    return in_child(project, doomed) == KILLED
 
 
 def crash_restore(project, proposal, step, ending):
@@ -59,7 +59,10 @@ def crash_restore(project, proposal, step, ending):
 
 
 def recover(project):
-    return " ".join(map(str, project.context.recover()))
+    """Like a front end, it marks the notices as seen. They would otherwise return at every later start."""
+    notices = project.context.recover()
+    project.context.inbox.mark_seen(notices)
+    return " ".join(map(str, notices))
 
 
 def clean(project):
