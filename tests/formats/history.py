@@ -3,9 +3,11 @@
 import io
 import json
 import os
+import sqlite3
 import subprocess
 import sys
-from contextlib import chdir, redirect_stderr, redirect_stdout
+import tempfile
+from contextlib import chdir, closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -62,6 +64,16 @@ class History:
     def files(self):
         modes = {path: oct((self.folder / path).lstat().st_mode) for path in texts(self.folder)}
         return {path: [mode, (self.folder / path).read_text()] for path, mode in modes.items()}
+
+    def on_disk(self):
+        """Returns all that the next command would find. A catalog is read from a copy, since opening it recovers it."""
+        paths = [*self.folder.rglob("*"), *self.home.root.rglob("*")]
+        state = {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in paths}
+        with tempfile.TemporaryDirectory() as copy:
+            for path in [path for path in paths if path.name.startswith("catalog.sqlite")]:
+                Path(copy, path.name).write_bytes(state.pop(path)[1])
+            with closing(sqlite3.connect(Path(copy, "catalog.sqlite"))) as catalog:
+                return state, list(catalog.iterdump()), catalog.execute("PRAGMA user_version").fetchall()
 
     def check_history(self):
         def documented(operations):

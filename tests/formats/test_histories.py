@@ -72,8 +72,12 @@ def test_every_draft_sends_and_every_chat_comes_back(history):
             assert (dsh.listed(row["session"]).archived, dsh.listed(row["new_session"]).archived) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_kill_at_every_write_of_the_first_command(history):
-    """Each kill is followed by a few of the questions, and the kills take turns at all of them."""
+    """Most kills fall inside the migration's transaction and leave the same state, which is questioned only once.
+
+    Each state gets a few of the questions, and the states take turns at all of them.
+    """
     previews = itertools.cycle(itertools.product(history.answers["preview"], WAYS))
     snapshots = itertools.cycle(history.answers["snapshots"])
     operations = itertools.cycle(history.answers["undo"])
@@ -82,13 +86,17 @@ def test_a_kill_at_every_write_of_the_first_command(history):
         die_at_step(step)
         return history.run("snapshot").exit
 
+    questioned = []
     for step in itertools.count():
         history.unpack()
         result = in_child(SimpleNamespace(close=lambda: None), partial(first_command, step))
+        if (state := history.on_disk()) in questioned and result == KILLED:
+            continue
+        questioned.append(state)
         history.check_history()
         for target, way in itertools.islice(previews, 4):
             history.check_preview(target, way)
-        if step % 2:
+        if len(questioned) % 2:
             history.check_restore("undo", next(operations), "keep")
         else:
             history.check_restore("recall", next(snapshots), "revert")
@@ -96,5 +104,5 @@ def test_a_kill_at_every_write_of_the_first_command(history):
         if result != KILLED:
             break
     assert result == 0
-    assert step > 10
-    print(step)
+    assert len(questioned) > 10
+    print(f"{step} kills left {len(questioned)} states.")
