@@ -20,7 +20,7 @@ from recall_tui.dsh.model import (
 from recall_tui.errors import RecallError
 from recall_tui.recall import browse
 from recall_tui.recall.context import Context
-from recall_tui.ui.background import CoalescedCallback, Failed, LatestOnlyWorker, LoopCallback
+from recall_tui.ui.background import CoalescedCallback, Failed, LatestOnlyWorker, LoopCallback, ignore
 
 if TYPE_CHECKING:
     from recall_tui.dsh.client import Subscription
@@ -46,6 +46,7 @@ class DshConnection:
         self._transcripts: Subscription | None = None
         self._transcript_relay: LoopCallback[Transcript] | None = None
         self._list_again = False
+        self._remembering, self._remembered = LatestOnlyWorker(owner), set[Session]()
 
     @property
     def online(self) -> bool:
@@ -57,7 +58,7 @@ class DshConnection:
         def work() -> tuple[str, list[Session]]:
             client = self._context.client()
             self._events = client.watch(listener)
-            return client.version or "?", self._list()
+            return client.version or "?", client.sessions()
 
         def connected(found: tuple[str, list[Session]]) -> None:
             self.version, self.problem = found[0], None
@@ -69,7 +70,7 @@ class DshConnection:
         # A request in flight finishes first. Otherwise a busy DSH could cancel every request with the next one.
         self._list_again = self._listing.busy or not self.online
         if not self._list_again:
-            self._listing.run(self._list, self._listed, self._lose)
+            self._listing.run(lambda: self._context.client().sessions(), self._listed, self._lose)
 
     def follow(self, session: Session, show: Callable[[Transcript], object], failed: Failed) -> None:
         """Follow this session instead of the last. While DSH is away, `show` gets what our own records know."""
@@ -103,16 +104,17 @@ class DshConnection:
         _close(self._events)
         _close(self._transcripts)
 
-    def _list(self) -> list[Session]:
+    def _remember(self, sessions: list[Session]) -> None:
         """The timeline keeps the list, so that it can be shown while DSH is away."""
         from recall_tui.recall.conversations import learn_list
 
-        learn_list(self._context, sessions := self._context.client().sessions())
-        return sessions
+        learn_list(self._context, [session for session in sessions if session not in self._remembered])
+        self._remembered = set(sessions)
 
     def _listed(self, sessions: list[Session]) -> None:
         self.sessions = sessions
         self._changed()
+        self._remembering.run(lambda: self._remember(sessions), ignore, ignore, delay=0.1)
         if self._list_again:
             self.list_again()
 
