@@ -33,6 +33,7 @@ RARE = {
 
 
 @pytest.mark.timeout(300 + EXAMPLES)
+@pytest.mark.slow
 def test_the_product_agrees_with_the_model_on_who_changed_what(tmp_path):
     counts = Counter()
     for seed in range(FIRST, FIRST + EXAMPLES):

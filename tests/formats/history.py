@@ -1,18 +1,13 @@
 """A home with a history that a release wrote, unpacked, and the answers that the release gave about it."""
 
-import io
 import json
-import os
 import sqlite3
 import subprocess
-import sys
 import tempfile
-from contextlib import chdir, closing, redirect_stderr, redirect_stdout
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
-from recall_tui.cli.main import main
 from recall_tui.locations import Home
 from recall_tui.snapshots.storage.locator import home_folder
 from tests.restore import disk
@@ -49,17 +44,8 @@ class History:
         store.rename(home_folder(self.home, str(self.folder)))
 
     def run(self, *words):
-        """Runs a command in this process, since the tests ask hundreds."""
-        out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
-        with (
-            mock.patch.dict(os.environ, self.shell.env),
-            mock.patch.object(sys, "argv", ["recall-tui", *words, "--json"]),
-            chdir(self.folder),
-            redirect_stdout(out),
-            redirect_stderr(err),
-        ):
-            code = main()
-        return Reply(code, json.loads(out.buffer.getvalue() or "null"), err.buffer.getvalue().decode())
+        code, out, err = self.shell.run_here(*words, "--json")
+        return Reply(code, json.loads(out or "null"), err)
 
     def files(self):
         modes = {path: oct((self.folder / path).lstat().st_mode) for path in texts(self.folder)}

@@ -45,6 +45,7 @@ def play(rig, workspace):
     return session, first.id, rig.turn(session, "recalled", write("b.txt", "2")).id
 
 
+@pytest.mark.slow
 def test_a_recall_and_an_undo_are_finished_or_taken_back(any_dsh, workspace):
     shell, message = Shell(any_dsh.home, workspace), play(any_dsh, workspace)[2]
     recall, undo = ("recall", message), ("undo",)
@@ -55,13 +56,14 @@ def test_a_recall_and_an_undo_are_finished_or_taken_back(any_dsh, workspace):
                 break
             steps.append(step)
             finished = "restore" in steps
-            assert ("has been finished" if finished else "has been taken back") in shell.run("history").err, steps
+            code, _, said = shell.run_here("history")
+            assert code == 0 and ("has been finished" if finished else "has been taken back") in said, (steps, said)
             assert state(any_dsh, workspace) == (after if finished else before), steps
             if finished:
                 if command is recall:
                     draft = drafts.load(Context(any_dsh.home), *live(any_dsh, workspace))
                     assert (draft.text, draft.offered) == ("recalled", True)
-                shell.run(*opposite, "--yes")
+                assert shell.run_here(*opposite, "--yes")[0] == 0
         assert state(any_dsh, workspace) == after
         assert {"restore", "workspace/archiveSession"} < set(steps)
         assert {"session/fork", "workspace/unarchiveSession"} & set(steps)

@@ -166,6 +166,7 @@ class Machine(RuleBasedStateMachine):
 
 
 @pytest.mark.timeout(300 + 5 * EXAMPLES)
+@pytest.mark.slow
 def test_the_engine_agrees_with_a_simple_model(project):
     counts = Counter()
     options = settings(

@@ -93,6 +93,7 @@ def test_a_request_that_was_held_up_on_its_way_is_late(offline, event):
         assert recorder.ask(event, message="n", turn="2")["status"] == "exact"
 
 
+@pytest.mark.slow
 def test_the_bridge_keeps_a_busy_recorder_and_replaces_a_silent_one(start_dsh, workspace):
     rig = start_dsh()
     session = rig.session(workspace)

@@ -18,6 +18,7 @@ def store_of(shell):
     return StoreLocator(shell.home).existing(str(shell.folder))
 
 
+@pytest.mark.slow
 def test_small_edits_to_a_large_text_file_end_under_twice_its_first_size(offline, workspace):
     chance = random.Random(1)
     words = [chance.randbytes(4).hex() for _ in range(5000)]

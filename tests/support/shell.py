@@ -4,6 +4,11 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from unittest import mock
+
+from recall_tui.cli.main import main
 
 COMMAND = [sys.executable, "-m", "recall_tui"]
 
@@ -23,6 +28,22 @@ class Shell:
         assert "Traceback" not in done.err, done.err
         assert code in (done.returncode, None), done.out + done.err
         return done
+
+    def run_here(self, *words):
+        """Returns the exit code, output and errors. It saves a start of Python, for a test that runs very many."""
+        with (
+            tempfile.TemporaryFile("w+", encoding="utf-8") as out,
+            tempfile.TemporaryFile("w+", encoding="utf-8") as err,
+            mock.patch.dict(os.environ, self.env),
+            mock.patch.object(sys, "argv", ["recall-tui", *words]),
+            chdir(self.folder),
+            redirect_stdout(out),
+            redirect_stderr(err),
+        ):
+            code = main()
+            out.seek(0)
+            err.seek(0)
+            return code, out.read(), err.read()
 
     def json(self, *words, **options):
         return json.loads(self.run(*words, "--json", **options).out)
