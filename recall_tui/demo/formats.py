@@ -14,7 +14,7 @@ USAGE = {"input_tokens": 10, "output_tokens": 10, "prompt_tokens": 10, "completi
 
 class ChatMessage(NamedTuple):
     role: str
-    text: str  # without tool results
+    text: str  # It leaves tool results out.
     images: list[bytes]
     calls_tool: bool
 

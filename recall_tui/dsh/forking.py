@@ -1,4 +1,4 @@
-"""Where to cut a conversation, and making a fork that ends there and is otherwise like its original."""
+"""Finds where to cut a conversation, and makes a fork that ends there and is otherwise like its original."""
 
 import uuid
 

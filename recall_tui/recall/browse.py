@@ -1,4 +1,4 @@
-"""Finding sessions and messages, with DSH or from our own records alone."""
+"""Finds sessions and messages, with DSH or from our own records alone."""
 
 import os
 from collections import defaultdict
@@ -27,7 +27,7 @@ class SessionGroup(NamedTuple):
 def by_workspace(
     context: Context, sessions: list[Session], *, archived: bool = False, query: str = "", keep: str = ""
 ) -> list[SessionGroup]:
-    """Newest first, without subagents. A fork whose parent is hidden hangs under the nearest ancestor shown.
+    """The newest come first, without subagents. A fork with a hidden parent hangs under its nearest shown ancestor.
 
     `query` filters by title and folder name. The session `keep` is listed even if it is archived, unless another row
     stands for its conversation.
@@ -53,7 +53,7 @@ def by_workspace(
 
 
 def newest_here(sessions: list[Session], folder: str) -> Session | None:
-    """Where the TUI opens: the newest session of this folder, else of one above it, else of any."""
+    """The TUI opens on the newest session of this folder, else of one above it, else of any."""
     here = os.path.realpath(folder)
     shown = [session for session in sessions if not session.subagent and not session.archived]
     closeness = {cwd: len(cwd) if cwd and contains(cwd, here) else 0 for cwd in {session.cwd for session in shown}}
@@ -68,7 +68,7 @@ def search(context: Context, sessions: list[Session], query: str) -> Iterator[tu
             messages = () if session.subagent else context.client().transcript(session.id).messages
         except DshUnavailable:
             raise
-        except DshError:  # one unreadable log must not hide the others
+        except DshError:  # One unreadable log must not hide the others.
             messages = ()
         yield session, [message for message in messages if matches(message.text, words)]
 

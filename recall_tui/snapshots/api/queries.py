@@ -52,17 +52,17 @@ class SnapshotQueries:
             return self.stores.find_moved(workspace)
 
     def workspace_around(self, folder: str) -> str | None:
-        """The nearest that has a store: the folder itself, or one above it."""
+        """Returns the folder itself if it has a store, or else the nearest above it that has one."""
         here = Path(canonical(folder))
         return next((str(place) for place in (here, *here.parents) if self.stores.existing(str(place))), None)
 
     def find(self, name: str) -> Snapshot:
-        """By its own id, its message's or its step's, or by a prefix of just one of those."""
+        """Finds a snapshot by its own id, its message's or its step's, or by a prefix of just one of those."""
         name = name.encode(errors="replace").decode()
         unreadable: list[RecallError] = []
         found = self._from_all(lambda store: _starting_with(store, name) if name else (), unreadable)
         found = [snapshot for snapshot in found if name in (snapshot.id, _subject(snapshot))] or found
-        if not found and unreadable:  # still only "not found": the chat can be recalled without it
+        if not found and unreadable:  # It counts as not found, since the chat can be recalled without it.
             problem, hint = unreadable[0].problem, unreadable[0].hint
             raise NotFound(problem.template, hint.template, **problem.values)
         if not found:
@@ -74,7 +74,7 @@ class SnapshotQueries:
         return min(found, key=_rank)
 
     def message_snapshots(self, folder: str, messages: Sequence[str], session: str = "") -> dict[str, Snapshot]:
-        """In the order of `messages`. A fork can take up a queued message that its parent took up too."""
+        """The order is that of `messages`. A queued message can have a snapshot in a fork and one in its parent."""
         store = self.stores.existing(folder) if folder else None
         found = health.with_status(store, filter(_shows, store.catalog.of_messages(messages))) if store else ()
         best = {s.message: s for s in sorted(found, key=lambda s: _rank(s, session), reverse=True)}
@@ -84,14 +84,14 @@ class SnapshotQueries:
         return Lineage(self.store(snapshot.workspace).catalog).inherited(snapshot, session, messages)
 
     def folders_since(self, snapshot: Snapshot, session: str, inherited: Sequence[str] = ()) -> list[str]:
-        """The other folders that the session, and those it was forked from, have worked in since that snapshot."""
+        """Returns the other folders that the session and its ancestors have worked in since that snapshot."""
         catalog = self.store(snapshot.workspace).catalog
         return Turns(catalog).folders_since(
             snapshot, Lineage(catalog).own_work(session, inherited, snapshot).turns_until
         )
 
     def session_snapshots(self, folder: str, session: str) -> list[Snapshot]:
-        """Those of its messages, oldest first."""
+        """Returns the snapshots of the session's messages, oldest first."""
         store = self.stores.existing(folder)
         own = (
             sorted(store.catalog.select("session = ? AND message != ''", session), key=lambda snapshot: snapshot.time)
@@ -101,7 +101,7 @@ class SnapshotQueries:
         return list(self.message_snapshots(folder, [s.message for s in own], session).values())
 
     def turn_opening(self, folder: str, message: str, opener: str | None) -> Snapshot | None:
-        """The state before the turn that `message` was steered into, which `opener` began if a person did."""
+        """Returns the state before the turn that `message` was steered into. `opener` is its first message, if any."""
         found = self.message_snapshots(folder, [opener or message]).get(opener or message)
         store = self.stores.existing(folder)
         if opener or found is None or store is None:
@@ -113,7 +113,7 @@ class SnapshotQueries:
         return Lineage(store.catalog).current_session_of(snapshot) if store else snapshot.session
 
     def sessions(self) -> list[tuple[str, str, float]]:
-        """Folder, session and the time of its last snapshot."""
+        """Returns each session's folder, its id and the time of its last snapshot."""
         return self._from_all(lambda store: [(store.workspace, *row) for row in store.catalog.sessions()], [])
 
     def last_session(self, folder: str) -> str:
@@ -126,7 +126,7 @@ class SnapshotQueries:
         return Lineage(store.catalog).last_seen_by(session) if store else (None, [])
 
     def operations(self, folder: str | None = None) -> list[Operation]:
-        """Newest first."""
+        """The newest comes first."""
         if folder is None:
             return sorted(self._from_all(lambda store: store.catalog.operations(), []), key=lambda found: -found.time)
         store = self.stores.existing(folder)
@@ -139,7 +139,7 @@ class SnapshotQueries:
         return health.with_warning(self.store(plan.request.workspace), plan)
 
     def lineage(self) -> dict[str, str]:
-        """Which session each fork came from. Not every DSH records that."""
+        """Returns which session each fork came from. Not every DSH records that."""
         return dict(self._from_all(lambda store: Lineage(store.catalog).parents().items(), []))
 
     def conversation_names(self) -> dict[str, str]:
@@ -147,7 +147,7 @@ class SnapshotQueries:
         return dict(self._from_all(lambda store: Lineage(store.catalog).names().items(), []))
 
     def log_chat_move(self, operation: Operation) -> Operation:
-        """An operation that moved no files."""
+        """Records an operation that moved no files."""
         store = self.stores.writable(canonical(operation.workspace))
         operation = operation._replace(workspace=store.workspace, time=time.time(), state="done")
         store.catalog.add_operation(operation, [])
@@ -186,7 +186,7 @@ def _starting_with(store: Store, prefix: str) -> list[Snapshot]:
 
 
 def _subject(snapshot: Snapshot) -> str:
-    """The id by which the user knows it."""
+    """Returns the id by which the user knows the snapshot."""
     return snapshot.step.id if snapshot.step else snapshot.message or snapshot.id
 
 
