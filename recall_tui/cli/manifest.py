@@ -57,6 +57,13 @@ def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, g
     if arguments.yes:
         with signals.shielded(), output.progress("Restoring") as progress:
             return _result(context, *flow.confirm_unseen(offer, stop=arguments.stop, progress=progress), unseen=True)
+    if offer.whole_turn_offered:
+        output.tell(*offer.remarks)
+        if (
+            output.ask("Take back the files alone, or files and chat to the start of the turn?", ["files", "turn"])
+            == "turn"
+        ):
+            offer = flow.propose(offer.choices._replace(scope="both", whole_turn=True))
     while True:
         output.tell(*offer.remarks, *_describe(offer.proposal))
         if "outside" in offer.questions:
@@ -76,7 +83,9 @@ def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, g
 
 def _describe(proposal: Proposal) -> Iterator[object]:
     yield from as_lines(proposal.plan) if proposal.plan else ["Files stay as they are."]
-    if proposal.cut is not None:
+    if proposal.cut is not None and (step := proposal.cut.step):
+        yield f"The chat goes on in a new session, from just before: {step.tool} {step.summary}"
+    elif proposal.cut is not None:
         yield f"The chat goes on in a new session, with this in its draft: {proposal.operation.label}"
     elif proposal.return_to:
         yield f"The chat returns to {proposal.return_to}"
@@ -91,6 +100,8 @@ def _result(context: Context, offer: Offer, outcome: Outcome, *, unseen: bool) -
     lines = list(as_lines(outcome.plan)) if outcome.plan and unseen else []
     if operation.new_session:
         lines.append(f"The chat goes on in {operation.new_session}")
-    if draft is not None:
+    if draft is not None and not draft.blocks:
+        lines.append(f"To go on: recall-tui send {operation.new_session} --text TEXT")
+    elif draft is not None:
         lines.append(f"To send its draft: recall-tui send {operation.new_session}")
     return output.Result(data, [*lines, f"Done. To take this back: recall-tui undo {operation.id}"])

@@ -4,6 +4,7 @@ from recall_tui.errors import RecallError
 
 NEXT_STEPS = {
     "no-snapshot": "You can still recall its chat (`--scope chat`).",
+    "cannot-cut-in-turn": "Add `--scope files` for the files alone, or recall {message} for the start of the turn.",
     "no-chat": "Leave out `--scope chat`.",
     "message-not-in-dsh": "Add `--scope files` to restore only its files.",
     "outside-changes": "Choose `--outside revert` or `--outside keep`.",
@@ -13,4 +14,4 @@ NEXT_STEPS = {
 
 
 def next_step(error: RecallError) -> str:
-    return NEXT_STEPS.get(error.code) or str(error.hint)
+    return NEXT_STEPS.get(error.code, "").format_map(error.hint.values) or str(error.hint)

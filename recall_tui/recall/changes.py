@@ -4,19 +4,35 @@ from collections.abc import Collection, Mapping, Sequence
 
 from recall_tui.errors import Notice, UsageError, explained, notice
 from recall_tui.recall.context import Context
+from recall_tui.recall.preview import usable
+from recall_tui.recall.targets import Target
 from recall_tui.snapshots.api.changes import Work, WorkspaceChanges
-from recall_tui.snapshots.model import Change, LineCount, Snapshot, TurnSummary
+from recall_tui.snapshots.model import Change, LineCount, NotFound, Snapshot, TurnSummary
 from recall_tui.snapshots.paths import name_some
 
 
-def work_of(context: Context, start: Snapshot) -> Work:
-    """`start` is a message's snapshot, or the one just before a step."""
+def work_of(context: Context, start: Snapshot, session: str = "") -> Work:
+    """`start` is a message's snapshot, or the one just before a step. `session` may hold only a part of that turn."""
     if not (start.message or start.step):
         raise UsageError(
             "{name} is neither a message nor a step.", "`recall-tui log SESSION --steps` lists them.", name=start.id
         )
     with explained():
-        return WorkspaceChanges(context.queries, start.workspace).work([start])[0]
+        return WorkspaceChanges(context.queries, start.workspace).work([start], session)[0]
+
+
+def work_at(context: Context, target: Target) -> Work:
+    start = usable(target.snapshot)
+    return work_of(context, start, target.session) if target.has_own_start else Work()
+
+
+def work_of_steps(context: Context, folder: str, steps: Sequence[str]) -> dict[str, Work]:
+    """Returns the work of those steps that were recorded."""
+    try:
+        with explained():
+            return WorkspaceChanges(context.queries, folder).work_of_steps(steps) if folder and steps else {}
+    except NotFound:  # The folder has no snapshots at all.
+        return {}
 
 
 def remarks_on(work: Work) -> list[Notice]:
@@ -29,34 +45,35 @@ def remarks_on(work: Work) -> list[Notice]:
     return remarks
 
 
-def turn_changes(context: Context, snapshot: Snapshot) -> tuple[Change, ...]:
-    return work_of(context, snapshot).files
-
-
-def turn_summaries(context: Context, snapshots: Sequence[Snapshot]) -> dict[str, TurnSummary]:
-    """Returns each turn's summary by its message. All the snapshots are of one workspace."""
+def turn_summaries(context: Context, snapshots: Sequence[Snapshot], session: str = "") -> dict[str, TurnSummary]:
+    """Returns them by message, for turns in one workspace."""
     if not snapshots:
         return {}
     with explained():
-        changes = WorkspaceChanges(context.queries, snapshots[0].workspace)
-        works = zip(snapshots, changes.work(snapshots), strict=True)
-        return _summaries(changes, {start.message: work for start, work in works if work.ended or work.edits})
+        works = zip(
+            snapshots, WorkspaceChanges(context.queries, snapshots[0].workspace).work(snapshots, session), strict=True
+        )
+    return summaries(
+        context, snapshots[0].workspace, {s.message: work for s, work in works if work.ended or work.edits}
+    )
 
 
-def _summaries(changes: WorkspaceChanges, works: Mapping[str, Work]) -> dict[str, TurnSummary]:
+def summaries(context: Context, workspace: str, works: Mapping[str, Work]) -> dict[str, TurnSummary]:
     files = [work.files for work in works.values()]
+    with explained():
+        counts = WorkspaceChanges(context.queries, workspace).line_counts(files, sizes=False) if files else []
     return {
         name: TurnSummary(
             len({change.path for change in changed}),
             sum(count.added for count in lines.values()),
             sum(count.removed for count in lines.values()),
         )
-        for name, changed, lines in zip(works, files, changes.line_counts(files, sizes=False), strict=True)
+        for name, changed, lines in zip(works, files, counts, strict=True)
     }
 
 
-def messages_that_changed(context: Context, snapshots: Sequence[Snapshot], path: str) -> set[str]:
-    """Returns the ids of the steps that changed the path. A turn recorded without steps gives its message's id."""
+def that_changed(context: Context, snapshots: Sequence[Snapshot], path: str) -> set[str]:
+    """Returns the ids of the steps that changed the path. A turn recorded without steps has its message's id there."""
     if not snapshots:
         return set()
     with explained():

@@ -189,7 +189,7 @@ def fetch_blocks(context: Context, session: str, message: Message, notices: list
 
 def refill(context: Context, session: str, blocks: list[str | Image], notices: list[Notice]) -> Draft | None:
     try:
-        return _store(context, Draft(session), blocks)
+        return _write(context, Draft(session), blocks)  # An empty draft is stored too, so that a browser can switch.
     except RecallError as error:
         notices.append(notice("The message is not in the new draft, but still in the original: {cause}", cause=error))
         return None
@@ -204,8 +204,10 @@ def offer_to_browser(context: Context, draft: Draft, notices: list[Notice]) -> D
 
 
 def _store(context: Context, draft: Draft, blocks: Sequence[str | DraftImage | Image]) -> Draft:
-    if not blocks:
-        return discard(context, draft.session)
+    return _write(context, draft, blocks) if blocks else discard(context, draft.session)
+
+
+def _write(context: Context, draft: Draft, blocks: Sequence[str | DraftImage | Image]) -> Draft:
     folder = _folder(context, draft.session)
     with writing_to(folder):
         context.home.make(folder)

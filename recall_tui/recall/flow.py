@@ -7,13 +7,13 @@ A new kind of operation is a new `Goal`, and a new choice is a field of `Choices
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from recall_tui.dsh.model import DshUnavailable
+from recall_tui.dsh.model import CannotCutInTurn, DshUnavailable
 from recall_tui.errors import Notice, RecallError, notice
 from recall_tui.recall import activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.perform import Outcome, perform
 from recall_tui.recall.preview import NoSnapshot, NothingInScope, Proposal, Scope, propose_recall, propose_undo
-from recall_tui.recall.targets import Target
+from recall_tui.recall.targets import Target, whole_turn
 from recall_tui.snapshots.model import (
     Change,
     KeptChanging,
@@ -33,6 +33,7 @@ Question = Literal["outside", "stop"]
 class Choices(NamedTuple):
     scope: Scope | None = None  # None stands for the widest that is possible.
     selection: Selection = Selection()
+    whole_turn: bool = False  # The user goes back to the start of a step's turn, in place of the step.
 
 
 Goal = Callable[[Choices], Proposal]
@@ -40,7 +41,12 @@ Goal = Callable[[Choices], Proposal]
 
 def recall_goal(context: Context, find: Callable[[Choices], Target]) -> Goal:
     """The target is found anew for each proposal, since its snapshot or DSH may have appeared meanwhile."""
-    return lambda choices: propose_recall(context, find(choices), choices.scope or "both", choices.selection)
+
+    def propose(choices: Choices) -> Proposal:
+        target = whole_turn(context, find(choices)) if choices.whole_turn else find(choices)
+        return propose_recall(context, target, choices.scope or "both", choices.selection)
+
+    return propose
 
 
 def undo_goal(context: Context, undone: Operation) -> Goal:
@@ -57,6 +63,7 @@ class Offer(NamedTuple):
     remarks: tuple[Notice, ...] = ()  # These say why the scope is narrower, or why the user is asked again.
     refusal: RecallError | None = None  # The offer before this one was confirmed, and failed with this.
     changed: tuple[str, ...] = ()  # These paths' rows differ from that offer's.
+    whole_turn_offered: bool = False  # DSH cannot cut at the step, so `Choices.whole_turn` is the other way back.
 
     @property
     def questions(self) -> list[Question]:
@@ -73,6 +80,7 @@ class Flow:
     def __init__(self, context: Context, goal: Goal) -> None:
         self._context, self._goal = context, goal
         self._narrowed: dict[Scope | None, Notice] = {}
+        self._cannot_cut = False
 
     def propose(self, choices: Choices) -> Offer:
         choices, proposal = (choices, self._goal(choices)) if choices.scope else self._widest(choices)
@@ -82,6 +90,7 @@ class Flow:
             self._unticked(choices) if proposal.plan else (),
             activity.describe(self._context, proposal.running) if proposal.running else None,
             (self._narrowed[choices.scope],) if choices.scope in self._narrowed else (),
+            whole_turn_offered=self._cannot_cut,
         )
 
     def confirm(self, offer: Offer, *, stop: bool = False, progress: Progress = no_progress) -> Outcome | Offer:
@@ -124,6 +133,12 @@ class Flow:
         except DshUnavailable as error:
             first: RecallError = error
             scope, remark = "files", notice("DSH is away, so only the files can go back.")
+        except CannotCutInTurn as error:
+            first, self._cannot_cut = error, True
+            scope, remark = (
+                "files",
+                notice("This DSH cannot cut inside a turn, so only the files can go back to this step."),
+            )
         except NoSnapshot as error:
             first = error
             scope, remark = "chat", notice("This message has no snapshot, so only the chat can go back.")

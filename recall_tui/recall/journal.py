@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     time: float  # This is when the last step began.
     stopping: bool = False  # DSH was asked to stop the session's work, which it does by archiving the session.
     source: str = ""  # DSH was asked to fork this session, or to bring it back.
-    recalled: str = ""  # A recall's fork lacks this message.
+    recalled: str = ""  # A recall's fork lacks this message or step.
     starts_empty: bool = False  # That fork holds no message at all.
     sessions: tuple[str, ...] = ()  # These were in the folder before that request.
     messages: tuple[str, ...] = ()  # These were in `session` and `source` then. Any other message is later work.

@@ -106,9 +106,9 @@ def _move_chat(context: Context, proposal: Proposal, journal: Journal, notices: 
     from recall_tui.recall import drafts, settling
 
     client, cut = context.client(), proposal.cut
-    blocks = drafts.fetch_blocks(context, cut.session, cut.message, notices) if cut else []
+    blocks = drafts.fetch_blocks(context, cut.session, cut.message, notices) if cut and not cut.step else []
     entry = settling.before_new_session(context, journal.entry, cut, proposal.return_to)
-    journal.note(entry._replace(draft=settling.digest(cut.message.text)) if cut else entry)
+    journal.note(entry._replace(draft=settling.digest(cut.message.text)) if cut and not cut.step else entry)
     if cut is None:
         new_session = client.unarchive(entry.source) if entry.source else proposal.return_to
     else:

@@ -9,7 +9,7 @@ from recall_tui.recall import hazards, other_folders, whereabouts
 from recall_tui.recall.activity import own_activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
-from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot
+from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot, Trigger
 
 Scope = Literal["both", "files", "chat"]
 
@@ -41,6 +41,8 @@ class Proposal(NamedTuple):
 def manifest(context: Context, target: Target, selection: Selection = Selection()) -> Plan:
     """What going back to the target changes in the files. It needs no DSH, and is cheap enough for each key."""
     _refuse_if_remote(context, target)
+    if target.step and not (target.snapshot and target.snapshot.root):
+        raise NoSnapshot("This step has no snapshot.", "You can still recall its chat.")
     snapshot = usable(target.snapshot)
     plan = _plan(
         context, RestoreRequest(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
@@ -72,11 +74,11 @@ def propose_recall(
     context: Context, target: Target, scope: Scope = "both", selection: Selection = Selection()
 ) -> Proposal:
     """Everything that can refuse comes here, before the user is asked."""
-    if scope == "chat" and not target.message:
+    if scope == "chat" and not (target.message or target.step):
         raise NoChat("This snapshot belongs to no message, so it has only files.", "You can still restore its files.")
-    files, chat = scope != "chat", scope != "files" and bool(target.message)
+    files, chat = scope != "chat", scope != "files" and bool(target.message or target.step)
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
-    name = target.step or target.message or usable(target.snapshot).id
+    name = _recorded_step(target) or target.message or usable(target.snapshot).id
     operation = Operation("", target.workspace, "recall", name, _label(target.text), target.session)
     if files:
         notices = hazards.writers(context, target.workspace, target.session, running)
@@ -84,6 +86,14 @@ def propose_recall(
         notices = other_folders.not_restored(context, target)
     if not chat:
         return Proposal(operation, manifest(context, target, selection), running=running, notices=tuple(notices))
+
+    if target.step:
+        return _with_cut_before_step(
+            context,
+            target,
+            Proposal(operation, None, running=running, notices=tuple(notices)),
+            selection if files else None,
+        )
 
     cut = context.client().cut_before(target.session, target.message)
     notices += _chat_notices(target, cut)
@@ -100,6 +110,29 @@ def propose_recall(
         notices=tuple(notices),
         files_at_cut=target.snapshot,
     )
+
+
+def _with_cut_before_step(
+    context: Context, target: Target, proposal: Proposal, selection: Selection | None
+) -> Proposal:
+    """Without a selection, no files move."""
+    call, at_cut = target.in_chat[1:] if target.in_chat else (target.step, target.snapshot)
+    cut = context.client().cut_before_step(target.session, call)
+    notices = list(proposal.notices)
+    if cut.step and cut.step.id != target.step:
+        outer = _label(f"{cut.step.tool} {cut.step.summary[:60]}")
+        notices.append(
+            notice("This step ran inside another, so the chat is cut before that one: “{call}”.", call=outer)
+        )
+    plan = None if selection is None else manifest(context, target, selection)
+    return proposal._replace(plan=plan, cut=cut, notices=tuple(notices), files_at_cut=at_cut)
+
+
+def _recorded_step(target: Target) -> str:
+    """The timeline does not know a step that only reads. It does know the next, which begins at the same state."""
+    start = target.snapshot
+    begins = target.step and start and start.trigger in (Trigger.STEP_START, Trigger.WAIT_END) and start.step
+    return begins.id if begins else target.step
 
 
 def propose_undo(

@@ -37,8 +37,8 @@ def before_new_session(context: Context, entry: Entry, cut: Cut | None, return_t
     return entry._replace(
         time=time.time(),
         source=source,
-        recalled=cut.message.id if cut else "",
-        starts_empty=cut is not None and (cut.first_dropped or cut.message).id == first,
+        recalled=cut.name if cut else "",
+        starts_empty=cut is not None and not cut.step and (cut.first_dropped or cut.message).id == first,
         sessions=tuple(session.id for session in listed.values() if session.cwd == folder),
         messages=tuple({message.id for each in transcripts for message in (*each.messages, *each.queued)}),
     )
@@ -142,7 +142,7 @@ def _settle_unsending(context: Context, journal: Journal) -> None:
 def _finish_late(context: Context, entry: Entry, original: Session, notices: list[Notice]) -> None:
     if entry.recalled:
         with suppress(RecallError):  # A damaged draft is reported when it is opened.
-            if (draft := drafts.load(context, entry.new_session)).blocks and not draft.offered:
+            if (draft := drafts.load(context, entry.new_session)).revision and not draft.offered:
                 drafts.offer_to_browser(context, draft, notices)
     if not entry.moves_chat:
         finish(context, entry)
@@ -172,9 +172,10 @@ def _new_session(context: Context, entry: Entry, listed: list[Session]) -> Sessi
 
 
 def _looks_like_our_fork(context: Context, entry: Entry, session: Session) -> bool:
-    held = {message.id for message in context.client().transcript(session.id).messages}
-    if held:
-        return held.issubset(entry.messages) and entry.recalled not in held
+    messages = context.client().transcript(session.id).messages
+    if held := {message.id for message in messages}:
+        steps = {step.id for message in messages for step in message.steps}
+        return held.issubset(entry.messages) and entry.recalled not in held | steps
     # All empty sessions look alike, so this one must be as old as our request.
     return entry.starts_empty and abs(session.updated - entry.time) < _FORK_SECONDS
 

@@ -1,17 +1,109 @@
-"""What each step of a transcript did to the files."""
+"""Joins the steps in a transcript to what the snapshots know of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from recall_tui.errors import explained
+from recall_tui.dsh import subagents
+from recall_tui.dsh.model import DshUnavailable, Message, Session, Step
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.api.changes import Work, WorkspaceChanges
-from recall_tui.snapshots.model import NotFound
+from recall_tui.snapshots.model import TurnSummary
+
+if TYPE_CHECKING:
+    from recall_tui.snapshots.api.changes import Work
 
 
-def work_of_steps(context: Context, folder: str, steps: Sequence[str]) -> dict[str, Work]:
-    """It has those of the steps that were recorded."""
+class FoundStep(NamedTuple):
+    message_index: int
+    steps: list[Step]  # These are all the steps of that message.
+    step: Step
+    number: str
+
+    @property
+    def name(self) -> str:
+        return step_name(self.message_index, self.number)
+
+
+def step_name(message_index: int, number: str) -> str:
+    return f"{message_index + 1}.{number}"
+
+
+def steps_of(context: Context, session: str, messages: Sequence[Message]) -> dict[str, list[Step]]:
+    """Returns them by message. While DSH is away, those of subagents are missing."""
     try:
-        with explained():
-            return WorkspaceChanges(context.queries, folder).work_of_steps(steps) if folder and steps else {}
-    except NotFound:  # The folder has no snapshots at all.
-        return {}
+        return context.client().steps(session, messages)
+    except DshUnavailable:
+        return {message.id: subagents.in_order(message.steps, {}) for message in messages}
+
+
+def numbered(steps: Sequence[Step]) -> Iterator[tuple[str, Step]]:
+    """The steps are in order. The second step inside the third has the number "3.2"."""
+    counts: list[int] = []
+    for step in steps:
+        counts = [*counts, 0][: step.depth + 1]
+        counts[-1] += 1
+        yield ".".join(map(str, counts)), step
+
+
+def work_of_steps(context: Context, folder: str, steps: Sequence[str]) -> dict[str, "Work"]:
+    """Returns the work of those steps that were recorded."""
+    from recall_tui.recall import changes  # It brings in git, which is slow to import.
+
+    return changes.work_of_steps(context, folder, steps)
+
+
+def step_summaries(context: Context, folder: str, steps: Sequence[str]) -> dict[str, TurnSummary]:
+    from recall_tui.recall import changes
+
+    return changes.summaries(context, folder, changes.work_of_steps(context, folder, steps))
+
+
+def find_steps(context: Context, session: str, messages: Sequence[Message], ids: Collection[str]) -> list[FoundStep]:
+    """Returns those that are in these messages, in order. It looks no further back than it must."""
+    missing, found = set(ids), list[FoundStep]()
+    for index, steps in _each_message(context, session, messages, range(len(messages))[::-1] if missing else ()):
+        if not missing.isdisjoint(step.id for step in steps):
+            found[:0] = [FoundStep(index, steps, step, n) for n, step in numbered(steps) if step.id in missing]
+            missing.difference_update(step.id for step in steps)
+        if not missing:
+            break
+    return found
+
+
+def what_changed(
+    context: Context, session: Session, messages: Sequence[Message], path: str
+) -> list[tuple[int, FoundStep | None]]:
+    """Returns the steps that changed the path, each with its message's index. An older turn has only the index."""
+    from recall_tui.recall import changes
+
+    snapshots = context.queries.message_snapshots(session.cwd, [message.id for message in messages], session.id)
+    ids = changes.that_changed(context, list(snapshots.values()), path)
+    found: list[tuple[int, FoundStep | None]] = [(at, None) for at, m in enumerate(messages) if m.id in ids]
+    found += [(step.message_index, step) for step in find_steps(context, session.id, messages, ids)]
+    return sorted(found, key=lambda item: item[0])
+
+
+def next_notable(
+    context: Context, session: Session, messages: Sequence[Message], message_index: int, after: str
+) -> FoundStep | None:
+    """Returns the next step that went wrong or changed files. Without `after`, the message's first step counts too."""
+    for index, steps in _each_message(context, session.id, messages, range(message_index, len(messages))):
+        ids = [step.id for step in steps]
+        later = list(numbered(steps))[ids.index(after) + 1 if after in ids else 0 :]
+        works = work_of_steps(context, session.cwd, [step.id for _, step in later])
+        for number, step in later:
+            if step.went_wrong or (step.id in works and works[step.id].files):
+                return FoundStep(index, steps, step, number)
+    return None
+
+
+def _each_message(
+    context: Context, session: str, messages: Sequence[Message], indexes: Sequence[int]
+) -> Iterator[tuple[int, list[Step]]]:
+    """DSH is asked for the subagents' steps once, and only if a message that has any is reached."""
+    loaded: dict[str, list[Step]] = {}
+    for index in indexes:
+        if subagents.delegates((message := messages[index]).steps):
+            loaded = loaded or steps_of(context, session, messages)
+            yield index, loaded[message.id]
+        elif message.steps:
+            yield index, subagents.in_order(message.steps, {})

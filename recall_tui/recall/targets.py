@@ -1,18 +1,28 @@
 """Finds what the user points at: a message or a step in a session, or a snapshot."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from recall_tui.dsh.model import DshUnavailable, Message, Session
+from recall_tui.dsh.model import DshUnavailable, Message, Session, Step
+from recall_tui.dsh.tools import READ_ONLY
 from recall_tui.errors import UsageError
 from recall_tui.recall.context import Context
+from recall_tui.snapshots.api.steps import StepStates
 from recall_tui.snapshots.model import NotFound, Operation, Snapshot
 
 Found = TypeVar("Found")
+_STEP_PREFIX = re.compile("[0-9a-f]{1,12}")
 
 
 class MessageNotInDsh(NotFound):
     """We have the message's snapshot, but no session holds the message."""
+
+
+class StepInChat(NamedTuple):
+    message: str  # The step is in this message's turn.
+    outermost: str  # The chat can be cut only before this call, which is the step itself unless that is nested.
+    snapshot: Snapshot | None  # This is the state before that call.
 
 
 class Target(NamedTuple):
@@ -23,6 +33,12 @@ class Target(NamedTuple):
     inherited: tuple[str, ...] = ()  # See `RestoreRequest`.
     text: str = ""  # This is the message's text, if it is known.
     step: str = ""  # With this, the target is just before that step, and `message` is empty.
+    in_chat: StepInChat | None = None  # It is set for a step that was found in DSH.
+
+    @property
+    def has_own_start(self) -> bool:
+        """A step that only reads borrows the snapshot of a later one, and none of that one's work is its own."""
+        return not self.step or bool(self.snapshot and self.snapshot.step and self.snapshot.step.id == self.step)
 
 
 def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:
@@ -30,6 +46,35 @@ def target_in(context: Context, session: Session, messages: list[str], message: 
     snapshot = context.queries.message_snapshots(session.cwd, [message], session.id).get(message)
     inherited = context.queries.inherited(snapshot, session.id, messages) if snapshot else ()
     return Target(session.cwd, session.id, message, snapshot, inherited)
+
+
+def step_in(context: Context, turn: Target, steps: Sequence[Step], step: Step) -> Target:
+    """Returns the target for one of `steps`, which are those of the message `turn`, in order."""
+    outermost = next(other for other in reversed(steps[: steps.index(step) + 1]) if not other.outer)
+    text, snapshot = f"{step.tool} {step.summary}", _state_before(context, turn, steps, step)
+    at_cut = _state_before(context, turn, steps, outermost) if step.outer else snapshot
+    in_chat = StepInChat(turn.message, outermost.id, at_cut)
+    return Target(turn.workspace, turn.session, "", snapshot, turn.inherited, text, step.id, in_chat)
+
+
+def whole_turn(context: Context, target: Target) -> Target:
+    """Returns the target for the message that a step belongs to. Any other target stays as it is."""
+    return find_target(context, target.in_chat.message, target.session) if target.in_chat else target
+
+
+def _state_before(context: Context, turn: Target, steps: Sequence[Step], step: Step) -> Snapshot | None:
+    """A step that cannot have written has no snapshot of its own, so the next recorded state stands for it."""
+    if turn.snapshot is None:
+        return None
+    states = StepStates(context.queries, turn.workspace, [other.id for other in steps])
+    by_time = sorted(steps, key=lambda other: other.time)
+    for later in by_time[by_time.index(step) :]:
+        if later.id in states:
+            return states.before(later.id)
+        # A call that is running and not yet recorded is still waiting for its snapshot.
+        if later.tool not in READ_ONLY and later.state not in ("skipped", "running"):
+            return None
+    return states.after_all(turn.snapshot)
 
 
 def find_target(context: Context, name: str, session: str | None = None, *, ask_dsh: bool = True) -> Target:
@@ -41,19 +86,22 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
             return _find_in_dsh(context, name, _likeliest_first(context, session, None), missing)
         except DshUnavailable:
             raise missing from None
-    if snapshot.step:
-        return Target(
-            snapshot.workspace, context.queries.current_session_of(snapshot), snapshot=snapshot, step=snapshot.step.id
-        )
-    if not snapshot.message:
+    step = snapshot.step.id if snapshot.step else ""
+    if not (snapshot.message or step):
         return Target(snapshot.workspace, snapshot.session, snapshot=snapshot)
     holder = context.queries.current_session_of(snapshot)
     if not ask_dsh and session is None:
-        return Target(snapshot.workspace, holder, snapshot.message, snapshot)
-    nowhere = MessageNotInDsh(
-        "DSH has no session with the message {name}.", "You can still restore its files.", name=name
-    )
-    return _find_in_dsh(context, snapshot.message, _likeliest_first(context, session, snapshot, holder), nowhere)
+        return Target(snapshot.workspace, holder, snapshot.message, snapshot, step=step)
+    if step:
+        nowhere = MessageNotInDsh(
+            "DSH has no session with the step {name}.", "You can still restore its files.", name=name
+        )
+    else:
+        nowhere = MessageNotInDsh(
+            "DSH has no session with the message {name}.", "You can still restore its files.", name=name
+        )
+    sessions = _likeliest_first(context, session, snapshot, holder)
+    return _find_in_dsh(context, step or snapshot.message, sessions, nowhere)
 
 
 def find_queued(context: Context, name: str, session: str | None = None) -> tuple[Session, Message] | None:
@@ -142,11 +190,17 @@ def _likeliest_first(context: Context, name: str | None, snapshot: Snapshot | No
 def _find_in_dsh(context: Context, name: str, sessions: list[Session], missing: NotFound) -> Target:
     found: dict[str, Target] = {}
     for session in sessions if name else ():
-        messages = [message.id for message in context.client().transcript(session.id).messages]
+        transcript = context.client().transcript(session.id)
+        messages = [message.id for message in transcript.messages]
         for message in messages:
             if message.startswith(name) and message not in found:
                 snapshots_of(context, session, [message])  # The web plugin's store may lie in that workspace.
                 found[message] = target_in(context, session, messages, message)
+        by_message = context.client().steps(session.id, transcript.messages) if _STEP_PREFIX.fullmatch(name) else {}
+        for message, steps in by_message.items():
+            for step in steps:
+                if step.id.startswith(name) and step.id not in found:
+                    found[step.id] = step_in(context, target_in(context, session, messages, message), steps, step)
         if name in found:
             return found[name]
     return _pick(found, name, missing)

@@ -58,6 +58,7 @@ GROUPS = {
         ("scope_both", "1", "Files and chat"),
         ("scope_files", "2", "Files only"),
         ("scope_chat", "3", "Chat only"),
+        ("whole_turn", "4", "Where DSH cannot cut at a step, go back to the start of its turn"),
     ),
     "question": _group(
         "Yes or no",
@@ -75,21 +76,26 @@ GROUPS = {
     "file": _group(
         "Manifest on the main screen",
         ("exclude_path", "e", "Exclude this file, its folder or its extension", "Exclude"),
-        ("file_history", "w", "List the messages that changed this file", "Changed by"),
+        ("file_history", "w", "List the steps that changed this file", "Changed by"),
     ),
     "sessions": _group(
         "Sessions",
         ("toggle_archived", "A", "Show or hide archived sessions", "Archived"),
     ),
+    "messages": _group(
+        "Messages",
+        ("toggle_steps", "space", "Unfold the message into its steps, or fold it", "Steps"),
+    ),
     "main": _group(
         "Main screen",
-        ("recall", "r", "Recall the message under the cursor", "Recall"),
+        ("recall", "r", "Recall the message or step under the cursor", "Recall"),
         ("undo", "u", "Undo the last recall or undo", "Undo"),
+        ("next_step", "J", "Jump to the next step that failed or changed files", "Next step"),
         ("answer", "a,f2", "Answer the agent's approval or question", "Answer"),
         ("stop_turn", "K,f8", "Stop the running turn", "Stop"),
         ("write", "i", "Write in the draft", "Write"),
         ("filter", "slash", "Filter the sessions or messages", "Filter"),
-        ("toggle_view", "t", "Switch between what recalling changes and what the turn did", "Turn / recall"),
+        ("toggle_view", "t", "Switch between what recalling changes and what the turn or step did", "Turn / recall"),
         ("full_diff", "d", "Show the diff full screen", "Diff"),
         ("search", "f", "Search the messages of all sessions", "Search"),
         ("exclusions", "x", "Edit the exclusions", "Exclusions"),
@@ -155,6 +161,7 @@ ACTIONS = {action.id: action for group in GROUPS.values() for action in group.ac
 # The groups in each row are live at the same moment, so no key may be in two of them.
 TOGETHER = (
     ("main", "sessions", "list", "move"),
+    ("main", "messages", "list", "move"),
     ("main", "manifest", "file", "list", "move"),
     ("main", "draft", "editor"),
     ("main", "draft", "images"),

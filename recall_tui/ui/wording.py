@@ -16,6 +16,7 @@ from recall_tui.ui.text import Line
 NEXT_STEPS = {
     "bridge-missing": notice("Press {install} to install it, then start DSH."),
     "unknown-behaviour": notice("Upgrade recall-tui. Until then, press {scope_files} to restore only the files."),
+    "cannot-cut-in-turn": notice("Press {scope_files} for the files alone, or {whole_turn} for the start of the turn."),
     "no-chat": notice("Press {scope_files} for the files."),
     "message-not-in-dsh": notice("Press {scope_files} for the files."),
     "outside-changes": notice("Press {revert_outside} to revert them, or {keep_outside} to keep them."),

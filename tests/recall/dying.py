@@ -36,6 +36,7 @@ def count(owner, function, name=None):
 
 for dialect in (CurrentApi, LegacyApi):
     count(dialect, "request", lambda _, method: CHANGES_DSH.search(method) and method)
+    count(dialect, "fork_with_bridge")
 count(Journal, "note")
 count(drafts, "refill")
 count(drafts, "append")

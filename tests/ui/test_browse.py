@@ -96,15 +96,15 @@ async def test_search_finds_a_message_in_an_archived_session(dsh, workspace, sto
         await user.sees("Later on", "Recalling #1", "archived")
 
 
-async def test_a_file_leads_to_the_messages_that_changed_it(dsh, story, tui):
+async def test_a_file_leads_to_the_steps_that_changed_it(dsh, story, tui):
     dsh.turn(story, "Extend the plan", bash("echo more >> plan.txt"))
     async with tui(dsh.home) as user:
         await user.sees("modify plan.txt")
         await user.press("tab", "w")
-        await user.sees("Messages that changed plan.txt", "1 Write the plan", "3 Extend the plan")
-        assert " 2 Tidy up" not in user.screen
+        await user.sees("What changed plan.txt", "1.1 bash echo plan", "3.1 bash echo more")
+        assert "2.1 bash" not in user.screen
         await user.press("enter")
-        await user.sees("Recalling #1 changes")
+        await user.sees("Recalling #1.1 changes")
 
 
 async def test_a_fork_sits_under_its_archived_original(dsh, story, tui):
@@ -160,7 +160,7 @@ async def test_help_and_palette_offer_the_actions(dsh, story, tui):
     async with tui(dsh.home) as user:
         await user.sees("Recalling #2")
         await user.press("?")
-        await user.sees("r Recall the message under the cursor")
+        await user.sees("r Recall the message or step under the cursor")
         await user.press("escape", "i", "ctrl+p")
         await user.type("past recalls\n")
         await user.sees("Nothing has been recalled yet.")

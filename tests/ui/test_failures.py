@@ -64,7 +64,7 @@ async def test_a_file_error_in_a_worker_is_explained_and_the_app_lives(dsh, stor
     def fail(*_):
         raise OSError(errno.EIO, "Input/output error")
 
-    monkeypatch.setattr(changes, "turn_changes", fail)
+    monkeypatch.setattr(changes, "work_at", fail)
     async with tui(dsh.home) as user:
         await user.sees("Recalling #2")
         await user.press("t")

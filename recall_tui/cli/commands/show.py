@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
     start, selection = preview.usable(target.snapshot), manifest.selection(arguments, target.workspace)
-    work = changes.work_of(context, start)
+    work = changes.work_at(context, target)
     shown = tuple(change for change in work.files if not selection.only or within(change.path, selection.only))
     remarks = tuple(changes.remarks_on(work))
     if not arguments.json:

@@ -21,7 +21,7 @@ function note(session, name, record) {
   return null
 }
 
-const endpoints = {
+export const draftEndpoints = {
   /** Returns the offers, newest first. */
   offers() {
     const folders = existsSync(root) ? readdirSync(root).map((name) => join(root, name)) : []
@@ -51,27 +51,6 @@ const endpoints = {
 
   shown: ({ session }) => note(session, 'shown', {}),
   taken: ({ session, revision }) => note(session, 'taken', { revision: String(revision) }),
-}
-
-async function answer(call) {
-  try {
-    const { endpoint, payload } = await call
-    if (!Object.hasOwn(endpoints, endpoint)) throw new Error(`no endpoint ${endpoint}`)
-    return { ok: true, value: await endpoints[endpoint](payload) }
-  } catch (error) {
-    return { ok: false, error: { code: 'internal', message: error.message, details: {} } }
-  }
-}
-
-/** Both kinds of route are behind DSH's login and origin checks, which `webServer.register` would skip. */
-export function serveDrafts(connection) {
-  if (connection.fetch) {
-    const fetch = async (request) => Response.json(await answer(request.json()))
-    connection.fetch.register({ path: '/api/recall-tui', methods: ['POST'], requestBody: 'buffered', fetch })
-  } else {
-    const handle = (endpoint, payload) => answer({ endpoint, payload })
-    connection.rpc.handle('/recall-tui', handle, { authority: 'trusted-host' })
-  }
 }
 
 /** The host notes a send, because the page may be closed right after Enter. Only pages send their time zone. */

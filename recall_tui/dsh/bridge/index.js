@@ -1,12 +1,14 @@
 // The host half of the bridge: connects DSH's hooks to the recorder and to the files that recall-tui reads.
 import { Activity, isSubagent } from './activity.js'
 import { contained } from './faults.js'
+import { forkEndpoints } from './forks.js'
 import { Gate } from './gate.js'
 import { followGoals } from './goals.js'
-import { noteSentDraft, serveDrafts } from './handover.js'
+import { draftEndpoints, noteSentDraft } from './handover.js'
 import { deliverNotes } from './notes.js'
 import { Places } from './places.js'
 import { loginUrl, Presence } from './presence.js'
+import { serve } from './routes.js'
 import { followSteps } from './steps.js'
 
 export const name = 'recall-tui-bridge'
@@ -43,7 +45,7 @@ function connect(ctx) {
   ctx.inject(['schedule'], contained((scope) => activity.watchSchedules(scope)))
   ctx.inject(['connection', 'webServer'], contained((scope) => {
     presence.publish({ url: loginUrl(scope) })
-    serveDrafts(scope.connection)
+    serve(scope.connection, { ...draftEndpoints, ...forkEndpoints(ctx) })
   }))
 }
 

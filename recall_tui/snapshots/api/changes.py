@@ -21,10 +21,10 @@ class WorkspaceChanges:
         self._store = queries.store(folder)
         self._steps = Steps(self._store.catalog)
 
-    def work(self, starts: Sequence[Snapshot]) -> list[Work]:
+    def work(self, starts: Sequence[Snapshot], session: str = "") -> list[Work]:
         """Each start is the snapshot of a message, or the one just before a step."""
         with closing(Objects(self._store.git_dir)) as objects:
-            return [work_of(self._store.catalog, objects, start) for start in starts]
+            return [work_of(self._store.catalog, objects, start, session) for start in starts]
 
     def work_of_steps(self, steps: Sequence[str]) -> dict[str, Work]:
         """It has those of the steps that were recorded."""

@@ -59,8 +59,9 @@ class Lineage:
 
     def own_work(self, session: str, inherited: Sequence[str], since: Snapshot) -> OwnWork:
         until = {session: inf} if session else {}
+        first = self._start_of_message(since) if inherited and not since.message else since.position
         for message in self._catalog.of_messages(inherited) if inherited else ():
-            if message.position >= since.position:
+            if message.position >= first:
                 until[message.session] = max(until.get(message.session, 0), self._end_of_turn(message))
         for operation in reversed(self._catalog.operations(since.time)):
             if operation.state == "done" and operation.time <= until.get(operation.new_session, 0):
@@ -104,6 +105,15 @@ class Lineage:
     def time_of(self, target: str) -> float:
         """When a message or a step began, or 0 if that was not recorded."""
         return self._database.value("SELECT min(time) FROM spans WHERE key = ?", target) or 0
+
+    def _start_of_message(self, snapshot: Snapshot) -> int:
+        """A fork that holds a step's message has inherited the step, though the message lies before it."""
+        start = self._database.value(
+            "SELECT max(start) FROM spans WHERE session = ? AND kind = 'message' AND start <= ?",
+            snapshot.session,
+            snapshot.position,
+        )
+        return start or snapshot.position
 
     def _end_of_turn(self, message: Snapshot) -> float:
         end = self._database.value(

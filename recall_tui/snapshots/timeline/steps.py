@@ -63,10 +63,20 @@ class Steps:
         where = "session = ? AND kind = 'step' AND start BETWEEN ? AND ? AND outer_step = ''"
         return self.with_nested(self._spans(f"SELECT * FROM spans WHERE {where}", session, start, stop))
 
-    def edits(self, steps: Collection[Span]) -> list[Change]:
+    def cuts_behind(self, session: str) -> set[str]:
+        """Returns the targets of the recalls that led to this session. A stand-in has those of its original."""
+        found = self._database.run(
+            "WITH RECURSIVE line (id) AS"
+            " (SELECT ? UNION SELECT ifnull(stands_for, parent) FROM sessions JOIN line USING (id))"
+            " SELECT target FROM operations WHERE new_session IN line AND kind = 'recall' AND state = 'done'",
+            session,
+        )
+        return {target for (target,) in found}
+
+    def edits(self, steps: Collection[Span], until: int = OPEN) -> list[Change]:
         """Returns what these steps changed, oldest first."""
         start, stop = min((span.start for span in steps), default=0), max((span.stop for span in steps), default=0)
-        return self._edits(_BY_STEPS, steps, start, stop)
+        return self._edits(_BY_STEPS, steps, start, min(stop, until))
 
     def edits_of_others(self, steps: Collection[Span], start: int, stop: int) -> list[Change]:
         """Returns what changed between these positions, but not by these steps."""

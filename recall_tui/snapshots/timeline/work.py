@@ -44,14 +44,23 @@ class Work(NamedTuple):
         return tuple(change for change in self.net if not change.is_folder and not is_annexed(change.path))
 
 
-def work_of(catalog: Catalog, objects: Objects, start: Snapshot) -> Work:
-    """`start` is the snapshot of a message, or the one just before a step."""
+def work_of(catalog: Catalog, objects: Objects, start: Snapshot, session: str = "") -> Work:
+    """`start` is the snapshot of a message, or the one just before a step.
+
+    If `session` is a fork that was cut inside that turn, the work ends at the cut.
+    """
     steps = Steps(catalog)
     if start.step:
         span = steps.named([start.step.id]).get(start.step.id)
         return work_of_step(catalog, objects, span) if span else Work()
     if positions := steps.range_of(start):
-        return _work_of_steps(catalog, objects, steps.within(start.session, *positions), *positions)
+        first, last = positions
+        spans = steps.within(start.session, first, last)
+        cuts = steps.cuts_behind(session) if session not in ("", start.session) else set()
+        cut = min((span.start for span in spans if span.key in cuts), default=OPEN)
+        return _work_of_steps(
+            catalog, objects, [span for span in spans if span.start < cut], first, min(last, cut), cut
+        )
     end = Turns(catalog).end_of(start)
     if not (start.root and end and end.root):
         return Work(ended=False)
@@ -84,11 +93,13 @@ def _paths(catalog: Catalog, objects: Objects, work: Work, where: str, *values: 
     return {os.fsdecode(path) for (path,) in catalog.database.run(query, *work.positions, *values)}
 
 
-def _work_of_steps(catalog: Catalog, objects: Objects, spans: Sequence[Span], start: int, stop: int) -> Work:
+def _work_of_steps(
+    catalog: Catalog, objects: Objects, spans: Sequence[Span], start: int, stop: int, cut: int = OPEN
+) -> Work:
     edits.index(catalog, objects, start)
     steps = Steps(catalog)
     others = _file_paths(steps.edits_of_others(spans, start, stop))
-    return Work(tuple(steps.edits(spans)), others, ended=stop != OPEN, positions=(start, stop))
+    return Work(tuple(steps.edits(spans, cut)), others, ended=stop != OPEN, positions=(start, stop))
 
 
 def _file_paths(changes: Iterable[Change]) -> tuple[str, ...]:

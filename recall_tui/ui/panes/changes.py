@@ -1,4 +1,4 @@
-"""The manifest of the message under the cursor, over the diff of the file under the cursor."""
+"""The manifest of the message or step under the cursor, over the diff of the file under the cursor."""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -10,10 +10,10 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.message import Message as Event
 
-from recall_tui.dsh.model import Message, Session
+from recall_tui.dsh.model import Message, Session, Step
 from recall_tui.errors import Notice, RecallError
 from recall_tui.language import tr
-from recall_tui.recall import preview, targets
+from recall_tui.recall import preview, steps, targets
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Change, Lost, Skipped
 from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
@@ -32,19 +32,33 @@ SLOW_SECONDS = 0.15  # The last manifest stays this long, so that a quick change
 
 
 class SelectedMessage(NamedTuple):
-    """It names the message under the cursor, among all of its session's messages."""
+    """It names the message under the cursor, and perhaps one of its steps, among all of its session's messages."""
 
     session: Session
     messages: tuple[Message, ...]
     message_index: int
+    in_turn: steps.FoundStep | None = None
 
     @property
     def message(self) -> Message:
         return self.messages[self.message_index]
 
+    @property
+    def step(self) -> Step | None:
+        return self.in_turn.step if self.in_turn else None
+
+    @property
+    def name(self) -> str:
+        return self.in_turn.name if self.in_turn else str(self.message_index + 1)
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.session.id, (self.step or self.message).id
+
     def target(self, context: Context) -> targets.Target:
         onward = [message.id for message in self.messages[self.message_index :]]
-        return targets.target_in(context, self.session, onward, self.message.id)._replace(text=self.message.text)
+        target = targets.target_in(context, self.session, onward, self.message.id)._replace(text=self.message.text)
+        return targets.step_in(context, target, self.in_turn.steps, self.in_turn.step) if self.in_turn else target
 
 
 class ChangesPane(Vertical, inherit_bindings=False):
@@ -52,9 +66,9 @@ class ChangesPane(Vertical, inherit_bindings=False):
     app: BaseApp
 
     class MessagePicked(Event):
-        def __init__(self, message: str) -> None:
+        def __init__(self, message: str, in_turn: steps.FoundStep | None = None) -> None:
             super().__init__()
-            self.message = message
+            self.message, self.in_turn = message, in_turn
 
     def __init__(self) -> None:
         super().__init__(id="changes")
@@ -80,7 +94,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         if selected is None:
             self._worker.cancel()
             self._show_nothing("")
-        elif not before or (before.session.id, before.message.id) != (selected.session.id, selected.message.id):
+        elif not before or before.identity != selected.identity:
             self.list.without = set()
             self._settled = False
             self.reload()
@@ -124,15 +138,17 @@ class ChangesPane(Vertical, inherit_bindings=False):
         if self._settled and manifest is self.list.manifest:
             return
         self._settled = True
-        same = (
-            tr("This turn changed no captured files.")
-            if self.turn_view
-            else tr("The files are as they were at this message.")
-        )
-        self.list.set_placeholder(same)
+        self.list.set_placeholder(self._no_changes())
         self.list.show(manifest)
         self.retitle()
         self._show_row(delay=0.02)
+
+    def _no_changes(self) -> str:
+        if self.selected and self.selected.step:
+            before = tr("The files are as they were before this step.")
+            return tr("This step changed no captured files.") if self.turn_view else before
+        before = tr("The files are as they were at this message.")
+        return tr("This turn changed no captured files.") if self.turn_view else before
 
     def _show_error(self, error: RecallError) -> None:
         self._show_nothing(wording.explain(error))
@@ -149,12 +165,15 @@ class ChangesPane(Vertical, inherit_bindings=False):
         manifest = self.list.manifest
         title = tr("This turn") if self.turn_view else tr("Recalling")
         if self.selected and manifest.workspace:
-            values = {"number": self.selected.message_index + 1, "files": wording.files(len(manifest.changes))}
-            if self.turn_view:
+            values = {"number": self.selected.name, "files": wording.files(len(manifest.row_indexes))}
+            if self.turn_view and self.selected.step:
+                title = tr("Step {number} changed {files}", **values)
+            elif self.turn_view:
                 title = tr("Turn {number} changed {files}", **values)
             else:
                 title = tr("Recalling #{number} changes {files}", **values)
-        other = tr("what recalling changes") if self.turn_view else tr("what the turn did")
+        did = tr("what the step did") if self.selected and self.selected.step else tr("what the turn did")
+        other = tr("what recalling changes") if self.turn_view else did
         set_border_title(self.list, title, f"{key_for('toggle_view')} {other}")
 
     @on(LineList.Moved)
@@ -226,46 +245,42 @@ class ChangesPane(Vertical, inherit_bindings=False):
     def action_file_history(self) -> None:
         if not (path := self._path()) or (selected := self.selected) is None:
             return
-        context = self.app.context
 
-        def find() -> set[str]:
-            from recall_tui.recall.changes import messages_that_changed
-
-            found = context.queries.message_snapshots(
-                selected.session.cwd, [message.id for message in selected.messages], selected.session.id
-            )
-            return set(messages_that_changed(context, [snapshot for snapshot in found.values() if snapshot.root], path))
-
-        def list_messages(found: set[str]) -> None:
-            choices = [
-                Choice(message.id, f"{number} {wording.first_words(message)}", wording.clock(message.time))
-                for number, message in enumerate(selected.messages, 1)
-                if message.id in found
-            ]
+        def offer(found: list[tuple[int, steps.FoundStep | None]]) -> None:
+            choices = [Choice(at, *_describe(selected.messages, *each)) for at, each in enumerate(found)]
             if choices:
-                picker = Picker(tr("Messages that changed {path}", path=path), choices)
-                self.app.push_screen(picker, picked)
+                self.app.push_screen(Picker(tr("What changed {path}", path=path), choices), partial(picked, found))
             else:
                 self.app.inform(tr("No turn of this session changed {path}.", path=path))
 
-        def picked(message: str | None) -> None:
-            if message:
-                self.post_message(self.MessagePicked(message))
+        def picked(found: list[tuple[int, steps.FoundStep | None]], choice: int | None) -> None:
+            if choice is not None:
+                index, step = found[choice]
+                self.post_message(self.MessagePicked(selected.messages[index].id, step))
 
-        self._asking.run(find, list_messages, self.app.report)
+        work = partial(steps.what_changed, self.app.context, selected.session, selected.messages, path)
+        self._asking.run(work, offer, self.app.report)
+
+
+def _describe(messages: Sequence[Message], index: int, found: steps.FoundStep | None) -> tuple[str, str]:
+    if found:
+        return f"{found.name} {found.step.tool} {found.step.summary}", wording.clock(found.step.time)
+    return f"{index + 1} {wording.first_words(messages[index])}", wording.clock(messages[index].time)
 
 
 def _load(context: Context, selected: SelectedMessage, turn_view: bool, shown: Manifest | None) -> Manifest:
     """Return `shown` itself if nothing has changed, so that the pane need not be drawn again."""
     target = selected.target(context)
     if turn_view:
-        from recall_tui.recall.changes import turn_changes
+        from recall_tui.recall import changes
 
-        snapshot = preview.usable(target.snapshot)
-        manifest = Manifest.of(snapshot.workspace, turn_changes(context, snapshot))
+        work = changes.work_at(context, target)
+        manifest = Manifest.of(preview.usable(target.snapshot).workspace, work.files, changes.remarks_on(work))
     else:
         plan = preview.manifest(context, target)
         manifest = Manifest.of(
             plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], plan.fingerprint, plan.lost
         )
+    makers = steps.find_steps(context, selected.session.id, selected.messages, {c.by for c in manifest.changes} - {""})
+    manifest = manifest._replace(step_names={found.step.id: found.name for found in makers})
     return shown if shown is not None and shown == manifest else manifest

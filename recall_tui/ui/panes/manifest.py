@@ -1,7 +1,7 @@
 """The manifest: what changes, what is left alone, and why. It is never cut short."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from recall_tui.errors import Notice
@@ -33,6 +33,7 @@ class Manifest(NamedTuple):
     rows: Sequence[Row] = ()
     row_indexes: dict[str, int] = {}  # noqa: RUF012  # It is never changed in place.
     fingerprint: str = ""  # It is the plan's. A manifest of what a turn did has none, and offers no choice.
+    step_names: Mapping[str, str] = {}  # This has the number of each step in `Change.by`, as the message list shows it.
 
     @classmethod
     def of(
@@ -73,6 +74,7 @@ class ManifestList(LineList[Row]):
         self.manifest = Manifest()
         self.without: set[str] = set()
         self.can_toggle = True
+        self.step_names: Mapping[str, str] = {}
         self._counts: dict[Change, LineCount | None] = {}
         self._asked: list[Change] = []
         self._counting = LatestOnlyWorker(self)
@@ -82,7 +84,7 @@ class ManifestList(LineList[Row]):
         path = self.current.path if isinstance(self.current, Change) else ""
         if len(self._counts) > 10_000:
             self._counts.clear()
-        self.manifest = manifest
+        self.manifest, self.step_names = manifest, manifest.step_names or self.step_names
         has_losses = bool(manifest.rows) and isinstance(manifest.rows[0], Lost)  # They must not start out of sight.
         first = 0 if has_losses else next(iter(manifest.row_indexes.values()), 0)
         self.set_rows(manifest.rows, manifest.row_indexes.get(path, first))
@@ -104,7 +106,8 @@ class ManifestList(LineList[Row]):
 
     def fetch_visible(self) -> None:
         rows = (self.rows[at] for at in self.visible_lines)
-        unknown = [row for row in rows if isinstance(row, Change) and row not in self._counts]
+        # Counts come by path, and a turn can list a path twice. The other change is counted in the next round.
+        unknown = [*{row.path: row for row in rows if isinstance(row, Change) and row not in self._counts}.values()]
         if not unknown or (unknown == self._asked and self._counting.busy):
             return
         self._asked = unknown
@@ -142,6 +145,8 @@ class ManifestList(LineList[Row]):
         }[row.action]
         lead = [tick, (padded(tr("skip"), 8), "muted") if out else (padded(word, 8), tone)]
         right = [(" " + tr("outside") if row.outside else "", "key"), *_amount(row, self._counts.get(row))]
+        if row.by:
+            right.append((" " + tr("step {name}", name=self.step_names.get(row.by, row.by[:6])), "muted"))
         return _row(lead, row.path + "/" * row.is_folder, "muted" * out, right, width)
 
 

@@ -67,6 +67,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._subject, self._flow, self._seen = subject, flow, seen
         self._scope: Scope | None = None  # The first offer settles it.
         self._outside: Outside | None = None
+        self._whole_turn = self._whole_turn_offered = False
         self._problem = self._failure = ""
         self._confirmed_early = self._performing = False
         self._summary = Prose("summary", "fitted")
@@ -103,6 +104,10 @@ class ConfirmScreen(Dialog[Outcome]):
     def action_scope_chat(self) -> None:
         self._set_scope("chat")
 
+    def action_whole_turn(self) -> None:
+        if self._whole_turn_offered:
+            self._set_scope("both", whole_turn=True)
+
     def action_revert_outside(self) -> None:
         self._set_outside("revert")
 
@@ -134,8 +139,8 @@ class ConfirmScreen(Dialog[Outcome]):
         self._status.show([(reason, "bad")])
         self.app.type_ahead.stop()
 
-    def _set_scope(self, scope: Scope) -> None:
-        self._scope = scope
+    def _set_scope(self, scope: Scope, *, whole_turn: bool = False) -> None:
+        self._scope, self._whole_turn = scope, whole_turn
         self._ask_again()
 
     def _set_outside(self, choice: Outside) -> None:
@@ -157,6 +162,7 @@ class ConfirmScreen(Dialog[Outcome]):
     def _ask_again(self) -> None:
         self._without = set(self.list.without)
         choices = Choices(self._scope, Selection(self._outside, without=tuple(sorted(self._without))))
+        choices = choices._replace(whole_turn=self._whole_turn)
         self._confirmed_early = False
         self.app.type_ahead.stop()
         self._worker.run(lambda: ProposalView.of(self._flow.propose(choices)), self._show_view, self._cannot)
@@ -167,6 +173,7 @@ class ConfirmScreen(Dialog[Outcome]):
         known = set(self._warnings()) if self.view else set()
         seen, self._seen = self._seen, view.manifest.changes
         self.view, self._problem, self._scope = view, "", view.offer.choices.scope
+        self._whole_turn_offered = view.offer.whole_turn_offered
         go = "stop_first" if view.offer.work else "confirm"
         keys = [(key_for(go), "key"), (f" {tr(ACTIONS[go].label)}   ", ""), (key_for("back"), "key")]
         self._status.show([], [*keys, (f" {tr('Change nothing')} ", "")])
@@ -252,9 +259,12 @@ class ConfirmScreen(Dialog[Outcome]):
             _options(
                 tr("Scope"),
                 {f"scope_{scope}": text for scope, text in scopes.items()},
-                f"scope_{self._scope or 'both'}",
+                "" if self._whole_turn else f"scope_{self._scope or 'both'}",
             )
         ]
+        if self._whole_turn_offered:
+            options = {"whole_turn": tr("Files and chat, to the start of the turn")}
+            choices.append(_options("", options, "whole_turn" * self._whole_turn))
         if self._outside_matters:
             options = {"revert_outside": tr("Revert them too"), "keep_outside": tr("Keep them")}
             choices.append(_options(tr("Outside"), options, f"{self._outside}_outside"))
@@ -292,6 +302,8 @@ def _options(label: str, options: dict[str, str], chosen: str) -> Line:
 
 
 def _chat_sentence(proposal: Proposal) -> str:
+    if proposal.cut and proposal.cut.step:
+        return tr("A new session ends just before the step, and has an empty draft. The original is archived.")
     if proposal.cut:
         return tr("A new session ends just before this message, which goes into its draft. The original is archived.")
     if proposal.return_to:

@@ -47,12 +47,13 @@ class PaneLayout:
         narrow = self._screen.app.size.width < WIDE
         companions: dict[Widget, set[Widget]] = {
             panes.sessions: {panes.sessions, panes.messages},
-            panes.messages: {panes.messages, manifest},
+            panes.messages: {panes.messages, manifest, *([panes.conversation] if panes.messages.steps.rows else [])},
             manifest: {manifest, diff},
             diff: {manifest, diff},
         }
         shown = companions.get(self.current, {panes.conversation, panes.draft}) if narrow else every
         self._body.set_class(narrow, "narrow")
+        self._body.set_class(narrow and len(shown) == 3, "with-steps")
         for pane in every:
             pane.display = pane in shown
         for column in (self._chat, panes.changes):

@@ -9,10 +9,12 @@ from recall_tui.recall.context import Context
 from recall_tui.ui import setup
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.panes.changes import ChangesPane
+from recall_tui.ui.panes.messages import MessagesPane
 from recall_tui.ui.screens.main.keys.navigation import NavigationKeys
 from recall_tui.ui.screens.main.keys.pages import PageKeys
 from recall_tui.ui.screens.main.keys.recall import RecallKeys
 from recall_tui.ui.screens.main.keys.session import SessionKeys
+from recall_tui.ui.screens.main.keys.steps import StepKeys
 from recall_tui.ui.screens.main.layout import PaneLayout
 from recall_tui.ui.screens.main.panes import Panes
 from recall_tui.ui.screens.main.sync import SessionSync
@@ -36,6 +38,7 @@ class MainScreen(Page[None]):
             self._navigation,
             RecallKeys(*parts),
             SessionKeys(*parts),
+            StepKeys(*parts),
             PageKeys(*parts),
         ):
             vars(self).update(keys.actions())  # Textual looks for an action on the node that has its binding.
@@ -74,6 +77,7 @@ class MainScreen(Page[None]):
             "steer": running,
             "attach": not running,  # This key and the next give way to `steer` and `stop_turn` at 80 columns.
             "external_editor": not running,
+            "next_step": bool(self.panes.messages.steps.rows),
             "choose": False,
             "quit": at_rest,
             "back": not at_rest,
@@ -109,7 +113,12 @@ class MainScreen(Page[None]):
     def _message_chosen(self) -> None:
         self.pane_layout.go_to(self.panes.conversation)
 
+    @on(MessagesPane.Folded)
+    def _folded(self) -> None:
+        self.pane_layout.arrange()
+        self.refresh_bindings()
+
     @on(ChangesPane.MessagePicked)
     def _message_picked(self, event: ChangesPane.MessagePicked) -> None:
-        self.panes.messages.go_to(event.message)
+        self.panes.messages.go_to(event.message, event.in_turn)
         self.pane_layout.go_to(self.panes.messages)

@@ -39,9 +39,9 @@ class SessionSync:
     @property
     def selected(self) -> SelectedMessage | None:
         messages = self._panes.messages
-        if self.session is None or messages.current is None or messages.on_queued:
+        if self.session is None or (row := messages.current) is None or messages.on_queued:
             return None
-        return SelectedMessage(self.session, messages.transcript.messages, messages.current)
+        return SelectedMessage(self.session, messages.transcript.messages, row.message_index, messages.steps.found(row))
 
     def start(self) -> None:
         self.connection.connect()
@@ -66,11 +66,14 @@ class SessionSync:
             self.open_session(session)
 
     def follow_cursor(self) -> None:
-        """Bring the other panes to the message under the cursor."""
+        """Bring the other panes to the message or step under the cursor."""
         messages = self._panes.messages
         transcript = messages.transcript
-        self._panes.changes.select(self.selected)
-        live = transcript.running and messages.current == len(transcript.messages) - 1
+        self._panes.changes.select(selected := self.selected)
+        if selected and selected.step:
+            self._panes.conversation.show_step(selected.session.cwd, selected.step, selected.name)
+            return
+        live = transcript.running and messages.message_index == len(transcript.messages) - 1
         self._panes.conversation.show_turn(messages.message, live, transcript.streaming if live else "")
 
     def replan(self, *, if_cheap: bool = False) -> None:
@@ -79,6 +82,7 @@ class SessionSync:
 
     def _snapshots_changed(self) -> None:
         self._panes.messages.snapshots_changed()
+        self._panes.conversation.snapshots_changed()
         self.replan()
 
     def _warm(self, folder: str) -> None:

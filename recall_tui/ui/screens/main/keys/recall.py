@@ -33,13 +33,17 @@ class RecallKeys(Keys):
             self.app.warn(tr("There is no message to recall."))
             return
 
+        step = selected.step
         dialog = ConfirmScreen(
-            tr("Recall message {number}", number=selected.message_index + 1),
-            wording.first_words(selected.message, 140),
+            tr("Recall step {number}", number=selected.name)
+            if step
+            else tr("Recall message {number}", number=selected.name),
+            f"{step.tool} {step.summary[:140]}" if step else wording.first_words(selected.message, 140),
             Flow(self.app.context, recall_goal(self.app.context, lambda _: selected.target(self.app.context))),
             without=self.panes.changes.list.without,
             seen=self.panes.changes.seen,
         )
+        dialog.list.step_names = self.panes.changes.list.step_names
         await self.app.push_screen(dialog, self._conclude)
 
     def action_undo(self) -> None:
