@@ -1,10 +1,10 @@
-"""What the demo's user asked for, and what the agent did about it. The shop's last turn is the one to regret."""
+"""What the demo's user asked for, and what the agent did about it. One step of the shop's last turn is to regret."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from recall_tui.demo import project
-from recall_tui.demo.script import Say, ScriptStep, bash, edit, read, write
+from recall_tui.demo.script import Call, Say, ScriptStep, bash, edit, read, write
 
 READING_PACE = 0.04
 
@@ -80,12 +80,20 @@ REDESIGN = Turn(
     "Make the cart page match these two mock-ups, and tidy up the CSS while you are there.",
     [
         Say("Both mock-ups use cards on a paper background. I'll put that in one new stylesheet."),
+        Call("glob", {"pattern": "shop/**/*.css"}),
+        read("shop/templates/cart.html"),
+        read("shop/static/shop.css"),
         write("shop/static/theme.css", project.THEME),
         write("shop/templates/cart.html", project.REDESIGNED_CART_PAGE),
-        read("shop/static/shop.css"),
-        edit("shop/static/shop.css", "\n.price {\n  float: right;\n}\n", ""),
-        bash("rm shop/static/print.css", "Remove the old print stylesheet"),
-        Say("The cart matches the mock-ups. I also removed `print.css` and the `.price` rule, which looked unused."),
+        Call("grep", {"pattern": "stylesheet", "path": "shop/templates"}),
+        edit("shop/static/shop.css", "  margin: 2rem;\n", "  margin: 2rem auto;\n  max-width: 40rem;\n"),
+        Say("No page links the other stylesheets any more, so they can go."),
+        bash("rm shop/static/print.css; rm shop/static/legacy.css", "Remove the unused stylesheets"),
+        bash("ls shop/static", "See what is left"),
+        edit("shop/static/shop.css", "  float: right;\n", "  float: right;\n  font-weight: 600;\n"),
+        edit("shop/static/theme.css", "  color: white;\n", "  color: white;\n  padding: 0.75rem 2rem;\n"),
+        read("shop/static/theme.css"),
+        Say("The cart matches the mock-ups. I also removed `print.css`, which looked unused."),
     ],
     with_mockups=True,
 )

@@ -51,6 +51,7 @@ def test_the_story_has_been_played(demo, client):
     assert client.image(shop.id, messages[-1].images[0]).name == "cart-desktop.png"
     assert (demo.workspace / "shop/templates/cart.html").read_text() == project.REDESIGNED_CART_PAGE
     assert not (demo.workspace / "shop/static/print.css").exists()
+    assert [step.exit_code for step in messages[-1].steps] == [None] * 7 + [1] + [None] * 4
     for row in client.sessions():
         events = client.dialect_for(row.id).page(row.id, 1000).events
         results = [event["data"]["message"] for event in events if event["type"] == "tool/result"]
