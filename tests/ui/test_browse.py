@@ -104,7 +104,7 @@ async def test_a_file_leads_to_the_steps_that_changed_it(dsh, story, tui):
         await user.sees("What changed plan.txt", "1.1 bash echo plan", "3.1 bash echo more")
         assert "2.1 bash" not in user.screen
         await user.press("enter")
-        await user.sees("Recalling #1.1 changes")
+        await user.sees("Recalling step 1.1 changes")
 
 
 async def test_a_fork_sits_under_its_archived_original(dsh, story, tui):

@@ -168,6 +168,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
             values = {"number": self.selected.name, "files": wording.files(len(manifest.row_indexes))}
             if self.turn_view and self.selected.step:
                 title = tr("Step {number} changed {files}", **values)
+            elif self.selected.step:
+                title = tr("Recalling step {number} changes {files}", **values)
             elif self.turn_view:
                 title = tr("Turn {number} changed {files}", **values)
             else:

@@ -89,8 +89,10 @@ class UnfoldedSteps:
         number = f"{outermost:>{digits}}{dot}{rest} "
         left: Line = [("  " * (step.depth + 1), ""), marker(step), (f" {number}", "muted")]
         left += [(step.tool[:20] + " ", "accent"), (step.summary, "")]
-        right: Line = [(f" {ending(step)}" if step.went_wrong else "", marker(step)[1])]
-        return spread(left, [*right, *amounts(self._summaries.get(step.id), width - 12)], width)
+        right = amounts(self._summaries.get(step.id), width)
+        if step.went_wrong:
+            right = [(f" {ending(step)}", marker(step)[1]), (" ·" if right else "", "muted"), *right]
+        return spread(left, right, width)
 
     def _make_rows(self, index: int) -> None:
         message = self._sources[index] = self._transcript.messages[index]
