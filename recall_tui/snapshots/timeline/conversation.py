@@ -168,8 +168,13 @@ class Conversation:
     @cached_property
     def _cut_messages(self) -> dict[str, str | None]:
         """For each fork that a recall of a step made, the step's message."""
-        steps = {fork: op for fork, op in self._made_by.items() if op.target not in self._path(op.session)}
-        return {fork: self.message_at(op.session, self._lineage.time_of(op.target)) for fork, op in steps.items()}
+        return {
+            fork: next(
+                (message for message in reversed(self._path(fork)) if message in self._path(recall.session)), None
+            )
+            for fork, recall in self._made_by.items()
+            if recall.target not in self._path(recall.session)
+        }
 
     def _began(self, node: _Node, holder: str) -> float:
         return self._made_by[node.cut_by].time if node.cut_by else self._path(holder)[node.message]

@@ -1,6 +1,7 @@
 """Where forks came from, and whose work counts as a session's own."""
 
 import json
+import sys
 from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
@@ -58,7 +59,9 @@ class Lineage:
         return tuple({other: message for other, message in others if message in held}.values())
 
     def own_work(self, session: str, inherited: Sequence[str], since: Snapshot) -> OwnWork:
-        until = {session: inf} if session else {}
+        """`inherited` is as in `RestoreRequest`."""
+        whole = self.conversation([session]).intersection(inherited) if inherited else set()
+        until = dict.fromkeys(whole, sys.float_info.max) | ({session: inf} if session else {})  # JSON has no infinity.
         first = self._start_of_message(since) if inherited and not since.message else since.position
         for message in self._catalog.of_messages(inherited) if inherited else ():
             if message.position >= first:
