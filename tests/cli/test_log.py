@@ -169,3 +169,10 @@ def test_the_report_names_failures_without_what_they_quote(offline):
     for part in ("git failed: {cause}", "there is no setting", "max_files = 7", "Not installed"):
         assert part in report
     assert SECRET not in report and SECRET not in offline.run("doctor", "--report", "--json").out
+
+
+def test_the_list_of_recent_errors_names_a_bug_but_not_what_it_quotes(offline):
+    error_log.note(offline.home, "/project", KeyError("a private sentence"))
+    for text in ((offline.home.root / "errors.json").read_text(), offline.run("store", "usage").out):
+        assert "KeyError" in text
+        assert "private sentence" not in text

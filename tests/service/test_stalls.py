@@ -44,7 +44,10 @@ def test_a_recall_goes_on_without_a_stopped_recorder_which_never_repeats_it(offl
     assert texts(workspace) == {"a": "new"}
 
 
-def test_a_restore_that_a_stopped_recorder_has_been_sent_is_neither_repeated_nor_run_later(offline, workspace):
+def test_a_restore_that_a_stopped_recorder_has_been_sent_is_neither_repeated_nor_run_later(
+    offline, workspace, monkeypatch
+):
+    monkeypatch.setattr("recall_tui.waiting.ANNOUNCE_AFTER", 0)
     with offline.recorder() as recorder, closing(EngineClient(offline.home, watch=False)) as engine:
         request = RestoreRequest(str(workspace), "recall", engine.capture(SnapshotRequest(str(workspace))).id)
         put(workspace, {"a": "new"})
