@@ -24,8 +24,8 @@ class Patch:
             if (start := part.find("\n@@ ")) >= 0:
                 self._lines += part[start + 1 :].removesuffix("\n").split("\n")
         self._signs = "".join([line[:1] or " " for line in self._lines])
-        self._hunks = [found.start() for found in re.finditer("@", self._signs)]
-        self.highest_number = max(self._numbers(len(self) - 1)) if self._hunks else 0
+        self.hunk_starts = [found.start() for found in re.finditer("@", self._signs)]
+        self.highest_number = max(self._numbers(len(self) - 1)) if self.hunk_starts else 0
         if text.isascii() and "\t" not in text:
             self.widest = min(max(map(len, self._lines), default=0), WIDEST + 1)
         else:
@@ -39,9 +39,13 @@ class Patch:
         number = {"-": old, "+": new, " ": new}.get(sign, 0)
         return DiffLine(_cut(self._lines[index]), _TONES.get(sign, ""), number)
 
+    def hunk_at(self, index: int) -> int:
+        """Hunks count from 1."""
+        return bisect_right(self.hunk_starts, index)
+
     def _numbers(self, index: int) -> tuple[int, int]:
         """Return this line's numbers in the old and in the new file."""
-        start = self._hunks[bisect_right(self._hunks, index) - 1]
+        start = self.hunk_starts[self.hunk_at(index) - 1]
         header = _HUNK.match(self._lines[start])
         assert header is not None
         kept, removed, added = (self._signs.count(sign, start, index + 1) for sign in " -+")
