@@ -19,6 +19,7 @@ COMMANDS = {
     "sessions": "list DSH's sessions",
     "log": "list a session's messages",
     "snapshot": "take a snapshot by hand",
+    "snapshots": "list the snapshots that were taken by hand",
     "preview": "list what a recall would modify, restore and delete",
     "diff": "print what a recall would change, as a patch",
     "show": "print what a turn or a step did, as a patch",

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from recall_tui.dsh.model import DshUnavailable, Message, Session, Step
 from recall_tui.dsh.tools import READ_ONLY
 from recall_tui.errors import UsageError
+from recall_tui.recall import named
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.api.steps import StepStates
 from recall_tui.snapshots.model import NotFound, Operation, Snapshot
@@ -88,7 +89,7 @@ def find_target(context: Context, name: str, session: str | None = None, *, ask_
             raise missing from None
     step = snapshot.step.id if snapshot.step else ""
     if not (snapshot.message or step):
-        return Target(snapshot.workspace, snapshot.session, snapshot=snapshot)
+        return Target(snapshot.workspace, snapshot.session, snapshot=snapshot, text=snapshot.name)
     holder = context.queries.current_session_of(snapshot)
     if not ask_dsh and session is None:
         return Target(snapshot.workspace, holder, snapshot.message, snapshot, step=step)
@@ -164,7 +165,7 @@ def _pick(candidates: Mapping[str, Found], name: str, missing: NotFound) -> Foun
 
 def _find_snapshot(context: Context, name: str) -> Snapshot:
     try:
-        return context.queries.find(name)
+        return named.find(context, name) or context.queries.find(name)
     except NotFound:
         _import_plugin(context)
         return context.queries.find(name)

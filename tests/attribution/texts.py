@@ -1,6 +1,7 @@
 """Text files made of numbered sections, and a three-way merge for them that owes nothing to git.
 
 An edit replaces one section with lines that were never used before, so every sound line merge has the same result.
+Blank lines keep the sections apart, so that each changed section is one hunk.
 """
 
 import re
@@ -15,11 +16,11 @@ class Conflict(Exception):
 
 
 def join(sections, mode=0o644):
-    return file(b"".join(b"[%d]\n%s" % pair for pair in enumerate(sections)), mode)
+    return file(b"".join(b"[%d]\n\n\n\n\n\n\n\n%s" % pair for pair in enumerate(sections)), mode)
 
 
 def split(item):
-    return re.split(rb"\[\d\]\n", item.data)[1:]
+    return re.split(rb"\[\d\]\n{8}", item.data)[1:]
 
 
 def three_way(ours, base, theirs, combine=None):

@@ -1,26 +1,33 @@
 """`snapshot`: take one by hand."""
 
 import argparse
-import os
 
-from recall_tui.cli.output import Result, progress
+from recall_tui.cli.output import Result, progress, tell
+from recall_tui.recall import named
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import SnapshotRequest
 from recall_tui.snapshots.reasons import REASON_TEXT
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", nargs="?", default=".", help="the workspace (the current folder)")
+    parser.add_argument("--name", help="a name that other commands then take as TARGET")
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     with progress("Reading") as report:
-        snapshot = context.engine.capture(SnapshotRequest(os.path.abspath(arguments.folder)), report)
+        snapshot = named.take(context, arguments.folder, arguments.name, report)
+    if namesakes := [s for s in named.in_workspace(context, snapshot.workspace) if s.name == snapshot.name][:-1]:
+        tell(f"The name now means this snapshot. The one that it meant until now stays, as {namesakes[-1].id}")
     skipped = context.engine.left_out(snapshot) if arguments.json else []
     return Result(
-        {"id": snapshot.id, "status": snapshot.status, "skipped": [item._asdict() for item in skipped]},
+        {
+            "id": snapshot.id,
+            "name": snapshot.name or None,
+            "status": snapshot.status,
+            "skipped": [item._asdict() for item in skipped],
+        },
         [
-            f"{snapshot.id}  {snapshot.status}",
+            f"{snapshot.id}  {snapshot.status}  {snapshot.name}".rstrip(),
             *(f"left out: {path}  ({REASON_TEXT[reason]})" for path, reason in snapshot.missed),
         ],
     )
