@@ -89,6 +89,8 @@ GROUPS = {
     "main": _group(
         "Main screen",
         ("recall", "r", "Recall the message or step under the cursor", "Recall"),
+        ("previous_attempt", "left_square_bracket", "Show the previous attempt at this message"),
+        ("next_attempt", "right_square_bracket", "Show the next attempt at this message", "Attempts"),
         ("undo", "u", "Undo the last recall or undo", "Undo"),
         ("next_step", "J", "Jump to the next step that failed or changed files", "Next step"),
         ("answer", "a,f2", "Answer the agent's approval or question", "Answer"),

@@ -6,6 +6,7 @@ from recall_tui.dsh.model import Message, Session, Transcript
 from recall_tui.language import tr
 from recall_tui.recall.browse import matches
 from recall_tui.recall.steps import FoundStep
+from recall_tui.snapshots.api.conversations import Tries
 from recall_tui.snapshots.model import Snapshot, SnapshotStatus, TurnSummary
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
@@ -53,6 +54,7 @@ class MessagesPane(LineList[Row]):
         self.transcript = Transcript("", ())
         self.messages: tuple[Message, ...] = ()  # These include the queued messages.
         self.query_text = ""
+        self.tries: dict[str, Tries] = {}  # It has the messages with several attempts.
         self._folder = self._title = self._wanted = ""
         self.subtitle = Subtitle(self, self.retitle)
         self._snapshots: dict[str, Snapshot | None] = {}
@@ -187,6 +189,10 @@ class MessagesPane(LineList[Row]):
         """Return the rows that follow each message, by its index."""
         return {**self.steps.rows}
 
+    def show_tries(self, tries: dict[str, Tries]) -> None:
+        self.tries = tries
+        self.refresh()
+
     def retitle(self, session_title: str | None = None) -> None:
         self._title = self._title if session_title is None else session_title
         query = f" /{self.query_text}" if self.query_text else ""
@@ -255,9 +261,11 @@ class MessagesPane(LineList[Row]):
         if row >= len(self.transcript.messages):
             return spread(left, [(" " + tr("queued"), "muted")], width)
         wrong = sum(step.went_wrong for step in message.steps)
-        return spread(
-            left, [(f" ✗{wrong}" if wrong else "", "bad"), *amounts(self._summaries.get(message.id), width)], width
-        )
+        right = [(f" ✗{wrong}" if wrong else "", "bad"), *amounts(self._summaries.get(message.id), width)]
+        if tries := self.tries.get(message.id):
+            place = tr("{number} of {count}", number=tries.own + 1, count=len(tries.attempts))
+            right.insert(0, (f" {place}", "info" if tries.attempt.current else "warn"))
+        return spread(left, right, width)
 
 
 def _looks(messages: Sequence[Message]) -> list[object]:

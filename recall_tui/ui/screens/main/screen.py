@@ -10,6 +10,7 @@ from recall_tui.ui import setup
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.panes.changes import ChangesPane
 from recall_tui.ui.panes.messages import MessagesPane
+from recall_tui.ui.screens.main.keys.attempts import AttemptKeys
 from recall_tui.ui.screens.main.keys.navigation import NavigationKeys
 from recall_tui.ui.screens.main.keys.pages import PageKeys
 from recall_tui.ui.screens.main.keys.recall import RecallKeys
@@ -37,6 +38,7 @@ class MainScreen(Page[None]):
         for keys in (
             self._navigation,
             RecallKeys(*parts),
+            AttemptKeys(*parts),
             SessionKeys(*parts),
             StepKeys(*parts),
             PageKeys(*parts),
@@ -71,7 +73,9 @@ class MainScreen(Page[None]):
     def advertises(self, action: str) -> bool:
         running = self.panes.messages.transcript.running
         at_rest = self.focused is self.panes.messages and not self.panes.messages.query_text
+        tries = self.sync.attempts.at_cursor
         return {
+            "next_attempt": tries is not None,
             "answer": self.panes.asks.ask is not None,
             "stop_turn": running,
             "steer": running,

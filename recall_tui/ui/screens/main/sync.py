@@ -8,11 +8,13 @@ from recall_tui.language import tr
 from recall_tui.recall import browse
 from recall_tui.recall.context import Context
 from recall_tui.recall.drafts import Draft
+from recall_tui.snapshots.api.conversations import Tries
 from recall_tui.ui import wording
 from recall_tui.ui.background import CoalescedCallback, LatestOnlyWorker
 from recall_tui.ui.connection import DshConnection
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.changes import SelectedMessage
+from recall_tui.ui.screens.main.attempts import AttemptsMonitor
 from recall_tui.ui.screens.main.panes import Panes
 from recall_tui.ui.screens.main.status import StatusMonitor
 from recall_tui.ui.screens.view import Page
@@ -29,6 +31,7 @@ class SessionSync:
         self.session: Session | None = None
         self.connection = DshConnection(screen, context, self._connection_changed)
         self.status = StatusMonitor(screen, panes.banner, self.connection, folder, self._snapshots_changed)
+        self.attempts = AttemptsMonitor(screen, context, panes.messages, self.follow_cursor)
         self._was_online = False
         self._warming = LatestOnlyWorker(screen)
 
@@ -49,8 +52,12 @@ class SessionSync:
         self._screen.set_interval(REPLAN_SECONDS, lambda: self.replan(if_cheap=True))
         self._screen.set_interval(60, self._panes.sessions.refresh)  # Each row shows its age in minutes.
 
-    def open_session(self, session: Session, message: str = "", draft: Draft | None = None) -> None:
+    def open_session(
+        self, session: Session, message: str = "", draft: Draft | None = None, tries: Tries | None = None
+    ) -> None:
+        """`tries` are the attempts at that message, if they are known already."""
         self.session = session
+        self.attempts.start_over(tries)
         self._panes.messages.start_over(session, message)
         self._panes.messages.set_placeholder(tr("Loading…"))
         self.follow_cursor()
@@ -70,6 +77,7 @@ class SessionSync:
         messages = self._panes.messages
         transcript = messages.transcript
         self._panes.changes.select(selected := self.selected)
+        self.attempts.follow_cursor()
         if selected and selected.step:
             self._panes.conversation.show_step(selected.session.cwd, selected.step, selected.name)
             return
@@ -131,13 +139,20 @@ class SessionSync:
         panes.sessions.mark_asking({ask.session for ask in self.connection.asks.values()})
         panes.messages.retitle(wording.session_title(self.session) if self.session else "")
         panes.asks.show_asks(self.connection.asks, session_id)
+        self._update_attempts()
         self.status.watch(self.workspace, has_session=self.session is not None)
         self._screen.refresh_bindings()
+
+    def _update_attempts(self) -> None:
+        if self.session:
+            listed = self.connection.sessions if self.connection.online else None
+            self.attempts.update(self.session, self._panes.messages.transcript, listed)
 
     def _show_transcript(self, transcript: Transcript) -> None:
         messages = self._panes.messages
         before = messages.transcript
         messages.show(transcript)
+        self._update_attempts()
         if not messages.query_text:
             messages.set_placeholder(tr("No messages yet. {key} writes the first.", key=key_for("write")))
         self.follow_cursor()
