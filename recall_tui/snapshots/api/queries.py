@@ -90,16 +90,6 @@ class SnapshotQueries:
             snapshot, Lineage(catalog).own_work(session, inherited, snapshot).turns_until
         )
 
-    def session_snapshots(self, folder: str, session: str) -> list[Snapshot]:
-        """Returns the snapshots of the session's messages, oldest first."""
-        store = self.stores.existing(folder)
-        own = (
-            sorted(store.catalog.select("session = ? AND message != ''", session), key=lambda snapshot: snapshot.time)
-            if store
-            else []
-        )
-        return list(self.message_snapshots(folder, [s.message for s in own], session).values())
-
     def turn_opening(self, folder: str, message: str, opener: str | None) -> Snapshot | None:
         """Returns the state before the turn that `message` was steered into. `opener` is its first message, if any."""
         found = self.message_snapshots(folder, [opener or message]).get(opener or message)

@@ -50,7 +50,7 @@ def follow(database: Database, operation: Operation) -> None:
 
 
 def returned_to(database: Database, operation: Operation) -> str | None:
-    """The session that an undo or a switch brought back."""
+    """Returns the session that an undo or a switch brought back."""
     if operation.kind == "undo":
         undone: str | None = database.value("SELECT session FROM operations WHERE id = ?", operation.target)
         return undone
@@ -118,7 +118,7 @@ def _learn_messages(database: Database, session: ListedSession, messages: Sequen
 
 
 def _with_labels(database: Database) -> set[str]:
-    """The sessions of each conversation that has a label."""
+    """Returns the sessions of each conversation that has a label."""
     labelled = "SELECT session FROM snapshots JOIN labels USING (message) WHERE snapshots.message != ''"
     conversations = f"SELECT conversation FROM sessions WHERE id IN ({labelled})"
     return {row["id"] for row in database.run(f"SELECT id FROM sessions WHERE conversation IN ({conversations})")}

@@ -63,7 +63,7 @@ class Conversation:
 
     @property
     def live(self) -> list[str]:
-        """The sessions that were not archived when we last heard, with the one that was last in use first."""
+        """Returns the sessions that were not archived when we last heard, with the one that was last in use first."""
         return self.newest_first([s for s in self.sessions if not (s in self._rows and self._rows[s]["archived"])])
 
     def newest_first(self, sessions: Collection[str]) -> list[str]:
@@ -97,7 +97,7 @@ class Conversation:
         return result
 
     def message_at(self, session: str, time: float) -> str | None:
-        """The message whose turn the session was in at that time."""
+        """Returns the message whose turn the session was in at that time."""
         return next((message for message, began in reversed(self._path(session).items()) if began <= time), None)
 
     def identities(self, session: str) -> set[str]:

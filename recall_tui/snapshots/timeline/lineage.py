@@ -1,4 +1,4 @@
-"""Where forks came from, and whose work counts as a session's own."""
+"""Answers where forks came from, and whose work counts as a session's own."""
 
 import json
 import sys
@@ -29,7 +29,7 @@ class Lineage:
         self._catalog, self._database = catalog, catalog.database
 
     def parents(self) -> dict[str, str]:
-        """Which session each fork came from. Not every DSH records that."""
+        """Returns which session each fork came from. Not every DSH records that."""
         return self._database.mapping("SELECT id, parent FROM sessions WHERE parent NOT NULL")
 
     def names(self) -> dict[str, str]:
@@ -72,7 +72,7 @@ class Lineage:
         return OwnWork(until, self.conversation(list(until)))
 
     def current_session_of(self, snapshot: Snapshot) -> str:
-        """The session in which the conversation around this message lives on, by our own operations."""
+        """Returns the session in which the conversation around this message lives on, by our own operations."""
         holders = [snapshot.session]
         for operation in self._catalog.operations(snapshot.time):
             if operation.state != "done" or not operation.new_session:
@@ -106,7 +106,7 @@ class Lineage:
         return None if position is None else self._catalog.at(position)
 
     def time_of(self, target: str) -> float:
-        """When a message or a step began, or 0 if that was not recorded."""
+        """Returns when a message or a step began, or 0 if that was not recorded."""
         return self._database.value("SELECT min(time) FROM spans WHERE key = ?", target) or 0
 
     def _start_of_message(self, snapshot: Snapshot) -> int:

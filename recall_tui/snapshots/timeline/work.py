@@ -83,7 +83,7 @@ def doubtful_paths(catalog: Catalog, objects: Objects, start: Snapshot, work: Wo
 
 
 def unsaved_paths(catalog: Catalog, objects: Objects, work: Work) -> set[str]:
-    """The paths that came, went or changed during the work, while a snapshot left them out."""
+    """Returns the paths that came, went or changed during the work, while a snapshot left them out."""
     return {path for path in _paths(catalog, objects, work, "unseen") if path and not is_annexed(path)}
 
 
