@@ -1,24 +1,20 @@
 """Recall, undo, and the history from which any operation can be undone."""
 
-import time
 from functools import cached_property, partial
 
-from recall_tui.dsh.model import Session
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import targets
 from recall_tui.recall.flow import Flow, recall_goal, undo_goal
-from recall_tui.recall.perform import Outcome
 from recall_tui.snapshots.model import NotFound, Operation
-from recall_tui.ui import setup, wording
+from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker
-from recall_tui.ui.keymap import key_for
 from recall_tui.ui.operation_wording import OPERATIONS
 from recall_tui.ui.screens.confirm import ConfirmScreen
-from recall_tui.ui.screens.main.keys.base import Keys
+from recall_tui.ui.screens.main.keys.operation import OperationKeys
 
 
-class RecallKeys(Keys):
+class RecallKeys(OperationKeys):
     @cached_property
     def _lookup(self) -> LatestOnlyWorker:
         return LatestOnlyWorker(self.screen)
@@ -44,7 +40,7 @@ class RecallKeys(Keys):
             seen=self.panes.changes.seen,
         )
         dialog.list.step_names = self.panes.changes.list.step_names
-        await self.app.push_screen(dialog, self._conclude)
+        await self.app.push_screen(dialog, self.conclude)
 
     def action_undo(self) -> None:
         def failed(error: RecallError) -> None:
@@ -63,29 +59,4 @@ class RecallKeys(Keys):
             title = wording.translate_notice(OPERATIONS[operation.kind].undo_title)
             subject = f"{wording.timestamp(operation.time)}  {wording.operation_label(operation)[:120]}"
             dialog = ConfirmScreen(title, subject, Flow(self.app.context, undo_goal(self.app.context, operation)))
-            self.app.push_screen(dialog, self._conclude)
-
-    def _conclude(self, outcome: Outcome | None) -> None:
-        typed = self.app.type_ahead.stop()
-        if outcome is None:
-            return
-        operation = outcome.operation
-        self.app.clear_notifications()
-        self.panes.changes.list.without = set()
-        if operation.new_session:
-            known = {session.id: session for session in self.sync.connection.sessions}
-            like = known.get(operation.session) or Session("", "", operation.workspace, time.time())
-            self.sync.open_session(
-                known.get(operation.new_session) or like._replace(id=operation.new_session), "", outcome.draft
-            )
-            self.sync.connection.list_again()
-        if outcome.draft or self.screen.focused is not self.panes.messages:
-            self.layout.go_to(self.panes.draft.editor if outcome.draft else self.panes.messages)
-        self.panes.changes.reload()
-        values = {"files": wording.files(operation.changed), "key": key_for("undo")}
-        if outcome.draft:
-            self.panes.draft.editor.insert(typed)
-            self.panes.draft.subtitle.flash(tr("Recalled, {files} changed", **values))
-        else:
-            self.panes.messages.subtitle.flash(tr(OPERATIONS[operation.kind].done.template, **values))
-        setup.show_notices(self.app, tr("Done, except for this"), outcome.notices)
+            self.app.push_screen(dialog, self.conclude)
