@@ -15,31 +15,41 @@ from recall_tui.recall.flow import Choices, Flow, Goal, Offer
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
 from recall_tui.snapshots.model import Plan, Selection
-from recall_tui.snapshots.paths import canonical, contains
-from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
+from recall_tui.snapshots.paths import ELSEWHERE, canonical, contains, is_elsewhere
+from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT, loss_text
 
 
 def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
-    only = [inside(workspace, path) for path in arguments.paths]
-    return Selection(arguments.outside, () if "." in only else tuple(only))
+    only = tuple(_named(workspace, path) for path in arguments.paths)
+    if "." in only:
+        return Selection(arguments.outside, without=(ELSEWHERE,), also=tuple(filter(is_elsewhere, only)))
+    return Selection(arguments.outside, only)
 
 
 def inside(workspace: str, path: str) -> str:
+    if is_elsewhere(named := _named(workspace, path)):
+        root = canonical(workspace)
+        raise UsageError("{path} is not in {folder}.", "Name a path in the workspace.", path=path, folder=root)
+    return named
+
+
+def _named(workspace: str, path: str) -> str:
     """A relative path counts from the current folder if that is in the workspace, else from the workspace."""
     root = canonical(workspace)
     folder, name = os.path.split(os.path.normpath(os.path.join(os.getcwd() if contains(root, ".") else root, path)))
     # Links on the way into the workspace are followed; a link inside it is a path like any other.
     ways = [os.path.join(folder, name), os.path.join(canonical(folder), name), canonical(os.path.join(folder, name))]
     found = next((way for way in ways if os.path.join(way, "").startswith(os.path.join(root, ""))), None)
-    if found is None:
-        raise UsageError("{path} is not in {folder}.", "Name a path in the workspace.", path=path, folder=root)
-    return os.path.relpath(found, root).replace(os.sep, "/")
+    return (os.path.relpath(found, root) if found else ways[1]).replace(os.sep, "/")
 
 
 def as_lines(plan: Plan) -> Iterator[str]:
     for lost in plan.lost:
         yield f"{'LOST':8}{lost.path}  {loss_text(lost)}"
+    first_elsewhere = next((change for change in plan.changes if is_elsewhere(change.path)), None)
     for change in plan.changes:
+        if change is first_elsewhere:
+            yield str(ELSEWHERE_HEADING)
         step = f"  (step {change.by})" if change.by else ""
         yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}{step}"
     for path, reason in plan.skipped:

@@ -1,6 +1,7 @@
 """Prints changes as a patch for `git apply` in the workspace."""
 
 import argparse
+import os
 import sys
 
 from recall_tui.cli.output import Result, tell
@@ -8,14 +9,22 @@ from recall_tui.recall import changes
 from recall_tui.recall.as_json import plan_data
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Plan
-from recall_tui.snapshots.paths import name_some
+from recall_tui.snapshots.paths import canonical, is_elsewhere, name_some, within
 
 
 def as_patch(context: Context, arguments: argparse.Namespace, plan: Plan) -> Result:
     for_people = sys.stdout.isatty() and not arguments.json
     named = plan.request.selection.only
-    patch = changes.patch(context, plan.request.workspace, plan.changes, binary=not for_people, named=named)
-    masked = {change.path: None for change in plan.changes if changes.is_masked(change, named)}
+    # `git apply` can reach a worktree in the workspace, but nothing outside it.
+    inside = os.path.join(plan.request.workspace, "").replace(os.sep, "/")
+    shown = [change._replace(path=change.path.removeprefix(inside)) for change in plan.changes]
+    named = (*named, *(canonical(os.path.join(inside, path)) for path in named))
+    beyond = {c.path: None for c in shown if is_elsewhere(c.path) and not (for_people or within(c.path, named))}
+    if beyond and not arguments.json:
+        tell(f"These lie outside the workspace, and are in the patch only if you name them: {name_some(beyond)}")
+    shown = [change for change in shown if change.path not in beyond]
+    patch = changes.patch(context, plan.request.workspace, shown, binary=not for_people, named=named)
+    masked = {change.path: None for change in shown if changes.is_masked(change, named)}
     if masked and not arguments.json:
         tell(f"These may hold secrets, and are shown only if you name them: {name_some(masked)}")
     if arguments.json or for_people:

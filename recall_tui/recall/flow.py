@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from recall_tui.dsh.model import CannotCutInTurn, DshUnavailable
 from recall_tui.errors import Notice, RecallError, notice
-from recall_tui.recall import activity
+from recall_tui.recall import activity, other_folders
 from recall_tui.recall.context import Context
 from recall_tui.recall.perform import Outcome, perform
 from recall_tui.recall.preview import NoSnapshot, NothingInScope, Proposal, Scope, propose_recall, propose_undo
@@ -84,6 +84,9 @@ class Flow:
 
     def propose(self, choices: Choices) -> Offer:
         choices, proposal = (choices, self._goal(choices)) if choices.scope else self._widest(choices)
+        if proposal.plan is not None:
+            writers = other_folders.check_unshared(self._context, proposal.plan, proposal.operation.session)
+            proposal = proposal._replace(notices=(*proposal.notices, *writers))
         return Offer(
             choices,
             proposal,

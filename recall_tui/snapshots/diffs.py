@@ -7,6 +7,7 @@ from pathlib import Path
 
 from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.model import Change, Entry, LineCount
+from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.store import Store
@@ -17,7 +18,12 @@ _DIFF = ("-c", "core.bigFileThreshold=32m", "-c", "core.quotePath=false", "diff-
 
 
 def patch(store: Store, changes: Sequence[Change], *, binary: bool) -> bytes:
-    return _compare(store, [changes], "--patch", *(["--binary"] if binary else []))[0]
+    """The files outside the workspace come last, under their absolute paths."""
+    options = ["--patch", *(["--binary"] if binary else [])]
+    inside = [change for change in changes if not is_elsewhere(change.path)]
+    beyond = [change._replace(path=change.path.lstrip("/")) for change in changes if is_elsewhere(change.path)]
+    first = _compare(store, [inside], *options) if inside else []
+    return b"".join(first + (_compare(store, [beyond], *options, "--src-prefix=/", "--dst-prefix=/") if beyond else []))
 
 
 def line_counts(store: Store, groups: Sequence[Sequence[Change]], *, sizes: bool) -> list[dict[str, LineCount]]:
@@ -25,7 +31,8 @@ def line_counts(store: Store, groups: Sequence[Sequence[Change]], *, sizes: bool
     counts = []
     for changes, output in zip(groups, _compare(store, groups, "--numstat", "-z"), strict=True):
         rows = [row.split(b"\t", 2) for row in output.split(b"\0") if row]
-        found = {os.fsdecode(p): LineCount(int(added), int(removed)) for added, removed, p in rows if added != b"-"}
+        paths = {os.fsencode(_in_tree(change.path)): change.path for change in changes}
+        found = {paths[name]: LineCount(int(added), int(removed)) for added, removed, name in rows if added != b"-"}
         binary = [change for change in changes if change.path not in found and not change.is_folder] if sizes else []
         known = Objects(store.git_dir).sizes(oid for c in binary for oid in (_oid(c.before), _oid(c.after)) if oid)
         found |= {c.path: LineCount(sizes=(known.get(_oid(c.before), 0), known.get(_oid(c.after), 0))) for c in binary}
@@ -64,8 +71,13 @@ def _compare(store: Store, groups: Sequence[Sequence[Change]], *options: str) ->
 
 
 def _side(changes: Sequence[Change], side: int) -> dict[str, Entry]:
-    entries = {change.path: change.before if side == 1 else change.after for change in changes}
+    entries = {_in_tree(change.path): change.before if side == 1 else change.after for change in changes}
     return {path: entry for path, entry in entries.items() if entry is not None and entry.kind in ("file", "link")}
+
+
+def _in_tree(path: str) -> str:
+    """A tree cannot hold an absolute path, so that goes below a name that no captured file has."""
+    return f".git/{path.lstrip('/')}" if is_elsewhere(path) else path
 
 
 def _oid(entry: Entry | None) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from recall_tui.errors import Notice, RecallError, Refused
+from recall_tui.errors import Notice, RecallError, Refused, UsageError
 
 
 class NotFound(RecallError):
@@ -22,6 +22,24 @@ class PlanChanged(Refused):
 
 class KeptChanging(PlanChanged):
     """Only files that keep changing stopped the restore, and the next plan leaves them."""
+
+
+def not_in(workspace: str, path: str) -> UsageError:
+    return UsageError(
+        "{path} is not in {folder}.",
+        "Name a path in the workspace, or one that the manifest lists in another folder.",
+        path=path,
+        folder=workspace,
+    )
+
+
+def busy_elsewhere(place: str, work: object) -> Refused:
+    return Refused(
+        "Other work is going on in {folder}, which this would change too: {work}.",
+        "Wait for it to end, stop it in DSH, or leave those files out.",
+        folder=place,
+        work=work,
+    )
 
 
 class SnapshotStatus(StrEnum):
@@ -74,6 +92,7 @@ class SkipReason(StrEnum):
     IN_USE = "in use"
     INCOMPLETE_DATABASE = "incomplete database"
     MOVED = "may have moved here"
+    OTHER_AGENT = "another agent works there"
     OVER_LIMITS = "over the guard limits"
     CHURNING = "rewritten all the time"
     GUARDED_NEW = "guarded and new"
@@ -209,6 +228,7 @@ class Plan(NamedTuple):
     notices: tuple[Notice, ...]
     fingerprint: str
     lost: tuple[Lost, ...] = ()
+    folders: tuple[str, ...] = ()  # The plan covers what the session did in these other folders.
 
     @property
     def outside(self) -> list[str]:

@@ -2,13 +2,15 @@
 
 import os
 import sys
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import AnyStr
 
 from recall_tui.snapshots.mounts import MountTable, read_table
+
+ELSEWHERE = "/"  # Among the paths that a user leaves out, this stands for all that lies outside the workspace.
 
 
 def canonical(folder: str) -> str:
@@ -57,6 +59,14 @@ def _regions(table: MountTable, folder: str) -> Iterator[tuple[int | None, bytes
 def is_elsewhere(path: str) -> bool:
     """Tells a path outside the workspace, which is absolute, from one in it and from one in git's annex."""
     return not path.startswith("//git/") if path.startswith("/") else sys.platform == "win32" and path[1:3] == ":/"
+
+
+def places_of(paths: Iterable[str], folders: Collection[str]) -> list[str]:
+    """Returns the outermost of the folders around each path elsewhere, or the path itself if it lies in none."""
+    beyond, folders = filter(is_elsewhere, paths), sorted(folders)
+    return sorted(
+        {next((folder for folder in folders if f"{path}/".startswith(f"{folder}/")), path) for path in beyond}
+    )
 
 
 def parent_of(path: AnyStr) -> AnyStr:

@@ -3,6 +3,7 @@
 from recall_tui.errors import Notice, notice
 from recall_tui.snapshots.model import Lost, SkipReason
 
+ELSEWHERE_HEADING = notice("In other folders:")
 REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.IGNORED: notice("ignored"),
     SkipReason.EXCLUDED: notice("excluded"),
@@ -21,6 +22,7 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.CHANGING: notice("keeps changing"),
     SkipReason.IN_USE: notice("open in another program"),
     SkipReason.INCOMPLETE_DATABASE: notice("part of its database is left out"),
+    SkipReason.OTHER_AGENT: notice("another agent works in its folder"),
     SkipReason.MOVED: notice("may be an unsaved file that moved"),
     SkipReason.OVER_LIMITS: notice("over the limits for ignored files"),
     SkipReason.CHURNING: notice("rewritten all the time"),

@@ -2,11 +2,14 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from copy import copy
 from functools import partial
+from typing import NamedTuple
 
 from recall_tui.locations import Home
+from recall_tui.snapshots.capture.elsewhere import Elsewhere, View
 from recall_tui.snapshots.capture.live import LiveTree, RefreshOptions
 from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.model import (
@@ -19,18 +22,28 @@ from recall_tui.snapshots.model import (
     new_id,
     no_progress,
 )
+from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.storage.commits import write_commit
 from recall_tui.snapshots.storage.known_packs import KnownPacks
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import TREE, PackWriter
 from recall_tui.snapshots.storage.stat_cache import StatCache
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.timeline.in_view import folders_entered, roots_in_view
+
+
+class Surroundings(NamedTuple):
+    """A restore that reaches outside its workspace has to know who else is there."""
+
+    working: Callable[[], Iterable[tuple[str, str]]]  # It lists each session at work now, with its folder.
+    stores: Callable[[], Iterable[Store]]
 
 
 class Workspace:
-    def __init__(self, home: Home, store: Store, watched: bool) -> None:
-        self.store = store
+    def __init__(self, home: Home, store: Store, watched: bool, surroundings: Surroundings) -> None:
+        self.store, self.surroundings = store, surroundings
         self.objects = Objects(store.git_dir)
+        self._elsewhere = Elsewhere(home, store, self.objects, watched)
         self._home, self._watched = home, watched
         self.merge_cache: dict[tuple[bytes, ...], bytes | None] = {}  # This maps three versions to their merge.
         self._live: LiveTree | None = None
@@ -46,7 +59,7 @@ class Workspace:
         progress: Progress = no_progress,
     ) -> Snapshot:
         snapshot = blank_snapshot(self.store, request, busy)
-        with self._reading(options, progress) as (root, pack):
+        with self._reading(options, progress, request) as (root, pack):
             changed = self._commit is None or self._commit[0] != root
             if self._commit is None or changed:
                 self._commit = root, write_commit(pack, root, snapshot)
@@ -62,6 +75,12 @@ class Workspace:
         """Returns the workspace as it is now. Its objects are stored, but no snapshot keeps them alive."""
         with self._reading(options, progress) as (root, _):
             return root
+
+    def seen_from(self, root: str) -> "Workspace":
+        """Returns what planning needs of another folder, which the last `current_tree` has read. It reads nothing."""
+        view = copy(self)
+        view.store, view._live = self.store.seen_from(os.path.normpath(root)), self._elsewhere.trees.get(root)
+        return view
 
     def head(self) -> str:
         """Returns the commit that the user's repository is on. Call `current_tree` first."""
@@ -113,21 +132,27 @@ class Workspace:
         live, self._live, self._commit = self._live, None, None
         if live is not None:
             live.close()
+        self._elsewhere.close()
         self.objects.close()
         self.merge_cache.clear()
 
     @contextmanager
-    def _reading(self, options: RefreshOptions, progress: Progress) -> Iterator[tuple[Entry, PackWriter]]:
+    def _reading(
+        self, options: RefreshOptions, progress: Progress, request: SnapshotRequest | None = None
+    ) -> Iterator[tuple[Entry, PackWriter]]:
         """Yields the present state, and the pack that its new objects are going into."""
-        if not os.path.lexists(self.store.workspace):
+        if is_deleted := not os.path.lexists(self.store.workspace):
             self.drop_state()
-            with PackWriter(self.store.packs) as pack:
-                yield Entry("folder", 0, pack.add(TREE, b"")), pack
-            return
         try:
-            live = self._checked_tree()
+            live = None if is_deleted else self._checked_tree()
             with PackWriter(self.store.packs) as pack:
-                yield live.refresh(pack, options, progress), pack
+                view = View()
+                if request is not None:
+                    view = View(roots_in_view(self.store.catalog, self.objects, request), folders_entered(request))
+                root = (
+                    live.refresh(pack, _inside(options), progress) if live else Entry("folder", 0, pack.add(TREE, b""))
+                )
+                yield self._elsewhere.attach(pack, root, live, view, options), pack
             self._packs.add_new()
         except BaseException:
             self.drop_state()
@@ -145,6 +170,7 @@ class Workspace:
             self.objects.close()
             self._commit = None
             self.merge_cache.clear()
+            self._elsewhere.close()
             self._live.drop_missing()
         return self._live
 
@@ -158,6 +184,11 @@ class Workspace:
         except (KeyError, ValueError, EOFError, TypeError):  # A row is missing, or another Python wrote the rows.
             self._cache.distrust()
             return new_tree({}, self._watched)
+
+
+def _inside(options: RefreshOptions) -> RefreshOptions:
+    pinned, reread = ([path for path in paths if not is_elsewhere(path)] for paths in (options.pinned, options.reread))
+    return options._replace(pinned=pinned, reread=reread)
 
 
 def blank_snapshot(store: Store, request: SnapshotRequest, busy: Collection[str] = ()) -> Snapshot:

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 
 from recall_tui.demo.script import Call, Hold, bash, subagent, write
+from recall_tui.errors import Refused
+from tests.restore.project import git, make_repository
 from tests.support.shell import Shell, put, texts
 from tests.support.waiting import until
 
@@ -28,64 +30,94 @@ def elsewhere(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("scope", ["both", "files", "chat"])
-def test_a_folder_that_the_agent_came_back_from_is_named(dsh, shell, workspace, elsewhere, scope):
+def take_back_and_undo(shell, message, folder, then):
+    """Returns the recall's changes elsewhere."""
+    now = texts(folder)
+    assert now != then
+    recalled = shell.json("recall", message.id, "--yes", "--stop")
+    assert texts(folder) == then
+    assert not any(line.startswith("Not restored") for line in recalled["notices"])
+    shell.run("undo", recalled["operation"], "--yes")
+    assert texts(folder) == now
+    return {change["path"]: change["action"] for change in recalled["changes"]}
+
+
+def test_a_folder_that_the_agent_came_back_from_goes_back(dsh, shell, workspace, elsewhere):
+    put(elsewhere, then := {"old.txt": "0"})
     session = dsh.session(workspace)
     earlier = dsh.turn(session, "Only talks")
-    dsh.turn(session, "Goes and returns", move_to(elsewhere), write("a.txt", "1"), move_to(workspace))
+    script = move_to(elsewhere), write("a.txt", "1"), bash("rm old.txt"), move_to(workspace)
+    dsh.turn(session, "Goes and returns", *script)
     later = dsh.turn(session, "Stays at home")
 
-    assert shell.json("preview", later.id)["notices"] == []
-    assert "No files to change." not in shell.run("preview", earlier.id).out
-    assert names(shell.json("preview", earlier.id)["notices"], elsewhere)
-    assert names(shell.json("recall", earlier.id, "--yes", "--scope", scope)["notices"], elsewhere)
+    assert shell.run("preview", later.id).out == "No files to change.\n"
+    changes = take_back_and_undo(shell, earlier, elsewhere, then)
+    assert changes == {f"{elsewhere}/a.txt": "delete", f"{elsewhere}/old.txt": "restore"}
 
 
-def test_a_folder_is_named_while_its_turn_still_runs(dsh, shell, workspace, elsewhere):
+def test_a_folder_goes_back_while_its_turn_still_runs(dsh, shell, workspace, elsewhere):
     session, hold = dsh.session(workspace), Hold()
-    script = move_to(elsewhere), write("a.txt", "1"), move_to(workspace), hold
-    message = dsh.message(session, dsh.send(session, "Goes, returns and works on", *script))
+    script = move_to(elsewhere), write("a.txt", "1"), hold
+    message = dsh.message(session, dsh.send(session, "Goes and works on", *script))
     until(hold.reached.is_set)
 
-    assert names(shell.json("preview", message.id)["notices"], elsewhere)
-    assert names(shell.json("recall", message.id, "--yes", "--stop")["notices"], elsewhere)
+    take_back_and_undo(shell, message, elsewhere, {})
 
 
-def test_a_subagents_own_folder_is_named(dsh, shell, workspace, elsewhere):
+def test_a_subagents_own_folder_goes_back(dsh, shell, workspace, elsewhere):
     session = dsh.session(workspace)
-    dsh.model.on("Work over there", write("a.txt", "1"))
+    dsh.model.on("Work over there", write("a.txt", "1"), bash("echo 2 > b.txt"))
     call = subagent("Work over there")
     message = dsh.turn(session, "Delegates", call._replace(arguments={**call.arguments, "cwd": str(elsewhere)}))
-    until(lambda: texts(elsewhere) and not dsh.client.activity())
+    until(lambda: len(texts(elsewhere)) == 2 and not dsh.client.activity())
 
-    assert names(shell.json("preview", message.id)["notices"], elsewhere)
+    take_back_and_undo(shell, message, elsewhere, {})
 
 
-def test_a_commands_folder_is_named_only_if_the_snapshot_lacks_it(any_dsh, workspace, elsewhere):
-    put(workspace, {".gitignore": "data/\n", "data/db": "0", "src/a.py": "0"})
-    commands = [bash("echo 1 > made", workdir=folder) for folder in ("src", "data", str(elsewhere))]
+def test_a_recall_is_refused_while_another_agent_works_in_that_folder(dsh, shell, workspace, elsewhere):
+    message = dsh.turn(dsh.session(workspace), "Runs over there", bash("echo 1 > made", workdir=str(elsewhere)))
+    dsh.send(neighbour := dsh.session(elsewhere), "Thinks", hold := Hold())
+    until(hold.reached.is_set)
+
+    refused = shell.run("recall", message.id, "--yes", code=Refused.exit_code)
+    assert f"Other work is going on in {elsewhere}" in refused.err and neighbour in refused.err
+    assert texts(elsewhere) == {"made": "1\n"}
+
+
+@pytest.mark.parametrize("scope", ["both", "files", "chat"])
+def test_a_folder_that_is_never_captured_is_named(dsh, shell, workspace, scope):
+    session = dsh.session(workspace)
+    message = dsh.turn(session, "Goes and returns", move_to("/"), bash("true"), move_to(workspace))
+
+    assert "No files to change." not in shell.run("preview", message.id).out
+    assert names(shell.json("recall", message.id, "--yes", "--scope", scope)["notices"], "/")
+
+
+def test_a_commands_folder_is_named_only_if_no_snapshot_has_it(any_dsh, workspace, elsewhere):
+    put(workspace, {".gitignore": "node_modules/\n", "node_modules/m": "0", "src/a.py": "0"})
+    folders = [workspace / "src", workspace / "node_modules", elsewhere]
+    commands = [bash("echo 1 > made", workdir=str(folder)) for folder in folders]
     message = any_dsh.turn(any_dsh.session(workspace), "Runs in three folders", *commands)
 
     notices = Shell(any_dsh.home, workspace).json("preview", message.id, "--path", "src")["notices"]
 
-    assert [names(notices, folder) for folder in (workspace / "src", workspace / "data", elsewhere)] == [
-        False,
-        True,
-        True,
-    ]
+    assert [names(notices, folder) for folder in folders] == [False, True, False]
 
 
-def test_a_worktree_that_ignores_itself_is_named_also_while_dsh_is_away(start_dsh, workspace):
+def test_a_worktree_that_ignores_itself_goes_back_also_while_dsh_is_away(start_dsh, workspace):
     put(workspace, {"a.txt": "0"})
-    for words in ("init -q", "add .", "-c user.name=A -c user.email=a@example.com commit -qm First"):
-        subprocess.run(["git", *words.split()], cwd=workspace, check=True)
+    make_repository(workspace)
     rig = start_dsh(patch=[{"insert": WORKTREES}])
     shell, session, worktree = Shell(rig.home, workspace), rig.session(workspace), workspace / ".agents/worktrees/side"
     first = rig.turn(session, "Branches off", Call("create_worktree", {"name": "side"}), bash("echo 1 > a.txt"))
-    second = rig.turn(session, "Goes on there", bash("echo 2 > a.txt"))
+    second = rig.turn(session, "Goes on there", bash("echo 2 > a.txt"), write("b.txt", "2"))
     rig.stop()
 
-    assert (worktree / "a.txt").read_text() == "2\n"
-    for message in (first, second):
-        assert names(shell.json("preview", message.id)["notices"], worktree)
-    assert "No files to change." not in shell.run("recall", second.id, "--yes", "--scope", "files").out
+    subprocess.run(["git", "apply", "--check"], cwd=workspace, input=shell.run("diff", second.id).stdout, check=True)
+    for message, text in [(second, "1\n"), (first, "0")]:
+        recalled = shell.json("recall", message.id, "--yes", "--scope", "files")
+        assert texts(worktree) == {"a.txt": text}
+        assert not names(recalled["notices"], worktree)
+        shell.run("undo", recalled["operation"], "--yes")
+        assert texts(worktree) == {"a.txt": "2\n", "b.txt": "2"}
+    assert git(worktree, "status", "--short") == b" M a.txt\n?? b.txt\n"

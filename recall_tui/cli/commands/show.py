@@ -8,8 +8,8 @@ from recall_tui.cli.patches import as_patch
 from recall_tui.recall import changes, preview
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_target
-from recall_tui.snapshots.model import Plan, RestoreRequest
-from recall_tui.snapshots.paths import within
+from recall_tui.snapshots.model import Plan, RestoreRequest, not_in
+from recall_tui.snapshots.paths import ELSEWHERE, is_elsewhere, within
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +23,11 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     start, selection = preview.usable(target.snapshot), manifest.selection(arguments, target.workspace)
     work = changes.work_at(context, target)
     shown = tuple(change for change in work.files if not selection.only or within(change.path, selection.only))
+    if ELSEWHERE in selection.without:
+        shown = tuple(c for c in shown if not is_elsewhere(c.path) or within(c.path, selection.also))
+    for path in filter(is_elsewhere, selection.only):
+        if not any(within(change.path, (path,)) for change in shown):
+            raise not_in(target.workspace, path)
     remarks = tuple(changes.remarks_on(work))
     if not arguments.json:
         tell(*remarks)

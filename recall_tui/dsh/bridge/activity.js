@@ -33,8 +33,8 @@ export class Activity {
   /** Its tools may write in these folders of this machine: the workspace, then any that the agent has moved to. */
   folders(session) {
     if (this.#places.isRemote(session)) return []
-    const moved = this.#places.current(session)
-    return [...new Set([this.owner(session).cwd, session.header.cwd, moved])].filter((folder) => folder)
+    const moved = [this.#places.current(session), this.#places.workdir(session)]
+    return [...new Set([this.owner(session).cwd, session.header.cwd, ...moved])].filter((folder) => folder)
   }
 
   opened(session) {

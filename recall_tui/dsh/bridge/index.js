@@ -102,11 +102,19 @@ function followTurns(ctx, activity, places, gate) {
   }, FIRST)
   followGoals(ctx, (session, message) => capture('message', session, { message }))
 
-  const hold = async ({ agent, signal, arguments: given }) => {
+  const hold = async ({ agent, signal }) => {
     const folders = agent ? activity.folders(agent.session) : []
     if (folders.length === 0) return
-    const visited = places.visit(agent.session, folders[0], given?.workdir)
+    const visited = places.visit(agent.session, folders[0])
     await gate.hold({ session: activity.owner(agent.session).session, folders: visited }, folders, signal)
   }
   followSteps(ctx, capture, hold)
+  // This is prepended last, so the step's capture and its hold already know the command's folder.
+  const enter = contained(({ agent, arguments: given }) => {
+    if (agent && places.callEntered(agent.session, given?.workdir)) activity.publish()
+  })
+  ctx.on('tools/pre-execute', (exec, next) => {
+    enter(exec)
+    return next()
+  }, FIRST)
 }

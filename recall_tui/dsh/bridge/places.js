@@ -7,6 +7,7 @@ import { ourFolder, writePrivately } from './files.js'
 
 export class Places {
   #ctx
+  #workdirs = new WeakMap() // session -> the folder that its latest tool call named in `workdir`
   #visited = new WeakMap() // session -> the folders of its present turn
 
   constructor(ctx) {
@@ -32,14 +33,26 @@ export class Places {
 
   turnStarted(session) {
     this.#visited.delete(session)
+    this.#workdirs.delete(session)
   }
 
-  /** Returns the folders of the turn so far, less the workspace. A shell command can name one in `workdir`. */
-  visit(session, workspace, workdir) {
+  workdir(session) {
+    return this.#workdirs.get(session)
+  }
+
+  /** A shell command can name a folder to run in. Returns whether this call's differs from the last one's. */
+  callEntered(session, workdir) {
+    const [last, current] = [this.workdir(session), this.current(session)]
+    this.#workdirs.set(session, current && typeof workdir === 'string' ? resolve(current, workdir) : undefined)
+    return this.workdir(session) !== last
+  }
+
+  /** Returns the folders of the turn so far, less the workspace. */
+  visit(session, workspace) {
     const folders = this.#visited.get(session) ?? new Set()
     const current = this.current(session)
     if (current) folders.add(resolve(current))
-    if (current && typeof workdir === 'string') folders.add(resolve(current, workdir))
+    if (this.workdir(session)) folders.add(this.workdir(session))
     this.#visited.set(session, folders)
     return [...folders].filter((folder) => folder !== resolve(workspace))
   }

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from recall_tui.errors import RecallError, explained
@@ -26,14 +26,15 @@ from recall_tui.snapshots.model import (
     Trigger,
     no_progress,
 )
-from recall_tui.snapshots.paths import canonical, overlap
-from recall_tui.snapshots.restore import goals, transaction
+from recall_tui.snapshots.paths import canonical, is_elsewhere, overlap
+from recall_tui.snapshots.restore import goals, reach, transaction
+from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.storage import relocate, upkeep
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import left_out
 from recall_tui.snapshots.timeline import edits, neighbours
-from recall_tui.snapshots.workspace import Workspace, blank_snapshot
+from recall_tui.snapshots.workspace import Surroundings, Workspace, blank_snapshot
 
 Working = Callable[[], Iterable[tuple[str, str]]]  # It gives each session at work now, with its folder.
 
@@ -48,6 +49,7 @@ class Engine:
     def __init__(self, home: Home, working: Working, *, long_lived: bool) -> None:
         self.stores = StoreLocator(home)
         self._home, self._working, self._long_lived = home, working, long_lived
+        self._surroundings = Surroundings(working, self.stores.usable)
         self._workspaces: dict[Store, Workspace] = {}
         self._mutex = threading.Lock()
         self._scheduler = Scheduler(partial(error_log.note, home, ""))
@@ -121,16 +123,21 @@ class Engine:
         self, request: RestoreRequest, fingerprint: str, operation: Operation, progress: Progress = no_progress
     ) -> Operation:
         """Carry out the plan with that fingerprint, whole or not at all."""
-        with self._open(request.workspace) as workspace:
-            busy = partial(self._at_work, request.workspace)
-            return transaction.restore(workspace, request, fingerprint, operation, busy, progress)
+        agreed = Fingerprint.load(fingerprint)
+        with ExitStack() as locks:
+            if paths := list(filter(is_elsewhere, agreed.changes)):
+                with explained():
+                    for store in reach.stores_to_lock(request.workspace, self.stores.usable(), paths):
+                        locks.enter_context(self._locked(store))
+            with self._open(request.workspace) as workspace:
+                return transaction.restore(workspace, request, agreed, operation, self._at_work, progress)
 
     def restoring(self, folder: str) -> list[Store]:
         """Returns the stores with a restore under way or cut short that touches this folder."""
         fallback = self.stores.both(canonical(folder))[1]
         marked = fallback.marker.exists() and self.stores.is_adoptable(fallback)
         stores = [*self.stores.restoring(), *([fallback] if marked else [])]
-        return [store for store in stores if overlap(store.workspace, folder)]
+        return [store for store in stores if any(overlap(place, folder) for place in reach.announced(store))]
 
     def recover(self, folder: str | None = None, progress: Progress = no_progress) -> None:
         """Returns once no restore is under way, here or anywhere."""
@@ -168,7 +175,7 @@ class Engine:
         with store.lock():
             with self._mutex:
                 if store not in self._workspaces:
-                    self._workspaces[store] = Workspace(self._home, store, self._long_lived)
+                    self._workspaces[store] = Workspace(self._home, store, self._long_lived, self._surroundings)
                 workspace = self._workspaces[store]
             if store.marker.exists():
                 transaction.recover(workspace)

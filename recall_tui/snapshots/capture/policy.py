@@ -41,8 +41,9 @@ def plugin_folders(home: Home, workspace: str) -> list[Path]:
 def exclusion_files(home: Home, store: Store) -> list[Path]:
     shared = [folder / "exclude.txt" for folder in plugin_folders(home, store.workspace)]
     # What the user kept out of the store at home stays out while that one cannot be written.
-    at_home = [home_folder(home, store.workspace) / store.exclusions.name] if store.in_workspace else []
-    return [*shared, *at_home, store.exclusions]
+    # So does what they kept out of another folder's store, when that folder is read into this one.
+    at_home = home_folder(home, store.workspace) / store.exclusions.name
+    return [*shared, *dict.fromkeys([at_home, store.exclusions])]
 
 
 def load(home: Home, store: Store) -> Policy:

@@ -19,7 +19,8 @@ from recall_tui.snapshots.model import (
     Trigger,
     no_progress,
 )
-from recall_tui.snapshots.paths import canonical
+from recall_tui.snapshots.paths import canonical, is_elsewhere
+from recall_tui.snapshots.restore import elsewhere, wishes
 from recall_tui.snapshots.restore.databases import files_of, find_databases
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import find_moves
@@ -49,8 +50,11 @@ def plan(
             place=place,
         )
     if request.kind == "undo":
-        return plan_undo(workspace, request, progress, changing)
-    return plan_recall(workspace, request, busy, progress, changing)
+        planned = plan_undo(workspace, request, progress, changing)
+        return elsewhere.extended(workspace, planned, wishes.of_undo(workspace, request.target), changing)
+    planned = plan_recall(workspace, request, busy, progress, changing)
+    wish = wishes.of_recall(workspace, request, target_snapshot(workspace.store, request.target))
+    return elsewhere.extended(workspace, planned, wish, changing)
 
 
 def plan_recall(
@@ -92,7 +96,7 @@ def plan_undo(
     workspace: Workspace, request: RestoreRequest, progress: Progress, changing: Collection[str]
 ) -> ExecutablePlan:
     """An undo covers only the operation's own paths. Whatever has happened to them since is an outside change."""
-    made = workspace.store.catalog.changes_of(request.target)
+    made = [change for change in workspace.store.catalog.changes_of(request.target) if not is_elsewhere(change.path)]
     pinned = [change.path for change in made]
     now_root = workspace.current_tree(RefreshOptions(pinned), progress)
     if databases := find_databases(

@@ -8,12 +8,25 @@ from contextlib import suppress
 from recall_tui.errors import Notice, RecallError, Refused, notice
 from recall_tui.files import sync_folder
 from recall_tui.snapshots.capture.live import RefreshOptions
-from recall_tui.snapshots.model import Change, Operation, Progress, RestoreRequest, Snapshot, SnapshotRequest, Trigger
-from recall_tui.snapshots.restore import goals
+from recall_tui.snapshots.model import (
+    Change,
+    Entry,
+    Operation,
+    Progress,
+    RestoreRequest,
+    Snapshot,
+    SnapshotRequest,
+    Trigger,
+    busy_elsewhere,
+)
+from recall_tui.snapshots.paths import is_elsewhere, places_of
+from recall_tui.snapshots.restore import goals, reach
 from recall_tui.snapshots.restore.confirmation import confirmed_plan, late_refusal
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
+from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.restore.staging import is_reachable
 from recall_tui.snapshots.restore.swap import NotAsPlanned, Swap
+from recall_tui.snapshots.storage.annexes import roots_of
 from recall_tui.snapshots.storage.notices import add_notices
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.workspace import Workspace
@@ -22,23 +35,28 @@ from recall_tui.snapshots.workspace import Workspace
 def restore(
     workspace: Workspace,
     request: RestoreRequest,
-    fingerprint: str,
+    agreed: Fingerprint,
     operation: Operation,
-    busy: Callable[[], Collection[str]],
+    at_work: Callable[[str], Collection[str]],
     progress: Progress,
 ) -> Operation:
-    store, agreed = workspace.store, Fingerprint.load(fingerprint)
+    """`at_work` lists the sessions that are working in a folder, or in one above or below it."""
+    store = workspace.store
     # We set the marker and then look for activity. A tool announces itself and then looks for the marker. So at least
     # one of the two sees the other.
     try:
         store.marker.write_text(operation.id)
-        if sessions := busy():
+        if sessions := at_work(store.workspace):
             raise Refused(
                 "Other work is going on in this folder: {work}.",
                 "Wait for it to end, or stop it in DSH.",
                 work=", ".join(sorted(sessions)),
             )
         planned = confirmed_plan(workspace, request, agreed, agreed.changing)
+        reach.announce(store, places := places_of((c.path for c in planned.changes), planned.plan.folders))
+        for place in places:
+            if sessions := at_work(place):
+                raise busy_elsewhere(place, ", ".join(sorted(sessions)))
         operation = operation._replace(workspace=store.workspace)
         if not os.path.lexists(store.workspace):
             os.makedirs(store.workspace, 0o700)
@@ -52,7 +70,7 @@ def restore(
         sync_folder(store.folder)
         store.catalog.add_operation(operation, planned.changes)
     except BaseException:
-        store.marker.unlink(missing_ok=True)
+        reach.withdraw(store)
         raise
 
     swap = Swap(store.workspace, operation.id, planned.changes, workspace.objects)
@@ -70,7 +88,7 @@ def restore(
     operation = operation._replace(state="done")
     # The restore stands. Should this fail, the next command clears up, and treats the gap as an outside change.
     with suppress(OSError, RecallError):
-        _conclude(workspace, operation, swap, planned.changes)
+        _conclude(workspace, operation, swap, planned)
     return operation
 
 
@@ -82,15 +100,17 @@ def recover(workspace: Workspace) -> None:
     if operation is None or (operation.id != marked and store.catalog.meta("concluded") == operation.id):
         if marked:  # The restore died before it had a journal, and so before it wrote anything.
             add_notices(store, [_outcome(marked, store.workspace, done=False)])
-        store.marker.unlink()
+        reach.withdraw(store)
         return
     changes, done = store.catalog.changes_of(operation.id), operation.state == "done"
     swap = Swap(store.workspace, operation.id, changes, workspace.objects)
     if operation.state == "moving":
         if is_reachable(os.fsencode(os.path.join(store.workspace, ""))):
-            paths = [change.path for change in changes]
+            paths = [change.path for change in changes if not is_elsewhere(change.path)]
             workspace.capture(
-                SnapshotRequest(store.workspace, Trigger.MANUAL), (), RefreshOptions(paths, paths, scan=True)
+                SnapshotRequest(store.workspace, Trigger.MANUAL, operation=operation.id),
+                (),
+                RefreshOptions(paths, paths, scan=True),
             )
         swap.roll_back()
     _finish(workspace, operation, swap)
@@ -107,9 +127,18 @@ def recover(workspace: Workspace) -> None:
 def _check_saved(workspace: Workspace, saved: Snapshot, changes: Sequence[Change]) -> None:
     """A file may have changed just for the safety snapshot, and then have changed back."""
     assert saved.root is not None
-    tree = Tree(workspace.objects, saved.root)
-    if paths := [change.path for change in changes if shallow(tree.get(change.path)) != change.before]:
+    tree, roots = Tree(workspace.objects, saved.root), roots_of(workspace.objects, saved.root)
+
+    def held(path: str) -> Entry | None:
+        return shallow(roots.get(path) if is_elsewhere(path) else tree.get(path))
+
+    if paths := [change.path for change in changes if held(change.path) != change.before]:
         raise late_refusal(workspace.store, paths)
+
+
+def _paths_to_read(changes: Sequence[Change]) -> list[str]:
+    """A folder elsewhere is read as part of its root, or lies on the way to one."""
+    return [change.path for change in changes if not (change.is_folder and is_elsewhere(change.path))]
 
 
 def _mode_of_target(workspace: Workspace, request: RestoreRequest) -> int:
@@ -117,13 +146,13 @@ def _mode_of_target(workspace: Workspace, request: RestoreRequest) -> int:
     return root.mode if root else 0o700
 
 
-def _conclude(workspace: Workspace, operation: Operation, swap: Swap, changes: Sequence[Change]) -> None:
+def _conclude(workspace: Workspace, operation: Operation, swap: Swap, planned: ExecutablePlan) -> None:
     _finish(workspace, operation, swap)
+    changes = planned.changes
     written = {change.path: change.after.oid for change in changes if change.after is not None and change.after.oid}
     try:
-        workspace.capture(
-            _snapshot_request(operation, Trigger.AFTER), (), RefreshOptions([c.path for c in changes], stored=written)
-        )
+        pinned = [*_paths_to_read(changes), *filter(is_elsewhere, planned.pinned)]
+        workspace.capture(_snapshot_request(operation, Trigger.AFTER), (), RefreshOptions(pinned, stored=written))
     finally:
         _release(workspace, operation)
 
@@ -161,7 +190,7 @@ def _finish(workspace: Workspace, operation: Operation, swap: Swap) -> None:
 
 def _release(workspace: Workspace, operation: Operation) -> None:
     workspace.store.catalog.set_meta("concluded", operation.id)
-    workspace.store.marker.unlink()
+    reach.withdraw(workspace.store)
 
 
 def _outcome(operation: str, folder: str, *, done: bool) -> Notice:

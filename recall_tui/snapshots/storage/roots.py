@@ -56,18 +56,19 @@ class Roots:
         return path if path in self else next(around, None)
 
     def get(self, path: str) -> Entry | None:
-        """Some root must hold the path."""
+        """It is None too if no root holds the path."""
         root = self.holder(path)
-        assert root is not None
-        return self._tree(root).get(_FOUND + path[len(root.rstrip("/")) :])
+        return self._tree(root).get(_FOUND + path[len(root.rstrip("/")) :]) if root else None
 
     def changes_to(self, later: "Roots") -> list[Change]:
-        """Roots can overlap, so each path is taken from the innermost."""
+        """Roots can overlap. Then one that holds a path as an ordinary file outranks the others."""
         changes: dict[str, Change] = {}
         for root in sorted(self._names.keys() & later._names.keys()):
             for change in compare(self._objects, self._tree(root).root, later._tree(root).root):
                 path = root.rstrip("/") + change.path.removeprefix(_FOUND)
-                changes[path] = change._replace(path=path)
+                known = changes.get(path)
+                if not known or known.guarded or any(side and side.reason for side in (known.before, known.after)):
+                    changes[path] = change._replace(path=path)
         return list(changes.values())
 
     def _tree(self, root: str) -> Tree:
@@ -76,9 +77,9 @@ class Roots:
         return self._trees[root]
 
 
-def write_root(pack: PackWriter, objects: Objects, found: Entry | None) -> Entry:
-    """Returns the folder that stands for a root in the annex."""
-    return _write_folder(pack, objects, {_FOUND.encode(): found} if found else {})
+def write_root(pack: PackWriter, objects: Objects, root: str, found: Entry | None) -> Entry:
+    """Returns the folder that stands for a root in the annex. A single file is guarded."""
+    return _write_folder(pack, objects, {_FOUND.encode(): found} if found else {}, guarded=not is_folder_root(root))
 
 
 def write_annex(pack: PackWriter, objects: Objects, written: Mapping[str, Entry]) -> Entry:
@@ -87,7 +88,7 @@ def write_annex(pack: PackWriter, objects: Objects, written: Mapping[str, Entry]
     return _write_folder(pack, objects, named)
 
 
-def _write_folder(pack: PackWriter, objects: Objects, entries: Mapping[bytes, Entry]) -> Entry:
+def _write_folder(pack: PackWriter, objects: Objects, entries: Mapping[bytes, Entry], guarded: bool = False) -> Entry:
     rows, notes = {}, {}
     for name, entry in entries.items():
         if entry.reason is not None:
@@ -98,7 +99,7 @@ def _write_folder(pack: PackWriter, objects: Objects, entries: Mapping[bytes, En
             rows[name + b"/"] = folder_row(name, entry.oid)
         else:
             rows[name] = file_row(name, mode, entry.oid)
-        if note := mode_note(mode):
+        if note := mode_note(mode, guarded=guarded):
             notes[name] = note
     data = b"".join(rows[key] for key in sorted(rows))
     objects.remember(oid := pack.add(TREE, data), data)

@@ -52,7 +52,7 @@ def attribute(
     result = Attribution({}, set(), {}, {})
     present = Snapshot("", target.workspace, OPEN - 1, 0, Trigger.MANUAL, SnapshotStatus.EXACT, now)
     if target.trigger in OUT_OF_SEQUENCE:
-        _replay(result, edits.between(objects, [target, present], []), OwnWork({}, set()))
+        replay(result, edits.between(objects, [target, present], []), OwnWork({}, set()))
         return result
     own = Lineage(catalog).own_work(request.session, request.inherited, target)
     running = _running_spans(catalog, request.session) if request.session in busy else []
@@ -71,7 +71,7 @@ def attribute(
     with_operations = f"SELECT path FROM edits WHERE {_SINCE} AND kind = 'operation'"
     relevant = f"NOT {_IS_OWN} OR path IN ({with_operations}) AND path IN ({touched})"
     stored = catalog.database.run(f"SELECT * FROM edits WHERE {_SINCE} AND ({relevant}) ORDER BY position", **values)
-    _replay(result, [*map(EditRow._make, stored), *recent], own)
+    replay(result, [*map(EditRow._make, stored), *recent], own)
     result.by.update((os.fsdecode(row.path), row.key) for row in recent if row.kind == SpanKind.STEP and row.key)
     _follow(result, catalog, (target.position, indexed_until), recent, followed)
     return result
@@ -108,7 +108,7 @@ def jobs_behind(catalog: Catalog, target: Snapshot, now: Entry) -> list[str]:
     return sorted({label for row in found for label in json.loads(row["jobs"])})
 
 
-def _replay(result: Attribution, rows: Iterable[EditRow], own: OwnWork) -> None:
+def replay(result: Attribution, rows: Iterable[EditRow], own: OwnWork) -> None:
     """Follow each path's outside edits through time.
 
     Our own operation can bring an earlier version of a path back, and with it the outside edits that it held then. For

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import OPEN, last_with_files, load_span
-from recall_tui.snapshots.model import OPERATION_TRIGGERS, Damaged, Entry, Snapshot, SnapshotRequest, Trigger
+from recall_tui.snapshots.model import Damaged, Entry, Snapshot, SnapshotRequest, Trigger
 from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.storage.annexes import roots_of
 from recall_tui.snapshots.storage.objects import Objects
@@ -21,7 +21,7 @@ _RUNNING = f"SELECT * FROM spans INDEXED BY spans_by_stop WHERE stop = {OPEN} AN
 
 def roots_in_view(catalog: Catalog, objects: Objects, request: SnapshotRequest) -> list[str]:
     """Returns the step's own file, and the roots that are carried over from the last snapshot."""
-    if request.trigger in OPERATION_TRIGGERS:  # An operation names its own.
+    if request.operation:  # An operation names its own, and its recovery must not record a half-restored state there.
         return []
     own = [request.step.path] if request.step and request.step.path and is_elsewhere(request.step.path) else []
     carried: list[str] = []

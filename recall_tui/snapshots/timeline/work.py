@@ -7,6 +7,7 @@ from typing import NamedTuple
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import OPEN, Span
 from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Snapshot
+from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.trees import compare
@@ -40,8 +41,9 @@ class Work(NamedTuple):
 
     @property
     def files(self) -> tuple[Change, ...]:
-        """These are the net changes to the workspace's files and links."""
-        return tuple(change for change in self.net if not change.is_folder and not is_annexed(change.path))
+        """These are the net changes to files and links. Those outside the workspace come last."""
+        files = [change for change in self.net if not change.is_folder]
+        return (*(c for c in files if not is_annexed(c.path)), *(c for c in files if is_elsewhere(c.path)))
 
 
 def work_of(catalog: Catalog, objects: Objects, start: Snapshot, session: str = "") -> Work:

@@ -8,8 +8,8 @@ from recall_tui.errors import Notice
 from recall_tui.language import tr
 from recall_tui.recall import units
 from recall_tui.snapshots.model import Change, LineCount, Lost, Skipped
-from recall_tui.snapshots.paths import ancestors, parent_of, within
-from recall_tui.snapshots.reasons import REASON_TEXT
+from recall_tui.snapshots.paths import ancestors, is_elsewhere, parent_of, within
+from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker, ignore
@@ -52,7 +52,10 @@ class Manifest(NamedTuple):
         passages = {parent_of(folder) for folder, count in held.items() if held[parent_of(folder)] == count}
         unlisted = {folder for folder, count in held.items() if count > 1 and fingerprint} - passages - {""}
         rows: list[Row] = [*lost]
+        first_elsewhere = next((change for change in changes if is_elsewhere(change.path)), None)
         for change in changes:
+            if change is first_elsewhere:
+                rows.append(ELSEWHERE_HEADING)
             for folder in reversed([*ancestors(change.path)] if unlisted else []):
                 if folder in unlisted:
                     unlisted.remove(folder)

@@ -12,7 +12,7 @@ from recall_tui.recall.flow import Choices, Flow, Offer
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
 from recall_tui.snapshots.model import Change, Outside, Selection
-from recall_tui.snapshots.paths import name_some
+from recall_tui.snapshots.paths import is_elsewhere, name_some
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
 from recall_tui.ui.background import LatestOnlyWorker
@@ -40,7 +40,7 @@ class ProposalView(NamedTuple):
             return ProposalView(offer, Manifest(), 0)
         changes = list(plan.changes)
         if offer.unticked:
-            changes = sorted([*changes, *offer.unticked], key=lambda change: change.path)
+            changes = sorted([*changes, *offer.unticked], key=lambda change: (is_elsewhere(change.path), change.path))
         manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint, plan.lost)
         return ProposalView(offer, manifest, len(plan.outside))
 
