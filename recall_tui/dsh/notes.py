@@ -7,7 +7,7 @@ under the name of that message.
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -53,6 +53,13 @@ def sent_to(home: Home, session: str) -> Facts:
     """Returns the facts of every note that the session has got. This reads all sent notes."""
     records = map(_read, (_folder(home) / "sent").glob("*.json"))
     return [fact for record in records if record.get("session") == session for fact in record["facts"]]
+
+
+def forget_sent(home: Home, sessions: Collection[str]) -> None:
+    """Notes name files, so they go when the snapshots that they would serve are deleted."""
+    for path in (_folder(home) / "sent").glob("*.json"):
+        if _read(path).get("session") in sessions:
+            path.unlink(missing_ok=True)
 
 
 def _read(path: Path) -> dict[str, Any]:

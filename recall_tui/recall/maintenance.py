@@ -1,5 +1,8 @@
 """Looks after the stores: usage, gc, verifying, deleting and importing."""
 
+from contextlib import suppress
+
+from recall_tui.dsh import notes
 from recall_tui.errors import Refused, explained
 from recall_tui.recall import importing, orphans
 from recall_tui.recall.context import Context
@@ -55,7 +58,11 @@ def to_delete(context: Context, folder: str, session: str | None = None, snapsho
 def delete(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> Deletion:
     """Delete a snapshot, a session's, or all with the history of operations."""
     context.recover_quietly()
-    names = [row.id for row in to_delete(context, folder, session, snapshot)]
+    rows = to_delete(context, folder, session, snapshot)
+    names = [row.id for row in rows]
+    if session is None and snapshot is None:
+        with suppress(OSError):
+            notes.forget_sent(context.home, {row.session for row in rows})
     return Maintenance(context.queries).delete(folder, names, operations=session is None and snapshot is None)
 
 

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+from recall_tui.dsh import notes
 from recall_tui.dsh.logs import sessions_on_disk
 from recall_tui.dsh.model import DshError, Session
 from recall_tui.recall import drafts
@@ -26,6 +27,9 @@ def clear_away(context: Context, recorded: dict[str, set[str]]) -> None:
         living = on_disk | {session.id for session in listed}
         for session in drafted - living:
             drafts.discard(context, session)
+        for session in drafted.union(*recorded.values()) - living:
+            with suppress(OSError):
+                notes.withdraw(context.home, session)
         # A log that DSH does not list may be a fork's, and we cannot ask what it holds.
         if on_disk.difference(session.id for session in listed):
             return

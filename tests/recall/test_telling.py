@@ -60,6 +60,13 @@ def test_notes_merge_come_once_and_start_no_turn(any_dsh, workspace):
     fork = recall(shell, listed[2]["id"])
     assert told(any_dsh, fork) == [{"a.txt": "gone", "b.txt": "gone"}]
 
+    def kept():
+        return [path for path in (any_dsh.home.root / "notes" / "sent").glob("*") if session in path.read_text()]
+
+    assert kept()
+    shell.run("store", "delete", "--workspace", workspace, "--yes")
+    assert not kept()
+
 
 def test_a_whole_recall_and_its_undo_tell_only_of_the_forks_own_work(any_dsh, workspace):
     shell, _, _, second = play(any_dsh, workspace)
