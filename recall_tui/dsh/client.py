@@ -20,6 +20,7 @@ from recall_tui.dsh.model import (
     DshError,
     DshUnavailable,
     Event,
+    File,
     Image,
     ImageLimits,
     ImageRef,
@@ -229,7 +230,7 @@ class Client:
         self.dialect_for(session).request("session/rename", sessionId=session, title=title)
 
     @_raises_dsh_error
-    def send(self, session: str, blocks: Sequence[str | Image], request: str, *, steer: bool = False) -> None:
+    def send(self, session: str, blocks: Sequence[str | Image | File], request: str, *, steer: bool = False) -> None:
         """Sending the same `request` id again does nothing, unless DSH has dropped that message unread."""
         dialect = self.dialect_for(session)
         with self._log(session).reading(dialect) as conversation:
@@ -255,11 +256,11 @@ class Client:
             return conversation.dropped(message)
 
     @_raises_dsh_error
-    def run_command(self, session: str, line: str, images: Sequence[Image] = ()) -> str | None:
+    def run_command(self, session: str, line: str, attached: Sequence[Image | File] = ()) -> str | None:
         """Run a slash command and return what it says. Return None if DSH has no such command."""
         dialect = self.dialect_for(session)
         _refuse_if_archived(dialect, session)
-        return dialect.try_command(session, line, images)
+        return dialect.try_command(session, line, attached)
 
     @_raises_dsh_error
     def cancel(self, session: str) -> None:

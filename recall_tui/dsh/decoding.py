@@ -45,7 +45,8 @@ def _block(block: Json) -> str | ImageRef | FileRef:
         size, width, height = (int(attachment.get(key, 0)) for key in ("bytes", "width", "height"))
         name, media_type = string(attachment.get("name", "")), string(attachment["mediaType"])
         return ImageRef(name, media_type, size, width, height, handle=json.dumps(attachment))
-    return FileRef(string(attachment.get("name") or block.get("name") or block["type"]))
+    name = string(attachment.get("name") or block.get("name") or block["type"])
+    return FileRef(name, string(attachment.get("attachmentId", "")))
 
 
 def encode_block(block: str | Image) -> Json:

@@ -21,6 +21,8 @@ FORMAT = 1
 
 
 class OfferedImage(NamedTuple):
+    """The page attaches anything that is not of an image's type as a file."""
+
     name: str
     media_type: str
     path: Path  # The file is read when a page takes the draft, so it must stay until the next offer or withdrawal.

@@ -44,9 +44,17 @@ class ImageRef(NamedTuple):
 
 
 class FileRef(NamedTuple):
-    """An attachment, or a block of an unknown kind, that DSH cannot hand back."""
+    """An attached file, or a block of an unknown kind."""
 
     name: str
+    handle: str = ""  # `attachments.py` finds the file by this.
+
+
+class File(NamedTuple):
+    """A file to attach. It may be large, so it stays on the disk."""
+
+    name: str
+    path: str
 
 
 class Image(NamedTuple):

@@ -59,6 +59,9 @@ class Transport:
 
     def post(self, method: str, body: Json, *, slow: bool = False, route: str = "api") -> Json:
         response = self._request("POST", f"/{route}/{method}", json.dumps(body), slow=slow)
+        return self._reply(method, response)
+
+    def _reply(self, method: str, response: httpx.Response) -> Json:
         if response.status_code in (404, 405):  # Outside the API, an unknown route belongs to the page's files.
             raise CallRejected(method, {"code": UNKNOWN_METHOD})
         if response.status_code == 413:
@@ -71,6 +74,15 @@ class Transport:
         """A `slow` call may wait for the model. DSH aborts a call when we hang up."""
         envelope = {"type": "client-request", "rpcId": request or str(uuid.uuid4()), "method": method}
         return value_of(method, self.post(method, {**envelope, "payload": payload}, slow=slow, route=route)["result"])
+
+    def upload(self, method: str, path: str, query: dict[str, str]) -> Json:
+        """Send a file as it is, with no envelope."""
+        headers = {"content-type": "application/octet-stream"}
+        with open(path, "rb") as file, self.failures():
+            response = self._http.post(
+                f"/api/{method}", content=file, params=query, headers=headers, timeout=SLOW_REPLY_SECONDS
+            )
+        return value_of(method, self._reply(method, response))
 
     def open_socket(self, name: str) -> "Socket":
         url = f"ws{self.address.origin.removeprefix('http')}{self.address.path}/api/{name}"

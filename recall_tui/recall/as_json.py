@@ -26,7 +26,8 @@ def plan_data(plan: Plan | None) -> dict[str, Any]:
 
 
 def draft_data(draft: "Draft") -> dict[str, Any]:
-    return {"text": draft.text, "images": [image.path for image in draft.images]}
+    files = {"files": [{"name": file.name, "path": file.path} for file in draft.files]} if draft.files else {}
+    return {"text": draft.text, "images": [image.path for image in draft.images], **files}
 
 
 def outcome_data(proposal: Proposal, outcome: Outcome) -> dict[str, Any]:

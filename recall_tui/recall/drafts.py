@@ -12,27 +12,37 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from recall_tui.dsh import handover
-from recall_tui.dsh.model import DshError, DshUnavailable, Image, ImageRef, Message
+from recall_tui.dsh import attachments, handover
+from recall_tui.dsh.model import DshError, DshUnavailable, File, FileRef, Image, ImageRef, Message
 from recall_tui.errors import Notice, RecallError, check_format, notice
-from recall_tui.files import read_text, write_atomically, writing_to
+from recall_tui.files import read_text, replacing, sync_folder, write_atomically, writing_to
 from recall_tui.recall import images
 from recall_tui.recall.context import Context
 
 VERSION = 1
+_FILE_TYPE = "application/octet-stream"
 # This is how DSH spells a command. A path such as /etc/hosts does not match.
 _COMMAND = re.compile(r"/[a-z][a-z0-9_-]*(?=\s|$)", re.IGNORECASE)
 
 
-class DraftImage(NamedTuple):
+class Attachment(NamedTuple):
+    """An image or another file, of which the draft has its own copy."""
+
     name: str
     media_type: str
     path: str
 
+    @property
+    def is_image(self) -> bool:
+        return self.media_type != _FILE_TYPE
+
+
+Incoming = str | Image | File
+
 
 class Draft(NamedTuple):
     session: str
-    blocks: tuple[str | DraftImage, ...] = ()
+    blocks: tuple[str | Attachment, ...] = ()
     revision: str = ""  # Every edit makes a new one. It is also the request id, which makes a retry idempotent.
     offered: bool = False  # The browser has been offered this draft.
     returned: tuple[str, ...] = ()  # These messages were taken out of the queue and added to it.
@@ -42,8 +52,16 @@ class Draft(NamedTuple):
         return "\n".join(block for block in self.blocks if isinstance(block, str))
 
     @property
-    def images(self) -> list[DraftImage]:
-        return [block for block in self.blocks if isinstance(block, DraftImage)]
+    def attachments(self) -> list[Attachment]:
+        return [block for block in self.blocks if isinstance(block, Attachment)]
+
+    @property
+    def images(self) -> list[Attachment]:
+        return [each for each in self.attachments if each.is_image]
+
+    @property
+    def files(self) -> list[Attachment]:
+        return [each for each in self.attachments if not each.is_image]
 
 
 class Sent(NamedTuple):
@@ -60,7 +78,7 @@ def load(context: Context, session: str) -> Draft:
         stored = json.loads(text)
         check_format(stored["version"], VERSION, folder)
         blocks = tuple(
-            block if isinstance(block, str) else DraftImage(block["name"], block["type"], str(folder / block["file"]))
+            block if isinstance(block, str) else Attachment(block["name"], block["type"], str(folder / block["file"]))
             for block in stored["blocks"]
         )
         draft = Draft(session, blocks, stored["revision"], stored["offered"], tuple(stored.get("returned", ())))
@@ -78,8 +96,8 @@ def set_text(context: Context, draft: Draft, text: str) -> Draft:
     if text == draft.text:
         return draft
     first = next((place for place, block in enumerate(draft.blocks) if isinstance(block, str)), len(draft.blocks))
-    pictures = draft.images
-    return _store(context, draft, [*pictures[:first], *([text] if text else []), *pictures[first:]])
+    attached = draft.attachments
+    return _store(context, draft, [*attached[:first], *([text] if text else []), *attached[first:]])
 
 
 def with_additions(draft: Draft, base: str, text: str) -> str:
@@ -88,12 +106,12 @@ def with_additions(draft: Draft, base: str, text: str) -> str:
     return _paragraphs(text, added.removeprefix("\n\n"))
 
 
-def append(context: Context, session: str, message: str, blocks: Sequence[str | Image]) -> Draft:
+def append(context: Context, session: str, message: str, blocks: Sequence[Incoming]) -> Draft:
     """Add a message after what the draft holds. Adding the same one again does nothing."""
     draft = load(context, session)
     if message in draft.returned:
         return draft
-    whole: list[str | DraftImage | Image] = [*draft.blocks, *blocks]
+    whole: list[Attachment | Incoming] = [*draft.blocks, *blocks]
     if draft.text:
         text = _paragraphs(draft.text, "\n".join(block for block in blocks if isinstance(block, str)))
         whole = [*(block for block in whole if not isinstance(block, str)), text]
@@ -109,12 +127,12 @@ def add_image(context: Context, draft: Draft, path: Path) -> Draft:
 
 
 def remove_image(context: Context, draft: Draft, index: int) -> Draft:
-    """`index` counts in `draft.images`."""
-    place = [place for place, block in enumerate(draft.blocks) if isinstance(block, DraftImage)][index]
+    """`index` counts in `draft.attachments`."""
+    place = [place for place, block in enumerate(draft.blocks) if isinstance(block, Attachment)][index]
     return _store(context, draft, draft.blocks[:place] + draft.blocks[place + 1 :])
 
 
-def export_image(image: DraftImage, destination: Path) -> Path:
+def export_image(image: Attachment, destination: Path) -> Path:
     """Copy the image to a file or into a folder. This never overwrites a file."""
     destination = destination.expanduser()
     if destination.is_dir():
@@ -135,18 +153,16 @@ def send(context: Context, draft: Draft, *, steer: bool = False) -> Sent:
 
     On failure the draft stays, and sending it again never repeats a message.
     """
-    if not draft.text.strip() and not draft.images:
+    if not draft.text.strip() and not draft.attachments:
         raise RecallError("The draft is empty.", "Type a message first.")
     client = context.client()
-    blocks = [
-        block if isinstance(block, str) else images.read(Path(block.path))._replace(name=block.name)
-        for block in draft.blocks
-    ]
+    blocks = [block if isinstance(block, str) else _outgoing(block) for block in draft.blocks]
     if pictures := [block for block in blocks if isinstance(block, Image)]:
         images.check(pictures, client.image_limits(draft.session))
     line = draft.text.strip()
     command = found[0] if (found := _COMMAND.match(line)) else ""
-    result = client.run_command(draft.session, line, pictures) if command else None
+    attached = [block for block in blocks if not isinstance(block, str)]
+    result = client.run_command(draft.session, line, attached) if command else None
     if result is None:
         client.send(draft.session, blocks, draft.revision, steer=steer)
     discard(context, draft.session)
@@ -155,6 +171,14 @@ def send(context: Context, draft: Draft, *, steer: bool = False) -> Sent:
     if command:
         return Sent(remark=notice("DSH has no command {command}, so the agent got this as a message.", command=command))
     return Sent()
+
+
+def _outgoing(attachment: Attachment) -> Image | File:
+    if attachment.is_image:
+        return images.read(Path(attachment.path))._replace(name=attachment.name)
+    if not os.access(attachment.path, os.R_OK):
+        raise RecallError("The draft's copy of {name} is gone.", "Remove it from the draft.", name=attachment.name)
+    return File(attachment.name, attachment.path)
 
 
 def discard(context: Context, session: str) -> Draft:
@@ -168,12 +192,15 @@ def sessions_with_drafts(context: Context) -> list[str]:
     return [unquote(path.parent.name) for path in context.home.drafts.glob("*/draft.json")]
 
 
-def fetch_blocks(context: Context, session: str, message: Message, notices: list[Notice]) -> list[str | Image]:
+def fetch_blocks(context: Context, session: str, message: Message, notices: list[Notice]) -> list[Incoming]:
     """Read the recalled message's content from the original session, because the fork may not serve its images."""
-    blocks: list[str | Image] = []
+    blocks: list[Incoming] = []
     for block in message.blocks:
         if isinstance(block, str):
             blocks.append(block)
+            continue
+        if isinstance(block, FileRef) and (file := attachments.stored_file(context.home, block)):
+            blocks.append(file)
             continue
         try:
             if isinstance(block, ImageRef):
@@ -187,7 +214,7 @@ def fetch_blocks(context: Context, session: str, message: Message, notices: list
     return blocks
 
 
-def refill(context: Context, session: str, blocks: list[str | Image], notices: list[Notice]) -> Draft | None:
+def refill(context: Context, session: str, blocks: list[Incoming], notices: list[Notice]) -> Draft | None:
     try:
         return _write(context, Draft(session), blocks)  # An empty draft is stored too, so that a browser can switch.
     except RecallError as error:
@@ -203,24 +230,34 @@ def offer_to_browser(context: Context, draft: Draft, notices: list[Notice]) -> D
         return draft
 
 
-def _store(context: Context, draft: Draft, blocks: Sequence[str | DraftImage | Image]) -> Draft:
+def _store(context: Context, draft: Draft, blocks: Sequence[Attachment | Incoming]) -> Draft:
     return _write(context, draft, blocks) if blocks else discard(context, draft.session)
 
 
-def _write(context: Context, draft: Draft, blocks: Sequence[str | DraftImage | Image]) -> Draft:
+def _write(context: Context, draft: Draft, blocks: Sequence[Attachment | Incoming]) -> Draft:
     folder = _folder(context, draft.session)
     with writing_to(folder):
         context.home.make(folder)
-        stored = tuple(_store_image(folder, block) if isinstance(block, Image) else block for block in blocks)
+        stored = tuple(_store_block(folder, block) for block in blocks)
         return _publish(context, draft._replace(blocks=stored, revision=str(uuid.uuid4())))
 
 
-def _store_image(folder: Path, image: Image) -> DraftImage:
+def _store_block(folder: Path, block: Attachment | Incoming) -> str | Attachment:
+    if isinstance(block, File):
+        path = folder / Path(block.path).name  # DSH has named it by its content.
+        with open(block.path, "rb") as source, replacing(path, folder / f".{uuid.uuid4().hex}.tmp") as copy:
+            shutil.copyfileobj(source, copy)
+        sync_folder(folder)
+        return Attachment(block.name, _FILE_TYPE, str(path))
+    return _store_image(folder, block) if isinstance(block, Image) else block
+
+
+def _store_image(folder: Path, image: Image) -> Attachment:
     # The file is named by its content, because the image's own name is the user's text and may not be unique.
     suffix = images.SUFFIXES.get(image.media_type, "")
     path = folder / (hashlib.sha256(image.data).hexdigest()[:16] + suffix)
     write_atomically(path, image.data)
-    return DraftImage(image.name, image.media_type, str(path))
+    return Attachment(image.name, image.media_type, str(path))
 
 
 def _publish(context: Context, draft: Draft) -> Draft:
@@ -234,7 +271,7 @@ def _publish(context: Context, draft: Draft) -> Draft:
     stored["returned"] = draft.returned
     write_atomically(_folder(context, draft.session) / "draft.json", json.dumps(stored).encode())
     if draft.offered:
-        offered = [handover.OfferedImage(image.name, image.media_type, Path(image.path)) for image in draft.images]
+        offered = [handover.OfferedImage(each.name, each.media_type, Path(each.path)) for each in draft.attachments]
         handover.offer(context.home, draft.session, draft.revision, draft.text, offered)
     return draft
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from recall_tui.dsh import remote_sessions
+from recall_tui.dsh import attachments, remote_sessions
 from recall_tui.dsh.model import Activity, Cut, DshUnavailable, FileRef
 from recall_tui.errors import Notice, Refused, notice
 from recall_tui.recall import hazards, other_folders, whereabouts
@@ -96,7 +96,7 @@ def propose_recall(
         )
 
     cut = context.client().cut_before(target.session, target.message)
-    notices += _chat_notices(target, cut)
+    notices += _chat_notices(context, target, cut)
     if cut.first_dropped is None or cut.first_dropped.id != target.message:
         earlier = context.queries.turn_opening(
             target.workspace, target.message, cut.first_dropped and cut.first_dropped.id
@@ -187,7 +187,7 @@ def _label(text: str) -> str:
     return " ".join(text[:200].split())
 
 
-def _chat_notices(target: Target, cut: Cut) -> list[Notice]:
+def _chat_notices(context: Context, target: Target, cut: Cut) -> list[Notice]:
     notices = []
     if cut.first_dropped is None:
         notices.append(notice("This DSH cannot cut inside a turn: chat and files go back to the start of that turn."))
@@ -201,6 +201,6 @@ def _chat_notices(target: Target, cut: Cut) -> list[Notice]:
     notices += [
         notice("DSH cannot hand back the attachment {name}. Attach it again in the browser.", name=block.name)
         for block in cut.message.blocks
-        if isinstance(block, FileRef)
+        if isinstance(block, FileRef) and not attachments.is_kept(context.home, block)
     ]
     return notices

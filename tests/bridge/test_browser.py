@@ -10,8 +10,11 @@ from playwright.sync_api import expect, sync_playwright
 
 from recall_tui.demo.script import write
 from recall_tui.dsh.handover import OfferedImage, offer, sent_revision, withdraw
+from tests.recall.test_attached_files import send_file
+from tests.recall.test_unread import run_goal
 from tests.support.images import png
 from tests.support.programs import NEWEST, OLDEST, program
+from tests.support.shell import Shell
 from tests.support.waiting import TIMEOUT, until
 
 RED, BLUE = png("red.png", "red"), png("蓝.png", "blue")
@@ -203,3 +206,24 @@ def test_an_offer_outlives_dsh_and_switches_only_one_page(rig, workspace, open_p
     later = open_page()
     later.has_looked()
     assert later.session() != session
+
+
+@pytest.mark.parametrize("rig", [NEWEST], indirect=True)
+def test_a_recalled_file_and_a_recalled_goal_are_sent_again_from_the_page(rig, workspace, open_page, tmp_path):
+    shell, session, page = Shell(rig.home, workspace), rig.session(workspace), open_page()
+    rig.turn(session, "First")
+    message = rig.message(session, send_file(rig, session, tmp_path, "report.pdf")[1])
+    rig.idle(session)
+
+    fork = shell.json("recall", message.id, "--yes")["session"]
+    page.shows("Read this")
+    expect(page.page.get_by_text("report.pdf").first).to_be_visible()
+    until(lambda: page.composer.press("Enter") or len(rig.texts(fork)) == 2)  # It sends only once it has uploaded.
+    assert rig.idle(fork).messages[1].blocks == message.blocks
+
+    run_goal(rig, fork, lambda: rig.command(fork, "/goal Polish it"), "a.txt")
+    again = shell.json("recall", rig.idle(fork).messages[2].id, "--yes")["session"]
+    until(lambda: page.session() == again)
+    page.shows("/goal Polish it")
+    run_goal(rig, again, lambda: page.composer.press("Enter"), "b.txt")
+    assert rig.texts(again)[2:] == ["/goal Polish it"] and sent_revision(rig.home, again)

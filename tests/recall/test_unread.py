@@ -61,6 +61,19 @@ def test_a_goal_is_listed_and_recalled_and_can_be_sent_again(any_dsh, workspace)
     assert any_dsh.texts(fork) == ["First", "/goal Polish it"]
 
 
+def test_a_goals_work_is_that_of_all_its_rounds(dsh, workspace):
+    shell, session = Shell(dsh.home, workspace), dsh.session(workspace)
+    dsh.model.on("Round: 2/2", write("second.txt", "2"))
+    dsh.model.default = [write("first.txt", "1")]
+    arguments = {"args": {"agentId": session, "request": {"objective": "Tidy", "maxGoalRounds": 2}}}
+    dsh.client.dialect_for(session).transport.call("goals/create", arguments)
+    until((workspace / "second.txt").exists)
+    [goal] = dsh.idle(session).messages
+    dsh.turn(session, "Later", write("later.txt", "3"))
+
+    assert set(shell.actions("show", goal.id)) == {"first.txt", "second.txt"}
+
+
 def test_a_goal_with_an_image_is_one_message(any_dsh, workspace):
     shell, session, picture = Shell(any_dsh.home, workspace), any_dsh.session(workspace), png()
     run_goal(any_dsh, session, lambda: any_dsh.client.run_command(session, "/goal Match this", [picture]), "b.txt")

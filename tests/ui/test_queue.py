@@ -2,26 +2,28 @@
 
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
+from tests.recall.test_attached_files import send_file
 from tests.recall.test_unread import busy, queue
 
 
-async def test_a_queued_message_joins_what_is_being_typed(dsh, tui, workspace):
+async def test_a_queued_message_joins_what_is_being_typed(dsh, tui, workspace, tmp_path):
     shell, session, hold = busy(dsh, workspace)
-    queue(dsh, session, "Second thoughts")
+    send_file(dsh, session, tmp_path, "report.pdf")
     later = queue(dsh, session, "From a command")
     async with tui(dsh.home) as user:
-        await user.sees("Second thoughts", "queued")
+        await user.sees("Read this", "queued")
         editor = user.app.screen.query_one("#draft").editor
         editor.insert("Typed")
-        await user.moves_to("Second thoughts")
+        await user.moves_to("Read this")
         await user.press("r")
-        await user.waits_for(lambda: editor.has_focus and editor.text == "Typed\n\nSecond thoughts")
+        await user.waits_for(lambda: editor.has_focus and editor.text == "Typed\n\nRead this")
+        await user.sees("report.pdf", "1/1")
 
         shell.run("recall", later.id, "--yes")  # This blocks the app, which so edits a draft that is out of date.
         editor.insert("!")
-        await user.waits_for(lambda: editor.text == "Typed\n\nSecond thoughts!\n\nFrom a command")
+        await user.waits_for(lambda: editor.text == "Typed\n\nRead this!\n\nFrom a command")
 
-    assert drafts.load(Context(dsh.home), session).text == "Typed\n\nSecond thoughts!\n\nFrom a command"
+    assert drafts.load(Context(dsh.home), session).text == "Typed\n\nRead this!\n\nFrom a command"
     assert dsh.listed(session).running
     hold.release.set()
     assert [message.text for message in dsh.idle(session).messages] == ["Work"]

@@ -10,7 +10,7 @@ from recall_tui.recall.targets import find_session
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("session", metavar="SESSION", help="a session id, or a unique start of one")
-    parser.add_argument("--text", help="in place of the draft's text; its images stay")
+    parser.add_argument("--text", help="in place of the draft's text; its attachments stay")
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
@@ -19,5 +19,5 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
         draft = drafts.set_text(context, draft, arguments.text)
     sent = drafts.send(context, draft)
     remark = str(sent.remark or "")
-    data = {"session": draft.session, "text": draft.text, "images": len(draft.images)}
+    data = {"session": draft.session, "text": draft.text, "images": len(draft.images), "files": len(draft.files)}
     return Result({**data, "command": sent.command or None, "remark": remark}, remark.splitlines() or ["Sent."])

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from recall_tui.dsh.api import current_streams as streams
 from recall_tui.dsh.api.dialect import Dialect, Feed, Job, Page, live_jobs
-from recall_tui.dsh.errors import UNKNOWN_METHOD, CallRejected, Json, array
-from recall_tui.dsh.model import Approval, Questions, Session
+from recall_tui.dsh.errors import UNKNOWN_METHOD, CallRejected, Json, array, string
+from recall_tui.dsh.model import Approval, File, Questions, Session
 from recall_tui.dsh.transport import Transport, value_of
 
 PAST_ANY_END = 2**52
@@ -39,6 +39,10 @@ class CurrentApi(Dialect):
 
     def request(self, method: str, **fields: Json) -> Json:
         return self.transport.call(method, {"args": {"_request" if method == "session/list" else "request": fields}})
+
+    def upload(self, session: str, file: File) -> str:
+        query = {"sessionId": session, "name": file.name}
+        return string(self.transport.upload("session/uploadFileBinary", file.path, query)["receiptId"])
 
     def call_bridge(self, endpoint: str, **fields: Json) -> Json:
         return value_of(endpoint, self.transport.post("recall-tui", {"endpoint": endpoint, "payload": fields}))

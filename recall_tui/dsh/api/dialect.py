@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from recall_tui.dsh import decoding
 from recall_tui.dsh.errors import NO_SUCH_SESSION, UNKNOWN_METHOD, CallRejected, Json, array, string
-from recall_tui.dsh.model import Approval, Image, ImageRef, Questions, Session, SessionsChanged, Settled
+from recall_tui.dsh.model import Approval, DshError, File, Image, ImageRef, Questions, Session, SessionsChanged, Settled
 from recall_tui.dsh.transport import Socket, Transport
 
 LIVE_JOB_STATES = ("running", "stopping")
@@ -188,8 +188,21 @@ class Dialect(ABC):
         )
         return Image(ref.name, ref.media_type, b64decode(stored["data"], validate=True))
 
-    def send(self, session: str, blocks: Sequence[str | Image], request: str, steer: bool) -> None:
-        self.prompt(session, [decoding.encode_block(block) for block in blocks], "steer" if steer else "queue", request)
+    def send(self, session: str, blocks: Sequence[str | Image | File], request: str, steer: bool) -> None:
+        self.prompt(session, self._encode(session, blocks), "steer" if steer else "queue", request)
+
+    def _encode(self, session: str, blocks: Sequence[str | Image | File]) -> list[Json]:
+        """A file's receipt serves one message and does not survive a restart, so each send uploads it anew."""
+        return [
+            {"type": "file", "receiptId": self.upload(session, block)}
+            if isinstance(block, File)
+            else decoding.encode_block(block)
+            for block in blocks
+        ]
+
+    def upload(self, session: str, file: File) -> str:
+        """Return the receipt with which a message can attach the file."""
+        raise DshError("This DSH cannot take the file {name}.", "Remove it from the draft.", name=file.name)
 
     def remove_queued(self, session: str, item: str) -> None:
         """An item that has left the queue is no error. Only the log can tell where it went."""
@@ -206,9 +219,9 @@ class Dialect(ABC):
             if refusal.code != NO_SUCH_SESSION:  # DSH also answers so for a session that is not loaded.
                 raise
 
-    def try_command(self, session: str, line: str, images: Sequence[Image] = ()) -> str | None:
+    def try_command(self, session: str, line: str, attached: Sequence[Image | File] = ()) -> str | None:
         """Run a slash command and return what it says. Return None if DSH has no such command."""
-        attachments = [decoding.encode_block(image) for image in images]
+        attachments = self._encode(session, attached)
         arguments = {"agentId": session, "line": line, self._command_attachments: attachments}
         if (execution := self.transport.call("commands/execute", {"args": arguments}, slow=True)) is None:
             return None

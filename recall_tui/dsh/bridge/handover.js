@@ -53,10 +53,22 @@ export const draftEndpoints = {
   taken: ({ session, revision }) => note(session, 'taken', { revision: String(revision) }),
 }
 
+const goalLines = new WeakMap() // It holds the `/goal` that is running in each session.
+
+/** A command leaves no sign of who ran it, so we go by whether it does what the offered draft says. */
+function runsOfferedGoal(session, { type, data }) {
+  if (type === 'command/run' && data.name === 'goal') goalLines.set(session, `/goal${data.args}`.trim())
+  if (type === 'command/done') goalLines.delete(session)
+  if (type !== 'goal/change' || !goalLines.has(session)) return false
+  const offered = openOffer(folderOf(session.id))?.text.trim()
+  return offered === goalLines.get(session) || (data.operation === 'create' && offered?.startsWith('/goal '))
+}
+
 /** The host notes a send, because the page may be closed right after Enter. Only pages send their time zone. */
 export function noteSentDraft(session, { type, data }) {
-  if (type !== 'agent/inbox/spliced') return
-  if (!data.inserted?.some(({ source }) => source?.kind === 'user' && source.clientTimeZone)) return
+  const fromPage = ({ source }) => source?.kind === 'user' && source.clientTimeZone
+  const isMessage = type === 'agent/inbox/spliced' && data.inserted?.some(fromPage)
+  if (!isMessage && !runsOfferedGoal(session, { type, data })) return
   const taken = read(folderOf(session.id), 'taken')
   if (taken) note(session.id, 'sent', { revision: taken.revision })
 }

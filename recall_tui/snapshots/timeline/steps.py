@@ -49,14 +49,28 @@ class Steps:
         return span
 
     def range_of(self, message: Snapshot) -> tuple[int, int] | None:
-        """Returns where the message's part of a turn starts and stops, if that turn was recorded with its steps."""
+        """Returns where the message's work starts and stops, if its turn was recorded with its steps.
+
+        The turns that follow with no message of their own, such as a goal's further rounds, are part of that work.
+        """
         rows = self._database.run(
             "SELECT message.start, message.stop FROM spans AS message JOIN spans AS turn ON turn.id = message.parent"
             " WHERE message.key = ? AND +message.session = ? AND turn.with_steps",
             message.message,
             message.session,
         )
-        return (rows[-1][0], rows[-1][1]) if rows else None
+        if not rows:
+            return None
+        start, stop = rows[-1]
+        own = "FROM spans INDEXED BY spans_by_session WHERE session = ?1 AND"
+        after = self._database.value(f"SELECT min(start) {own} kind = 'message' AND start > ?2", message.session, start)
+        further = self._database.value(
+            f"SELECT max(stop) {own} kind = 'turn' AND start BETWEEN ?2 AND ?3 AND stop <= ?3 AND key LIKE ?1 || ':%'",
+            message.session,
+            stop,
+            after or OPEN,
+        )
+        return start, further or stop
 
     def within(self, session: str, start: int, stop: int) -> list[Span]:
         """Returns the session's steps that began between these positions, oldest first, with those that they called."""

@@ -1,4 +1,4 @@
-"""The draft's images side by side, each with a thumbnail in half cells."""
+"""The draft's attachments side by side, each image with a thumbnail in half cells."""
 
 from pathlib import Path
 
@@ -8,8 +8,9 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
+from recall_tui.errors import explained
 from recall_tui.recall import images, units
-from recall_tui.recall.drafts import DraftImage
+from recall_tui.recall.drafts import Attachment
 from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.text import spread
@@ -19,25 +20,32 @@ PICTURE_WIDTH, PICTURE_HEIGHT = 10, 6
 NARROWEST_CARD, WIDEST_CARD = 27, 38
 
 
+def _thumbnail(attachment: Attachment) -> images.Thumbnail:
+    if attachment.is_image:
+        return images.thumbnail(Path(attachment.path), PICTURE_WIDTH, PICTURE_HEIGHT)
+    with explained():
+        return images.Thumbnail(Path(attachment.path).stat().st_size, (0, 0), [])
+
+
 class Attachments(Widget, can_focus=True):
     app: BaseApp
 
     def __init__(self) -> None:
         super().__init__()
-        self.images: list[DraftImage] = []
+        self.images: list[Attachment] = []
         self.cursor = 0
         self.thumbnails: dict[str, images.Thumbnail] = {}
         self._worker = LatestOnlyWorker(self)
         self.display = False
 
-    def show(self, pictures: list[DraftImage]) -> None:
+    def show(self, pictures: list[Attachment]) -> None:
         if pictures == self.images:
             return
         self.images, self.display = pictures, bool(pictures)
         self.move_by(0)
 
         def load() -> dict[str, images.Thumbnail]:
-            return {row.path: images.thumbnail(Path(row.path), PICTURE_WIDTH, PICTURE_HEIGHT) for row in pictures}
+            return {row.path: _thumbnail(row) for row in pictures}
 
         def loaded(thumbnails: dict[str, images.Thumbnail]) -> None:
             self.thumbnails = thumbnails

@@ -103,20 +103,17 @@ class DraftPane(Vertical, inherit_bindings=False):
             self._change(lambda draft: draft, saved)
 
     def take_back(self, session: Session, message: Queued, done: Callable[[], object]) -> None:
-        """Move a queued message here. The editor is locked meanwhile, since its text is about to be replaced."""
+        """Move a queued message here. What is typed meanwhile stays, since the next save merges the two."""
         from recall_tui.recall.unsend import Unsent, unsend
 
         def returned(result: Unsent) -> None:
-            self._loading = False
-            self._show(result.draft)
-            self.retitle()
+            self.reload()
             self.subtitle.flash(tr("Taken out of the queue"))
             for remark in result.notices:
                 self.app.warn(wording.translate_notice(remark))
             done()
 
-        self._loading, context = True, self.app.context
-        self.retitle()
+        context = self.app.context
         self._change(lambda _: unsend(context, session, message), returned)
 
     def on_text_area_changed(self) -> None:
@@ -152,7 +149,7 @@ class DraftPane(Vertical, inherit_bindings=False):
     def action_remove_image(self) -> None:
         context, index, shown = self.app.context, self.attachments.cursor, self.attachments.images
         self._change(
-            lambda draft: drafts.remove_image(context, draft, index) if draft.images == shown else draft,
+            lambda draft: drafts.remove_image(context, draft, index) if draft.attachments == shown else draft,
             self._show_images,
         )
 
@@ -210,8 +207,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         def failed(error: RecallError) -> None:
             self.app.report(error)
             if session == self._session:
-                self._stored = None if edited else self._stored
-                self._sending = self._loading = False
+                self._stored, self._sending = None if edited else self._stored, False
                 self.retitle()
             elif edited:
                 self._unsaved[session] = text
@@ -222,9 +218,9 @@ class DraftPane(Vertical, inherit_bindings=False):
         self._show(draft, keep_text=True)
 
     def _show(self, draft: Draft, *, keep_text: bool = False) -> None:
-        if not draft.images and self.screen.focused is self.attachments:
+        if not draft.attachments and self.screen.focused is self.attachments:
             self.screen.set_focus(self.editor)
-        self.attachments.show(draft.images)
+        self.attachments.show(draft.attachments)
         if not keep_text:
             if draft.text != self.editor.text:
                 self.editor.load_text(draft.text)
