@@ -247,6 +247,7 @@ class Client:
             if (goal := conversation.goals.waiting) and goal.message.id == message:
                 dialect.run_command(session, goal.opposite)
             if message in conversation.inbox:
+                dialect.load(session)
                 dialect.remove_queued(session, message)
 
     @_raises_dsh_error

@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
-from recall_tui.demo.script import Hold, bash, subagent, write
+from recall_tui.demo.script import Hold, Say, Together, bash, subagent, write
 from recall_tui.recall import drift
 from tests.recall.test_kills import killed
+from tests.recall.test_unread import queue
 from tests.support.programs import MIDDLE, OLDEST
 from tests.support.shell import Shell, put, texts
 from tests.support.waiting import until
@@ -25,7 +26,7 @@ def notes_in(request):
 def told(rig, session, text="Go on"):
     """Sends a message, and returns the notes that the model has with it."""
     before = len(rig.model.requests)
-    rig.turn(session, text)
+    rig.turn(session, text, Say("Noted."))
     [request] = rig.model.requests[before:]
     return notes_in(request)
 
@@ -77,6 +78,16 @@ def test_a_whole_recall_and_its_undo_tell_only_of_the_forks_own_work(any_dsh, wo
     back = shell.json("undo", "--yes")["session"]
 
     assert told(any_dsh, back) == [{"c.txt": "added"}]
+
+
+def test_only_a_cut_between_the_calls_of_one_answer_needs_a_note(any_dsh, workspace):
+    shell, session = Shell(any_dsh.home, workspace), any_dsh.session(workspace)
+    steps = any_dsh.turn(session, "Both", Together((write("a.txt", "1"), write("b.txt", "2")))).steps
+
+    for step, notes in ((steps[1], 1), (steps[0], 0)):
+        assert told(any_dsh, recall(shell, step.id)) == []
+        seen = "".join(message.text for message in any_dsh.model.requests[-1].messages)
+        assert seen.count("Take them as not run.") == seen.count("note from recall-tui") == notes
 
 
 def test_a_note_waits_for_its_session_to_come_back(any_dsh, workspace):
@@ -163,19 +174,23 @@ def test_after_a_kill_the_model_ends_up_knowing_what_really_happened(dsh, worksp
     assert len(told(dsh, session)) == 3 and dsh.home.open_operations() == []
 
 
-def test_a_note_is_left_with_no_dsh_and_comes_once_across_restarts(start_dsh, dsh_version, workspace):
+def test_a_note_and_a_queued_message_outlast_restarts(start_dsh, dsh_version, workspace):
     rig = start_dsh(dsh_version)
     shell, session, _, second = play(rig, workspace)
     rig.stop()
     recall(shell, second, "--scope", "files")
     rig.start()
 
-    rig.send(session, "Third", hold := Hold())
-    hold.reached.wait()
+    rig.send(session, "Third", first := Hold(), bash("true"), second_answer := Hold())
+    until(first.reached.is_set)
+    unread = queue(rig, session, "Unread")
+    first.release.set()
+    until(second_answer.reached.is_set)  # DSH has written its log out before this request.
     until(lambda: list((rig.home.root / "notes" / "sent").glob("*")))
     rig.restart(force=True)
     rig.model.reset()
 
+    assert shell.json("recall", unread.id, "--yes")["draft"]["text"] == "Unread"
     assert told(rig, session) == [{"a.txt": "changed", "b.txt": "gone"}]
     if dsh_version in (OLDEST, MIDDLE):
         rig.stop()

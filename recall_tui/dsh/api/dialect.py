@@ -204,6 +204,10 @@ class Dialect(ABC):
         """Return the receipt with which a message can attach the file."""
         raise DshError("This DSH cannot take the file {name}.", "Remove it from the draft.", name=file.name)
 
+    def load(self, session: str) -> None:
+        """Make DSH load the agent, which starts no turn. Until then, 0.1.x cannot find what is in its queue."""
+        self.transport.call("commands/list", {"args": {"agentId": session}})
+
     def remove_queued(self, session: str, item: str) -> None:
         """An item that has left the queue is no error. Only the log can tell where it went."""
         try:
