@@ -41,6 +41,14 @@ def learn_outcome(context: Context, workspace: str, *sessions: str) -> None:
         learn(context, Conversations(context.queries, workspace), context.client().sessions(), sessions, search=False)
 
 
+def revive(context: Context, workspace: str, sessions: Iterable[str]) -> None:
+    """Doing this twice makes no second stand-in."""
+    for session in sessions:
+        recorded = Conversations(context.queries, workspace)
+        latest = recorded.of(session).latest_identity(session)
+        recorded.note_return(latest, context.client().unarchive(latest))
+
+
 def _as_listed(session: Session, messages: tuple[ListedMessage, ...] | None = None) -> ListedSession:
     return ListedSession(
         session.id, session.title, session.updated, session.archived, session.parent, session.running, messages

@@ -7,7 +7,7 @@ owner dies, which is how the next run tells an abandoned operation from one that
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recall_tui import log
 from recall_tui.errors import RecallError, check_format
@@ -33,9 +33,15 @@ class Entry(NamedTuple):
     messages: tuple[str, ...] = ()  # These were in `session` and `source` then. Any other message is later work.
     new_session: str = ""  # The conversation goes on in this one. It is empty until DSH's reply is in.
     draft: str = ""  # This is the digest of the text that goes into the new session's draft.
+    archived: tuple[str, ...] = ()  # These sessions are archived at the end.
+    also_revived: tuple[str, ...] = ()  # These come back at the end, besides `source`.
     reported: bool = False  # The user has been told that the operation was taken back.
     told: tuple[str, ...] = ()  # A note about the operation has been left for the models of these sessions.
     unsent: str = ""  # DSH was asked to take this message out of the queue, and it belongs in the session's draft.
+
+    @property
+    def revived(self) -> tuple[str, ...]:
+        return (self.source, *self.also_revived) if self.source and not self.recalled else self.also_revived
 
 
 class Journal:
@@ -113,8 +119,8 @@ def _read(home: Home, operation: str) -> Entry:
     try:
         stored = json.loads(path.read_bytes())
         check_format(stored.pop("version"), VERSION, path)
-        entry = Entry(**stored)
-        return entry._replace(sessions=tuple(entry.sessions), messages=tuple(entry.messages), told=tuple(entry.told))
+        fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
+        return Entry(**fields)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise RecallError(
             "The journal {path} is damaged.", "Archive any spare session in DSH, then delete it.", path=str(path)

@@ -47,7 +47,8 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
         from recall_tui.recall import settling
 
         settling.recover(context)  # If an abandoned operation were settled later, it could archive our session.
-    journal = Journal(context.home, Entry(operation.id, operation.workspace, operation.session, chat, time.time()))
+    entry = Entry(operation.id, operation.workspace, operation.session, chat, time.time())
+    journal = Journal(context.home, entry._replace(archived=(operation.session,) if chat else ()))
     notices: list[Notice] = []
     with closing(journal):
         try:
@@ -136,7 +137,7 @@ def _finish(context: Context, journal: Journal, draft: "Draft | None", notices: 
     if not (journal.entry.moves_chat or journal.entry.stopping):
         journal.remove()
         return None
-    from recall_tui.recall import drafts, settling
+    from recall_tui.recall import conversations, drafts, settling
 
     over = True
     try:
@@ -148,4 +149,5 @@ def _finish(context: Context, journal: Journal, draft: "Draft | None", notices: 
         draft = drafts.offer_to_browser(context, draft, notices)
     if over:
         journal.remove()
+        conversations.learn_outcome(context, journal.entry.workspace, journal.entry.session, journal.entry.new_session)
     return draft

@@ -7,12 +7,13 @@ that somebody has used since is never archived.
 
 import hashlib
 import time
+from collections.abc import Collection
 from contextlib import suppress
 
 from recall_tui import log
 from recall_tui.dsh.model import Cut, DshError, DshUnavailable, Session
 from recall_tui.errors import Notice, RecallError, explained, notice
-from recall_tui.recall import drafts, telling, unsend
+from recall_tui.recall import conversations, drafts, telling, unsend
 from recall_tui.recall.context import Context
 from recall_tui.recall.journal import Entry, Journal, open_entries
 
@@ -31,7 +32,8 @@ def before_new_session(context: Context, entry: Entry, cut: Cut | None, return_t
     source = cut.session if cut else return_to
     if cut is None and source in listed and not listed[source].archived:
         source = ""  # It is there already, so there is nothing to bring back.
-    transcripts = [client.transcript(session) for session in dict.fromkeys(filter(None, [entry.session, source]))]
+    involved = dict.fromkeys(filter(None, [*(id for id in entry.archived if id in listed), entry.session, source]))
+    transcripts = [client.transcript(session) for session in involved]
     folder = listed[source].cwd if source in listed else None
     first = transcripts[-1].messages[0].id if transcripts[-1].messages else None
     return entry._replace(
@@ -44,11 +46,22 @@ def before_new_session(context: Context, entry: Entry, cut: Cut | None, return_t
     )
 
 
-def finish(context: Context, entry: Entry) -> None:
-    if entry.moves_chat and not entry.stopping:
-        context.client().archive(entry.session)
-    elif entry.stopping and not entry.moves_chat:
-        context.client().unarchive(entry.session)
+def finish(context: Context, entry: Entry, spared: Collection[str] = ()) -> None:
+    """If DSH refuses to archive one session, the others are still archived."""
+    client, refusal = context.client(), None
+    if entry.stopping and entry.session not in entry.archived:
+        client.unarchive(entry.session)
+    conversations.revive(context, entry.workspace, entry.also_revived)
+    for session in entry.archived:
+        if session not in spared and not (entry.stopping and session == entry.session):
+            try:
+                client.archive(session)
+            except DshUnavailable:
+                raise
+            except DshError as error:
+                refusal = error
+    if refusal is not None:
+        raise refusal
 
 
 def take_back(context: Context, entry: Entry, notices: list[Notice]) -> bool:
@@ -112,7 +125,7 @@ def _settle(context: Context, journal: Journal) -> None:
         return
     try:
         if done:
-            _finish_late(context, entry, original, notices)
+            _finish_late(context, entry, notices)
         else:
             over = take_back(context, entry, notices) or time.time() - entry.time > _FORK_SECONDS
     except DshUnavailable:
@@ -139,17 +152,15 @@ def _settle_unsending(context: Context, journal: Journal) -> None:
         journal.remove()
 
 
-def _finish_late(context: Context, entry: Entry, original: Session, notices: list[Notice]) -> None:
+def _finish_late(context: Context, entry: Entry, notices: list[Notice]) -> None:
     if entry.recalled:
         with suppress(RecallError):  # A damaged draft is reported when it is opened.
             if (draft := drafts.load(context, entry.new_session)).revision and not draft.offered:
                 drafts.offer_to_browser(context, draft, notices)
-    if not entry.moves_chat:
-        finish(context, entry)
-    elif not original.archived and _used_since(context, entry, original):
-        notices.append(_left_listed(original.id))
-    elif not original.archived:
-        finish(context, entry)
+    live = [row for row in context.client().sessions() if row.id in entry.archived and not row.archived]
+    used = [row.id for row in live if _used_since(context, entry, row)]
+    notices += map(_left_listed, used)
+    finish(context, entry, {*used, *set(entry.archived).difference(row.id for row in live)})
 
 
 def _new_session(context: Context, entry: Entry, listed: list[Session]) -> Session | None:
