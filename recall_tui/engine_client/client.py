@@ -56,6 +56,9 @@ class EngineClient:
     def plan(self, request: RestoreRequest, progress: Progress = no_progress) -> Plan:
         return self._call("plan", Plan, request.workspace, (request,), progress)
 
+    def compare(self, request: RestoreRequest, start: str) -> Plan:
+        return self._call("compare", Plan, request.workspace, (request, start))
+
     def restore(
         self, request: RestoreRequest, fingerprint: str, operation: Operation, progress: Progress = no_progress
     ) -> Operation:

@@ -3,20 +3,37 @@
 import argparse
 
 from recall_tui.cli import manifest, options
-from recall_tui.cli.output import Result
+from recall_tui.cli.output import Result, tell
 from recall_tui.cli.patches import as_patch
+from recall_tui.errors import UsageError
 from recall_tui.recall import preview
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_target
+from recall_tui.snapshots.reasons import REASON_TEXT
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     parser.add_argument("paths", metavar="PATH", nargs="*", help="only these files or folders")
     options.add_outside(parser)
+    parser.add_argument("--to", metavar="TARGET", help="compare the first target with this one; either may be `now`")
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
+    if arguments.to is not None:
+        return _compare(context, arguments)
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
     plan = preview.manifest(context, target, manifest.selection(arguments, target.workspace))
+    return as_patch(context, arguments, plan)
+
+
+def _compare(context: Context, arguments: argparse.Namespace) -> Result:
+    from recall_tui.recall import compare
+
+    if arguments.outside:
+        raise UsageError("A comparison shows every difference, whoever made it.", "Leave out `--outside`.")
+    first, second = (compare.find_point(context, name, arguments.session) for name in (arguments.target, arguments.to))
+    plan = compare.between(context, first, second, manifest.selection(arguments, compare.workspace_of(first, second)))
+    if not arguments.json:
+        tell(*plan.notices, *(f"Not compared: {path} ({REASON_TEXT[reason]})" for path, reason in plan.skipped))
     return as_patch(context, arguments, plan)

@@ -27,7 +27,7 @@ from recall_tui.snapshots.model import (
     no_progress,
 )
 from recall_tui.snapshots.paths import canonical, is_elsewhere, overlap
-from recall_tui.snapshots.restore import goals, reach, transaction
+from recall_tui.snapshots.restore import comparing, goals, reach, transaction
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.storage import relocate, upkeep
 from recall_tui.snapshots.storage.locator import StoreLocator
@@ -118,6 +118,10 @@ class Engine:
     def plan(self, request: RestoreRequest, progress: Progress = no_progress) -> Plan:
         with self._open(request.workspace) as workspace:
             return goals.plan(workspace, request, self._at_work(request.workspace), progress).plan
+
+    def compare(self, request: RestoreRequest, start: str, progress: Progress = no_progress) -> Plan:
+        with self._open(request.workspace) as workspace:
+            return comparing.differences(workspace, start, request)
 
     def restore(
         self, request: RestoreRequest, fingerprint: str, operation: Operation, progress: Progress = no_progress
