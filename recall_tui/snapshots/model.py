@@ -92,6 +92,8 @@ class SkipReason(StrEnum):
     IN_USE = "in use"
     INCOMPLETE_DATABASE = "incomplete database"
     MOVED = "may have moved here"
+    LATER_WORK = "conflicts with later work"
+    STALE_HUNKS = "changed since its hunks were chosen"
     OTHER_AGENT = "another agent works there"
     OVER_LIMITS = "over the guard limits"
     CHURNING = "rewritten all the time"
@@ -196,9 +198,24 @@ class Change(NamedTuple):
     def is_folder(self) -> bool:
         return all(entry is None or entry.kind == "folder" for entry in (self.before, self.after))
 
+    @property
+    def is_divisible(self) -> bool:
+        """Some of its hunks can be taken without the others. A file that comes, goes or changes type does so whole."""
+        return all(entry is not None and entry.kind == "file" for entry in (self.before, self.after))
+
 
 Outside = Literal["revert", "keep"]
 OperationKind = Literal["recall", "undo", "revert", "switch"]
+
+
+class HunkChoice(NamedTuple):
+    """It holds only for the very change that the user saw."""
+
+    change: Change
+    left_out: tuple[int, ...]  # These count from 1 in that change's patch.
+
+    def is_of(self, change: Change) -> bool:
+        return (change.before, change.after) == (self.change.before, self.change.after)
 
 
 class Selection(NamedTuple):
@@ -208,17 +225,19 @@ class Selection(NamedTuple):
     only: tuple[str, ...] = ()  # These are files or folders. If there are none, all paths go back.
     without: tuple[str, ...] = ()
     also: tuple[str, ...] = ()  # The user has ticked these guarded files, which would otherwise stay.
+    hunks: tuple[HunkChoice, ...] = ()
 
 
 class RestoreRequest(NamedTuple):
-    """A request to go back to a snapshot, or to take an operation back."""
+    """A request to go back to a snapshot, to take an operation back, or to revert the work that began at a snapshot."""
 
     workspace: str
-    kind: Literal["recall", "undo"]
+    kind: Literal["recall", "undo", "revert"]
     target: str  # This is the id of a snapshot or an operation.
     session: str = ""
     inherited: tuple[str, ...] = ()  # These are the last messages that the session got from each of its ancestors.
     selection: Selection = Selection()
+    hunks: tuple[tuple[str, int], ...] = ()  # Of these paths, a revert takes only these hunks of the work's patch.
 
 
 class Plan(NamedTuple):

@@ -23,6 +23,8 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.IN_USE: notice("open in another program"),
     SkipReason.INCOMPLETE_DATABASE: notice("part of its database is left out"),
     SkipReason.OTHER_AGENT: notice("another agent works in its folder"),
+    SkipReason.LATER_WORK: notice("conflicts with later work"),
+    SkipReason.STALE_HUNKS: notice("changed since its hunks were chosen"),
     SkipReason.MOVED: notice("may be an unsaved file that moved"),
     SkipReason.OVER_LIMITS: notice("over the limits for ignored files"),
     SkipReason.CHURNING: notice("rewritten all the time"),

@@ -6,13 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 from recall_tui.errors import notice
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import Change, Entry, Lost, RestoreRequest, Selection, Skipped, SkipReason, not_in
-from recall_tui.snapshots.paths import ELSEWHERE, ancestors, canonical, contains, is_elsewhere, name_some, within
+from recall_tui.snapshots.paths import ELSEWHERE, ancestors, canonical, contains, is_elsewhere, name_some
 from recall_tui.snapshots.restore import writers
 from recall_tui.snapshots.restore.file_times import is_after, modified
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.guard_rule import why_it_stays
 from recall_tui.snapshots.restore.other_folder import OtherFolder, Part
 from recall_tui.snapshots.restore.planning import ExecutablePlan, is_folder
+from recall_tui.snapshots.restore.selection import is_chosen
 from recall_tui.snapshots.restore.wishes import Wish
 from recall_tui.snapshots.storage.annexes import roots_of
 from recall_tui.snapshots.storage.roots import Roots, folder_root, is_folder_root
@@ -41,17 +42,17 @@ def extended(
     planned = planned._replace(plan=plan)
     if not folders and not files:
         return planned
-    now = _read(workspace, wish, pinned := [*planned.pinned, *folders, *files])
+    now = read_roots(workspace, wish, pinned := [*planned.pinned, *folders, *files])
 
     def present(path: str) -> Entry | None:
         return shallow(now.get(path))
 
     # What was saved goes back although git ignores it now.
     if hidden := [p for p, edit in wish.edits.items() if edit.before and _reason(present(p)) is SkipReason.IGNORED]:
-        now = _read(workspace, wish, pinned := [*pinned, *hidden])
+        now = read_roots(workspace, wish, pinned := [*pinned, *hidden])
     history, request = wish.history(present), planned.plan.request
     changing = {*changing, *writers.known_to_change(workspace.store)}
-    request = request._replace(selection=_absolute(request.selection, request.workspace))
+    request = request._replace(selection=absolute(request.selection, request.workspace))
     parts = [_plan_file(workspace, request, wish, path, present(path), history, changing) for path in files]
     for root in folders:
         inner = [other for other in folders if other != root and other.startswith(root)]
@@ -59,7 +60,7 @@ def extended(
     return _joined(planned._replace(pinned=pinned), parts)
 
 
-def _read(workspace: Workspace, wish: Wish, pinned: Collection[str]) -> Roots:
+def read_roots(workspace: Workspace, wish: Wish, pinned: Collection[str]) -> Roots:
     """A process that has not seen these roots yet reads them whole, but need not store again what the store has."""
     stored = {root: found.oid for root, (_, found) in wish.roots.items() if found and found.oid}
     options = RefreshOptions(pinned, stored={} if workspace.store.damaged_snapshots() else stored)
@@ -70,7 +71,7 @@ def _reason(entry: Entry | None) -> SkipReason | None:
     return entry.reason if entry else None
 
 
-def _absolute(selection: Selection, workspace: str) -> Selection:
+def absolute(selection: Selection, workspace: str) -> Selection:
     """A file can be named through a link, and one in a worktree inside the workspace by a relative path."""
 
     def places(paths: Collection[str]) -> tuple[str, ...]:
@@ -98,8 +99,7 @@ def _plan_file(
     changing: Collection[str],
 ) -> Part:
     selection, (sighted, found) = request.selection, wish.roots[path]
-    is_chosen = (not selection.only or within(path, selection.only)) and not within(path, selection.without)
-    if not is_chosen or (wish.is_undo and path not in wish.edits):
+    if not is_chosen(selection, path) or (wish.is_undo and path not in wish.edits):
         return Part()
     # A file that a tool could not have saved at first is lost, whatever was saved of it later.
     if (unsaved := _reason(found)) and is_after(modified(path), sighted.time - _CLOCK_TICK):

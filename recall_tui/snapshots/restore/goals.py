@@ -1,4 +1,4 @@
-"""Works out what a recall and an undo each want the workspace to become."""
+"""Works out what a recall, a revert and an undo each want the workspace to become."""
 
 import os
 from collections.abc import Collection
@@ -20,11 +20,12 @@ from recall_tui.snapshots.model import (
     no_progress,
 )
 from recall_tui.snapshots.paths import canonical, is_elsewhere
-from recall_tui.snapshots.restore import elsewhere, wishes
+from recall_tui.snapshots.restore import elsewhere, hunks, wishes
 from recall_tui.snapshots.restore.databases import files_of, find_databases
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import find_moves
 from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner, is_content
+from recall_tui.snapshots.restore.revert import plan_revert
 from recall_tui.snapshots.restore.unsaved import Unsaved
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
@@ -49,6 +50,14 @@ def plan(
             folder=folder,
             place=place,
         )
+    return hunks.narrowed(workspace, request, lambda whole: _plan_files(workspace, whole, busy, progress, changing))
+
+
+def _plan_files(
+    workspace: Workspace, request: RestoreRequest, busy: Collection[str], progress: Progress, changing: Collection[str]
+) -> ExecutablePlan:
+    if request.kind == "revert":
+        return plan_revert(workspace, request, target_snapshot(workspace.store, request.target), progress, changing)
     if request.kind == "undo":
         planned = plan_undo(workspace, request, progress, changing)
         return elsewhere.extended(workspace, planned, wishes.of_undo(workspace, request.target), changing)

@@ -1,0 +1,1 @@
+from tests.restore.conftest import scanned  # noqa: F401
