@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,10 +13,10 @@ import psutil
 
 from recall_tui.demo import watchdog
 from recall_tui.demo.runtime import PatchRow, Runtime, prepare_home
+from recall_tui.dsh.starting import await_url
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 
-START_SECONDS = 120
 INHERITED_VARIABLES = ("PATH", "LANG", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 
 
@@ -108,15 +106,10 @@ class ScratchDsh:
         return dsh
 
     def _await_url(self, dsh: subprocess.Popen[bytes]) -> str:
-        deadline = time.monotonic() + START_SECONDS
-        while True:
-            output = self.log.read_text(encoding="utf-8", errors="replace")
-            if announced := re.search(r"dsh web: (http\S+)\s", output):
-                return announced[1]
-            if dsh.poll() is not None or time.monotonic() > deadline:
-                raise RecallError(
-                    "The scratch DSH did not start. Its last words: {output}",
-                    "Check that this machine has 1 GB of memory free, and try again.",
-                    output=output[-2000:].strip(),
-                )
-            time.sleep(0.02)
+        if url := await_url(dsh, self.log):
+            return url
+        raise RecallError(
+            "The scratch DSH did not start. Its last words: {output}",
+            "Check that this machine has 1 GB of memory free, and try again.",
+            output=self.log.read_text(encoding="utf-8", errors="replace")[-2000:].strip(),
+        )

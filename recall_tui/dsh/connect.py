@@ -16,6 +16,10 @@ class BridgeMissing(DshUnavailable):
     """Without the bridge, nothing says where DSH is."""
 
 
+class DshNotRunning(DshUnavailable):
+    """The bridge is installed, and no DSH has announced itself."""
+
+
 def connect(home: Home, url: str | None = None) -> "Client":
     """Connect to the DSH at `url`, or else to the newest one that answers."""
     with as_dsh_error(home):
@@ -46,7 +50,7 @@ def _candidates(home: Home, url: str | None) -> list[Address]:
     from recall_tui.dsh.install import state
 
     if state(home) != "missing":
-        raise DshUnavailable("DSH is not running.", "Start it with `dsh web`, or pass its address with --url.")
+        raise DshNotRunning("DSH is not running.", "Start it with `dsh web`, or pass its address with --url.")
     raise BridgeMissing(
         "Cannot find DSH, because the bridge is not installed in {home}.",
         "Run `recall-tui install` and start DSH, or pass its address with --url.",

@@ -22,6 +22,7 @@ from recall_tui.locations import Home
 FORMAT = 1
 SOURCES = Path(__file__).with_name("bridge")
 SETTINGS = "settings.json"
+_DECLINED = "bridge-declined"
 
 State = Literal["missing", "current", "outdated", "broken"]
 
@@ -32,6 +33,16 @@ def package_folder(home: Home) -> Path:
 
 def patch_path(home: Home) -> Path:
     return home.dsh / "cordis.patch.yml"
+
+
+def decline(home: Home) -> None:
+    """Remember that the user does not want to be asked again."""
+    with explained():
+        (home.make(home.root) / _DECLINED).touch()
+
+
+def is_declined(home: Home) -> bool:
+    return (home.root / _DECLINED).exists()
 
 
 def install(home: Home) -> bool:

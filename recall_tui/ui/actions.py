@@ -108,6 +108,7 @@ GROUPS = {
         ("new_session", "n", "Start a new session in this workspace"),
         ("copy_message", "c", "Copy the message to the clipboard"),
         ("install", "B", "Install or refresh the bridge in DSH"),
+        ("start_dsh", "W", "Start `dsh web` on this machine"),
         ("show_sessions", "1", "Go to the sessions"),
         ("show_messages", "2", "Go to the messages"),
         ("show_manifest", "3", "Go to the manifest"),

@@ -17,6 +17,8 @@ from recall_tui.ui.type_ahead import TypeAhead
 
 
 class BaseApp(App[None], inherit_bindings=False):
+    folder: str  # The app was started in this folder.
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.context = context

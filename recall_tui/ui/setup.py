@@ -1,4 +1,4 @@
-"""Checks the bridge, and puts an interrupted restore right, when the app starts."""
+"""Checks the bridge and DSH, and puts an interrupted restore right, when the app starts."""
 
 from recall_tui.errors import Notice
 from recall_tui.language import tr
@@ -15,12 +15,15 @@ def check(app: BaseApp) -> None:
     def bridge_state() -> str:
         from recall_tui.dsh import install
 
-        return install.state(app.context.home)
+        state = install.state(app.context.home)
+        return "declined" if state == "missing" and install.is_declined(app.context.home) else state
 
     def found(state: str) -> None:
         if state == "outdated":
             install_bridge(app)
-        elif state != "current":
+        elif state in ("current", "declined"):
+            offer_dsh(app)
+        else:
             offer_bridge(app, broken=state == "broken")
 
     LatestOnlyWorker(app).run(bridge_state, found, app.report)
@@ -44,8 +47,14 @@ def offer_bridge(app: BaseApp, *, broken: bool = False) -> None:
     def answered(agreed: bool | None) -> None:
         if agreed:
             install_bridge(app)
-        else:
-            app.warn(tr("No snapshots are taken without the bridge. {key} installs it.", key=key_for("install")))
+            return
+        app.warn(tr("No snapshots are taken without the bridge. {key} installs it.", key=key_for("install")))
+        app.operations.run(app, decline, lambda _: offer_dsh(app), app.report)
+
+    def decline() -> None:
+        from recall_tui.dsh import install
+
+        install.decline(app.context.home)
 
     why = tr("A small plugin in DSH, the bridge, takes a snapshot at every message, also while this app is closed.")
     what = tr(
@@ -68,5 +77,44 @@ def install_bridge(app: BaseApp) -> None:
             app.warn(tr("The bridge is up to date. Restart DSH to load it."))
         else:
             app.inform(tr("The bridge is installed. If “recording” does not appear at the top, start or restart DSH."))
+        offer_dsh(app)
 
     app.operations.run(app, work, done, app.report)
+
+
+def offer_dsh(app: BaseApp, *, asked_for: bool = False) -> None:
+    """Unless the user has asked, it says nothing where DSH cannot or need not be started."""
+    context = app.context
+
+    def look() -> str | None:
+        from recall_tui.dsh import starting
+
+        return None if context.url or starting.running_pid(context.home) else starting.executable()
+
+    def found(program: str | None) -> None:
+        if program:
+            what = tr(
+                "This runs `{program} web`, which listens on this machine only and goes on after you quit.",
+                program=program,
+            )
+            app.push_screen(YesOrNo(tr("DSH is not running. Start it?"), [paragraph(what)]), answered)
+        elif asked_for:
+            app.warn(tr("DSH is running already, --url names another, or there is no `dsh` on the PATH."))
+
+    def answered(agreed: bool | None) -> None:
+        if agreed:
+            app.inform(tr("Starting DSH…"))
+            LatestOnlyWorker(app).run(start, started, app.report)
+
+    def start() -> int:
+        from recall_tui.dsh import install, starting
+
+        pid, url = starting.start(context.home, app.folder)
+        if install.state(context.home) == "missing":  # No bridge will publish the address.
+            context.url = url
+        return pid
+
+    def started(pid: int) -> None:
+        app.inform(tr("DSH is running as process {pid}. `kill {pid}` stops it.", pid=pid))
+
+    LatestOnlyWorker(app).run(look, found, app.report)

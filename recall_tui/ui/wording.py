@@ -15,6 +15,7 @@ from recall_tui.ui.text import Line
 # The TUI has its own next step for some errors, by their codes. Each placeholder names the action of a key.
 NEXT_STEPS = {
     "bridge-missing": notice("Press {install} to install it, then start DSH."),
+    "dsh-not-running": notice("Press {start_dsh} to start it."),
     "unknown-behaviour": notice("Upgrade recall-tui. Until then, press {scope_files} to restore only the files."),
     "cannot-cut-in-turn": notice("Press {scope_files} for the files alone, or {whole_turn} for the start of the turn."),
     "no-chat": notice("Press {scope_files} for the files."),

@@ -1,3 +1,5 @@
+import os
+import shutil
 from contextlib import asynccontextmanager
 
 import pytest
@@ -13,6 +15,13 @@ from tests.ui.user import User
 @pytest.fixture(autouse=True)
 def english(monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    # The app would offer to start a `dsh` that is installed beside the tests.
+    folders = [
+        folder
+        for folder in os.get_exec_path()
+        if not shutil.which("dsh", path=folder) or shutil.which("git", path=folder)
+    ]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
     monkeypatch.delenv("NO_COLOR", raising=False)
     yield
     language.use("en")

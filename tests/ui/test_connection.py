@@ -13,6 +13,8 @@ async def test_first_run_offers_the_bridge_and_says_what_to_do_without_dsh(tui, 
         await user.press("n")
         await user.sees("B installs it", "DSH is away")
         assert install.state(home) == "missing"
+    async with tui(home, (80, 24), url="http://127.0.0.1:1") as user:  # It does not ask again.
+        await user.sees("DSH is away")
         await user.press("r")
         await user.sees("There is no message to recall.")
         await user.press("B", "y")

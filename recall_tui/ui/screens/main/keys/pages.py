@@ -28,6 +28,9 @@ class PageKeys(Keys):
 
         await pick_theme(self.app)
 
+    def action_start_dsh(self) -> None:
+        setup.offer_dsh(self.app, asked_for=True)
+
     def action_install(self) -> None:
         setup.offer_bridge(self.app)
 
