@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal
 from recall_tui.snapshots.model import Change, Plan
+from recall_tui.snapshots.paths import is_elsewhere
 
 if TYPE_CHECKING:
     from recall_tui.recall.drafts import Draft
@@ -19,7 +20,8 @@ def plan_data(plan: Plan | None) -> dict[str, Any]:
     changes, skipped = (plan.changes, plan.skipped) if plan else ((), ())
     return {
         "lost": [item._asdict() for item in plan.lost] if plan else [],
-        "changes": list(map(change_data, changes)),
+        "changes": [change_data(change) for change in changes if not is_elsewhere(change.path)],
+        "elsewhere": [change_data(change) for change in changes if is_elsewhere(change.path)],
         "skipped": [item._asdict() for item in skipped],
         "notices": [str(notice) for notice in plan.notices] if plan else [],
     }

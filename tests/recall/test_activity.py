@@ -72,8 +72,9 @@ def test_a_tool_waits_for_a_restore_in_another_process(dsh, shell, workspace):
     assert texts(workspace)["seen"] == "restored"
 
 
-def test_the_manifest_names_the_folder_that_the_agent_moved_to(dsh, shell, workspace, tmp_path):
+def test_the_manifest_lists_what_the_agent_did_in_the_folder_that_it_moved_to(dsh, shell, workspace, tmp_path):
     (elsewhere := tmp_path / "elsewhere").mkdir()
     message = dsh.turn(dsh.session(workspace), "moves", Call("working_directory", {"cd": str(elsewhere)}))
 
-    assert any(str(elsewhere) in notice for notice in shell.json("recall", message.id, "--yes")["notices"])
+    [change] = shell.json("recall", message.id, "--yes")["elsewhere"]
+    assert change["path"].startswith(f"{elsewhere}/")

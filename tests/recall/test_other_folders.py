@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from recall_tui.demo.script import Call, Hold, bash, subagent, write
+from recall_tui.demo.script import Call, Hold, bash, edit, read, subagent, write
 from recall_tui.errors import Refused
 from tests.restore.project import git, make_repository
 from tests.support.shell import Shell, put, texts
@@ -39,7 +39,31 @@ def take_back_and_undo(shell, message, folder, then):
     assert not any(line.startswith("Not restored") for line in recalled["notices"])
     shell.run("undo", recalled["operation"], "--yes")
     assert texts(folder) == now
-    return {change["path"]: change["action"] for change in recalled["changes"]}
+    return {change["path"]: change["action"] for change in recalled["elsewhere"]}
+
+
+def test_an_edit_outside_goes_back_also_through_a_link(any_dsh, workspace, elsewhere):
+    put(elsewhere, then := {"rc": "alias=old\n", "linked": "KEY=old\n"})
+    (workspace / "link").symlink_to(elsewhere / "linked")
+    shell, rc = Shell(any_dsh.home, workspace), str(elsewhere / "rc")
+    script = read(rc), edit(rc, "old", "new"), read("link"), write("link", "KEY=new\n"), write("own", "1\n")
+    message = any_dsh.turn(any_dsh.session(workspace), "Edits outside", *script)
+
+    assert shell.actions("preview", message.id) == {"own": "delete"}
+    lines = shell.run("preview", message.id).out.splitlines()
+    assert [line.split()[1] for line in lines] == ["own", "other", f"{elsewhere}/linked", rc]
+    assert [c["path"] for c in shell.json("preview", message.id, "--path", "link")["elsewhere"]] == [
+        f"{elsewhere}/linked"
+    ]
+    assert "-alias=new\n+alias=old" in shell.run("diff", message.id, rc).out
+    assert "-alias=old\n+alias=new" in shell.run("show", message.id, rc).out
+    shown = shell.json("show", message.id)
+    assert len(shown["elsewhere"]) == 2 and "alias" not in shown["patch"]
+    piped = shell.run("diff", message.id)
+    assert rc in piped.err and "alias" not in piped.out
+    subprocess.run(["git", "apply", "--check"], cwd=workspace, input=piped.stdout, check=True)
+    assert take_back_and_undo(shell, message, elsewhere, then) == {rc: "modify", f"{elsewhere}/linked": "modify"}
+    assert (workspace / "link").is_symlink()
 
 
 def test_a_folder_that_the_agent_came_back_from_goes_back(dsh, shell, workspace, elsewhere):
