@@ -74,7 +74,8 @@ def test_a_tool_waits_for_a_restore_in_another_process(dsh, shell, workspace):
 
 def test_the_manifest_lists_what_the_agent_did_in_the_folder_that_it_moved_to(dsh, shell, workspace, tmp_path):
     (elsewhere := tmp_path / "elsewhere").mkdir()
-    message = dsh.turn(dsh.session(workspace), "moves", Call("working_directory", {"cd": str(elsewhere)}))
+    script = Call("working_directory", {"cd": str(elsewhere)}), bash("touch made")
+    message = dsh.turn(dsh.session(workspace), "moves", *script)
 
     [change] = shell.json("recall", message.id, "--yes")["elsewhere"]
-    assert change["path"].startswith(f"{elsewhere}/")
+    assert change["path"] == f"{elsewhere}/made"
