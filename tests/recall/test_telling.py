@@ -127,6 +127,18 @@ def test_a_fork_is_told_of_the_files_that_stayed(dsh, workspace, options, expect
     assert told(dsh, shell.json("undo", "--yes")["session"]) == []
 
 
+def test_what_is_not_captured_is_told_of_only_if_it_differs(dsh, workspace):
+    put(workspace, {".gitignore": "node_modules/\nbuild/\n", "node_modules/a.js": "1", "build/out": "1"})
+    with (workspace / "huge.bin").open("wb") as file:
+        file.truncate(1 << 30)
+    shell, _, first, second = play(dsh, workspace)
+
+    fork = recall(shell, second)
+    assert told(dsh, fork) == []
+    dsh.turn(fork, "Clean", bash("rm -r build"))
+    assert told(dsh, recall(shell, first)) == [{"build": "gone"}]
+
+
 def test_a_snapshot_taken_by_hand_tells_the_last_session_and_no_subagent(dsh, workspace):
     shell, session = Shell(dsh.home, workspace), dsh.session(workspace)
     put(workspace, {"old.txt": "0"})

@@ -61,6 +61,25 @@ def test_a_goal_is_listed_and_recalled_and_can_be_sent_again(any_dsh, workspace)
     assert any_dsh.texts(fork) == ["First", "/goal Polish it"]
 
 
+def test_a_goal_sent_during_a_turn_and_its_edit_are_recalled_while_it_runs(any_dsh, workspace):
+    shell, session, hold = busy(any_dsh, workspace)
+    any_dsh.model.default = [write("b.txt", "2"), first_round := Hold()]
+    any_dsh.command(session, "/goal Polish it")
+    hold.release.set()
+    until(first_round.reached.is_set)
+    any_dsh.command(session, "/goal edit Polish more")
+    any_dsh.model.default = [write("c.txt", "3"), second_round := Hold()]
+    first_round.release.set()
+    until(second_round.reached.is_set)
+    _, goal, edit = any_dsh.client.transcript(session).messages
+
+    done = shell.json("recall", edit.id, "--yes", "--stop")
+    assert (done["draft"]["text"], goal_of(any_dsh, done["session"])) == ("/goal edit Polish more", "Polish it")
+    assert set(texts(workspace)) == {"a.txt", "b.txt"} and not any_dsh.client.transcript(done["session"]).queued
+    fork = shell.json("recall", goal.id, "--yes")["session"]
+    assert (any_dsh.texts(fork), goal_of(any_dsh, fork), texts(workspace)) == (["Work"], None, {"a.txt": "1"})
+
+
 def test_a_goals_work_is_that_of_all_its_rounds(dsh, workspace):
     shell, session = Shell(dsh.home, workspace), dsh.session(workspace)
     dsh.model.on("Round: 2/2", write("second.txt", "2"))
