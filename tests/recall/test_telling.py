@@ -109,6 +109,8 @@ def test_an_undo_withdraws_a_waiting_note_and_corrects_a_sent_one(dsh, workspace
     assert told(dsh, session) == [{"b.txt": "gone"}]
     shell.run("undo", "--yes")
     assert told(dsh, session) == [{"b.txt": "gone"}, {"b.txt": "added"}]
+    shell.run("revert", second, "--yes", "--path", "a.txt")
+    assert told(dsh, session)[2:] == [{"a.txt": "changed"}]
 
 
 @pytest.mark.parametrize(
