@@ -22,8 +22,9 @@ def work_of(context: Context, start: Snapshot, session: str = "") -> Work:
 
 
 def work_at(context: Context, target: Target) -> Work:
+    """A step that only reads has done nothing."""
     start = usable(target.snapshot)
-    return work_of(context, start, target.session) if target.has_own_start else Work()
+    return Work() if target.step and not start.step else work_of(context, start, target.session)
 
 
 def work_of_steps(context: Context, folder: str, steps: Sequence[str]) -> dict[str, Work]:

@@ -9,7 +9,7 @@ from recall_tui.recall import hazards, other_folders, whereabouts
 from recall_tui.recall.activity import own_activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
-from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot, Trigger
+from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot
 
 Scope = Literal["both", "files", "chat"]
 
@@ -78,7 +78,7 @@ def propose_recall(
         raise NoChat("This snapshot belongs to no message, so it has only files.", "You can still restore its files.")
     files, chat = scope != "chat", scope != "files" and bool(target.message or target.step)
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
-    name = _recorded_step(target) or target.message or usable(target.snapshot).id
+    name = (target.in_chat.recorded if target.in_chat else target.step) or target.message or usable(target.snapshot).id
     operation = Operation("", target.workspace, "recall", name, _label(target.text), target.session)
     if files:
         notices = hazards.writers(context, target.workspace, target.session, running)
@@ -116,7 +116,8 @@ def _with_cut_before_step(
     context: Context, target: Target, proposal: Proposal, selection: Selection | None
 ) -> Proposal:
     """Without a selection, no files move."""
-    call, at_cut = target.in_chat[1:] if target.in_chat else (target.step, target.snapshot)
+    found = target.in_chat
+    call, at_cut = (found.outermost, found.snapshot) if found else (target.step, target.snapshot)
     cut = context.client().cut_before_step(target.session, call)
     notices = list(proposal.notices)
     if cut.step and cut.step.id != target.step:
@@ -126,13 +127,6 @@ def _with_cut_before_step(
         )
     plan = None if selection is None else manifest(context, target, selection)
     return proposal._replace(plan=plan, cut=cut, notices=tuple(notices), files_at_cut=at_cut)
-
-
-def _recorded_step(target: Target) -> str:
-    """The timeline does not know a step that only reads. It does know the next, which begins at the same state."""
-    start = target.snapshot
-    begins = target.step and start and start.trigger in (Trigger.STEP_START, Trigger.WAIT_END) and start.step
-    return begins.id if begins else target.step
 
 
 def propose_undo(

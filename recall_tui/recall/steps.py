@@ -69,6 +69,25 @@ def find_steps(context: Context, session: str, messages: Sequence[Message], ids:
     return found
 
 
+class StepNames:
+    """Remembers the numbers of one session's steps, so that moving the cursor asks DSH nothing."""
+
+    def __init__(self, session: str) -> None:
+        self.session = session
+        self._known: dict[str, str] = {}
+        self._missing: set[str] = set()  # These are not in the session, for as long as it stays as it is.
+        self._length: tuple[int, ...] = ()
+
+    def of(self, context: Context, messages: Sequence[Message], ids: Collection[str]) -> dict[str, str]:
+        length = (len(messages), *(len(last.steps) for last in messages[-1:]))
+        if length != self._length:
+            self._length, self._missing = length, set()
+        if new := set(ids) - self._known.keys() - self._missing:
+            self._known |= {found.step.id: found.name for found in find_steps(context, self.session, messages, new)}
+            self._missing |= new - self._known.keys()
+        return {step: self._known[step] for step in ids if step in self._known}
+
+
 def what_changed(
     context: Context, session: Session, messages: Sequence[Message], path: str
 ) -> list[tuple[int, FoundStep | None]]:

@@ -24,6 +24,7 @@ class StepInChat(NamedTuple):
     message: str  # The step is in this message's turn.
     outermost: str  # The chat can be cut only before this call, which is the step itself unless that is nested.
     snapshot: Snapshot | None  # This is the state before that call.
+    recorded: str  # The timeline knows the place by this step: the step itself, or the next one that may write.
 
 
 class Target(NamedTuple):
@@ -36,11 +37,6 @@ class Target(NamedTuple):
     step: str = ""  # With this, the target is just before that step, and `message` is empty.
     in_chat: StepInChat | None = None  # It is set for a step that was found in DSH.
 
-    @property
-    def has_own_start(self) -> bool:
-        """A step that only reads borrows the snapshot of a later one, and none of that one's work is its own."""
-        return not self.step or bool(self.snapshot and self.snapshot.step and self.snapshot.step.id == self.step)
-
 
 def target_in(context: Context, session: Session, messages: list[str], message: str) -> Target:
     """Returns the target for one of `messages`, the ids of the session's messages in order."""
@@ -52,9 +48,9 @@ def target_in(context: Context, session: Session, messages: list[str], message: 
 def step_in(context: Context, turn: Target, steps: Sequence[Step], step: Step) -> Target:
     """Returns the target for one of `steps`, which are those of the message `turn`, in order."""
     outermost = next(other for other in reversed(steps[: steps.index(step) + 1]) if not other.outer)
-    text, snapshot = f"{step.tool} {step.summary}", _state_before(context, turn, steps, step)
-    at_cut = _state_before(context, turn, steps, outermost) if step.outer else snapshot
-    in_chat = StepInChat(turn.message, outermost.id, at_cut)
+    snapshot, recorded = _state_before(context, turn, steps, step)
+    at_cut = _state_before(context, turn, steps, outermost)[0] if step.outer else snapshot
+    text, in_chat = f"{step.tool} {step.summary}", StepInChat(turn.message, outermost.id, at_cut, recorded)
     return Target(turn.workspace, turn.session, "", snapshot, turn.inherited, text, step.id, in_chat)
 
 
@@ -63,19 +59,26 @@ def whole_turn(context: Context, target: Target) -> Target:
     return find_target(context, target.in_chat.message, target.session) if target.in_chat else target
 
 
-def _state_before(context: Context, turn: Target, steps: Sequence[Step], step: Step) -> Snapshot | None:
-    """A step that cannot have written has no snapshot of its own, so the next recorded state stands for it."""
+def _state_before(context: Context, turn: Target, steps: Sequence[Step], step: Step) -> tuple[Snapshot | None, str]:
+    """Also returns the step that begins there. One that cannot have written borrows the next recorded state."""
     if turn.snapshot is None:
-        return None
+        return None, step.id
     states = StepStates(context.queries, turn.workspace, [other.id for other in steps])
+    if step.id in states:
+        return states.before(step.id), step.id
     by_time = sorted(steps, key=lambda other: other.time)
     for later in by_time[by_time.index(step) :]:
         if later.id in states:
-            return states.before(later.id)
+            return _borrowed(states.before(later.id)), later.id
         # A call that is running and not yet recorded is still waiting for its snapshot.
         if later.tool not in READ_ONLY and later.state not in ("skipped", "running"):
-            return None
-    return states.after_all(turn.snapshot)
+            return None, step.id
+    return _borrowed(states.after_all(turn.snapshot)), step.id
+
+
+def _borrowed(snapshot: Snapshot | None) -> Snapshot | None:
+    """It must not pass for the start of its own step or message, whose work would then be shown or reverted."""
+    return snapshot and snapshot._replace(step=None, message="")
 
 
 def find_target(context: Context, name: str, session: str | None = None, *, ask_dsh: bool = True) -> Target:

@@ -76,7 +76,7 @@ def test_a_recall_that_is_killed_after_its_fork_is_taken_back(any_dsh, workspace
     assert (live(any_dsh, workspace), set(texts(workspace))) == ([session], {"a", "b"})
 
 
-def test_where_dsh_cannot_cut_the_user_chooses(start_dsh, workspace):
+async def test_where_dsh_cannot_cut_the_user_chooses(start_dsh, workspace, tui):
     rig = start_dsh(OLDEST, environment={"DSH_TOOLS_MODE": "code"})
     shell, session = Shell(rig.home, workspace), rig.session(workspace)
     calls = (json.dumps(bash(command).arguments) for command in ("touch a", "touch b; exit 4"))
@@ -97,6 +97,17 @@ def test_where_dsh_cannot_cut_the_user_chooses(start_dsh, workspace):
     refusal = shell.run(*recall, "--yes", code=3).err
     assert "`--scope files`" in refusal and f"recall {message}" in refusal
     assert set(texts(workspace)) == {"a", "b"}
+
+    async with tui(rig.home, size=(80, 24), url=rig.url) as user:
+        await user.sees("Install the bridge?")
+        await user.press("n")
+        await user.sees("Recalling #1 changes 2 files")
+        await user.type("JJJ")
+        await user.sees("Recalling step 1.1.2 changes 1 file")
+        await user.press("r")
+        await user.sees("cannot cut inside a turn", "● Files only", "4 ○ Files and chat, to the start of the turn")
+        await user.press("4")
+        await user.sees("4 ● Files and chat, to the start", "Changes 2 files", "ends just before this message")
 
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"turn\nyes\n")

@@ -6,10 +6,9 @@ from recall_tui.demo.script import Hold, bash, read, subagent, write
 from recall_tui.dsh.model import Step
 from recall_tui.ui.panes.message_rows import MessageRow, Rows, StepRow
 from tests.support.shell import texts
-from tests.ui.conftest import english, tui  # noqa: F401
 
 
-async def test_a_bad_step_is_found_read_and_taken_back(dsh, workspace, tui):  # noqa: F811
+async def test_a_bad_step_is_found_read_and_taken_back(dsh, workspace, tui):
     session = dsh.session(workspace)
     ruin = bash("echo ruined > a.txt; echo [b]no way; exit 3")
     dsh.turn(session, "Work", write("a.txt", "fine\n"), read("a.txt"), bash("true"), ruin, write("b.txt", "b\n"))
@@ -36,7 +35,7 @@ async def test_a_bad_step_is_found_read_and_taken_back(dsh, workspace, tui):  # 
         assert "exit 3" not in user.screen
 
 
-async def test_steps_appear_while_the_turn_runs(dsh, workspace, tui):  # noqa: F811
+async def test_steps_appear_while_the_turn_runs(dsh, workspace, tui):
     session, first, second, side = dsh.session(workspace), Hold(), Hold(), Hold()
     dsh.model.on("Side", side, write("side.txt", "s\n"))
     dsh.send(session, "Work", write("a.txt", "a\n"), first, subagent("Side"), second)

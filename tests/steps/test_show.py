@@ -57,6 +57,7 @@ def test_a_turn_shows_only_what_its_steps_did_and_each_step_is_a_target(scanned)
     assert "modify  a.txt  (step nested)" in project.run("preview", "nested").stdout
     ask(project, "recall", "nested", "--scope", "files", "--yes")
     assert [(project.root / name).read_text() for name in ("a.txt", "b.txt")] == ["one\nmine\n3\n", "final\n"]
+    assert {row["path"]: row["by"] for row in ask(project, "preview", "first")["changes"]}["a.txt"] == "first"
 
     by_hand = project.run("show", project.snapshot().id)
     assert (by_hand.returncode, "neither a message nor a step" in by_hand.stderr) == (2, True)

@@ -13,6 +13,7 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.timeline import edits
 from recall_tui.snapshots.timeline.edits import EditRow
 from recall_tui.snapshots.timeline.lineage import Lineage, OwnWork
+from recall_tui.snapshots.timeline.makers import last_steps
 
 # This is `OwnWork.includes` in SQL, which passes over the session's own edits many times faster than Python can.
 _IS_OWN = """CASE WHEN kind IS NULL THEN 0
@@ -64,15 +65,13 @@ def attribute(
 
     values = {"start": target.position, "stop": indexed_until, "session": request.session}
     values |= {"conversation": json.dumps(list(own.conversation)), "until": _dump_times(own, request.session)}
-    by_step = f"SELECT path, key, max(position) FROM edits WHERE {_SINCE} AND kind = 'step' GROUP BY path"
-    result.by.update((os.fsdecode(path), key) for path, key, _ in catalog.database.run(by_step, **values))
     # A path's own edits matter only if it has outside ones too, which an operation may have taken out or put back.
     touched = f"SELECT path FROM edits WHERE {_SINCE} AND NOT {_IS_OWN}"
     with_operations = f"SELECT path FROM edits WHERE {_SINCE} AND kind = 'operation'"
     relevant = f"NOT {_IS_OWN} OR path IN ({with_operations}) AND path IN ({touched})"
     stored = catalog.database.run(f"SELECT * FROM edits WHERE {_SINCE} AND ({relevant}) ORDER BY position", **values)
     replay(result, [*map(EditRow._make, stored), *recent], own)
-    result.by.update((os.fsdecode(row.path), row.key) for row in recent if row.kind == SpanKind.STEP and row.key)
+    result.by.update(last_steps(catalog, target.position, indexed_until, recent))
     _follow(result, catalog, (target.position, indexed_until), recent, followed)
     return result
 

@@ -75,6 +75,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self.list, self.diff = ManifestList("manifest"), DiffPane("diff")
         self.selected: SelectedMessage | None = None
         self.turn_view = False
+        self._names = steps.StepNames("")
         self._settled = True  # It says whether the manifest on screen is the selected message's.
         self._behind = False  # It says whether the files changed while a manifest was loading.
         self._worker, self._asking = LatestOnlyWorker(self), LatestOnlyWorker(self)
@@ -114,6 +115,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self._behind = False
         if (selected := self.selected) is None:
             return
+        if self._names.session != selected.session.id:
+            self._names, self.list.step_names = steps.StepNames(selected.session.id), {}
         context, turn_view = self.app.context, self.turn_view
         shown = self.list.manifest if self._settled else None
 
@@ -122,7 +125,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
             if self._behind:
                 self.reload()
 
-        work = partial(_load, context, selected, turn_view, shown)
+        work = partial(_load, context, selected, self._names, turn_view, shown)
         self._worker.run(work, partial(arrived, self._show), partial(arrived, self._show_error))
         self._worker.if_slow(SLOW_SECONDS, self._show_waiting)
 
@@ -270,7 +273,9 @@ def _describe(messages: Sequence[Message], index: int, found: steps.FoundStep | 
     return f"{index + 1} {wording.first_words(messages[index])}", wording.clock(messages[index].time)
 
 
-def _load(context: Context, selected: SelectedMessage, turn_view: bool, shown: Manifest | None) -> Manifest:
+def _load(
+    context: Context, selected: SelectedMessage, names: steps.StepNames, turn_view: bool, shown: Manifest | None
+) -> Manifest:
     """Return `shown` itself if nothing has changed, so that the pane need not be drawn again."""
     target = selected.target(context)
     if turn_view:
@@ -283,6 +288,6 @@ def _load(context: Context, selected: SelectedMessage, turn_view: bool, shown: M
         manifest = Manifest.of(
             plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], plan.fingerprint, plan.lost
         )
-    makers = steps.find_steps(context, selected.session.id, selected.messages, {c.by for c in manifest.changes} - {""})
-    manifest = manifest._replace(step_names={found.step.id: found.name for found in makers})
+    makers = {change.by for change in manifest.changes if change.by}
+    manifest = manifest._replace(step_names=names.of(context, selected.messages, makers))
     return shown if shown is not None and shown == manifest else manifest

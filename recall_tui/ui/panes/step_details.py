@@ -48,6 +48,9 @@ def _diff(context: Context, folder: str, files: tuple[Change, ...]) -> Iterator[
     room, whole = MOST_LINES, len(files) <= MOST_FILES
     for change in files[:MOST_FILES]:
         yield paragraph(change.path, "strong", (f"{words[change.action]} ", "accent"))
+        if changes.is_masked(change):
+            yield paragraph(tr("It may hold secrets, so its content is not shown here."), "muted")
+            continue
         patch = Patch(changes.patch(context, folder, [change]).decode(errors="replace")) if room else Patch()
         whole = whole and 0 < room >= len(patch)
         for index in range(min(room, len(patch))):
