@@ -25,9 +25,11 @@ def _propose(context: Context, target: Target, choices: Choices, hunks: tuple[tu
     preview._refuse_if_remote(context, target)
     if (start := target.snapshot) is None or start.root is None:
         raise NothingInScope("Its changes were not recorded, so it cannot be reverted.", "Pick another one.")
+    if target.step and not start.step:
+        raise NothingInScope("That step changed nothing, so there is nothing to revert.", "Pick another one.")
     running = own_activity(context, target.workspace, target.session, files=True, chat=False)
     notices = [
-        *changes.remarks_on(changes.work_of(context, start)),
+        *changes.remarks_on(changes.work_at(context, target)),
         *hazards.writers(context, target.workspace, target.session, running),
     ]
     label = preview._label(target.text) or (start.step.tool if start.step else "")

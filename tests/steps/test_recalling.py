@@ -53,10 +53,18 @@ def test_a_subagents_step_and_a_step_that_only_reads(dsh, workspace):
     assert shell.actions("preview", steps["./z"]) == {}
     assert set(shell.actions("preview", steps["./a"])) == {"b", "one", "two", "z"}
     assert shell.actions("show", steps["./a"]) == {}
+    assert "nothing to revert" in shell.run("revert", steps["./a"], "--yes", code=3).err
 
     result = shell.json("recall", steps["two"], "--yes")
     assert "the chat is cut before that one: “subagent Help”" in result["notices"][0]
     assert (set(texts(workspace)), list(steps_of(dsh, result["session"]))) == ({"a", "b", "one"}, ["a", "./a", "b"])
+
+
+def test_a_turn_that_was_cut_is_reverted_as_far_as_it_went(dsh, workspace):
+    shell, session = Shell(dsh.home, workspace), dsh.session(workspace)
+    message = dsh.turn(session, "Work", bash("echo 1 > a"), bash("echo 2 > a")).id
+    shell.run("recall", steps_of(dsh, session)["echo 2 > a"], "--yes")
+    assert shell.actions("revert", message, "--yes") == {"a": "delete"}
 
 
 def test_a_fork_made_in_dsh_owns_the_steps_that_it_inherited(dsh, workspace):

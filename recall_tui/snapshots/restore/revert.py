@@ -45,7 +45,7 @@ class _Revert:
         assert start.root is not None
         self._workspace, self._request, self._start = workspace, request, start
         catalog, objects = workspace.store.catalog, workspace.objects
-        self.work = work_of(catalog, objects, start)
+        self.work = work_of(catalog, objects, start, request.session)
         self._pinned = sorted({change.path for change in self.work.net if not is_annexed(change.path)})
         self._now = Tree(objects, workspace.current_tree(RefreshOptions(self._pinned), progress))
         self._then, self._left_out = Tree(objects, start.root), workspace.left_out()
