@@ -471,3 +471,31 @@ def test_any_earlier_step_or_message_can_be_reached_whatever_was_recalled_since(
         if chance.random() < 0.5:
             watched.undo(outcomes[-1][1])
             assert state() == outcomes[-1][0]
+
+
+def test_a_session_has_no_claim_to_what_another_one_brought_into_view(scanned, other):
+    writer, bystander, file = Agent(scanned), Agent(scanned, "two"), scanned.scratch / "single"
+    file.write_text("0")
+    with bystander.turn() as message, writer.turn(other):
+        writer.write(file, "1")
+        with bystander.step():
+            put(scanned.scratch, {"single": "by hand", "other/a": "by hand"})
+    plan = scanned.propose(message).plan
+    assert (actions(plan), listed(plan)) == ({}, {})
+
+    with writer.turn():
+        pass
+    with bystander.turn():
+        file.write_text("a later secret")
+    blob = git(other, "hash-object", file).strip()
+    assert blob not in git(scanned.store.git_dir, "cat-file", "--batch-all-objects", "--batch-check")
+
+
+def test_folders_past_the_limit_are_named(scanned, other):
+    put(other, {f"{number}/a": "0" for number in range(9)})
+    with (agent := Agent(scanned)).turn(*(other / str(number) for number in range(9))) as message, agent.step():
+        put(other, {f"{number}/a": "1" for number in range(9)})
+
+    plan = scanned.recall(message).plan
+    assert [(other / str(number) / "a").read_text() for number in range(9)] == [*"000000001"]
+    assert [str(notice).partition(". ")[0] for notice in plan.notices] == [f"Not restored: {other}/8"]

@@ -101,15 +101,19 @@ class WorkElsewhere:
         return [step for step in steps if self._own.includes(SpanKind.STEP, step.session, step.time)]
 
     def _concerns_us(self, path: str, row: EditRow) -> bool:
-        """Another session's folder may have been in view while our command ran, and we had no business there."""
+        """Another session's root may have been in view while our command ran, and we had no business there."""
         if path in self.roots or any(f"{path}/".startswith(root) for root in self.roots if is_folder_root(root)):
             return True
         last = last_with_files(self._catalog.database, row.position)
         before = last and self._catalog.at(last["position"])
         root = self._held(before).holder(path) if before else None
-        if before and root and (root == path or row.kind == SpanKind.OPERATION):
+        if before and root and (row.kind == SpanKind.OPERATION or (root == path and self._wrote_earlier(row.path))):
             self._sight(root, before)
         return root in self.roots
+
+    def _wrote_earlier(self, path: bytes) -> bool:
+        written = "SELECT 1 FROM spans WHERE session IN (SELECT value FROM json_each(?)) AND kind = 'step' AND path = ?"
+        return bool(self._catalog.database.run(f"{written} LIMIT 1", json.dumps(list(self._own.conversation)), path))
 
     def _sight(self, root: str, snapshot: Snapshot) -> None:
         if root not in self.roots and root in (held := self._held(snapshot)):

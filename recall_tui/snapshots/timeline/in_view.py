@@ -16,6 +16,7 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.roots import is_folder_root
 
 _MAX_IDLE_FILES = 32  # So many stay in view after their step, since a later command may well change them again.
+_LAST_SESSION = "SELECT session FROM snapshots NOT INDEXED WHERE session != '' ORDER BY position DESC LIMIT 1"
 _RUNNING = f"SELECT * FROM spans INDEXED BY spans_by_stop WHERE stop = {OPEN} AND kind IN ('step', 'wait')"
 
 
@@ -32,7 +33,9 @@ def roots_in_view(catalog: Catalog, objects: Objects, request: SnapshotRequest) 
         return own
     running = {call.path for row in catalog.database.run(_RUNNING) if (call := load_span(row).call)}
     files = [root for root in carried if not is_folder_root(root)]
-    if len(files) > _MAX_IDLE_FILES:
+    # Another session has no business with them, and its snapshots must not go on storing what may be secrets.
+    is_another = request.trigger is Trigger.TURN_START and catalog.database.value(_LAST_SESSION) != request.session
+    if is_another or len(files) > _MAX_IDLE_FILES:
         files = [path for path in files if path in running]
     is_at_work = running or request.step or request.trigger is Trigger.TURN_END
     return list(dict.fromkeys([*own, *files, *(filter(is_folder_root, carried) if is_at_work else ())]))
