@@ -499,3 +499,39 @@ def test_folders_past_the_limit_are_named(scanned, other):
     plan = scanned.recall(message).plan
     assert [(other / str(number) / "a").read_text() for number in range(9)] == [*"000000001"]
     assert [str(notice).partition(". ")[0] for notice in plan.notices] == [f"Not restored: {other}/8"]
+
+
+def test_another_folder_goes_back_although_the_session_deleted_its_workspace(watched, other):
+    message = work_in(watched, other)
+    with (agent := Agent(watched)).turn(other), agent.step():
+        shutil.rmtree(watched.root)
+        shutil.rmtree(other)
+        put(other, {"a": "made anew"})
+
+    watched.recall(message)
+    assert (texts(watched.root), texts(other)) == ({"own": "0"}, {"a": "a0", "b": "b0", "sub/c": "c0"})
+
+
+def test_gc_keeps_what_was_saved_elsewhere_and_deleting_removes_it(watched, other):
+    blob = git(other, "hash-object", "a").strip()
+    message = work_in(watched, other)
+    watched.delete_snapshots(only=watched.snapshot({"own": "2"}))
+    watched.gc()
+    watched.recall(message, outside="revert")
+    assert texts(other)["a"] == "a0"
+
+    watched.delete_snapshots()
+    watched.snapshot()
+    assert blob not in git(watched.store.git_dir, "cat-file", "--batch-all-objects", "--batch-check")
+
+
+def test_names_of_any_kind_go_back(scanned, other):
+    folder, file = other / "100% 目录\n", other / os.fsdecode(b"-\xff%2F file")
+    put(folder, {"a": "0"})
+    file.write_text("0")
+    with (agent := Agent(scanned)).turn(folder) as message:
+        agent.write(file, "1")
+        agent.write(folder / "a", "1")
+
+    scanned.recall(message)
+    assert (file.read_text(), texts(folder)) == ("0", {"a": "0"})

@@ -117,10 +117,10 @@ class Elsewhere:
 
     def _read_folder(self, pack: PackWriter, root: str, options: RefreshOptions) -> Entry | None:
         folder = os.path.normpath(root)
-        if reason := self._why_not_folder(root):
-            return _skipped(reason)
-        if not os.path.lexists(folder):
-            return None
+        if (reason := self._why_not_folder(root)) or not os.path.lexists(folder):
+            if root in self.trees:
+                self.trees.pop(root).close()
+            return _skipped(reason) if reason else None
         stored = {path[len(root) :]: oid for path, oid in options.stored.items() if path.startswith(root)}
         earlier = stored.pop("", None)  # This is the id of the folder itself, at some earlier time.
         if root not in self.trees:
