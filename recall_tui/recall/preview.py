@@ -40,17 +40,17 @@ class Proposal(NamedTuple):
 
 def manifest(context: Context, target: Target, selection: Selection = Selection()) -> Plan:
     """What going back to the target changes in the files. It needs no DSH, and is cheap enough for each key."""
-    _refuse_if_remote(context, target)
+    refuse_if_remote(context, target)
     if target.step and not (target.snapshot and target.snapshot.root):
         raise NoSnapshot("This step has no snapshot.", "You can still recall its chat.")
     snapshot = usable(target.snapshot)
-    plan = _plan(
+    plan = plan_of(
         context, RestoreRequest(snapshot.workspace, "recall", snapshot.id, target.session, target.inherited, selection)
     )
     return plan._replace(notices=(*other_folders.not_restored(context, target, plan), *plan.notices))
 
 
-def _refuse_if_remote(context: Context, target: Target) -> None:
+def refuse_if_remote(context: Context, target: Target) -> None:
     """A folder here may have the same path, but it is not the one that the agent changed."""
     if remote_sessions.is_remote(context.home, target.session):
         raise NoSnapshot(
@@ -79,7 +79,7 @@ def propose_recall(
     files, chat = scope != "chat", scope != "files" and bool(target.message or target.step)
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
     name = (target.in_chat.recorded if target.in_chat else target.step) or target.message or usable(target.snapshot).id
-    operation = Operation("", target.workspace, "recall", name, _label(target.text), target.session)
+    operation = Operation("", target.workspace, "recall", name, label_of(target.text), target.session)
     if files:
         notices = hazards.writers(context, target.workspace, target.session, running)
     else:
@@ -103,7 +103,7 @@ def propose_recall(
         )
         target = target._replace(snapshot=earlier)
     return Proposal(
-        operation._replace(label=_label(cut.message.text)),
+        operation._replace(label=label_of(cut.message.text)),
         manifest(context, target, selection) if files else None,
         cut,
         running=running,
@@ -121,7 +121,7 @@ def _with_cut_before_step(
     cut = context.client().cut_before_step(target.session, call)
     notices = list(proposal.notices)
     if cut.step and cut.step.id != target.step:
-        outer = _label(f"{cut.step.tool} {cut.step.summary[:60]}")
+        outer = label_of(f"{cut.step.tool} {cut.step.summary[:60]}")
         notices.append(
             notice("This step ran inside another, so the chat is cut before that one: “{call}”.", call=outer)
         )
@@ -146,7 +146,7 @@ def propose_undo(
     return Proposal(
         Operation("", undone.workspace, "undo", undone.id, undone.label, session),
         running=running,
-        plan=_plan(context, request) if files else None,
+        plan=plan_of(context, request) if files else None,
         return_to=undone.session if chat else "",
         notices=tuple(notices),
     )
@@ -172,12 +172,12 @@ def _why_the_chat_stays(context: Context, undone: Operation, *, files: bool) -> 
     return [notice("DSH no longer has the session {session}, so only files go back.", session=undone.session)]
 
 
-def _plan(context: Context, request: RestoreRequest) -> Plan:
+def plan_of(context: Context, request: RestoreRequest) -> Plan:
     request = request._replace(workspace=context.queries.present_path(request.workspace))
     return context.queries.with_damage_warning(whereabouts.checked(context.engine.plan(request)))
 
 
-def _label(text: str) -> str:
+def label_of(text: str) -> str:
     return " ".join(text[:200].split())
 
 

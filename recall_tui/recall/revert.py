@@ -22,7 +22,7 @@ def _propose(context: Context, target: Target, choices: Choices, hunks: tuple[tu
         raise NothingInScope("A revert changes only files.", "Choose another scope.")
     if not (target.message or target.step):
         raise UsageError("Only a turn or a step can be reverted.", "To go back to a snapshot, recall it.")
-    preview._refuse_if_remote(context, target)
+    preview.refuse_if_remote(context, target)
     if (start := target.snapshot) is None or start.root is None:
         raise NothingInScope("Its changes were not recorded, so it cannot be reverted.", "Pick another one.")
     if target.step and not start.step:
@@ -32,13 +32,13 @@ def _propose(context: Context, target: Target, choices: Choices, hunks: tuple[tu
         *changes.remarks_on(changes.work_at(context, target)),
         *hazards.writers(context, target.workspace, target.session, running),
     ]
-    label = preview._label(target.text) or (start.step.tool if start.step else "")
+    label = preview.label_of(target.text) or (start.step.tool if start.step else "")
     request = RestoreRequest(
         start.workspace, "revert", start.id, target.session, target.inherited, choices.selection, hunks=hunks
     )
     return Proposal(
         Operation("", target.workspace, "revert", target.step or target.message, label, target.session),
-        preview._plan(context, request),
+        preview.plan_of(context, request),
         running=running,
         notices=tuple(notices),
     )
