@@ -42,6 +42,7 @@ def extended(
     planned = planned._replace(plan=plan)
     if not folders and not files:
         return planned
+    planned, wish = _handed_over(planned, wish)
     now = read_roots(workspace, wish, pinned := [*planned.pinned, *folders, *files])
 
     def present(path: str) -> Entry | None:
@@ -53,11 +54,31 @@ def extended(
     history, request = wish.history(present), planned.plan.request
     changing = {*changing, *writers.known_to_change(workspace.store)}
     request = request._replace(selection=absolute(request.selection, request.workspace))
+    # A file that neither its tool's snapshot nor its folder could save is planned alone, and so is listed as lost.
+    unsaved = [root for root, (_, found) in wish.roots.items() if not is_folder_root(root) and _reason(found)]
+    files = sorted({*files, *(path for path in unsaved if _reason(present(path)))})
     parts = [_plan_file(workspace, request, wish, path, present(path), history, changing) for path in files]
     for root in folders:
         inner = [other for other in folders if other != root and other.startswith(root)]
         parts.append(OtherFolder(workspace, wish, root, now.found(root), inner).plan(request, history, changing))
     return _joined(planned._replace(pinned=pinned), parts)
+
+
+def _handed_over(planned: ExecutablePlan, wish: Wish) -> tuple[ExecutablePlan, Wish]:
+    """A worktree in the workspace may be guarded there too. Its own plan gets the files that both plans want, since
+    they are ordinary there. The workspace may have seen such a file earlier, so it says what to go back to."""
+    inside = folder_root(planned.plan.request.workspace)
+    both = {c.path: c.after for c in planned.changes if not c.is_folder and inside + c.path in wish.edits}
+    if not both:
+        return planned, wish
+    earlier = {inside + path: wish.edits[inside + path]._replace(before=after) for path, after in both.items()}
+    digests = {path: digest for path, digest in planned.fingerprint.changes.items() if path not in both}
+    planned = planned._replace(
+        plan=planned.plan._replace(changes=tuple(row for row in planned.plan.changes if row.path not in both)),
+        changes=tuple(change for change in planned.changes if change.path not in both),
+        fingerprint=planned.fingerprint._replace(changes=digests),
+    )
+    return planned, wish._replace(edits={**wish.edits, **earlier})
 
 
 def read_roots(workspace: Workspace, wish: Wish, pinned: Collection[str]) -> Roots:
@@ -123,7 +144,7 @@ def _obstacle(workspace: Workspace, request: RestoreRequest, change: Change) -> 
 
 
 def _joined(planned: ExecutablePlan, parts: Sequence[Part]) -> ExecutablePlan:
-    """A worktree in the workspace may be guarded there too. Then the workspace's plan has the first word on a file."""
+    """What the workspace's plan still has of a worktree in it, such as a folder, is not changed twice."""
     plan, inside = planned.plan, folder_root(planned.plan.request.workspace)
     own = {inside + change.path: change for change in planned.changes}
     changes: dict[str, Change] = {}
@@ -138,7 +159,8 @@ def _joined(planned: ExecutablePlan, parts: Sequence[Part]) -> ExecutablePlan:
             changes |= {change.path: change for change in (*way, *wanted)}
             rows += [row for row in part.rows if row.path not in own]
         skipped += [item for item in part.skipped if item.path not in own]
-    lost = [item for part in parts for item in part.lost]
+    losses = {item.path: item for part in parts for item in part.lost}
+    lost = [item for path, item in losses.items() if losses.keys().isdisjoint(ancestors(path))]
 
     def by_place(change: Change) -> list[str]:
         return (change.path if is_elsewhere(change.path) else inside + change.path).split("/")
