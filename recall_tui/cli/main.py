@@ -26,6 +26,7 @@ COMMANDS = {
     "recall": "take files and conversation back to just before a message or a step",
     "attempts": "list the tries at one message",
     "revert": "take out one turn's or step's changes, and keep all later work",
+    "switch": "take files and conversation to the end of another attempt",
     "send": "send a session's draft",
     "undo": "take a recall, a revert, a switch or an undo back",
     "history": "list recalls, reverts, switches and undos",

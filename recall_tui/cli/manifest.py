@@ -63,7 +63,9 @@ def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, g
     # A narrower scope is offered only to somebody who is there to read about it.
     scope: Scope | None = arguments.scope or (None if sys.stdin.isatty() and not arguments.yes else "both")
     flow = Flow(context, goal)
-    offer = flow.propose(Choices(scope, selection(arguments, workspace)))
+    offer = flow.propose(
+        Choices(scope, selection(arguments, workspace), keep_original=getattr(arguments, "keep_original", False))
+    )
     if arguments.yes:
         with signals.shielded(), output.progress("Restoring") as progress:
             return _result(context, *flow.confirm_unseen(offer, stop=arguments.stop, progress=progress), unseen=True)
@@ -99,8 +101,8 @@ def _describe(proposal: Proposal) -> Iterator[object]:
         yield f"The chat goes on in a new session, with this in its draft: {proposal.operation.label}"
     elif proposal.return_to:
         yield f"The chat returns to {proposal.return_to}"
-    if proposal.cut is not None or proposal.return_to:
-        yield f"{proposal.operation.session} is archived."
+    yield from (f"{session} is archived." for session in proposal.operation.archived)
+    yield from (f"{session} comes back too." for session in proposal.operation.revived[1:])
     yield from proposal.notices
 
 

@@ -5,11 +5,12 @@ A new kind of operation is a new `Goal`, and a new choice is a field of `Choices
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from recall_tui.dsh.model import CannotCutInTurn, DshUnavailable
 from recall_tui.errors import Notice, RecallError, notice
-from recall_tui.recall import activity, other_folders
+from recall_tui.recall import activity, handover, other_folders
 from recall_tui.recall.context import Context
 from recall_tui.recall.perform import Outcome, perform
 from recall_tui.recall.preview import NoSnapshot, NothingInScope, Proposal, Scope, propose_recall, propose_undo
@@ -34,6 +35,7 @@ class Choices(NamedTuple):
     scope: Scope | None = None  # None stands for the widest that is possible.
     selection: Selection = Selection()
     whole_turn: bool = False  # The user goes back to the start of a step's turn, in place of the step.
+    keep_original: bool = False  # A recall leaves the session that it forks listed.
 
 
 Goal = Callable[[Choices], Proposal]
@@ -44,13 +46,30 @@ def recall_goal(context: Context, find: Callable[[Choices], Target]) -> Goal:
 
     def propose(choices: Choices) -> Proposal:
         target = whole_turn(context, find(choices)) if choices.whole_turn else find(choices)
-        return propose_recall(context, target, choices.scope or "both", choices.selection)
+        proposal = propose_recall(context, target, choices.scope or "both", choices.selection)
+        if proposal.cut is None or choices.keep_original:
+            return proposal
+        archived = handover.archived_by_recall(context, proposal.operation)
+        return proposal._replace(operation=proposal.operation._replace(archived=archived))
 
     return propose
 
 
 def undo_goal(context: Context, undone: Operation) -> Goal:
-    return lambda choices: propose_undo(context, undone, choices.scope or "both", choices.selection)
+    """Later operations may have led the conversation on, so the undo starts from where it is now."""
+
+    def propose(choices: Choices) -> Proposal:
+        way = None
+        if choices.scope != "files" and undone.new_session:
+            with suppress(DshUnavailable):  # The proposal says what that means.
+                way = handover.after_undo(context, undone)
+        updated = undone._replace(session=way.destination, new_session=way.session) if way else undone
+        proposal = propose_undo(context, updated, choices.scope or "both", choices.selection)
+        if not (way and proposal.return_to):
+            return proposal
+        return proposal._replace(operation=proposal.operation._replace(archived=way.archived, revived=way.revived))
+
+    return propose
 
 
 class Offer(NamedTuple):

@@ -39,10 +39,6 @@ class Entry(NamedTuple):
     told: tuple[str, ...] = ()  # A note about the operation has been left for the models of these sessions.
     unsent: str = ""  # DSH was asked to take this message out of the queue, and it belongs in the session's draft.
 
-    @property
-    def revived(self) -> tuple[str, ...]:
-        return (self.source, *self.also_revived) if self.source and not self.recalled else self.also_revived
-
 
 class Journal:
     """The journal of one operation. If the home cannot be written, it is kept in memory only."""

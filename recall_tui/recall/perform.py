@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from recall_tui.dsh.model import DshError, DshUnavailable
 from recall_tui.engine_client.client import RestoreUnsettled
 from recall_tui.errors import Notice, RecallError, Refused, notice
-from recall_tui.recall import activity, telling
+from recall_tui.recall import activity, handover, telling
 from recall_tui.recall.context import Context
 from recall_tui.recall.journal import Entry, Journal
 from recall_tui.recall.preview import Proposal
@@ -47,8 +47,9 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
         from recall_tui.recall import settling
 
         settling.recover(context)  # If an abandoned operation were settled later, it could archive our session.
+        handover.refuse_if_working(context, set(operation.archived) - {operation.session})
     entry = Entry(operation.id, operation.workspace, operation.session, chat, time.time())
-    journal = Journal(context.home, entry._replace(archived=(operation.session,) if chat else ()))
+    journal = Journal(context.home, entry._replace(archived=operation.archived, also_revived=operation.revived[1:]))
     notices: list[Notice] = []
     with closing(journal):
         try:

@@ -235,7 +235,9 @@ class RestoreRequest(NamedTuple):
     kind: Literal["recall", "undo", "revert"]
     target: str  # This is the id of a snapshot or an operation.
     session: str = ""
-    inherited: tuple[str, ...] = ()  # These are the last messages that the session got from each of its ancestors.
+    # A recall names, for each session that this one was forked from, the last message that it got. A switch names
+    # whole sessions, all of whose work counts as this one's.
+    inherited: tuple[str, ...] = ()
     selection: Selection = Selection()
     hunks: tuple[tuple[str, int], ...] = ()  # Of these paths, a revert takes only these hunks of the work's patch.
 
@@ -266,6 +268,8 @@ class Operation(NamedTuple):
     state: Literal["pending", "moving", "done", "rolled back"] = "pending"
     before: str = ""  # This is the safety snapshot. It is empty if only the chat moved.
     changed: int = 0  # Its manifest had this many rows.
+    archived: tuple[str, ...] = ()  # It archived these sessions.
+    revived: tuple[str, ...] = ()  # It brought these back. `new_session` is the first of them, or stands for it.
 
 
 class LineCount(NamedTuple):

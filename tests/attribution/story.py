@@ -22,12 +22,12 @@ class Disagreement(AssertionError):
     """The product did something that the model does not allow."""
 
 
-def play(parent, script, *, watched=False):
+def play(parent, script, *, story=None, watched=False):
     """Returns how often each thing of interest happened."""
     with tempfile.TemporaryDirectory(dir=parent) as scratch:
         project = Project(scratch, watched=watched)
         try:
-            story = Story(project)
+            story = (story or Story)(project)
             for action, *arguments in [*script, ("audit",)]:
                 getattr(story, action)(*arguments)
         finally:

@@ -1,10 +1,15 @@
 """Trying a message several ways: listing the attempts, comparing them, and switching between them."""
 
-from recall_tui.demo.script import bash, write
+import itertools
+
+import pytest
+
+from recall_tui.demo.script import Hold, bash, write
 from recall_tui.dsh import decoding
 from recall_tui.recall import attempts, browse
 from recall_tui.recall.context import Context
-from tests.support.shell import Shell
+from tests.recall.test_kills import killed, live
+from tests.support.shell import Shell, put, texts
 
 FILES = [{"base.txt": "base", "way.txt": way, f"{way}.txt": way} for way in ("one", "two", "three")]
 
@@ -33,6 +38,62 @@ def branch(rig, session, before):
     return rig.client.fork(rig.client.cut_before(session, before))[0]
 
 
+def test_three_ways_are_listed_compared_switched_and_undone(any_dsh, workspace):
+    shell = Shell(any_dsh.home, workspace)
+    sessions, messages = try_ways(any_dsh, shell, "one", "two", "three")
+
+    found = shell.json("attempts", messages[1])["attempts"]
+    assert [(row["session"], row["message"], row["text"], row["current"]) for row in found] == [
+        (sessions[0], messages[0], "Try one", False),
+        (sessions[1], messages[1], "Try two", False),
+        (sessions[2], messages[2], "Try three", True),
+    ]
+    compared = shell.json("diff", found[0]["end"], "--to", found[1]["end"])
+    assert {change["path"]: change["action"] for change in compared["changes"]} == {
+        "one.txt": "delete",
+        "two.txt": "restore",
+        "way.txt": "modify",
+    }
+    assert "-one\n\\ No newline at end of file\n+two" in compared["patch"]
+    assert (texts(workspace), live(any_dsh, workspace)) == (FILES[2], sessions[2:])
+
+    switched = shell.json("switch", sessions[0], "--yes")
+    assert not any(change["outside"] for change in switched["changes"])
+    assert (texts(workspace), live(any_dsh, workspace)) == (FILES[0], [switched["session"]])
+    assert any_dsh.texts(switched["session"]) == ["Lay the base", "Try one"]
+    assert listed(shell, messages[2]) == [("Try one", True), ("Try two", False), ("Try three", False)]
+    assert "already the only live attempt" in shell.run("switch", sessions[0], "--yes", code=3).err
+
+    back = shell.json("undo", "--yes")["session"]
+    assert (texts(workspace), live(any_dsh, workspace)) == (FILES[2], [back])
+    assert listed(shell, messages[0]) == [("Try one", False), ("Try two", False), ("Try three", True)]
+
+    first_recall = shell.json("history")["operations"][-1]["operation"]
+    returned = shell.json("undo", first_recall, "--yes", "--outside", "revert")["session"]
+    assert (live(any_dsh, workspace), any_dsh.texts(returned)) == ([returned], ["Lay the base", "Try one"])
+    assert any_dsh.texts(shell.json("undo", "--yes")["session"]) == ["Lay the base", "Try three"]
+    assert len(live(any_dsh, workspace)) == 1
+
+
+def test_a_branch_and_a_kept_original_are_attempts_that_a_switch_archives_and_its_undo_returns(any_dsh, workspace):
+    shell = Shell(any_dsh.home, workspace)
+    sessions, messages = try_ways(any_dsh, shell, "one", "two", options=["--keep-original"])
+    sessions.append(branch(any_dsh, sessions[1], messages[1]))
+    attempt(any_dsh, sessions[2], "three")
+    assert set(live(any_dsh, workspace)) == set(sessions)
+    assert listed(shell, messages[0]) == [("Try one", False), ("Try two", False), ("Try three", True)]
+
+    assert shell.json("switch", sessions[0], "--yes")["session"] == sessions[0]
+    assert (texts(workspace), live(any_dsh, workspace)) == (FILES[0], sessions[:1])
+
+    shell.run("undo", "--yes")
+    assert texts(workspace) == FILES[1] | FILES[2]
+    assert sorted(any_dsh.texts(row)[-1] for row in live(any_dsh, workspace)) == ["Try one", "Try three", "Try two"]
+    assert len(listed(shell, messages[0])) == 3
+    shell.run("undo", "--yes")
+    assert (texts(workspace), live(any_dsh, workspace)) == (FILES[0], sessions[:1])
+
+
 def test_a_branch_is_known_where_dsh_names_no_parent(dsh, shell, workspace, monkeypatch):
     [original], [message] = try_ways(dsh, shell, "one")
     other = attempt(dsh, fork := branch(dsh, original, message), "two")
@@ -47,6 +108,76 @@ def test_a_branch_is_known_where_dsh_names_no_parent(dsh, shell, workspace, monk
     context.close()
 
 
+def test_only_edits_by_hand_are_outside_and_an_attempt_keeps_its_end(dsh, shell, workspace):
+    sessions, messages = try_ways(dsh, shell, "one", "two")
+    put(workspace, {"notes.txt": "mine"})
+    assert "notes.txt." in shell.run("switch", sessions[0], "--yes", code=3).err
+
+    shell.run("switch", sessions[0], "--yes", "--outside", "keep")
+    assert texts(workspace) == FILES[0] | {"notes.txt": "mine"}
+
+    shell.run("switch", sessions[1], "--yes", "--scope", "files", "--path", "two.txt")
+    assert texts(workspace) == FILES[0] | {"notes.txt": "mine", "two.txt": "two"}
+    assert live(dsh, workspace) == sessions[:1]
+
+    shell.run("switch", sessions[1], "--yes", "--scope", "chat")
+    shell.run("switch", sessions[0], "--yes", "--outside", "revert")
+    assert texts(workspace) == FILES[0]
+    shell.run("switch", sessions[1], "--yes")
+    assert texts(workspace) == FILES[1] | {"notes.txt": "mine"}
+
+    put(workspace, {"notes.txt": "more"})
+    end = shell.json("attempts", messages[0])["attempts"][0]["end"]
+    assert shell.actions("diff", end, "--to", "now") == {
+        "notes.txt": "restore",
+        "one.txt": "delete",
+        "two.txt": "restore",
+        "way.txt": "modify",
+    }
+    assert shell.actions("diff", messages[0], "way.txt", "--to", end) == {"way.txt": "restore"}
+
+
+def test_the_first_message_has_attempts_and_a_recall_in_an_old_one_leaves_one_live_session(dsh, shell, workspace):
+    first = attempt(dsh, original := dsh.session(workspace), "one")
+    attempt(dsh, stranger := dsh.session(workspace), "two")
+    second = shell.json("recall", first, "--yes", "--outside", "revert")["session"]
+    attempt(dsh, second, "two")
+    assert listed(shell, first) == [("Try one", False), ("Try two", True)]
+
+    third = shell.json("recall", first, "--session", original, "--yes", "--outside", "revert")["session"]
+    assert set(live(dsh, workspace)) == {stranger, third}
+    shell.run("undo", "--yes")
+    assert set(live(dsh, workspace)) == {stranger, second}
+
+
+def test_a_switch_stops_the_live_attempt_only_if_allowed(dsh, shell, workspace):
+    sessions, _ = try_ways(dsh, shell, "one", "two")
+    dsh.send(sessions[1], "Go on", write("more.txt", "more"), hold := Hold())
+    hold.reached.wait()
+    assert "still working" in shell.run("switch", sessions[0], "--yes", code=3).err
+
+    shell.run("switch", sessions[0], "--yes", "--stop")
+
+    assert (texts(workspace), live(dsh, workspace)) == (FILES[0], sessions[:1])
+
+
+@pytest.mark.skipif("sys.platform == 'win32'", reason="needs SIGKILL")
+def test_a_killed_switch_is_finished_or_taken_back(dsh, shell, workspace):
+    sessions, messages = try_ways(dsh, shell, "one", "two")
+    sessions.append(branch(dsh, sessions[1], messages[1]))
+    steps = []
+    for number in itertools.count(1):
+        if (step := killed(shell, number, "switch", sessions[0])) is None:
+            break
+        steps.append(step)
+        shell.run("history")
+        if "restore" in steps:
+            assert (texts(workspace), live(dsh, workspace)) == (FILES[0], sessions[:1]), steps
+            shell.run("undo", "--yes")
+        assert (texts(workspace), set(live(dsh, workspace))) == (FILES[1], set(sessions[1:])), steps
+    assert steps.count("workspace/archiveSession") == 2
+
+
 def test_the_lists_are_the_same_while_dsh_is_away_and_their_labels_go_with_the_snapshots(private_dsh, workspace):
     dsh, shell = private_dsh, Shell(private_dsh.home, workspace)
     sessions, messages = try_ways(dsh, shell, "one", "two", "three")
@@ -58,12 +189,30 @@ def test_the_lists_are_the_same_while_dsh_is_away_and_their_labels_go_with_the_s
     [(_, [row])] = browse.by_workspace(context, browse.recorded_sessions(context))
     assert (row.session.id, row.session.title, set(row.hidden)) == (sessions[2], "A telling title", set(sessions[:2]))
     shown = browse.recorded_transcript(context, row.session).messages
-    assert [message.id for message in shown][1:] == messages[2:]
+    assert [message.label for message in shown] == ["Lay the base", "Try three"]
     assert shell.json("attempts", messages[0]) == online
+    shell.run("switch", sessions[0], "--yes", "--scope", "files")
+    assert texts(workspace) == FILES[0]
 
     shell.run("store", "delete", messages[2], "--yes")
-    assert listed(shell, messages[0])[2] == ("", True)
+    assert [message.label for message in browse.recorded_transcript(context, row.session).messages][1:] == [""]
     context.close()
     shell.run("store", "delete", "--workspace", workspace, "--yes")
     stored = b"".join(path.read_bytes() for path in dsh.home.stores.rglob("*") if path.is_file())
     assert [text for text in (b"Lay the base", b"Try t", b"telling") if text in stored] == []
+
+
+def test_a_recall_of_a_step_is_another_attempt_at_its_message(dsh, shell, workspace):
+    original = dsh.session(workspace)
+    message = dsh.turn(original, "Two steps", write("a.txt", "a"), write("b.txt", "b"))
+    dsh.turn(original, "Later", write("c.txt", "c"))
+    fork = shell.json("recall", message.steps[1].id, "--yes")["session"]
+    follow_up = dsh.turn(fork, "Go on, but", write("d.txt", "d"))
+
+    found = shell.json("attempts", message.steps[0].id)["attempts"]
+    assert [(row["session"], row["message"]) for row in found] == [(original, message.id), (fork, message.id)]
+    assert listed(shell, follow_up.id) == [("Go on, but", True)]
+    shell.run("switch", original, "--yes")
+    assert sorted(texts(workspace)) == ["a.txt", "b.txt", "c.txt"]
+    shell.run("switch", fork, "--yes")
+    assert sorted(texts(workspace)) == ["a.txt", "d.txt"]

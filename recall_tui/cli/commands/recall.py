@@ -15,6 +15,7 @@ from recall_tui.snapshots.model import NotFound
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     options.add_restore_options(parser)
+    parser.add_argument("--keep-original", action="store_true", help="do not archive the original session")
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:

@@ -6,13 +6,14 @@ from contextlib import suppress
 from recall_tui.errors import RecallError
 from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.snapshots.catalog import sessions
+from recall_tui.snapshots.catalog.catalog import as_turn_end
 from recall_tui.snapshots.catalog.sessions import ListedMessage, ListedSession
 from recall_tui.snapshots.model import Snapshot
 from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.timeline import endings
 from recall_tui.snapshots.timeline.conversation import Attempt, Conversation, Tries
 
-__all__ = ["Attempt", "Conversation", "Conversations", "ListedMessage", "ListedSession", "Tries"]
+__all__ = ["Attempt", "Conversation", "Conversations", "ListedMessage", "ListedSession", "Tries", "as_turn_end"]
 
 
 class Conversations:

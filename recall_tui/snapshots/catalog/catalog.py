@@ -10,13 +10,18 @@ from typing import Any
 from recall_tui.errors import check_format
 from recall_tui.snapshots.catalog import ledger, rows, schema, sessions, spans
 from recall_tui.snapshots.catalog.database import Database
-from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Operation, Snapshot
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Operation, Snapshot, Trigger
 
 FILE_NAME = "catalog.sqlite"
 DAMAGED_PREFIX = "damaged-catalog-"
 _LEDGER_NAME = "ledger.jsonl"
 _META_IN_LEDGER = ("plugin exclusions",)  # All the others can be worked out again.
 _OPERATIONS = f"SELECT {', '.join(rows.OPERATION_COLUMNS)} FROM operations"
+_AS_TURN_END = "end:"
+
+
+def as_turn_end(snapshot: Snapshot) -> Snapshot:
+    return snapshot._replace(id=_AS_TURN_END + snapshot.id, trigger=Trigger.TURN_END)
 
 
 class Catalog:
@@ -38,6 +43,7 @@ class Catalog:
 
     def upgrade(self) -> None:
         def derive() -> None:
+            sessions.add_operation_columns(self.database)
             for snapshot in self.since(0):
                 spans.follow(self.database, snapshot)
             spans.rebuild_intervals(self.database)
@@ -104,7 +110,9 @@ class Catalog:
             return self._insert(snapshot, columns)
 
     def snapshot(self, name: str) -> Snapshot | None:
-        return next(iter(self.select("id = ?", name)), None)
+        """An attempt may end in an operation's snapshot. Under `as_turn_end`, a restore treats it like a turn's."""
+        found = next(iter(self.select("id = ?", name.removeprefix(_AS_TURN_END))), None)
+        return found._replace(trigger=Trigger.TURN_END) if found and name != found.id else found
 
     def at(self, position: int) -> Snapshot | None:
         return next(iter(self.select("position = ?", position)), None)
@@ -257,6 +265,7 @@ class Catalog:
             case "deleted":
                 self._drop_files(columns["ids"])
             case "operation" if self.operation(columns["id"]) is None:
+                columns = {"archived": None, "revived": None} | columns
                 database.insert("operations", **{name: columns[name] for name in (*rows.OPERATION_COLUMNS, "changes")})
                 sessions.follow(database, rows.load_operation(columns, self.workspace))
             case "state" if operation := self.operation(columns["id"]):

@@ -23,6 +23,7 @@ from recall_tui.snapshots.model import (
 Row = sqlite3.Row | Mapping[str, Any]
 
 OPERATION_COLUMNS = tuple(name for name in Operation._fields if name != "workspace")
+_SESSION_LISTS = ("archived", "revived")
 _TRIGGERS = {trigger.value: trigger for trigger in Trigger}
 _STATUSES = {status.value: status for status in SnapshotStatus}
 
@@ -90,11 +91,14 @@ def dump_operation(operation: Operation, changes: Sequence[Change]) -> dict[str,
     journal = [[c.path, _dump_entry(c.before), _dump_entry(c.after), *[True] * c.guarded] for c in changes]
     label = operation.label.encode(errors="replace").decode()  # SQLite refuses half an emoji.
     columns = {name: getattr(operation, name) for name in OPERATION_COLUMNS}
+    columns |= {name: _dump_list(columns[name]) for name in _SESSION_LISTS}
     return columns | {"label": label, "changes": json.dumps(journal)}
 
 
 def load_operation(row: Row, workspace: str) -> Operation:
-    return Operation(workspace=workspace, **{name: row[name] for name in OPERATION_COLUMNS})
+    fields: dict[str, Any] = {name: row[name] for name in OPERATION_COLUMNS}
+    fields.update((name, _load_list(row[name])) for name in _SESSION_LISTS)
+    return Operation(workspace=workspace, **fields)
 
 
 def load_changes(journal: str) -> list[Change]:

@@ -36,25 +36,28 @@ class ListedSession(NamedTuple):
     messages: tuple[ListedMessage, ...] | None = None  # It is None if they were not read.
 
 
+def add_operation_columns(database: Database) -> None:
+    """An operation of format 1 always archived its own session, and an undo brought back that of its target."""
+    for column in ("archived", "revived"):
+        database.run(f"ALTER TABLE operations ADD COLUMN {column} TEXT")
+    database.run(
+        "UPDATE operations SET archived = json_array(session), revived = (SELECT json_array(session)"
+        " FROM operations AS undone WHERE operations.kind = 'undo' AND id = operations.target) WHERE new_session != ''"
+    )
+
+
 def follow(database: Database, operation: Operation) -> None:
     """Enter what a finished operation did to the sessions."""
     if operation.state != "done" or not (new := operation.new_session):
         return
-    _join(database, operation.session, new)
+    for session in (new, *operation.archived, *operation.revived):
+        _join(database, operation.session, session)
     if operation.kind == "recall":
         database.run("UPDATE sessions SET parent = ? WHERE id = ?", operation.session, new)
-    elif returned := returned_to(database, operation):
-        note_return(database, returned, new)
-    database.run(f"UPDATE sessions SET archived = 1 WHERE id {_IN_LIST}", json.dumps([operation.session]))
+    elif operation.revived:
+        note_return(database, operation.revived[0], new)
+    database.run(f"UPDATE sessions SET archived = 1 WHERE id {_IN_LIST}", json.dumps(operation.archived))
     database.run("UPDATE sessions SET archived = 0 WHERE id = ?", new)
-
-
-def returned_to(database: Database, operation: Operation) -> str | None:
-    """Returns the session that an undo or a switch brought back."""
-    if operation.kind == "undo":
-        undone: str | None = database.value("SELECT session FROM operations WHERE id = ?", operation.target)
-        return undone
-    return operation.target if operation.kind == "switch" else None
 
 
 def note_return(database: Database, asked_for: str, returned: str) -> None:

@@ -114,7 +114,7 @@ class Conversation:
         """The session, and those to which our operations have led on from it since that time."""
         found = {session}
         for operation in self.operations:
-            leads_on = operation.new_session and operation.session in found
+            leads_on = operation.new_session and not found.isdisjoint([operation.session, *operation.archived])
             if leads_on and operation.time >= since:
                 found.add(operation.new_session)
         return found

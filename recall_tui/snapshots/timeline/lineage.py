@@ -7,7 +7,6 @@ from math import inf
 from typing import NamedTuple
 
 from recall_tui.snapshots.catalog.catalog import Catalog
-from recall_tui.snapshots.catalog.sessions import returned_to
 from recall_tui.snapshots.catalog.spans import IN_SEQUENCE, SpanKind
 from recall_tui.snapshots.model import Operation, Snapshot
 
@@ -80,7 +79,7 @@ class Lineage:
             if operation.kind == "recall":
                 holds = operation.session in holders and self.time_of(operation.target) > snapshot.time
             else:
-                holds = returned_to(self._database, operation) in holders
+                holds = not {operation.new_session, *operation.revived[:1]}.isdisjoint(holders)
             if holds:
                 holders.append(operation.new_session)
         return holders[-1]
