@@ -535,3 +535,31 @@ def test_names_of_any_kind_go_back(scanned, other):
 
     scanned.recall(message)
     assert (file.read_text(), texts(folder)) == ("0", {"a": "0"})
+
+
+def test_what_a_tool_wrote_in_another_folders_ignored_parts_goes_back_or_is_lost(watched, other):
+    put(other, {".gitignore": "build/\n", "build/m": "0", "node_modules/m": "0"})
+    then, agent = texts(other), Agent(watched)
+    with agent.turn(other) as message:
+        agent.write(other / "build/m", "1")
+        agent.write(other / "node_modules/m", "1")
+
+    plan = take_back_and_undo(watched, message, other, then | {"node_modules/m": "1"})
+    assert [(change.path, change.guarded) for change in plan.changes] == [(f"{other}/build/m", True)]
+    assert (listed(plan), lost(plan)) == ({}, {f"{other}/node_modules/m": "changed"})
+
+
+def test_a_worktree_in_the_workspace_goes_back_once(watched):
+    watched.put({"a": "0", "b": "0"})
+    make_repository(watched.root)
+    watched.put({".agents/worktrees/.gitignore": "*\n"})
+    git(watched.root, "worktree", "add", "-q", worktree := watched.root / ".agents/worktrees/side")
+    with (agent := Agent(watched)).turn(worktree) as message:
+        agent.write(worktree / "a", "1")
+        with agent.step():
+            (worktree / "b").rename(worktree / "c")
+
+    plan = take_back_and_undo(watched, message, worktree, {"a": "0", "b": "0"})
+    assert (len(plan.changes), listed(plan), lost(plan), plan.outside) == (3, {}, {}, [])
+    assert not any(change.guarded for change in plan.changes)
+    assert len(watched.propose(message, without=(f"{worktree}/a",)).plan.changes) == 2

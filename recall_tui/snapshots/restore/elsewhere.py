@@ -6,7 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from recall_tui.errors import notice
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import Change, Entry, Lost, RestoreRequest, Selection, Skipped, SkipReason, not_in
-from recall_tui.snapshots.paths import ELSEWHERE, ancestors, canonical, contains, is_elsewhere, name_some
+from recall_tui.snapshots.paths import (
+    ELSEWHERE,
+    ancestors,
+    canonical,
+    contains,
+    is_elsewhere,
+    name_some,
+    with_ancestors,
+)
 from recall_tui.snapshots.restore import writers
 from recall_tui.snapshots.restore.file_times import is_after, modified
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
@@ -21,6 +29,7 @@ from recall_tui.snapshots.storage.trees import shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.workspace import Workspace
 
+_IGNORED = (SkipReason.IGNORED, SkipReason.OVER_LIMITS)
 _CLOCK_TICK = 0.02  # A file's times can lag behind our clock by this many seconds.
 
 
@@ -49,7 +58,7 @@ def extended(
         return shallow(now.get(path))
 
     # What was saved goes back although git ignores it now.
-    if hidden := [p for p, edit in wish.edits.items() if edit.before and _reason(present(p)) is SkipReason.IGNORED]:
+    if hidden := [p for p, edit in wish.edits.items() if edit.before and _reason(present(p)) in _IGNORED]:
         now = read_roots(workspace, wish, pinned := [*pinned, *hidden])
     history, request = wish.history(present), planned.plan.request
     changing = {*changing, *writers.known_to_change(workspace.store)}
@@ -159,6 +168,9 @@ def _joined(planned: ExecutablePlan, parts: Sequence[Part]) -> ExecutablePlan:
             changes |= {change.path: change for change in (*way, *wanted)}
             rows += [row for row in part.rows if row.path not in own]
         skipped += [item for item in part.skipped if item.path not in own]
+    # An ignored folder is not left if a file in it goes back.
+    entered = with_ancestors(changes.keys())
+    skipped = [item for item in skipped if not (item.path in entered and item.reason in _IGNORED)]
     losses = {item.path: item for part in parts for item in part.lost}
     lost = [item for path, item in losses.items() if losses.keys().isdisjoint(ancestors(path))]
 
