@@ -1,15 +1,12 @@
 """Joins the steps in a transcript to what the snapshots know of them."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from recall_tui.dsh import subagents
 from recall_tui.dsh.model import DshUnavailable, Message, Session, Step
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import TurnSummary
-
-if TYPE_CHECKING:
-    from recall_tui.snapshots.api.changes import Work
 
 
 class FoundStep(NamedTuple):
@@ -20,11 +17,7 @@ class FoundStep(NamedTuple):
 
     @property
     def name(self) -> str:
-        return step_name(self.message_index, self.number)
-
-
-def step_name(message_index: int, number: str) -> str:
-    return f"{message_index + 1}.{number}"
+        return f"{self.message_index + 1}.{self.number}"
 
 
 def steps_of(context: Context, session: str, messages: Sequence[Message]) -> dict[str, list[Step]]:
@@ -44,15 +37,8 @@ def numbered(steps: Sequence[Step]) -> Iterator[tuple[str, Step]]:
         yield ".".join(map(str, counts)), step
 
 
-def work_of_steps(context: Context, folder: str, steps: Sequence[str]) -> dict[str, "Work"]:
-    """Returns the work of those steps that were recorded."""
-    from recall_tui.recall import changes  # It brings in git, which is slow to import.
-
-    return changes.work_of_steps(context, folder, steps)
-
-
 def step_summaries(context: Context, folder: str, steps: Sequence[str]) -> dict[str, TurnSummary]:
-    from recall_tui.recall import changes
+    from recall_tui.recall import changes  # It brings in git, which is slow to import.
 
     return changes.summaries(context, folder, changes.work_of_steps(context, folder, steps))
 
@@ -105,10 +91,12 @@ def next_notable(
     context: Context, session: Session, messages: Sequence[Message], message_index: int, after: str
 ) -> FoundStep | None:
     """Returns the next step that went wrong or changed files. Without `after`, the message's first step counts too."""
+    from recall_tui.recall import changes
+
     for index, steps in _each_message(context, session.id, messages, range(message_index, len(messages))):
         ids = [step.id for step in steps]
         later = list(numbered(steps))[ids.index(after) + 1 if after in ids else 0 :]
-        works = work_of_steps(context, session.cwd, [step.id for _, step in later])
+        works = changes.work_of_steps(context, session.cwd, [step.id for _, step in later])
         for number, step in later:
             if step.went_wrong or (step.id in works and works[step.id].files):
                 return FoundStep(index, steps, step, number)

@@ -50,7 +50,7 @@ def _message_line(message: Message, status: str) -> str:
 def _changed_paths(context: Context, folder: str, steps: list[str]) -> dict[str, list[str]]:
     if not steps:
         return {}
-    from recall_tui.recall.steps import work_of_steps  # It brings in git.
+    from recall_tui.recall.changes import work_of_steps  # It brings in git.
 
     works = work_of_steps(context, folder, steps)
     return {step: sorted({change.path for change in work.files}) for step, work in works.items()}
