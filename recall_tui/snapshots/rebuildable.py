@@ -2,18 +2,26 @@
 
 import os
 
-_NAMES = {
-    "__pycache__", ".cache", ".DS_Store", ".gradle", ".hypothesis", ".mypy_cache", ".next", ".nox", ".nuxt",
-    ".parcel-cache", ".pytest_cache", ".ruff_cache", ".svelte-kit", ".tox", ".turbo", ".venv", ".coverage", "build",
-    "coverage", "dist", "logs", "node_modules", "target", "Thumbs.db", "venv",
-}  # fmt: skip
-_SUFFIXES = (".class", ".egg-info", ".log", ".o", ".obj", ".pid", ".pyc", ".swp", ".tsbuildinfo")
-_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
+_NAMES = frozenset(b"""
+    __pycache__ _build .angular .cache .coverage .dart_tool .DS_Store .eggs .gradle .hypothesis .mypy_cache .next .nox
+    .nuxt .parcel-cache .pnpm-store .pytest_cache .ruff_cache .svelte-kit .terraform .tox .turbo .venv bower_components
+    build CMakeFiles coverage DerivedData dist htmlcov logs node_modules obj Pods target Thumbs.db venv
+""".split())  # fmt: skip
+_SUFFIXES = tuple(b"""
+    .a .class .dylib .egg-info .gch .ko .lo .log .o .o.cmd .o.d .obj .pid .pyc .pyo .so .swp .tsbuildinfo
+""".split())  # fmt: skip
+MARKERS = frozenset((b"CACHEDIR.TAG", b"CMakeCache.txt", b"pyvenv.cfg"))  # Each makes its folder rebuildable.
 
 
-def is_rebuildable(place: str) -> bool:
-    """`place` is the absolute path of something that a snapshot leaves out. It need not exist."""
-    name = os.path.basename(place)
-    if name in _NAMES or name.endswith(_SUFFIXES):
-        return True
-    return any(os.path.lexists(os.path.join(place, marker)) for marker in _MARKERS)
+def has_rebuildable_name(name: bytes) -> bool:
+    """A numbered log, such as LevelDB's `000003.log`, is a database's data."""
+    return name in _NAMES or (name.endswith(_SUFFIXES) and not name.removesuffix(b".log").isdigit())
+
+
+def has_marker(folder: bytes) -> bool:
+    return any(os.path.lexists(os.path.join(folder, marker)) for marker in MARKERS)
+
+
+def is_rebuildable(place: str | bytes) -> bool:
+    """`place` is the absolute path of something that git ignores. It need not exist."""
+    return has_rebuildable_name(os.path.basename(location := os.fsencode(place))) or has_marker(location)

@@ -86,6 +86,10 @@ class Workspace:
         """Returns the commit that the user's repository is on. Call `current_tree` first."""
         return self._live.rules.head() if self._live else ""
 
+    def is_guarding(self) -> bool:
+        """Call `current_tree` first."""
+        return self._live is not None and self._live.rules.policy.guarding
+
     def excluded(self, folders: Sequence[str], files: Sequence[str]) -> set[str]:
         """Of these folders and files, which need not exist, those that the user excludes. Call `current_tree` first."""
         if self._live is not None:
@@ -150,7 +154,9 @@ class Workspace:
                 if request is not None:
                     view = View(roots_in_view(self.store.catalog, self.objects, request), folders_entered(request))
                 root = (
-                    live.refresh(pack, _inside(options), progress) if live else Entry("folder", 0, pack.add(TREE, b""))
+                    live.refresh(pack, _inside(options)._replace(request=request), progress)
+                    if live
+                    else Entry("folder", 0, pack.add(TREE, b""))
                 )
                 yield self._elsewhere.attach(pack, root, live, view, options), pack
             self._packs.add_new()

@@ -41,3 +41,10 @@ def scanned(tmp_path, monkeypatch):
 def mounts(tmp_path):
     with mounting(tmp_path.resolve()) as mounts:
         yield mounts
+
+
+@pytest.fixture
+def unguarded(request):
+    """For tests of git's rules and of what is not saved: the test's project leaves every ignored file out."""
+    for name in {"project", "watched", "scanned"}.intersection(request.fixturenames):
+        request.getfixturevalue(name).stop_guarding()

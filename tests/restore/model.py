@@ -42,20 +42,41 @@ def ignored(reading):
     return {path for path in reading if within(path, matched)}
 
 
+def unsaved(reading):
+    """Of the names in use, only a log's is rebuildable."""
+    return {path for path in ignored(reading) if any(name.endswith(".log") for name in path.split("/"))}
+
+
 def visible(reading):
-    hidden = ignored(reading)
+    hidden = unsaved(reading)
     return {path: item for path, item in reading.items() if path not in hidden}
 
 
-def recalled(now, then, chosen):
-    """What was ignored then stays, and so does what is ignored now unless the snapshot holds it."""
+def guarded(now, then):
+    """The snapshot decides the class of what it holds, and of what has been added to its guarded folders."""
     held = visible(then)
-    stays = ignored(then) | (ignored(now) - held.keys())
-    return settled(now, {path: held.get(path) for path in now | held if not within(path, stays)}, chosen)
+    was, is_now = ignored(then) & held.keys(), ignored(now) - unsaved(now)
+
+    def nearest(path):
+        return next((above for above in reversed(lineage(path)) if above in held), None)
+
+    return was | {p for p in now if p not in held and (p in is_now or (nearest(p) in was))}
 
 
-def undone(now, before, after):
-    return settled(now, {path: before.get(path) for path in before | after if before.get(path) != after.get(path)})
+def recalled(now, then, chosen, picked=lambda path: False):
+    """What was not saved then stays, and so does what would not be now, unless the snapshot holds it. A guarded path
+    comes back if it is missing, and otherwise stays unless it is picked."""
+    held = visible(then)
+    stays = unsaved(then) | (unsaved(now) - held.keys())
+    kept = {path for path in guarded(now, then) if path in now and not picked(path)}
+    wanted = {path: held.get(path) for path in now | held if not within(path, stays) and path not in kept}
+    return settled(now, wanted, chosen)
+
+
+def undone(now, before, after, guarded):
+    """A guarded path that has changed since stays."""
+    moved = [path for path in before | after if before.get(path) != after.get(path)]
+    return settled(now, {p: before.get(p) for p in moved if p not in guarded or now.get(p) == after.get(p)})
 
 
 def settled(now, wanted, chosen=lambda path: True):

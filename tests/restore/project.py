@@ -57,6 +57,7 @@ class Project:
         for folder in (self.root, self.user_home):
             folder.mkdir()
         self._context = None
+        self._settings = {}
 
     @property
     def environment(self):
@@ -92,7 +93,13 @@ class Project:
         """Until no file is so young that a scan distrusts its status, and reads it whatever that says."""
         until(lambda: all(is_trusted(stamp_of(os.lstat(self.root / path))) for path in [".", *self.read()]))
 
+    def stop_guarding(self):
+        """From now on, nothing that git ignores is saved."""
+        self._settings["guard_ignored"] = "false"
+        self.configure()
+
     def configure(self, **settings):
+        settings = self._settings | settings
         disk.put(self.home.root, {"config.toml": "".join(f"{key} = {value}\n" for key, value in settings.items())})
 
     def exclude(self, text):

@@ -102,7 +102,7 @@ def test_a_database_whose_log_is_excluded_is_not_called_exact(scanned):
     assert scanned.stored(snapshot) == {}
 
 
-def test_a_file_that_is_only_named_like_a_side_file_is_ordinary(scanned):
+def test_a_file_that_is_only_named_like_a_side_file_is_ordinary(scanned, unguarded):
     snapshot = scanned.snapshot({".gitignore": "*-wal\n", "my": "a", "my-wal": "b", "my-journal": "c"})
     assert set(scanned.stored(snapshot)) == {".gitignore", "my", "my-journal"}
     scanned.put({"my": "edited", "my-journal": "edited"})
@@ -143,14 +143,14 @@ def test_an_open_database_is_left_and_listed_while_the_rest_goes_back(scanned, m
     assert values(scanned.root) == [0]
 
 
-def test_the_log_of_an_ignored_database_does_not_go_back_alone(scanned):
+def test_the_log_of_an_ignored_database_does_not_go_back_alone(scanned, unguarded):
     create(scanned, "WAL")
     snapshot = scanned.snapshot({".gitignore": "*.db\n"})
     crash_after(scanned, "UPDATE t SET n = 1 WHERE rowid = 1")
     assert listed(scanned.check_recall(snapshot, scanned.read()))["app.db-wal"] == "incomplete database"
 
 
-def test_a_database_that_an_earlier_release_saved_without_its_log_stays(scanned, monkeypatch):
+def test_a_database_that_an_earlier_release_saved_without_its_log_stays(scanned, unguarded, monkeypatch):
     create(scanned, "WAL")
     crash_after(scanned, "UPDATE t SET n = 1 WHERE rowid = 1")
     with monkeypatch.context() as earlier:

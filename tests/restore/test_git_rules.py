@@ -17,6 +17,8 @@ FOLDERS = ["", "lib/", "in/", "in/lib/", "in/deep/", "in/deep/lib/", "two/"]
 NAMES = ["x", "X", "y.log", "z.env"]
 PATTERNS = ["lib/", "/lib", "x", "/x", "!x", "*.log", "!y.log", "lib/x", "**/lib/*.env", "deep/", "!lib/", "*.ENV"]
 
+pytestmark = pytest.mark.usefixtures("unguarded")
+
 
 def seen_by_git(top):
     """Asks each repository for the files that it tracks or would add."""

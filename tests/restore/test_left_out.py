@@ -10,7 +10,7 @@ from tests.restore.disk import file, folder
 from tests.restore.project import listed, lost
 
 
-def test_an_ignored_file_survives_when_its_rule_is_removed(project):
+def test_an_ignored_file_survives_when_its_rule_is_removed(project, unguarded):
     snapshot = project.snapshot({".gitignore": ".env\n", ".env": "old"})
     assert snapshot.status is SnapshotStatus.EXACT
     project.put({".gitignore": "", ".env": "new"})
@@ -18,21 +18,21 @@ def test_an_ignored_file_survives_when_its_rule_is_removed(project):
     assert (listed(plan), lost(plan)) == ({}, {".env": "changed"})
 
 
-def test_an_ignored_folder_survives_when_its_rule_is_removed(project):
+def test_an_ignored_folder_survives_when_its_rule_is_removed(project, unguarded):
     snapshot = project.snapshot({"d/.gitignore": "data/\n", "d/data/old": "old"})
     project.put({"d/.gitignore": None, "d/data/new": "new"})
     plan = project.check_recall(snapshot, project.read() | {"d/.gitignore": file("data/\n")})
     assert listed(plan) == {"d/data": "ignored"}
 
 
-def test_a_folder_filled_under_a_new_rule_survives_the_rule(project):
+def test_a_folder_filled_under_a_new_rule_survives_the_rule(project, unguarded):
     snapshot = project.snapshot({".gitignore": "*.log\n"})
     project.put({".gitignore": "*.log\ndata/\n", "data/results": "a week's work"})
     plan = project.check_recall(snapshot, project.read() | {".gitignore": file("*.log\n")})
     assert listed(plan) == {"data": "ignored"}
 
 
-def test_files_that_the_snapshot_holds_go_back_although_they_are_ignored_now(project):
+def test_files_that_the_snapshot_holds_go_back_although_they_are_ignored_now(project, unguarded):
     snapshot = project.snapshot({"a.log": "a", "b.log": "b", "data/x": "x", "data/y": "y"})
     original = project.read()
     project.put({".gitignore": "*.log\ndata/\n", "a.log": "edited", "b.log": None, "data/x": "edited"})
@@ -49,7 +49,7 @@ def test_an_ignored_file_keeps_a_new_folder_from_being_removed_or_replaced(proje
     assert {"was-a-file/a.log", "new/in/b.log"} <= set(listed(project.check_recall(snapshot, expected)))
 
 
-def test_rules_follow_their_folder_when_it_moves_or_is_made_again(project):
+def test_rules_follow_their_folder_when_it_moves_or_is_made_again(project, unguarded):
     project.snapshot({"a/.gitignore": "x\n", "a/x": "x", "b/x": "x"})
     (project.root / "a").rename(project.root / "c")
     assert set(project.stored(project.snapshot({"a/x": "x"}))) == {"a/x", "b/x", "c/.gitignore"}
@@ -57,7 +57,7 @@ def test_rules_follow_their_folder_when_it_moves_or_is_made_again(project):
     assert set(project.stored(project.snapshot({"c/x": "x"}))) == {"a/x", "b/x", "c/x"}
 
 
-def test_the_global_ignore_file_counts_as_soon_as_it_changes(project):
+def test_the_global_ignore_file_counts_as_soon_as_it_changes(project, unguarded):
     assert set(project.stored(project.snapshot({"a": "a", "b": "b"}))) == {"a", "b"}
     disk.put(project.user_home, {".config/git/ignore": "a\n"})
     assert set(project.stored(project.snapshot())) == {"b"}
@@ -109,7 +109,7 @@ def test_a_path_that_was_excluded_then_survives(project):
     assert listed(project.check_recall(snapshot, project.read())) == {"cache": "excluded"}
 
 
-def test_a_negated_exclusion_brings_in_what_git_ignores(project):
+def test_a_negated_exclusion_brings_in_what_git_ignores(project, unguarded):
     project.exclude("!.env\n!dist/\n!build/keep.txt\n")
     project.put({".gitignore": ".env\ndist/\nbuild/\n", ".env": "e", "dist/in/x": "x", "build/keep.txt": "k"})
     project.put({"build/other": "o"})

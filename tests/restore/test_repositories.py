@@ -19,7 +19,7 @@ def test_attributes_change_no_byte_and_no_filter_runs(project):
     assert not (project.scratch / "ran").exists()
 
 
-def test_a_tracked_file_is_in_although_a_rule_ignores_it(project):
+def test_a_tracked_file_is_in_although_a_rule_ignores_it(project, unguarded):
     project.put({".gitignore": "*.log\nbuild/\n", "a.log": "a", "b.log": "b", "build/in/x": "x", "build/y": "y"})
     make_repository(project.root)
     assert set(project.stored(project.snapshot())) == {".gitignore"}
@@ -39,7 +39,7 @@ def test_a_tracked_file_does_not_shut_its_neighbours_out_of_a_folder_brought_in(
     assert set(project.stored(snapshot)) == {".gitignore", "dist/in/tracked", "dist/in/other"}
 
 
-def test_info_exclude_counts_as_soon_as_it_changes(project):
+def test_info_exclude_counts_as_soon_as_it_changes(project, unguarded):
     make_repository(project.root)
     snapshot = project.snapshot({"a": "a", "b": "b"})
     assert set(project.stored(project.snapshot({".git/info/exclude": "a\n"}))) == {"b"}
@@ -126,7 +126,7 @@ def test_nothing_of_the_users_git_configuration_runs(project, monkeypatch):
     assert not (project.scratch / "ran").exists()
 
 
-def test_a_workspace_that_is_a_subfolder_of_a_repository(project):
+def test_a_workspace_that_is_a_subfolder_of_a_repository(project, unguarded):
     top, project.root = project.root, project.root / "packages" / "app"
     disk.put(top, {"packages/app/tracked.log": "t", "packages/other": "o"})
     make_repository(top)
@@ -142,7 +142,7 @@ def test_a_workspace_that_is_a_subfolder_of_a_repository(project):
 
 
 @pytest.mark.parametrize("rule", ["scratch/", "/scratch/app", "*", "app"])
-def test_a_rule_that_ignores_the_workspace_itself_does_not_count(project, rule):
+def test_a_rule_that_ignores_the_workspace_itself_does_not_count(project, rule, unguarded):
     top, project.root = project.root, project.root / "scratch" / "app"
     make_repository(top, commit=False)
     disk.put(top, {".gitignore": f"*.log\n{rule}\n"})

@@ -120,23 +120,30 @@ class Machine(RuleBasedStateMachine):
         def chosen(path):
             return (not only or model.within(path, only)) and not model.within(path, without)
 
+        def picked(path):
+            return path in only or model.within(path, set(only) & ignored_folders)
+
         self.counts["recall"] += 1
         (snapshot, then), now = self.snapshots[pick % len(self.snapshots)], self.project.read()
+        guarded = model.guarded(now, then)
+        ignored_folders = {path for state in (now, then) for path in model.ignored(state) - model.unsaved(state)}
         outcome = self.project.recall(snapshot, only=tuple(only), without=tuple(without))
         # Only a snapshot that left something out can take a file for one that has moved.
         moved = {item.path for item in outcome.plan.skipped if item.reason is SkipReason.MOVED}
-        assert not moved or model.ignored(then)
+        assert not moved or model.unsaved(then)
         self.counts["left as moved"] += len(moved)
-        self.check(outcome, now, model.recalled(now, then, lambda path: chosen(path) and path not in moved))
+        self.counts["guarded files moved"] += sum(change.guarded for change in outcome.plan.changes)
+        expected = model.recalled(now, then, lambda path: chosen(path) and path not in moved, picked)
+        self.check(outcome, now, expected, guarded)
 
     @precondition(lambda self: self.operations)
     @rule(pick=picks)
     def undo(self, pick):
         self.counts["undo"] += 1
-        (undone, before, after), now = self.operations[-1 - pick % len(self.operations)], self.project.read()
-        expected = model.undone(now, before, after)
+        (undone, before, after, guarded), now = self.operations[-1 - pick % len(self.operations)], self.project.read()
+        expected = model.undone(now, before, after, guarded)
         assert now != after or expected == before
-        self.check(self.project.undo(undone, outside="revert"), now, expected)
+        self.check(self.project.undo(undone, outside="revert"), now, expected, guarded)
 
     @rule(pick=st.none() | picks)
     def gc(self, pick):
@@ -153,7 +160,7 @@ class Machine(RuleBasedStateMachine):
             self.counts["restart"] += 1
             self.project.close()
 
-    def check(self, outcome, before, expected):
+    def check(self, outcome, before, expected, guarded):
         assert self.project.read() == expected
         old, new = model.blob_ids(before), model.blob_ids(expected)
         replaced = {path: old[path] for path in old if before[path] != expected.get(path)}
@@ -162,7 +169,7 @@ class Machine(RuleBasedStateMachine):
         shown = {change.path for change in outcome.plan.changes if not change.is_folder}
         assert shown == {path for path in old | new if before.get(path) != expected.get(path)}
         self.counts["files moved"] += len(shown)
-        self.operations.append((outcome, before, expected))
+        self.operations.append((outcome, before, expected, guarded))
 
 
 @pytest.mark.timeout(300 + 5 * EXAMPLES)

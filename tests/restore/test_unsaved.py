@@ -25,6 +25,8 @@ FILES = {
     "a": "a",
 }
 
+pytestmark = pytest.mark.usefixtures("unguarded")
+
 
 @pytest.fixture
 def snapshot(scanned):

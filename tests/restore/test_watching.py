@@ -179,7 +179,7 @@ def test_after_a_restart_only_changed_files_are_read(project, monkeypatch):
     assert sorted(read) == ["a/x", "new/z"]
 
 
-def test_a_restart_finds_rules_that_changed_meanwhile(project):
+def test_a_restart_finds_rules_that_changed_meanwhile(project, unguarded):
     project.put(FILES | {".gitignore": "a/\n"})
     project.grow_old()
     project.snapshot()

@@ -42,7 +42,7 @@ def read_database(
     """
     for pause in _PAUSES:
         time.sleep(pause)
-        statuses = _statuses(path)
+        statuses = statuses_of(path)
         if b"" not in statuses:
             return {b"": SkipReason.UNREADABLE}
         out = set(excluded([suffix for suffix in statuses if suffix])) if len(statuses) > 1 else set()
@@ -65,7 +65,7 @@ def _read_together(
     moved no timestamp, and a busy database fails early, before it has cost any space."""
 
     def unchanged() -> bool:
-        return _versions(_statuses(path)) == _versions(statuses)
+        return _versions(statuses_of(path)) == _versions(statuses)
 
     results: dict[bytes, Result] = {}
     for suffix in known.keys() & set(wanted) - {SHARED_MEMORY}:  # Writes to shared memory move no timestamp.
@@ -84,7 +84,8 @@ def _read_together(
     return results if unchanged() else None
 
 
-def _statuses(path: bytes) -> dict[bytes, os.stat_result]:
+def statuses_of(path: bytes) -> dict[bytes, os.stat_result]:
+    """Returns the status of each of a database's files that is there, by suffix."""
     statuses = {}
     for suffix in (b"", *SIDE_SUFFIXES):
         with suppress(OSError):

@@ -136,7 +136,9 @@ class ExclusionPreview:
 def _outcome(item: _Item, parent: _Outcome, match: Match | None, leading_in: set[bytes]) -> _Outcome:
     if isinstance(parent.verdict, SkipReason):
         return parent
-    verdict = decide(item.path, parent.verdict, match, item.ignored, lambda _: item.tracked, item.path in leading_in)
+    verdict = decide(item.path, parent.verdict, match, item.ignored, lambda _: item.tracked, lambda *_: False)
+    if verdict is SkipReason.IGNORED and item.path in leading_in:
+        verdict = Included.BY_NAME
     return _Outcome(verdict, match.line if match else parent.line)
 
 

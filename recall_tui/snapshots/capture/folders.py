@@ -2,6 +2,7 @@
 
 import marshal
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from recall_tui.snapshots.capture.verdicts import Included
 from recall_tui.snapshots.model import SkipReason
@@ -10,13 +11,16 @@ from recall_tui.snapshots.storage import trees
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import TREE, PackWriter
 
+_NONE: frozenset[bytes] = frozenset()  # Most folders have no guarded entry, and an empty set takes 200 bytes.
+
 
 class Folder:
     """Keeps its git tree as ready-made rows, so that storing a change costs one join."""
 
     __slots__ = (
-        "_below", "_notes", "_notes_stale", "_rows", "_sorted", "depth", "files", "folders", "gone", "ignore_rules",
-        "included", "left", "listed", "mode", "name", "notes", "parent", "path", "scan_order", "tree",
+        "_below", "_notes", "_notes_stale", "_rows", "_sorted", "depth", "files", "folders", "gone", "guarded",
+        "ignore_rules", "included", "left", "listed", "mode", "name", "notes", "parent", "path", "scan_order",
+        "tree",
     )  # fmt: skip
 
     def __init__(self, parent: "Folder | None", name: bytes) -> None:
@@ -34,6 +38,7 @@ class Folder:
         self.files: dict[bytes, Stamp] = {}  # Links count as files.
         self.folders: dict[bytes, Folder] = {}
         self.left: dict[bytes, tuple[SkipReason, bool]] = {}  # The flag tells whether the entry is a folder.
+        self.guarded: frozenset[bytes] | set[bytes] = _NONE  # These entries are guarded, or would be if they could.
         self.tree = self.notes = b""  # These are the ids under which it was last stored.
         self._rows: dict[bytes, bytes] = {}  # They are keyed as git sorts them: a folder's name ends in a slash.
         self._sorted = True
@@ -56,7 +61,13 @@ class Folder:
     def put_file(self, name: bytes, stamp: Stamp, oid: bytes) -> None:
         self.files[name] = stamp
         self._put_row(name, trees.file_row(name, stamp[MODE], oid))
-        self._note(name, trees.mode_note(stamp[MODE]))
+        self._note(name, trees.mode_note(stamp[MODE], guarded=name in self.guarded))
+
+    def set_guarded(self, name: bytes, guarded: bool) -> None:
+        self.guarded = names = self.guarded if isinstance(self.guarded, set) else set()
+        (names.add if guarded else names.discard)(name)
+        if name in self.files:
+            self._note(name, trees.mode_note(self.files[name][MODE], guarded=guarded))
 
     def leave_out(self, name: bytes, reason: SkipReason, is_folder: bool) -> None:
         self.left[name] = reason, is_folder
@@ -91,7 +102,7 @@ class Folder:
             self.notes, self._notes_stale = trees.write_notes(pack, objects, self._notes, self._below), False
         if (parent := self.parent) is not None:
             parent._put_row(self.name + b"/", trees.folder_row(self.name, self.tree))
-            parent._note(self.name, trees.mode_note(self.mode))
+            parent._note(self.name, trees.mode_note(self.mode, guarded=self.name in parent.guarded))
             parent._notes_stale |= _assign(parent._below, self.name, self.notes or None)
 
     def unstore(self) -> None:
@@ -110,10 +121,11 @@ class Folder:
             dumps[self.path]
         )
         self.left = {name: (SkipReason(reason), is_folder) for name, (reason, is_folder) in left.items()}
+        self.guarded = {name for name, note in self._notes.items() if trees.is_guarded_note(note)} or _NONE
         for name in folders:
             self.folders[name] = child = Folder(self, name)
             child.load(dumps)
-            child.mode = 0o40000 | int(self._notes.get(name, b"755"), 8)
+            child.mode = 0o40000 | int(self._notes.get(name, b"755"), 8) & 0o7777
 
     def _put_row(self, key: bytes, row: bytes) -> None:
         self._sorted &= key in self._rows
@@ -122,6 +134,17 @@ class Folder:
     def _note(self, name: bytes, note: bytes | None) -> None:
         if note is not None or name in self._notes:
             self._notes_stale |= _assign(self._notes, name, note)
+
+
+class Found(NamedTuple):
+    """An entry as a scan has just seen it."""
+
+    folder: Folder
+    name: bytes
+    stamp: Stamp
+    size: int
+    mode: int
+    linked: bool  # The file has other names too.
 
 
 def _assign(table: dict[bytes, bytes], name: bytes, value: bytes | None) -> bool:

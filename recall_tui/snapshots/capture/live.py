@@ -7,13 +7,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from recall_tui.snapshots.capture import databases, file_reader, watch
-from recall_tui.snapshots.capture.folders import Folder
+from recall_tui.snapshots.capture.folders import Folder, Found
+from recall_tui.snapshots.capture.guarding import Guarding
 from recall_tui.snapshots.capture.read_pool import ReadPool
 from recall_tui.snapshots.capture.rules import Rules
-from recall_tui.snapshots.capture.scan import Found, Scan
+from recall_tui.snapshots.capture.scan import Scan
 from recall_tui.snapshots.capture.tree import FolderTree
 from recall_tui.snapshots.capture.volumes import Volumes
-from recall_tui.snapshots.model import Entry, Progress, Skipped, SkipReason, no_progress
+from recall_tui.snapshots.model import Entry, Progress, Skipped, SkipReason, SnapshotRequest, no_progress
 from recall_tui.snapshots.stamps import MODE, SIZE, is_trusted, stamp_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
@@ -27,6 +28,7 @@ class RefreshOptions(NamedTuple):
     reread: Collection[str] = ()  # These are read and stored again, whatever their stamps say.
     stored: Mapping[str, bytes] = {}  # These files probably have these ids, which the store already holds.
     scan: bool = False  # The whole workspace is scanned, whatever the watcher says.
+    request: SnapshotRequest | None = None  # The refresh is for this snapshot, and otherwise for a preview.
 
 
 class LiveTree:
@@ -36,7 +38,8 @@ class LiveTree:
         self, workspace: str, rules: Rules, objects: Objects, cache: dict[bytes, bytes], watched: bool
     ) -> None:
         self.rules = rules
-        self._tree = FolderTree(workspace, cache, self._folder_dropped)
+        self._tree = FolderTree(workspace, cache, self._folder_dropped, self._unguarded)
+        self._guarding = Guarding(self._tree, rules)
         self._volumes = Volumes(self._tree)
         self._objects = objects
         self._watched = watched and watch.available()
@@ -57,7 +60,7 @@ class LiveTree:
         self.root.mode = status.st_mode
         remounted = self._volumes.update()
         changed = self._drain((status.st_dev, status.st_ino))
-        scan = Scan(self._tree, self.rules, self._watcher)
+        scan = Scan(self._tree, self.rules, self._guarding, self._watcher)
         again = self.rules.update({os.fsencode(path) for path in options.pinned})
         whole = changed is None or again is None or remounted or options.scan
         if whole:
@@ -68,8 +71,13 @@ class LiveTree:
                 scan.names(folder.parent, [folder.name])
         for folder, name in [] if whole else self._tree.unwatchable() + self._volumes.mounted_files():
             scan.names(folder, [name])
-        for path in again or ():
+        touched = self.rules.update_touched(
+            options.request.step.path if options.request and options.request.step else None
+        )
+        for path in () if again is None else (*again, *filter(self._tree.is_left_out, touched)):
             self._schedule(scan, path)
+        for folder, name in self._guarding.begin(options.request, new_rules=again is None, rescan=options.scan):
+            scan.names(folder, [name], judge=True)
         with ReadPool(pack) as readers:
             self._read_files(scan, pack, readers, options, progress)
             self._volumes.note()
@@ -113,6 +121,9 @@ class LiveTree:
         if self._watcher is not None:
             self._watcher.remove(folder)
 
+    def _unguarded(self, entry: tuple[Folder, bytes]) -> None:
+        self._guarding.allotment.withdraw(entry)
+
     def _drain(self, identity: tuple[int, int]) -> dict[Folder, set[bytes]] | None:
         if self._watcher is not None and self._watcher.blind:
             self._watcher.close()  # Other programs can make better use of its watches.
@@ -146,6 +157,7 @@ class LiveTree:
     ) -> None:
         reread = {os.fsencode(path) for path in options.reread}
         waiting: list[tuple[Folder, bytes, bool]] = []
+        found_databases: dict[tuple[Folder, bytes], bool] = {}
         more_files = more_bytes = 0
         budget = Budget(pack.folder)
         for path in reread:
@@ -158,7 +170,12 @@ class LiveTree:
                 continue
             elif options.stored:
                 stored = options.stored.get(os.fsdecode(path), stored)
-            if stat.S_ISLNK(item.mode):
+            guarded = item.name in item.folder.guarded
+            if database := self._guarding.database_of(item):
+                found_databases.setdefault((item.folder, database), item.linked and database == item.name)
+            elif guarded and path not in reread and self._guarding.is_churning(item):
+                self._put(item.folder, item.name, item.linked, SkipReason.CHURNING)
+            elif stat.S_ISLNK(item.mode):
                 self._put(
                     item.folder, item.name, item.linked, file_reader.read_link(self._tree.prefix + path, stored, pack)
                 )
@@ -170,14 +187,15 @@ class LiveTree:
             else:
                 waiting.append((item.folder, item.name, item.linked))
                 known = item.folder.files.get(item.name)
-                more_files += known is None
-                more_bytes += item.size - (known[SIZE] if known else 0)
+                more_files += known is None and not guarded
+                more_bytes += 0 if guarded else item.size - (known[SIZE] if known else 0)
                 readers.add((self._tree.prefix + path, stored), item.size)
         self._tree.check_limits(self.rules.policy, more_files, more_bytes)
-        found_databases = {}
         for (folder, name, linked), result in zip(waiting, readers.results(progress), strict=True):
             if result == "database":
                 found_databases[folder, name] = linked
+            elif result is SkipReason.CHANGING and name in folder.guarded:
+                self._put(folder, name, linked, SkipReason.CHURNING)
             else:
                 self._put(folder, name, linked, result)
         # Whatever happens to a side file, and even if git ignores it, its database is read with it.
@@ -194,13 +212,22 @@ class LiveTree:
             out = self.rules.excluded([], [os.fsdecode(path + suffix) for suffix in suffixes])
             return [suffix for suffix in suffixes if os.fsdecode(path + suffix) in out]
 
-        path, max_bytes = folder.path + name, self.rules.policy.max_file_bytes
+        path, max_bytes, guarded = (
+            folder.path + name,
+            self._guarding.max_file_bytes(folder, name),
+            name in folder.guarded,
+        )
         held = [suffix for suffix in (b"", *databases.SIDE_SUFFIXES) if name + suffix in folder.files]
         known = {s: (folder.files[name + s], folder.oid(name + s)) for s in held if path + s not in reread}
-        results = databases.read_database(self._tree.prefix + path, known, pack, max_bytes, excluded)
+        is_wanted = not guarded or any(path + suffix in reread for suffix in (b"", *databases.SIDE_SUFFIXES))
+        results = {} if is_wanted else self._guarding.held_back_database(folder, name, Budget(pack.folder))
+        results = results or databases.read_database(self._tree.prefix + path, known, pack, max_bytes, excluded)
+        if guarded and results[b""] is SkipReason.CHANGING:
+            self._guarding.note_torn(folder, name)
         for suffix in set(held) - results.keys():
             self._tree.vanished(folder, name + suffix)
         for suffix, result in results.items():
+            self._tree.set_guarded(folder, name + suffix, guarded)  # A side file is of its database's class.
             self._put(folder, name + suffix, linked and not suffix, result)
 
     def _reuse(self, item: Found) -> bool:

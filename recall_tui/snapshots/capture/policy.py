@@ -54,7 +54,7 @@ def load(home: Home, store: Store) -> Policy:
         int(chosen.max_file_mib * 2**20),
         chosen.max_files,
         int(chosen.max_workspace_gib * 2**30),
-        chosen.guard_ignored and not store.in_workspace,
+        chosen.guard_ignored and store.folder.parent == home.stores,
     )
 
 

@@ -5,10 +5,10 @@ import stat
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from recall_tui.errors import Refused
-from recall_tui.snapshots.capture.folders import Folder
+from recall_tui.snapshots.capture.folders import Folder, Found
+from recall_tui.snapshots.capture.guarding import Guarding
 from recall_tui.snapshots.capture.ignore_files import read_gitignore
 from recall_tui.snapshots.capture.policy import MAX_DEPTH
 from recall_tui.snapshots.capture.protection import OURS, has_protected_name, holds_repository
@@ -17,20 +17,13 @@ from recall_tui.snapshots.capture.tree import FolderTree
 from recall_tui.snapshots.capture.verdicts import Included, Verdict
 from recall_tui.snapshots.capture.watch import Watcher
 from recall_tui.snapshots.git import GitError
+from recall_tui.snapshots.guard_limits import MAX_FILE_BYTES
 from recall_tui.snapshots.model import SkipReason
-from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
+from recall_tui.snapshots.rebuildable import MARKERS
+from recall_tui.snapshots.stamps import is_trusted, stamp_of
 from recall_tui.snapshots.version_control import LAYOUT_NAMES
 
 _JUDGED_OUT = (SkipReason.IGNORED, SkipReason.EXCLUDED)
-
-
-class Found(NamedTuple):
-    folder: Folder
-    name: bytes
-    stamp: Stamp
-    size: int
-    mode: int
-    linked: bool  # The file has other names too.
 
 
 class _Visit:
@@ -54,8 +47,8 @@ class Scan:
     on the next level. Files whose stamps are unchanged are not read.
     """
 
-    def __init__(self, tree: FolderTree, rules: Rules, watcher: Watcher[Folder] | None) -> None:
-        self._tree, self._rules, self._watcher = tree, rules, watcher
+    def __init__(self, tree: FolderTree, rules: Rules, guarding: Guarding, watcher: Watcher[Folder] | None) -> None:
+        self._tree, self._rules, self._guarding, self._watcher = tree, rules, guarding, watcher
         self._levels: dict[tuple[bytes, int], dict[Folder, _Visit]] = defaultdict(lambda: defaultdict(_Visit))
         self._new_folders: list[Found] = []
         self._new_files: list[Found] = []
@@ -75,15 +68,23 @@ class Scan:
         visit.judge_whole |= judge
 
     def run(self) -> Iterator[Found]:
-        """Yields the files and links to read."""
+        """Yields the files and links to read. The guarded ones come last, once it is known which of them fit."""
         self._only_comparing = self._watcher is None and list(self._levels) == [self._tree.root.scan_order]
-        while self._levels:
+        while self._levels or self._judge_again(self._guarding.settle()):
             for folder, visit in self._levels.pop(min(self._levels)).items():
                 if not folder.gone:
                     self._visit(folder, visit)
             self._judge_new()
             yield from self._to_read
             self._to_read.clear()
+        yield from self._guarding.release()
+
+    def _judge_again(self, entries: Iterable[tuple[Folder, bytes]]) -> bool:
+        """Returns whether there are visits to make."""
+        for folder, name in entries:
+            self.names(folder, [name], judge=True)
+            self._only_comparing = False
+        return bool(self._levels)
 
     def _visit(self, folder: Folder, visit: _Visit) -> None:
         location = self._tree.prefix + folder.path
@@ -96,7 +97,14 @@ class Scan:
         if folder.parent and not LAYOUT_NAMES.isdisjoint(names) and holds_repository(location, folder.mode, 0):
             self._tree.leave_out(folder.parent, folder.name, SkipReason.PROTECTED, True)
             return
-        if b".gitignore" in names or (visit.whole and (folder.ignore_rules or is_new)):
+        if folder.parent and not is_new and _gains_marker(folder, names):
+            if folder.included is Included.GUARDED:
+                self._judge_again([(folder.parent, folder.name)])
+            else:
+                visit.whole = visit.judge_whole = True
+        if folder.included is Included.GUARDED:  # git's rules have no more say here.
+            visit.judge_whole |= is_new
+        elif b".gitignore" in names or (visit.whole and (folder.ignore_rules or is_new)):
             self._check_ignore_file(folder, visit, location if b".gitignore" in names else None, is_new)
         if folder.parent is not None and (b".git" in names or self._rules.git.is_nested(folder.path)):
             self._check_repository(folder, visit, location)
@@ -174,6 +182,8 @@ class Scan:
 
     def _examine(self, found: Found, visit: _Visit) -> None:
         folder, name = found.folder, found.name
+        if folder.gone:  # Its claim has just gone over the limits.
+            return
         is_folder = stat.S_ISDIR(found.mode)
         if has_protected_name(name):
             # What is ours needs a note only further down, where its folder would otherwise seem empty.
@@ -189,6 +199,8 @@ class Scan:
                 return
             if reason in _JUDGED_OUT and was_folder == is_folder:
                 return
+            if reason is SkipReason.OVER_LIMITS and self._guarding.allotment.is_unchanged(found):
+                return
         (self._new_folders if is_folder else self._new_files).append(found)
         if is_folder and name in folder.folders and (visit.whole or name in visit.names):
             self.whole(folder.folders[name], judge=visit.judge_whole)
@@ -201,7 +213,11 @@ class Scan:
         folders, files, self._new_folders, self._new_files = self._new_folders, self._new_files, [], []
         if not folders and not files:
             return
-        for found, verdict in self._verdicts(folders, files):
+        verdicts, again = self._guarding.review(self._verdicts(folders, files))
+        self._judge_again(again)
+        for found, verdict in verdicts:
+            if found.folder.gone:
+                continue
             if isinstance(verdict, SkipReason):
                 self.new_links |= found.linked and found.name not in found.folder.left
                 self._tree.leave_out(found.folder, found.name, verdict, stat.S_ISDIR(found.mode))
@@ -235,7 +251,13 @@ class Scan:
 
     def _take_in(self, found: Found, *, look_inside: bool) -> None:
         folder, name, stamp, size, mode, linked = found
-        if stat.S_ISDIR(mode):
+        if (guarded := name in folder.guarded) and (claim := self._guarding.overflowing(found)):
+            self._tree.leave_out(*claim, SkipReason.OVER_LIMITS, True)
+            self._judge_again([claim])
+        elif stat.S_ISDIR(mode):
+            if folder.depth >= MAX_DEPTH and guarded:
+                self._tree.leave_out(folder, name, SkipReason.UNREADABLE, True)
+                return
             if folder.depth >= MAX_DEPTH:
                 raise Refused(
                     "Folders in {path} are nested more than {limit} deep.",
@@ -253,15 +275,23 @@ class Scan:
             self._tree.leave_out(folder, name, SkipReason.PROTECTED, False)
         elif size > self._rules.policy.max_file_bytes and stat.S_ISREG(mode):
             self._tree.leave_out(folder, name, SkipReason.TOO_LARGE, False)
+            if guarded and size > MAX_FILE_BYTES:  # It is never read, but takes its folder over the limits.
+                self._guarding.hold(found)
         else:
             if name in folder.folders:  # It must go now, or the visits planned below it could follow a link.
                 self._tree.remove(folder, name)
-            self._to_read.append(found)
+            if not (guarded and self._guarding.hold(found)):
+                self._to_read.append(found)
             self.new_links |= linked and not self._tree.is_linked(folder, name, stamp)
-            if name not in folder.files:
+            if name not in folder.files and not guarded:
                 self._added += 1
                 if self._added > self._rules.policy.max_files:
                     self._tree.check_limits(self._rules.policy, self._added, 0)
+
+
+def _gains_marker(folder: Folder, names: Iterable[bytes]) -> bool:
+    """A folder can turn out to be a venv or a cache after it was judged."""
+    return any(name not in folder.files and name not in folder.left for name in MARKERS.intersection(names))
 
 
 def _is_real(folder: bytes) -> bool:

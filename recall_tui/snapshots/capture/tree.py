@@ -19,12 +19,19 @@ _MISSED = (
     SkipReason.UNREADABLE,
     SkipReason.CHANGING,
     SkipReason.INCOMPLETE_DATABASE,
+    SkipReason.CHURNING,
 )
 
 
 class FolderTree:
-    def __init__(self, workspace: str, cache: dict[bytes, bytes], on_drop: Callable[[Folder], None]) -> None:
-        """`on_drop` is called for each folder that leaves the tree."""
+    def __init__(
+        self,
+        workspace: str,
+        cache: dict[bytes, bytes],
+        on_drop: Callable[[Folder], None],
+        on_unguard: Callable[[tuple[Folder, bytes]], None],
+    ) -> None:
+        """`on_drop` is called for each folder that leaves the tree, and `on_unguard` for each guarded entry."""
         self.prefix = os.fsencode(os.path.join(workspace, ""))
         self.root = Folder(None, b"")
         self.unsaved: set[Folder] = set()  # These have changed or gone since the cache was written.
@@ -32,7 +39,7 @@ class FolderTree:
         # Files that left the tree are remembered, so that one that has only moved is not read again.
         self.removed: dict[tuple[bytes, Stamp], bytes] = {}
         self.side_file_owners: set[tuple[Folder, bytes]] = set()  # A file named like their side file was touched.
-        self._on_drop = on_drop
+        self._on_drop, self._on_unguard = on_drop, on_unguard
         self._dirty: set[Folder] = set()
         self._missed: set[tuple[Folder, bytes]] = set()
         self._repositories: set[tuple[Folder, bytes]] = set()  # These folders are protected for what they hold.
@@ -45,10 +52,16 @@ class FolderTree:
             self._dirty.add(self.root)
         self._volumes = self.root.noted_volumes()
         sizes = [stamp[SIZE] for folder in self.root.walk() for stamp in folder.files.values()]
-        self._files, self._bytes = len(sizes), sum(sizes)
+        self._files, self._bytes = len(sizes), sum(sizes)  # Guarded files have their own limits, and do not count.
+        for folder in self.root.walk():
+            for name in folder.files.keys() & folder.guarded if folder.guarded else ():
+                self._count(folder.files[name], -1)
 
     def missed(self) -> tuple[Skipped, ...]:
-        return tuple(sorted(Skipped(os.fsdecode(f.path + name), f.left[name][0]) for f, name in self._missed))
+        """Of the guarded files, only a database that changed under our reading makes a snapshot partial."""
+        found = ((f, name, f.left[name][0]) for f, name in self._missed)
+        counted = (item for item in found if item[1] not in item[0].guarded or item[2] is SkipReason.CHANGING)
+        return tuple(sorted(Skipped(os.fsdecode(folder.path + name), reason) for folder, name, reason in counted))
 
     def left_out(self) -> list[Skipped]:
         return [Skipped(os.fsdecode(f.path + name), why) for f in self.root.walk() for name, (why, _) in f.left.items()]
@@ -66,6 +79,28 @@ class FolderTree:
                 return None
             folder = folder.folders[step]
         return (folder, name) if name in folder.files or name in folder.folders else None
+
+    def is_left_out(self, path: bytes) -> bool:
+        folder = self.root
+        for name in path.split(b"/"):
+            if name not in folder.folders:
+                return name in folder.left
+            folder = folder.folders[name]
+        return False
+
+    def set_guarded(self, folder: Folder, name: bytes, guarded: bool) -> None:
+        if (name in folder.guarded) == guarded:
+            return
+        folder.set_guarded(name, guarded)
+        self._note_side_file(folder, name)
+        self.side_file_owners.update((folder, name) for suffix in SIDE_SUFFIXES if name + suffix in folder.files)
+        if name in folder.files:
+            self._count(folder.files[name], -1 if guarded else 1)
+            self._dirty.add(folder)
+        elif name in folder.folders:
+            self._dirty.add(folder.folders[name])
+        if not guarded:
+            self._on_unguard((folder, name))
 
     def distrust(self, entries: Collection[tuple[Folder, bytes]]) -> None:
         """Has these files read again whatever their stamps say, under their other names too."""
@@ -86,16 +121,15 @@ class FolderTree:
 
     def put_file(self, folder: Folder, name: bytes, stamp: Stamp, oid: bytes, *, linked: bool) -> None:
         self._note_side_file(folder, name)
-        if (previous := folder.files.get(name)) is not None:
-            self._bytes -= previous[SIZE]
-        else:
+        if (previous := folder.files.get(name)) is None:
             self.remove(folder, name)
-            self._files += 1
+        if name not in folder.guarded:
+            self._files += previous is None
+            self._bytes += stamp[SIZE] - (previous[SIZE] if previous else 0)
         if linked:
             self.linked.add((folder, name))
         else:
             self.linked.discard((folder, name))
-        self._bytes += stamp[SIZE]
         folder.put_file(name, stamp, oid)
         self._dirty.add(folder)
 
@@ -134,6 +168,7 @@ class FolderTree:
         moment, and leaves the stamp of `a/c` as it was.
         """
         self.remove(folder, name)
+        self.set_guarded(folder, name, False)
         folder.listed = folder.listed and UNTRUSTED
 
     def check_limits(self, policy: Policy, more_files: int, more_bytes: int) -> None:
@@ -187,6 +222,12 @@ class FolderTree:
         self._on_drop(folder)
         for name in folder.names():
             self._uncount(folder, name)
+        for name in folder.guarded:
+            self._on_unguard((folder, name))
+
+    def _count(self, stamp: Stamp, sign: int) -> None:
+        self._files += sign
+        self._bytes += sign * stamp[SIZE]
 
     def _note_side_file(self, folder: Folder, name: bytes) -> None:
         if name.endswith(SIDE_SUFFIXES):
@@ -198,7 +239,7 @@ class FolderTree:
         self._repositories.discard((folder, name))
         self.linked.discard((folder, name))
         if (stamp := folder.files.get(name)) is not None:
-            self._files -= 1
-            self._bytes -= stamp[SIZE]
+            if name not in folder.guarded:
+                self._count(stamp, -1)
             if is_trusted(stamp):
                 self.removed[name, stamp] = folder.oid(name)

@@ -18,18 +18,25 @@ class Included(Enum):
     ORDINARY = auto()
     BROUGHT_IN = auto()  # A `!` exclusion overrules git, for the path and all below it.
     BY_NAME = auto()  # git ignores it, but it or something below it is wanted. The rest of such a folder stays ignored.
+    GUARDED = auto()  # git ignores it, and it cannot be rebuilt. `allotment.py` says whether there is room for it.
 
 
 Verdict = Included | SkipReason
 
 
 def decide(
-    path: bytes, parent: Included, user: Match | None, ignored: bool, tracked: Callable[[bytes], bool], wanted: bool
+    path: bytes,
+    parent: Included,
+    user: Match | None,
+    ignored: bool,
+    tracked: Callable[[bytes], bool],
+    guardable: Callable[[bytes, Included], bool],
 ) -> Verdict:
     """`user` is the user's exclusion that matches the path, and `ignored` tells whether a rule of git's does.
 
-    Say that git ignores `build/` and the user has `!build/keep.txt`. Then `build` is wanted as the way to that file
-    and is in BY_NAME, `build/keep.txt` is BROUGHT_IN, and `build/other` is IGNORED.
+    What comes out as IGNORED, or is GUARDED and finds no room, is still in BY_NAME if something wants it. Say that git
+    ignores `build/` and the user has `!build/keep.txt`. Then `build` is wanted as the way to that file,
+    `build/keep.txt` is BROUGHT_IN, and `build/other` is IGNORED.
     """
     if takes_out(user):
         return SkipReason.EXCLUDED
@@ -39,7 +46,7 @@ def decide(
         return Included.BROUGHT_IN
     if tracked(path):
         return parent
-    return Included.BY_NAME if wanted else SkipReason.IGNORED
+    return Included.GUARDED if guardable(path, parent) else SkipReason.IGNORED
 
 
 def folders_leading_in(exclusions: Iterable[str]) -> set[bytes]:

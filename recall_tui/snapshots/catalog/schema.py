@@ -21,6 +21,7 @@ CREATE INDEX snapshots_by_session ON snapshots (session);
 CREATE INDEX snapshots_by_name ON snapshots (name) WHERE name != '';
 CREATE INDEX snapshots_without_step ON snapshots (position) WHERE step IS NULL;
 CREATE INDEX snapshots_with_folders ON snapshots (position) WHERE folders NOT NULL;
+CREATE INDEX snapshots_with_path ON snapshots (position, path) WHERE path NOT NULL;
 CREATE INDEX snapshots_with_jobs ON snapshots (position) WHERE jobs NOT NULL;
 CREATE TABLE operations (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, target TEXT NOT NULL, label TEXT NOT NULL, session TEXT NOT NULL,

@@ -20,8 +20,8 @@ from recall_tui.snapshots.model import (
     no_progress,
 )
 from recall_tui.snapshots.paths import canonical, is_elsewhere
-from recall_tui.snapshots.restore import elsewhere, hunks, wishes
-from recall_tui.snapshots.restore.databases import files_of, find_databases
+from recall_tui.snapshots.restore import elsewhere, guarded, hunks, wishes
+from recall_tui.snapshots.restore.databases import files_of, find_databases, owner_of
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import find_moves
 from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner, is_content
@@ -76,6 +76,8 @@ def plan_recall(
     differences = list(compare(objects, now, target.root))
     databases = find_databases(workspace, differences, left_out := workspace.left_out())
     saved, pinned = Tree(objects, target.root), _saved_but_now_ignored(objects, target.root, differences)
+    if pinned and not workspace.is_guarding():
+        pinned = [path for path in pinned if not saved.is_guarded(path)]
     side_files = {side for path in databases if is_content(saved.get(path)) for side in files_of(path)[1:]}
     if pinned := pinned + [path for path, reason in left_out if path in side_files and reason is SkipReason.IGNORED]:
         now = workspace.current_tree(RefreshOptions(pinned), progress)
@@ -84,14 +86,26 @@ def plan_recall(
     present = Tree(objects, now)
     if target.trigger is Trigger.IMPORTED:
         differences = web_plugin_import.spare_uncertain(store, objects, target, present, differences)
-    planner = Planner(request, present, differences, databases)
+    differences, history = guarded.classified(differences, saved), None
+    if (now != target.root or request.selection.outside == "keep") and _has_turns(target):
+        followed = [change.path for change in differences if change.guarded]
+        history = attribute(store.catalog, objects, request, target, now, busy, followed)
+    wanted = guarded.with_history(differences, present, saved, history)
+    if later := {change.path for change in set(wanted).difference(differences)}:
+        databases = find_databases(workspace, wanted, left_out)
+    planner = Planner(request, present, wanted, databases)
+    planner.guard(saved, history)
     if target.trigger is not Trigger.IMPORTED:
         unsaved = Unsaved(store.workspace, saved, target.time, differences, left_out)
-        planner.spare(unsaved.lost(), find_moves(workspace, target, now, differences, unsaved))
+        planner.spare(
+            unsaved.lost(recovered=later & planner.changes.keys()),
+            find_moves(workspace, target, now, differences, unsaved),
+        )
     for path, reason in target.missed:
-        planner.leave(path, reason)
-    if (planner.changes or request.selection.outside == "keep") and _has_turns(target):
-        planner.attribute(attribute(store.catalog, objects, request, target, now, busy), Merger(workspace))
+        if path not in later:
+            planner.leave(path, reason)
+    if history is not None:
+        planner.attribute(history, Merger(workspace))
     planner.keep_out(saved)
     notices = _notices(target, workspace.head())
     if any(change.outside for change in planner.changes.values()) and (jobs := jobs_behind(store.catalog, target, now)):
@@ -118,12 +132,16 @@ def plan_undo(
     differences, history = [], Attribution({}, set(), {}, {})
     for change in made:
         if (now := shallow(present.get(change.path))) != change.before:
-            differences.append(Change(change.path, now, change.before))
+            differences.append(Change(change.path, now, change.before, guarded=change.guarded))
+            if change.guarded:
+                history.trails[change.path] = [Edit(change.before, change.after)]
             if now != change.after:
                 history.outside[change.path] = [Edit(change.after, now)]
     planner = Planner(request, present, differences, databases)
+    before = _before_operation(workspace, request.target) or present
+    planner.guard(before, history, is_undo=True)
     planner.attribute(history, Merger(workspace))
-    planner.keep_out(_before_operation(workspace, request.target) or present)
+    planner.keep_out(before)
     return planner.finish(workspace, pinned, changing, ())
 
 
@@ -145,7 +163,12 @@ def _saved_but_now_ignored(objects: Objects, target: Entry, differences: list[Ch
     """The target decides what goes back, so these paths have to be read although git ignores them now."""
     tree, paths = Tree(objects, target), []
     for path, now, then, *_ in differences:
-        if now is not None and now.reason is SkipReason.IGNORED and then is not None and then.kind != "skipped":
+        if (
+            now is not None
+            and now.reason in (SkipReason.IGNORED, SkipReason.OVER_LIMITS)
+            and then
+            and then.kind != "skipped"
+        ):
             below = compare(objects, None, tree.get(path), path)
             paths += [path, *(change.path for change in below if change.after and not change.after.reason)]
     return paths
@@ -156,7 +179,10 @@ def _untouched_files_of(databases: list[str], workspace: Workspace, undone: str,
     unknown = Tree(workspace.objects, Entry("skipped", reason=SkipReason.INCOMPLETE_DATABASE))
     before = _before_operation(workspace, undone) or unknown
     paths = [path for database in databases for path in files_of(database) if path not in touched]
-    return [Change(path, entry := shallow(before.get(path)), entry) for path in paths]
+    return [
+        Change(path, entry := shallow(before.get(path)), entry, guarded=before.is_guarded(owner_of(path) or path))
+        for path in paths
+    ]
 
 
 def _before_operation(workspace: Workspace, operation: str) -> Tree | None:

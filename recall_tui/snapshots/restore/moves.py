@@ -35,6 +35,7 @@ def find_moves(
         return Moves()
     saved = {change.after.oid for change in differences if change.after and change.after.oid}
     at_risk = {c.path: c for c in differences if c.before and c.before.oid and c.before.oid not in saved}
+    at_risk = {path: change for path, change in at_risk.items() if not (change.guarded and change.after)}
     at_risk = {path: change for path, change in at_risk.items() if not (change.after and change.after.reason)}
     precious = [item for item in unsaved.gone if not is_rebuildable(unsaved.place(item.path))]
     old = {path for path, change in at_risk.items() if _predates(change, unsaved, by_mtime=bool(precious))}
@@ -112,7 +113,7 @@ def _edited_renames(objects: Objects, missing: list[bytes], changes: list[Change
 
 def _is_small_file(item: Skipped) -> bool:
     """A snapshot does not say whether it left out a file or a folder. A name without a dot is taken for a folder's."""
-    if item.reason in (SkipReason.IGNORED, SkipReason.EXCLUDED):
+    if item.reason in (SkipReason.IGNORED, SkipReason.EXCLUDED, SkipReason.OVER_LIMITS):
         return "." in item.path.rpartition("/")[2]
     return item.reason not in (SkipReason.TOO_LARGE, SkipReason.PROTECTED, SkipReason.SPECIAL)
 

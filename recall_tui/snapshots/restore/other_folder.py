@@ -10,7 +10,6 @@ from recall_tui.errors import Notice
 from recall_tui.snapshots.model import Change, Entry, Lost, RestoreRequest, Selection, Skipped, SkipReason
 from recall_tui.snapshots.paths import within
 from recall_tui.snapshots.restore.databases import find_databases
-from recall_tui.snapshots.restore.guard_rule import why_it_stays
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import find_moves
 from recall_tui.snapshots.restore.planning import Planner, is_folder
@@ -70,12 +69,7 @@ class OtherFolder:
             planner.leave(change.path, SkipReason.KEPT)
         unseen = set(self._relative(history.unseen))
         history = Attribution(outside, unseen, self._below(history.by), self._below(history.trails))
-        guarded = [change for change in planner.changes.values() if change.guarded and not change.is_folder]
-        for change in guarded:
-            is_picked = change.path in (*selection.only, *selection.also)
-            if not is_picked and (reason := why_it_stays(change, history, may_delete=self._wish.is_undo)):
-                planner.leave(change.path, reason)
-            outside.pop(change.path, None)
+        planner.guard(saved, history, is_undo=self._wish.is_undo)
         planner.attribute(history, Merger(workspace))
         planner.keep_out(saved)
         planned = planner.finish(workspace, (), self._relative(changing), ())

@@ -7,11 +7,12 @@ from functools import cache
 from typing import NamedTuple, TypeGuard
 
 from recall_tui.errors import Notice, notice
-from recall_tui.snapshots.model import Change, Entry, Lost, Plan, RestoreRequest, Skipped, SkipReason
+from recall_tui.snapshots.model import OVERRIDABLE, Change, Entry, Lost, Plan, RestoreRequest, Skipped, SkipReason
 from recall_tui.snapshots.paths import ancestors, name_some, parent_of, within
 from recall_tui.snapshots.restore import boundaries, writers
 from recall_tui.snapshots.restore.databases import files_of, is_essential, owner_of
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
+from recall_tui.snapshots.restore.guarded import GuardedFiles
 from recall_tui.snapshots.restore.merge import Conflict, Merger
 from recall_tui.snapshots.restore.moves import Moves
 from recall_tui.snapshots.storage.annexes import is_annexed
@@ -20,7 +21,7 @@ from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.workspace import Workspace
 
 # When one file of a database stays for one of these reasons, it is true of the others too.
-_SHARED_REASONS = (SkipReason.CHANGING, SkipReason.IN_USE, SkipReason.KEPT, SkipReason.CONFLICT)
+_SHARED_REASONS = (SkipReason.CHANGING, SkipReason.IN_USE, SkipReason.KEPT, SkipReason.CONFLICT, *OVERRIDABLE)
 
 
 class ExecutablePlan(NamedTuple):
@@ -63,17 +64,23 @@ class Planner:
         self._lost = [item for item in lost if item.path not in moves.found and self._chosen(item.path)]
         self._moved = {path: places for path, places in moves.found.items() if self._chosen(path)}
 
+    def guard(self, then: Tree, history: Attribution | None, *, is_undo: bool = False) -> None:
+        """Leaves the guarded files that are not ours to take back. Call it before `attribute`."""
+        guarded = GuardedFiles(self._request.selection, self._now, then, self._databases)
+        for path, reason in guarded.staying(self.changes.values(), history, is_undo=is_undo).items():
+            self.leave(path, reason)
+
     def attribute(self, history: Attribution, merger: Merger) -> None:
         keep = self._request.selection.outside == "keep"
         # Where the session has wiped an outside change out, the path is as it was, and keeping brings that back.
         wiped = [path for path in history.outside if keep and path not in self._all and self._chosen(path)]
-        wiped = [path for path in wiped if not is_annexed(path)]
+        wiped = [path for path in wiped if not is_annexed(path) and path not in history.trails]
         entries = {path: shallow(self._now.get(path)) for path in wiped}
         same = {path: Change(path, now, now) for path, now in entries.items() if not (now and now.reason)}
         for path, change in [*self.changes.items(), *same.items()]:
             edits = history.outside.get(path)
             unseen = history.is_unseen(path)
-            if not edits and not unseen:
+            if change.guarded or (not edits and not unseen):
                 continue
             try:
                 after = (
@@ -171,6 +178,8 @@ class Planner:
 
     def _leave_what_is_in_use(self, changing: Iterable[str]) -> None:
         for path in self._all.keys() & changing:
+            if self._skipped.get(path) in OVERRIDABLE:  # Only for this reason may it drop out of a confirmed plan.
+                del self._skipped[path]
             self.leave(path, SkipReason.CHANGING)
         databases = [path for path in self._databases if not self.changes.keys().isdisjoint(files_of(path))]
         for path, reason in writers.in_use(self._request.workspace, databases, self.changes.values()).items():

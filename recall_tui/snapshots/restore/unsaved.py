@@ -2,13 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
 from recall_tui.snapshots.model import Change, Lost, Skipped, SkipReason
-from recall_tui.snapshots.paths import ancestors
+from recall_tui.snapshots.paths import ancestors, with_ancestors
 from recall_tui.snapshots.rebuildable import is_rebuildable
 from recall_tui.snapshots.restore.databases import owner_of
 from recall_tui.snapshots.restore.file_times import born, is_after, is_before, modified
@@ -38,12 +38,15 @@ class Unsaved:
     def place(self, path: str) -> str:
         return os.path.join(self._workspace, path)
 
-    def lost(self) -> list[Lost]:
-        """What can be rebuilt comes last, and is listed only if it is gone."""
-        lost = {path: Lost(path, reason, True) for path, reason in self.gone}
-        paths = [path for path in sorted(self._present) if not is_rebuildable(self.place(path))]
+    def lost(self, recovered: Collection[str] = ()) -> list[Lost]:
+        """What can be rebuilt comes last, and is listed only if it is gone. A later snapshot has the `recovered`."""
+        lost = {path: Lost(path, reason, True) for path, reason in self.gone if path not in recovered}
+        paths = [path for path in sorted(self._present) if not (path in recovered or is_rebuildable(self.place(path)))]
+        harmless = {os.path.normpath(self.place(path)) for path in with_ancestors(recovered)}
         for path in paths:
-            if self._has_changed(path, _ENTRIES_FOR_LOSSES // len(paths)) and (reason := self._reason_then(path)):
+            if self._has_changed(path, _ENTRIES_FOR_LOSSES // len(paths), harmless) and (
+                reason := self._reason_then(path)
+            ):
                 lost[path] = Lost(path, reason, False)
         outermost = (item for path, item in lost.items() if lost.keys().isdisjoint(ancestors(path)))
         return sorted(outermost, key=lambda item: (is_rebuildable(self.place(item.path)), item.path))
@@ -58,7 +61,7 @@ class Unsaved:
         entry = self._target.get(path)
         return entry.reason if entry else None
 
-    def _has_changed(self, path: str, limit: int) -> bool:
+    def _has_changed(self, path: str, limit: int, harmless: Collection[str]) -> bool:
         """Tells whether some of what it held is surely no more. A folder that has only gained files has not changed."""
         place = self.place(path)
         is_new = is_after(born(place), self.time)
@@ -70,7 +73,11 @@ class Unsaved:
             return self._is_written(place)
         for below, is_folder in islice(_walk(place), limit + 1):
             is_rewritten = self._is_written(below) and is_before(born(below), self.time)
-            if is_rewritten and not (is_folder and self._has_new_entry(below)):
+            if (
+                is_rewritten
+                and os.path.normpath(below) not in harmless
+                and not (is_folder and self._has_new_entry(below))
+            ):
                 return True
         return False
 

@@ -1,0 +1,107 @@
+"""Applies `guard_rule.py` to the guarded files in a workspace's plan."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+
+from recall_tui.snapshots.model import Change, Selection, SkipReason
+from recall_tui.snapshots.paths import ancestors, parent_of, with_ancestors
+from recall_tui.snapshots.restore.databases import files_of, is_essential
+from recall_tui.snapshots.restore.guard_rule import why_it_stays
+from recall_tui.snapshots.storage.annexes import is_annexed
+from recall_tui.snapshots.storage.trees import Tree, shallow
+from recall_tui.snapshots.timeline.attribution import Attribution
+
+# A folder with one of these is one database: PostgreSQL's, LevelDB's or RocksDB's, MongoDB's, or MySQL's.
+_DATA_DIRECTORY_MARKERS = ("PG_VERSION", "CURRENT", "WiredTiger", "ibdata1")
+
+
+def classified(differences: Sequence[Change], target: Tree) -> list[Change]:
+    """The target decides the class of what it holds, and of what has been added to its guarded folders."""
+
+    @cache
+    def is_in_guarded(folder: str) -> bool:
+        return bool(folder) and (target.is_guarded(folder) if target.get(folder) else is_in_guarded(parent_of(folder)))
+
+    def is_guarded(change: Change) -> bool:
+        if change.after is None:
+            return change.guarded or is_in_guarded(parent_of(change.path))
+        return change.guarded and (change.after.reason is not None or target.is_guarded(change.path))
+
+    return [c if (guarded := is_guarded(c)) == c.guarded else c._replace(guarded=guarded) for c in differences]
+
+
+def with_history(differences: Sequence[Change], now: Tree, target: Tree, history: Attribution | None) -> list[Change]:
+    """A file that became guarded after the target goes back to how it was first seen, before any step wrote it.
+
+    That the target left out what is guarded now is no difference worth listing.
+    """
+    changes = {c.path: c for c in differences if not (c.guarded and c.after and c.after.reason)}
+    for path, trail in history.trails.items() if history else ():
+        if is_annexed(path):
+            continue
+        if (then := target.get(path)) is None and path in changes:
+            changes[path] = changes[path]._replace(guarded=True)
+        elif then is not None and then.reason and (present := shallow(now.get(path))) != trail[0].before:
+            for place in (path, *ancestors(path)):
+                if place in changes and (after := changes[place].after) and after.reason:
+                    del changes[place]
+            changes[path] = Change(path, present, trail[0].before, guarded=True)
+    return list(changes.values())
+
+
+class GuardedFiles:
+    def __init__(self, selection: Selection, now: Tree, then: Tree, databases: Sequence[str]) -> None:
+        self._trees = now, then
+        self._picked = {*selection.only, *selection.also}
+        for files in map(files_of, databases):
+            self._picked.update(() if self._picked.isdisjoint(files) else files)
+        self._side_files = {side: database for database in databases for side in files_of(database)[1:]}
+
+    def staying(
+        self, changes: Collection[Change], history: Attribution | None, *, is_undo: bool
+    ) -> dict[str, SkipReason]:
+        """`history` is None for a snapshot that was taken by hand."""
+        guarded = [change for change in changes if change.guarded and not self._is_picked(change.path)]
+        reasons = {}
+        for change in guarded:
+            is_side_file = change.path in self._side_files
+            if is_side_file and not (is_essential(change.path) and self._is_guarded(self._side_files[change.path])):
+                continue  # It does as its database does.
+            if reason := why_it_stays(change, history, may_delete=is_undo or is_side_file):
+                reasons[change.path] = reason
+        if reasons:
+            reasons |= self._rest_of_data_directories(guarded, reasons)
+            for folder in with_ancestors({parent_of(c.path) for c in changes if c.after and c.path not in reasons}):
+                if self._trees[0].get(folder) is None:  # Something that comes back needs it.
+                    reasons.pop(folder, None)
+        return reasons | dict.fromkeys(self._moved(changes, history), SkipReason.MOVED)
+
+    def _is_picked(self, path: str) -> bool:
+        """To name an ordinary folder is not to name the secrets in it."""
+        above = self._picked.intersection(ancestors(path)) if self._picked else ()
+        return path in self._picked or any(map(self._is_guarded, above))
+
+    def _is_guarded(self, path: str) -> bool:
+        return any(tree.is_guarded(path) for tree in self._trees)
+
+    def _rest_of_data_directories(self, guarded: Sequence[Change], staying: Collection[str]) -> dict[str, SkipReason]:
+        """Files from two moments would make such a database corrupt."""
+
+        @cache
+        def directory_around(folder: str) -> str:
+            markers = (f"{folder}/{name}" for name in _DATA_DIRECTORY_MARKERS)
+            is_one = folder and any(map(self._is_guarded, markers))
+            return folder and (directory_around(parent_of(folder)) or (folder if is_one else ""))
+
+        split = {directory_around(parent_of(path)) for path in staying} - {""}
+        rest = (c.path for c in guarded if c.path not in staying and directory_around(parent_of(c.path)) in split)
+        return dict.fromkeys(rest if split else (), SkipReason.INCOMPLETE_DATABASE)
+
+    def _moved(self, changes: Collection[Change], history: Attribution | None) -> Iterator[str]:
+        """If the user rotates a key and the agent then renames the file, the new name has the only copy."""
+        paths = history.trails.keys() & history.outside.keys() if history else set()
+        edits = (history.outside[path][-1] for path in paths if history and self._trees[0].get(path) is None)
+        if orphans := {edit.after.oid for edit in edits if edit.after and edit.after.oid}:
+            for change in changes:
+                if change.before and change.before.oid in orphans and not self._is_picked(change.path):
+                    yield change.path
