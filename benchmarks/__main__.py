@@ -16,7 +16,7 @@ from benchmarks.contents import fsck
 from benchmarks.peers import Peer, PlainGit, WebPlugin
 from benchmarks.programs import Failure
 from benchmarks.results import Results
-from benchmarks.sections import commands, crowds, history, resident, screen, snapshots, steps
+from benchmarks.sections import built, commands, crowds, history, resident, screen, snapshots, steps
 from recall_tui.errors import RecallError
 
 # In this order: `commands` ends with the web plugin rewriting the working copy.
@@ -30,7 +30,7 @@ AFTER_FIRST = {
 }
 PER_TREE = ("first", *AFTER_FIRST)
 CROWDS = {name.split()[0]: partial(crowds.measure, name=name) for name in crowds.CROWDS}
-ONCE = ("history", "timeline", "ignored", *CROWDS)
+ONCE = ("history", "timeline", "ignored", "built", *CROWDS)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -105,6 +105,7 @@ def main() -> int:
         "history": partial(history.measure, tree="mid" if "mid" in arguments.trees else arguments.trees[0]),
         "timeline": steps.long_timeline,
         "ignored": resident.ignored_folder,
+        "built": built.measure,
         **CROWDS,
     }
     for name in ONCE:

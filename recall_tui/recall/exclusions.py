@@ -11,8 +11,12 @@ from recall_tui.files import read_text, rewrite_text
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.api.exclusions import Effect as Effect
 from recall_tui.snapshots.api.exclusions import ExclusionPreview as ExclusionPreview
+from recall_tui.snapshots.api.exclusions import Ignored as Ignored
 from recall_tui.snapshots.api.exclusions import own_list, own_list_if_any, pattern_lines, preview
-from recall_tui.snapshots.model import NotFound
+from recall_tui.snapshots.model import NotFound, SkipReason
+from recall_tui.snapshots.paths import is_elsewhere
+
+_BY_CHOICE = (SkipReason.IGNORED, SkipReason.EXCLUDED, SkipReason.OVER_LIMITS, SkipReason.CHURNING)
 
 
 class ChangedMeanwhile(Refused):
@@ -107,6 +111,19 @@ def pattern_for(path: str, what: Literal["file", "folder", "extension"]) -> str:
     if what == "extension" and place.suffix:
         return f"*{_escaped(place.suffix)}"
     raise Refused("{path} is in no folder, or has no extension.", "Exclude the file itself.", path=path)
+
+
+def protecting_pattern(path: str) -> str:
+    return f"!{pattern_for(path, 'file')}"
+
+
+def protect(context: Context, workspace: str, path: str, reason: SkipReason) -> None:
+    """Has every later snapshot save a path that was left out for that reason."""
+    if reason is SkipReason.TOO_LARGE:
+        raise Refused("{path} is too large to save.", "Raise `max_file_mib` in the settings.", path=path)
+    if reason not in _BY_CHOICE or is_elsewhere(path):
+        raise Refused("No pattern would protect {path}.", "Its row says why it stays or is lost.", path=path)
+    add(context, workspace, [protecting_pattern(path)])
 
 
 def survey(context: Context, folder: str) -> ExclusionPreview:

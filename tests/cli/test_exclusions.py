@@ -30,12 +30,12 @@ def test_adding_and_removing_keeps_comments(offline):
 
 def test_a_workspaces_own_patterns_stay_there_and_can_bring_a_file_in(offline, workspace, tmp_path):
     for folder in (workspace, tmp_path / "other"):
-        put(folder, {".gitignore": ".env\n", ".env": "1", "big.csv": "1"})
+        put(folder, {".gitignore": "run.log\n", "run.log": "1", "big.csv": "1"})
 
-    offline.run("exclude", "add", "--here", "!.env", "*.csv")
+    offline.run("exclude", "add", "--here", "!run.log", "*.csv")
 
     assert left_out(offline) == {"big.csv"}
-    assert [item["path"] for item in offline.json("snapshot", tmp_path / "other")["skipped"]] == [".env"]
+    assert [item["path"] for item in offline.json("snapshot", tmp_path / "other")["skipped"]] == ["run.log"]
 
 
 def test_excluding_a_path_never_gets_it_deleted(offline, workspace):

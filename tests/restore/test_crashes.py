@@ -18,6 +18,8 @@ from tests.restore.disk import file, folder, link
 from tests.restore.model import blob_ids
 
 THEN = {
+    ".gitignore": file(".env\n"),
+    ".env": file("guarded", 0o600),
     "edited": file("then"),
     "mode": file("same", 0o600),
     "private": folder(0o700),
@@ -27,6 +29,7 @@ THEN = {
     "unswap": link("edited"),
 }
 NOW = {
+    ".gitignore": file(".env\n"),
     "added": file("now"),
     "edited": file("now"),
     "mode": file("same"),

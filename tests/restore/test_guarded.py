@@ -85,7 +85,11 @@ def test_from_a_snapshot_by_hand_only_what_is_missing_comes_back_unless_picked(p
     plan = project.propose(snapshot, only=("a",)).plan
     assert actions(plan) == {"a/gone.key": "restore"}
     assert listed(plan) == {"a/changed.key": "guarded and changed", "a/new.key": "guarded and new"}
-    project.check_recall(snapshot, project.read() | {"a/gone.key": disk.file("1"), "a/changed.key": disk.file("1")}, also=("a/changed.key",))  # fmt: skip
+    project.check_recall(
+        snapshot,
+        project.read() | {"a/gone.key": disk.file("1"), "a/changed.key": disk.file("1")},
+        also=("a/changed.key",),
+    )
 
 
 def test_undo_leaves_a_key_that_was_rotated_after_the_recall(watched):
@@ -134,7 +138,9 @@ def test_a_server_that_rewrites_a_file_neither_fills_the_store_nor_forces_a_choi
     assert actions(watched.recall(start).plan) == {"a": "delete"}
 
 
-@pytest.mark.parametrize("line", ["guard_ignored = false", "guard_ignored = no", "guard_ignored = 3", "guard_ignore = false"])  # fmt: skip
+@pytest.mark.parametrize(
+    "line", ["guard_ignored = false", "guard_ignored = no", "guard_ignored = 3", "guard_ignore = false"]
+)
 def test_guarding_is_off_in_doubt_and_such_a_snapshot_never_deletes(scanned, line):
     disk.put(scanned.home.root, {"config.toml": line + "\n"})
     snapshot = scanned.snapshot({".gitignore": ".env*\n", ".env": "secret"})

@@ -5,7 +5,7 @@ from tests.support.shell import put
 
 
 async def test_a_loss_heads_a_long_manifest_and_its_confirmation(dsh, workspace, tui):
-    put(workspace, {".gitignore": "data/\n", "data/rows": "rows"})
+    put(workspace, {".gitignore": "data/\n", "data/rows": "x" * (17 << 20)})
     dsh.turn(dsh.session(workspace), "Clean up", bash("rm -r data; for n in $(seq 60); do echo $n > f$n; done"))
     async with tui(dsh.home, (80, 24)) as user:
         await user.sees("LOST data gone, not saved")

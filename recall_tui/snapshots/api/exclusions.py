@@ -6,6 +6,7 @@ from recall_tui.errors import explained
 from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.snapshots.capture.exclusion_preview import Effect as Effect
 from recall_tui.snapshots.capture.exclusion_preview import ExclusionPreview as ExclusionPreview
+from recall_tui.snapshots.capture.exclusion_preview import Ignored as Ignored
 from recall_tui.snapshots.capture.policy import check_workspace
 from recall_tui.snapshots.capture.policy import pattern_lines as pattern_lines
 from recall_tui.snapshots.paths import canonical

@@ -131,7 +131,7 @@ class Allotment:
         def file_rank(claim: Claim) -> tuple[bool, int, int, bytes]:
             """Thousands of generated files in one folder must not crowd out the few that somebody wrote."""
             path = claim[0].path + claim[1]
-            is_urgent = claim[1].startswith(b".env") or self._is_touched(path)
+            is_urgent = path.rpartition(b"/")[2].startswith(b".env") or self._is_touched(path)
             return not is_urgent, crowds[claim[0]], self._files[claim].size, path
 
         def folder_rank(claim: Claim) -> tuple[float, bytes]:

@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from recall_tui.errors import Refused
 from recall_tui.locations import Home
+from recall_tui.snapshots.capture.allotment import Allotment
+from recall_tui.snapshots.capture.folders import Folder, Found
 from recall_tui.snapshots.capture.ignore_files import read_gitignore
 from recall_tui.snapshots.capture.matching import Match, PatternMatcher
 from recall_tui.snapshots.capture.policy import MAX_DEPTH, pattern_lines
@@ -18,7 +20,9 @@ from recall_tui.snapshots.capture.protection import has_protected_name, holds_re
 from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.capture.verdicts import Included, Verdict, decide, folders_leading_in
 from recall_tui.snapshots.model import SkipReason
-from recall_tui.snapshots.paths import parent_of
+from recall_tui.snapshots.paths import ancestors, parent_of
+from recall_tui.snapshots.rebuildable import is_rebuildable
+from recall_tui.snapshots.stamps import UNTRUSTED
 from recall_tui.snapshots.storage.store import Store
 
 _SUGGESTIONS = 8
@@ -27,6 +31,15 @@ _SUGGESTIONS = 8
 class Effect(NamedTuple):
     files: int
     size: int
+
+
+class Ignored(NamedTuple):
+    """A file or folder that git ignores."""
+
+    path: str
+    is_folder: bool
+    state: Literal["unprotected", "guarded", "rebuildable"]
+    effect: Effect
 
 
 class _Item(NamedTuple):
@@ -47,7 +60,7 @@ class ExclusionPreview:
     def __init__(self, home: Home, store: Store) -> None:
         self._store = store
         self._levels: list[list[_Item]] = []
-        self._last: tuple[str, list[tuple[_Item, int | None, bool]]] | None = None
+        self._last: tuple[str, list[tuple[_Item, _Outcome]]] | None = None
         with closing(Rules(home, store)) as rules:
             rules.update(set())
             self._base = rules.policy.base_exclusions
@@ -55,13 +68,16 @@ class ExclusionPreview:
             while folders and len(self._levels) < MAX_DEPTH and budget > 0:
                 self._levels.append(level := self._list(folders, rules))
                 folders, budget = [item.path for item in level if item.size is None], budget - len(level)
-        self._captured_by_default = {item.path for item, outcome in self._decide([]) if _is_in(outcome)}
+            rules.update_touched(None)
+            self._guarded = self._find_guarded(rules)
+        self._by_default = {item.path: _fate(outcome) for item, outcome in self._decide([]) if _is_in(outcome)}
 
     def effects(self, text: str) -> dict[int, Effect]:
         """Returns each pattern's effect by its line, counted from 0."""
         counts, sizes = Counter[int](), Counter[int]()
-        for item, line, _ in self._outcomes(text):
-            if line is not None and line >= 0:
+        for item, outcome in self._outcomes(text):
+            line = -1 if outcome.line is None else outcome.line - len(self._base)
+            if line >= 0 and item.size is not None and _fate(outcome) != self._by_default.get(item.path):
                 counts[line] += 1
                 sizes[line] += item.size or 0
         patterns = (n for n, line in enumerate(pattern_lines(text)) if line and not line.startswith("#"))
@@ -70,12 +86,59 @@ class ExclusionPreview:
     def largest_folders(self, text: str) -> list[tuple[str, Effect]]:
         """Returns the largest folders of the top two levels, by what would still be captured in them."""
         counts, sizes = Counter[bytes](), Counter[bytes]()
-        for item, _, captured in self._outcomes(text):
-            names = item.path.split(b"/")[:-1] if captured else []
+        for item, outcome in self._outcomes(text):
+            names = item.path.split(b"/")[:-1] if _is_in(outcome) and item.size is not None else []
             for folder in {b"/".join(names[:depth]) for depth in (1, 2) if names}:
                 counts[folder] += 1
                 sizes[folder] += item.size or 0
         return [(os.fsdecode(f), Effect(counts[f], size)) for f, size in sizes.most_common(_SUGGESTIONS)]
+
+    def ignored(self, text: str) -> list[Ignored]:
+        """Returns the outermost of what git ignores and no pattern decides. What is at risk comes first."""
+        tops: dict[bytes, _Item] = {}
+        counts, sizes = Counter[bytes](), Counter[bytes]()
+        for item, outcome in self._outcomes(text):
+            if outcome.verdict in (Included.GUARDED, SkipReason.IGNORED):
+                top = next((folder for folder in ancestors(item.path) if folder in tops), item.path)
+                tops.setdefault(top, item)
+                if item.size is not None and (outcome.verdict is Included.GUARDED) == (top in self._guarded):
+                    counts[top] += 1
+                    sizes[top] += item.size
+        rows = [
+            Ignored(os.fsdecode(top), item.size is None, self._state(top), Effect(counts[top], sizes[top]))
+            for top, item in tops.items()
+        ]
+        return sorted(rows, key=lambda row: (row.state != "unprotected", row.state != "guarded", -row.effect.size))
+
+    def _state(self, path: bytes) -> Literal["unprotected", "guarded", "rebuildable"]:
+        if path in self._guarded:
+            return "guarded"
+        return (
+            "rebuildable" if is_rebuildable(os.path.join(os.fsencode(self._store.workspace), path)) else "unprotected"
+        )
+
+    def _find_guarded(self, rules: Rules) -> set[bytes]:
+        """Returns what is guarded unless a pattern says otherwise."""
+        verdicts: dict[bytes, Verdict] = {b"": Included.ORDINARY}
+        claims: dict[bytes, Found] = {}
+        stand_ins: dict[bytes, Folder] = {}
+        for level in self._levels:
+            is_guardable = rules.guardable_test(set(_split(level)[0]))
+            for item in level:
+                if isinstance(parent := verdicts.get(parent_of(item.path)), Included):
+                    verdict = decide(item.path, parent, None, item.ignored, rules.git.is_tracked, is_guardable)
+                    verdicts[item.path] = verdict
+                    if verdict is Included.GUARDED and parent is not Included.GUARDED:
+                        folder = stand_ins.setdefault(parent_of(item.path), Folder(None, b""))
+                        mode = stat.S_IFDIR if item.size is None else stat.S_IFREG
+                        claims[item.path] = Found(folder, item.path, UNTRUSTED, item.size or 0, mode, False)
+        allotment = Allotment(b"", rules.measure, rules.touched.files.__contains__)
+        allotment.enter(claims.values())
+        guarded = {path for path, found in claims.items() if allotment.admits((found.folder, path))}
+        for path, verdict in verdicts.items():  # Folders come before what they hold.
+            if verdict is Included.GUARDED and parent_of(path) in guarded:
+                guarded.add(path)
+        return guarded
 
     def _list(self, folders: Sequence[bytes], rules: Rules) -> list[_Item]:
         sizes: dict[bytes, int | None] = {}
@@ -102,20 +165,14 @@ class ExclusionPreview:
                         sizes[prefix + name] = None if stat.S_ISDIR(status.st_mode) else status.st_size
         return sizes
 
-    def _outcomes(self, text: str) -> list[tuple[_Item, int | None, bool]]:
-        """Returns for each file the line that changes its fate, if one does, and whether it is captured."""
+    def _outcomes(self, text: str) -> list[tuple[_Item, _Outcome]]:
         last = self._last
         if last is None or last[0] != text:
-            outcomes = []
-            for item, outcome in self._decide([*self._base, *pattern_lines(text)]):
-                captured = _is_in(outcome)
-                line = outcome.line if captured != (item.path in self._captured_by_default) else None
-                outcomes.append((item, None if line is None else line - len(self._base), captured))
-            self._last = last = text, outcomes
+            self._last = last = text, list(self._decide([*self._base, *pattern_lines(text)]))
         return last[1]
 
     def _decide(self, lines: Sequence[str]) -> Iterator[tuple[_Item, _Outcome]]:
-        """Yields what a snapshot would do with each file if these were the user's patterns."""
+        """Yields what a snapshot would do with each entry if these were the user's patterns."""
         above, leading_in = {b"": _Outcome(Included.ORDINARY, None)}, folders_leading_in(lines)
         with (
             tempfile.TemporaryDirectory(dir=self._store.scratch) as scratch,
@@ -126,20 +183,29 @@ class ExclusionPreview:
                 matches = matcher.match_folders(folders) + matcher.match_files(files)
                 by_path = dict(zip(folders + files, matches, strict=True))
                 for item in level:
-                    outcome = _outcome(item, above[parent_of(item.path)], by_path.get(item.path), leading_in)
+                    outcome = _outcome(
+                        item, above[parent_of(item.path)], by_path.get(item.path), leading_in, self._guarded
+                    )
                     if item.size is None:
                         above[item.path] = outcome
-                    else:
-                        yield item, outcome
+                    yield item, outcome
 
 
-def _outcome(item: _Item, parent: _Outcome, match: Match | None, leading_in: set[bytes]) -> _Outcome:
+def _outcome(
+    item: _Item, parent: _Outcome, match: Match | None, leading_in: set[bytes], guarded: set[bytes]
+) -> _Outcome:
     if isinstance(parent.verdict, SkipReason):
         return parent
-    verdict = decide(item.path, parent.verdict, match, item.ignored, lambda _: item.tracked, lambda *_: False)
+    verdict = decide(
+        item.path, parent.verdict, match, item.ignored, lambda _: item.tracked, lambda path, _: path in guarded
+    )
     if verdict is SkipReason.IGNORED and item.path in leading_in:
         verdict = Included.BY_NAME
     return _Outcome(verdict, match.line if match else parent.line)
+
+
+def _fate(outcome: _Outcome) -> str | None:
+    return "guarded" if outcome.verdict is Included.GUARDED else "ordinary" if _is_in(outcome) else None
 
 
 def _is_in(outcome: _Outcome) -> bool:

@@ -80,6 +80,8 @@ class DiffPane(LineView):
 def _load(context: Context, workspace: str, change: Change) -> Diff:
     from recall_tui.recall import changes
 
+    if changes.is_masked(change):
+        return Diff([tr("It may hold secrets.")])
     remarks = [tr("Mode {modes}", modes=modes)] if (modes := mode_change(change)) else []
     patch = Patch() if change.is_folder else _patch(context, workspace, change)
     if not patch:

@@ -11,13 +11,14 @@ from textual.containers import Container
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import exclusions, units
-from recall_tui.recall.exclusions import ChangedMeanwhile, Effect, ExclusionFile, ExclusionPreview
+from recall_tui.recall.exclusions import ChangedMeanwhile, Effect, ExclusionFile, ExclusionPreview, Ignored
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.keymap import key_for
 from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.view import Page
-from recall_tui.ui.text import Line, paragraph, spread
+from recall_tui.ui.text import Line, padded, paragraph, spread
 from recall_tui.ui.widgets.fields import Editor
 from recall_tui.ui.widgets.lines import LineList, LineView, set_border_title
 
@@ -70,6 +71,7 @@ class ExclusionsScreen(Page[None]):
         self.suggestions: LineList[tuple[str, Effect]] = LineList(
             "suggestions", draw=lambda row, width: spread([(f" {row[0]}/", "")], _amount(row[1], "", "muted"), width)
         )
+        self.ignored: LineList[Ignored] = LineList("ignored", draw=_draw_ignored)
         self._frame = Container(self.editor, self.effects, id="patterns", classes="pane")
         self._workspace = workspace
         self._everywhere = True
@@ -83,11 +85,12 @@ class ExclusionsScreen(Page[None]):
         )
 
     def content(self) -> ComposeResult:
-        yield from (self._frame, self.suggestions)
+        yield from (self._frame, self.suggestions, self.ignored)
 
     def on_mount(self) -> None:
         set_border_title(self.suggestions, tr("Largest folders now captured"))
         self.suggestions.set_placeholder(tr("Measuring the workspace…"))
+        set_border_title(self.ignored, tr("Ignored by git"), tr("{key} protects it", key=key_for("choose")))
         self.editor.read_only = True
         self._retitle()
         which = partial(exclusions.own_list_is_newer, self.app.context, self._workspace)
@@ -138,21 +141,43 @@ class ExclusionsScreen(Page[None]):
         self._retitle()
         preview, text = self._preview, self.editor.text
 
-        def measured(found: tuple[dict[int, Effect], list[tuple[str, Effect]]]) -> None:
+        def measured(found: tuple[dict[int, Effect], list[tuple[str, Effect]], list[Ignored]]) -> None:
+            self.ignored.set_placeholder(tr("Nothing else is ignored."))
+            self.ignored.set_rows(found[2])
             self.effects.show(found[0])
             self.suggestions.set_placeholder(tr("No folders are captured."))
             self.suggestions.set_rows(found[1])
 
         if preview is not None:
             self._measuring.run(
-                lambda: (preview.effects(text), preview.largest_folders(text)), measured, self._unmeasured
+                lambda: (preview.effects(text), preview.largest_folders(text), preview.ignored(text)),
+                measured,
+                self._unmeasured,
             )
 
     @on(LineList.Chosen)
     def _take_suggestion(self) -> None:
-        if (row := self.suggestions.current) and self._opened:
+        if self.ignored.has_focus:
+            self._protect()
+        elif row := self.suggestions.current:
+            self._append(exclusions.pattern_for(row[0], "file") + "/")
+
+    def _append(self, pattern: str) -> None:
+        if self._opened:
             gap = "\n" if self.editor.document.end[1] else ""
-            self.editor.insert(f"{gap}{exclusions.pattern_for(row[0], 'file')}/\n", self.editor.document.end)
+            self.editor.insert(f"{gap}{pattern}\n", self.editor.document.end)
+
+    def _protect(self) -> None:
+        """The pattern is for this workspace alone, so its list is opened to show it."""
+        if (row := self.ignored.current) is None:
+            return
+        if row.state == "guarded":
+            self.app.inform(tr("{path} is guarded already.", path=row.path))
+        elif self.unsaved:
+            self.app.warn(tr("The patterns are not saved."))
+        else:
+            add = partial(exclusions.add, self.app.context, self._workspace, [exclusions.protecting_pattern(row.path)])
+            self.app.requests.run(self, add, lambda _: self._open(everywhere=False), self.app.report)
 
     def action_save(self) -> None:
         self.editor.call_later(self._save)  # The editor first takes the keys that were typed before this one.
@@ -199,6 +224,16 @@ class ExclusionsScreen(Page[None]):
             await self.app.push_screen(question, lambda agreed: go() if agreed else None)
         else:
             go()
+
+
+def _draw_ignored(row: Ignored, width: int) -> Line:
+    word, tone = {
+        "unprotected": (tr("not protected"), "bad"),
+        "guarded": (tr("guarded"), "good"),
+        "rebuildable": (tr("rebuildable"), "muted"),
+    }[row.state]
+    name = [(" " + padded(word, 15), tone), (row.path + "/" * row.is_folder, "")]
+    return spread(name, _amount(row.effect, "", "muted"), width)
 
 
 def _amount(effect: Effect, sign: str, tone: str) -> Line:
