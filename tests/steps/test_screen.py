@@ -31,7 +31,7 @@ async def test_a_bad_step_is_found_read_and_taken_back(dsh, workspace, tui):
         assert texts(workspace) == {"a.txt": "fine\n"}
         assert user.app.focused.text == ""
         await user.press("escape", "space")
-        await user.sees("✓ 3 bash true", "Work 1 file +1")
+        await user.sees("✓ 3 bash true", "Work 2 of 2 1 file +1")
         assert "exit 3" not in user.screen
 
 
