@@ -36,7 +36,12 @@ def check_the_guard_rule(project, folder, name_of):
     assert not (folder / "new.env").exists()
 
 
-def test_a_file_elsewhere_is_merged_only_if_it_is_all_the_sessions_work_or_is_picked(scanned):
+def test_an_ignored_file_is_merged_only_if_it_is_all_the_sessions_work_or_is_picked(scanned):
+    scanned.put({".gitignore": "*.env\n"})
+    check_the_guard_rule(scanned, scanned.root, str)
+
+
+def test_so_is_a_file_elsewhere(scanned):
     other = scanned.scratch / "other"
     check_the_guard_rule(scanned, other, lambda name: str(other / name))
 
