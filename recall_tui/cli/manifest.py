@@ -9,6 +9,7 @@ from recall_tui import signals
 from recall_tui.cli import output
 from recall_tui.cli.notices import show_notices
 from recall_tui.errors import UsageError
+from recall_tui.recall import git_moves
 from recall_tui.recall.as_json import outcome_data
 from recall_tui.recall.context import Context
 from recall_tui.recall.flow import Choices, Flow, Goal, Offer
@@ -21,9 +22,10 @@ from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT, loss_te
 
 def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
     only = tuple(_named(workspace, path) for path in arguments.paths)
+    git = getattr(arguments, "git", None)
     if "." in only:
-        return Selection(arguments.outside, without=(ELSEWHERE,), also=tuple(filter(is_elsewhere, only)))
-    return Selection(arguments.outside, only)
+        return Selection(arguments.outside, without=(ELSEWHERE,), also=tuple(filter(is_elsewhere, only)), git=git)
+    return Selection(arguments.outside, only, git=git)
 
 
 def inside(workspace: str, path: str) -> str:
@@ -54,6 +56,11 @@ def as_lines(plan: Plan) -> Iterator[str]:
         yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}{step}"
     for path, reason in plan.skipped:
         yield f"{'leave':8}{path}  ({REASON_TEXT[reason]})"
+    for move in plan.git:
+        yield f"{'git':8}{git_moves.sentence(move)}  ({git_moves.fate(move)})"
+        yield from (f"{'':10}{commit}" for commit in git_moves.commits(move))
+    if any(move.fate == "keep" for move in plan.git):
+        yield "With `--git restore`, git goes back too."
     if not plan.changes:
         yield "No captured files to change, but note:" if plan.notices else "No files to change."
     yield from map(str, plan.notices)
@@ -81,6 +88,11 @@ def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, g
         if "outside" in offer.questions:
             answer = output.ask("Some changes were made outside this session.", ["revert", "keep"])
             chosen = offer.choices.selection._replace(outside="keep" if answer == "keep" else "revert")
+            offer = flow.propose(offer.choices._replace(selection=chosen))
+            continue
+        if "git" in offer.questions:
+            answer = output.ask("The session left an operation open in git. Put git back too?", ["restore", "keep"])
+            chosen = offer.choices.selection._replace(git="keep" if answer == "keep" else "restore")
             offer = flow.propose(offer.choices._replace(selection=chosen))
             continue
         if offer.work:

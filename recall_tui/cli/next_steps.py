@@ -8,6 +8,7 @@ NEXT_STEPS = {
     "no-chat": "Leave out `--scope chat`.",
     "message-not-in-dsh": "Add `--scope files` to restore only its files.",
     "outside-changes": "Choose `--outside revert` or `--outside keep`.",
+    "open-in-git": "Choose `--git restore`, or `--git keep` to leave it open.",
     "still-working": "Wait for it, or add `--stop` to end it.",
     "unknown-behaviour": "Upgrade recall-tui. Files can still be restored with `--scope files`.",
 }

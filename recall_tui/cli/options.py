@@ -30,6 +30,14 @@ def add_outside(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_git(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--git",
+        choices=("keep", "restore"),
+        help="what the session moved in git, such as branches, the index and stashes: keep it, or put it back too",
+    )
+
+
 def add_paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--path",
@@ -46,6 +54,7 @@ def add_restore_options(parser: argparse.ArgumentParser) -> None:
     add_yes(parser)
     parser.add_argument("--scope", choices=("both", "files", "chat"), help="what goes back (both)")
     add_outside(parser)
+    add_git(parser)
     add_paths(parser)
     add_stop(parser)
 

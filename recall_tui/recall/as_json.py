@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from recall_tui.recall import git_moves
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal
 from recall_tui.snapshots.model import Change, Plan
@@ -23,6 +24,7 @@ def plan_data(plan: Plan | None) -> dict[str, Any]:
         "changes": [change_data(change) for change in changes if not is_elsewhere(change.path)],
         "elsewhere": [change_data(change) for change in changes if is_elsewhere(change.path)],
         "skipped": [item._asdict() for item in skipped],
+        "git": list(map(git_moves.as_data, plan.git)) if plan else [],
         "notices": [str(notice) for notice in plan.notices] if plan else [],
     }
 

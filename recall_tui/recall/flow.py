@@ -28,7 +28,7 @@ from recall_tui.snapshots.model import (
 )
 from recall_tui.snapshots.paths import name_some, within
 
-Question = Literal["outside", "stop"]
+Question = Literal["outside", "git", "stop"]
 
 
 class Choices(NamedTuple):
@@ -89,7 +89,11 @@ class Offer(NamedTuple):
         """What the user must still answer, in order. Confirming with `stop` answers the last."""
         plan = self.proposal.plan
         undecided = plan is not None and self.choices.selection.outside is None and bool(plan.outside)
-        asked: dict[Question, bool] = {"outside": undecided, "stop": bool(self.proposal.running)}
+        asked: dict[Question, bool] = {
+            "outside": undecided,
+            "git": bool(plan and plan.open_in_git),
+            "stop": bool(self.proposal.running),
+        }
         return [question for question, is_open in asked.items() if is_open]
 
 

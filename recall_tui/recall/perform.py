@@ -21,6 +21,10 @@ class OutsideChanges(Refused):
     """The user has yet to choose between reverting and keeping them."""
 
 
+class OpenInGit(Refused):
+    """The user has yet to choose whether a merge or rebase that the session left open goes back too."""
+
+
 class Outcome(NamedTuple):
     operation: Operation  # The conversation goes on in its `new_session`.
     plan: Plan | None
@@ -41,6 +45,13 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
             "These files were changed outside this session: {paths}.",
             "Choose whether to revert or keep them.",
             paths=", ".join(plan.outside),
+        )
+    if plan is not None and plan.open_in_git:
+        raise OpenInGit(
+            "The session left a git {command} open in {repository}.",
+            "Choose whether git goes back too.",
+            command=plan.open_in_git[0].name,
+            repository=plan.open_in_git[0].repository,
         )
     chat = bool(proposal.cut or proposal.return_to)
     if chat:

@@ -140,7 +140,8 @@ def _parse_choices(request: Json) -> Choices:
     only, without = (
         tuple(_typed(path, str) for path in _typed(request.get(field, []), list)) for field in ("only", "without")
     )
-    return Choices(scope, Selection(_one_of(request.get("outside"), (None, "revert", "keep")), only, without))
+    git = _one_of(request.get("git"), (None, "keep", "restore"))
+    return Choices(scope, Selection(_one_of(request.get("outside"), (None, "revert", "keep")), only, without, git=git))
 
 
 def _typed(value: object, kind: type[Value]) -> Value:

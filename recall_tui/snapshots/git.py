@@ -96,10 +96,10 @@ class Git:
             raise failure(errors.decode(errors="replace").strip() or f"exit code {handle.proc.returncode}")
         return bytes(output)
 
-    def attempt(self, *args: str) -> tuple[int, bytes]:
+    def attempt(self, *args: str, feed: bytes = b"") -> tuple[int, bytes]:
         """Runs a command whose exit code is an answer, not a failure."""
         handle = self._spawn(args, True)
-        output, _ = handle.proc.communicate()
+        output, _ = handle.proc.communicate(feed)
         return handle.proc.returncode, output
 
     def start(self, *args: str) -> Process:

@@ -204,6 +204,27 @@ class Change(NamedTuple):
         return all(entry is not None and entry.kind == "file" for entry in (self.before, self.after))
 
 
+class GitMove(NamedTuple):
+    """One thing that has moved in one of the user's repositories, and what the operation does about it."""
+
+    repository: str  # This is the path of its `.git`.
+    kind: Literal[
+        "repository", "operation", "head", "branch", "tag", "ref", "index", "stash", "file", "reflog", "objects"
+    ]
+    name: str
+    text: Notice
+    fate: Literal["restore", "keep", "leave"]  # What is kept could go back, and what is left cannot.
+    reason: Notice | None = None  # This is why it is left.
+    outside: bool = False
+    before: str | None = None
+    after: str | None = None
+    details: tuple[str, ...] = ()  # These are paths, or commits with `+` or `-` before them.
+    pushed: int = 0  # A remote has this many of the commits.
+    optional: bool = True  # It goes back only by the user's choice.
+    must_choose: bool = False
+
+
+GitChoice = Literal["keep", "restore"]
 Outside = Literal["revert", "keep"]
 OperationKind = Literal["recall", "undo", "revert", "switch"]
 
@@ -226,6 +247,9 @@ class Selection(NamedTuple):
     without: tuple[str, ...] = ()
     also: tuple[str, ...] = ()  # The user has ticked these guarded files, which would otherwise stay.
     hunks: tuple[HunkChoice, ...] = ()
+    git: GitChoice | None = (
+        None  # Until it is chosen, a recall keeps the repositories as they are and an undo does not.
+    )
 
 
 class RestoreRequest(NamedTuple):
@@ -250,6 +274,12 @@ class Plan(NamedTuple):
     fingerprint: str
     lost: tuple[Lost, ...] = ()
     folders: tuple[str, ...] = ()  # The plan covers what the session did in these other folders.
+    git: tuple[GitMove, ...] = ()
+
+    @property
+    def open_in_git(self) -> list[GitMove]:
+        """These wait for the user to choose whether git goes back too."""
+        return [move for move in self.git if move.must_choose and self.request.selection.git is None]
 
     @property
     def outside(self) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from copy import copy
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from recall_tui.locations import Home
@@ -19,10 +20,12 @@ from recall_tui.snapshots.model import (
     Snapshot,
     SnapshotRequest,
     SnapshotStatus,
+    Trigger,
     new_id,
     no_progress,
 )
 from recall_tui.snapshots.paths import is_elsewhere
+from recall_tui.snapshots.repositories.keeper import Keeper
 from recall_tui.snapshots.storage.commits import write_commit
 from recall_tui.snapshots.storage.known_packs import KnownPacks
 from recall_tui.snapshots.storage.objects import Objects
@@ -47,6 +50,7 @@ class Workspace:
         self._home, self._watched = home, watched
         self.merge_cache: dict[tuple[bytes, ...], bytes | None] = {}  # This maps three versions to their merge.
         self._live: LiveTree | None = None
+        self._repositories = Keeper(store, self.objects, watched)
         self._cache: StatCache | None = None
         self._packs = KnownPacks(store, set())
         self._commit: tuple[Entry, bytes] | None = None
@@ -120,9 +124,11 @@ class Workspace:
             return
         live.confirm_young_files()
         cache.save(
-            changed=((folder.path, folder.dump()) for folder in live.unsaved if not folder.gone),
+            changed=chain(
+                ((f.path, f.dump()) for f in live.unsaved if not f.gone), self._repositories.rows(changed=True)
+            ),
             gone=[folder.path for folder in live.unsaved if folder.gone],
-            everything=((folder.path, folder.dump()) for folder in live.root.walk()),
+            everything=chain(((f.path, f.dump()) for f in live.root.walk()), self._repositories.rows(changed=False)),
             packs=self._packs.names,
         )
         live.unsaved.clear()
@@ -136,6 +142,7 @@ class Workspace:
         live, self._live, self._commit = self._live, None, None
         if live is not None:
             live.close()
+        self._repositories.close()
         self._elsewhere.close()
         self.objects.close()
         self.merge_cache.clear()
@@ -158,6 +165,9 @@ class Workspace:
                     if live
                     else Entry("folder", 0, pack.add(TREE, b""))
                 )
+                if live:
+                    thorough = options.scan or (request is not None and request.trigger is Trigger.BEFORE)
+                    root = self._repositories.attach(pack, root, live.rules.git.repositories(), thorough=thorough)
                 yield self._elsewhere.attach(pack, root, live, view, options), pack
             self._packs.add_new()
         except BaseException:
@@ -177,6 +187,7 @@ class Workspace:
             self._commit = None
             self.merge_cache.clear()
             self._elsewhere.close()
+            self._repositories.close()
             self._live.drop_missing()
         return self._live
 
@@ -186,9 +197,11 @@ class Workspace:
         self._packs = KnownPacks(self.store, packs)
         new_tree = partial(LiveTree, self.store.workspace, Rules(self._home, self.store), self.objects)
         try:
+            self._repositories.load(dumps)
             return new_tree(dumps, self._watched)
         except (KeyError, ValueError, EOFError, TypeError):  # A row is missing, or another Python wrote the rows.
             self._cache.distrust()
+            self._repositories.close()
             return new_tree({}, self._watched)
 
 

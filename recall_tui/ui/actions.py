@@ -55,6 +55,7 @@ GROUPS = {
         ("stop_first", "s", "Stop the session's work, then go ahead", "Stop it and go on"),
         ("revert_outside", "R", "Revert outside changes too", "Revert"),
         ("keep_outside", "K", "Keep outside changes", "Keep"),
+        ("toggle_git", "b", "Put git back too, or keep it as it is", "Git"),
         ("scope_both", "1", "Files and chat"),
         ("scope_files", "2", "Files only"),
         ("scope_chat", "3", "Chat only"),

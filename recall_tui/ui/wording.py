@@ -20,6 +20,7 @@ NEXT_STEPS = {
     "cannot-cut-in-turn": notice("Press {scope_files} for the files alone, or {whole_turn} for the start of the turn."),
     "no-chat": notice("Press {scope_files} for the files."),
     "message-not-in-dsh": notice("Press {scope_files} for the files."),
+    "open-in-git": notice("Press {toggle_git} to choose whether git goes back too."),
     "outside-changes": notice("Press {revert_outside} to revert them, or {keep_outside} to keep them."),
     "still-working": notice("Wait for it, or press {stop_first} to stop it and go on."),
 }

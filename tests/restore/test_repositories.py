@@ -64,14 +64,18 @@ def test_a_repository_made_since_keeps_its_history(project):
 
 
 @pytest.mark.parametrize("successor", [None, file("a program", 0o755)])
-def test_a_nested_repository_that_was_deleted_gets_its_files_back(project, successor):
+def test_a_nested_repository_that_was_deleted_comes_back_whole(project, successor):
     project.put({"lib/kept.log": "k"})
     make_repository(project.root / "lib")
     snapshot = project.snapshot({"lib/.gitignore": "*.log\n"})
-    expected = {path: item for path, item in project.read().items() if ".git" not in path.split("/")}
+    expected = project.read()
     project.put({"lib": successor})
-    plan = project.check_recall(snapshot, expected)
-    assert (listed(plan), lost(plan)) == ({}, {"lib/.git": "gone"})
+    changed, outcome = project.read(), project.recall(snapshot)
+    assert project.read() | {"lib/.git/index": None} == expected | {"lib/.git/index": None}  # It holds file times.
+    assert git(project.root / "lib", "status", "--porcelain") == b"?? .gitignore\n"
+    assert (listed(outcome.plan), lost(outcome.plan)) == ({}, {})
+    project.undo(outcome)
+    assert project.read() == changed
 
 
 def test_a_commit_stays_and_the_manifest_says_that_head_has_moved(project):
@@ -81,9 +85,10 @@ def test_a_commit_stays_and_the_manifest_says_that_head_has_moved(project):
     assert project.propose(snapshot).plan.notices == ()
     project.put({"a": "edited"})
     git(project.root, "commit", "--quiet", "-am", "The agent's")
+    project.snapshot()  # Linking the new objects moves their ctimes.
     identities = disk.identities(project.root / ".git")
     plan = project.check_recall(snapshot, project.read() | {"a": file("a")})
-    assert "HEAD has moved" in str(plan.notices[0])
+    assert any("has moved" in str(move.text) and move.fate == "keep" for move in plan.git)
     assert disk.identities(project.root / ".git") == identities
 
 
@@ -165,7 +170,7 @@ def test_a_linked_worktree(project):
     assert set(project.stored(snapshot)) == {"a", "tracked.log"}
     assert disk.read(main) == before
     git(project.root, "commit", "--quiet", "-am", "The agent's")
-    assert "HEAD has moved" in str(project.propose(snapshot).plan.notices[0])
+    assert any("has moved" in str(move.text) for move in project.propose(snapshot).plan.git)
 
 
 def test_a_submodule(project):

@@ -147,13 +147,13 @@ def test_what_is_gone_or_changed_is_lost_and_never_left(scanned, snapshot, scrip
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("rm -rf .git", {".git": "gone"}),
-        ("rm -rf inner", {"inner/.git": "gone"}),
-        ("rm -rf .git; git init -q", {".git": "changed"}),
+        ("rm -rf .git", {".git": "restore"}),
+        ("rm -rf inner", {"inner/.git": "restore"}),
+        ("rm -rf .git; git init -q", {".git": "keep"}),
         ("echo edited > a; git add a", {}),
     ],
 )
-def test_a_deleted_repository_is_lost(scanned, snapshot, script, expected):
+def test_a_deleted_repository_is_not_lost(scanned, snapshot, script, expected):
     make_repository(scanned.root)
     scanned.put({"inner/x": "x"})
     make_repository(scanned.root / "inner")
@@ -161,7 +161,8 @@ def test_a_deleted_repository_is_lost(scanned, snapshot, script, expected):
     run(scanned, script)
     plan = scanned.propose(snapshot).plan
     assert (scanned.root / ".git").exists() or not plan.notices
-    assert (lost(plan), listed(plan)) == (expected, {})
+    assert (lost(plan), listed(plan)) == ({}, {})
+    assert {move.repository: move.fate for move in plan.git if move.kind == "repository"} == expected
 
 
 def test_the_commands_tell_of_a_loss_first(scanned, snapshot):

@@ -13,6 +13,7 @@ from recall_tui.recall.targets import find_target
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_target(parser)
     options.add_outside(parser)
+    options.add_git(parser)
     options.add_paths(parser)
 
 

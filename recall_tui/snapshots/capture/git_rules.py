@@ -62,6 +62,9 @@ class GitRules:
         if before is not None and before.settings.git_directories:
             self._collect_git_directories()
 
+    def repositories(self) -> list[user_repo.Repository]:
+        return [tree.repository for tree in self._work_trees.values() if tree.repository]
+
     def head(self) -> str:
         repository = self._work_trees[b""].repository
         return repository.head() if repository else ""

@@ -5,7 +5,7 @@ import stat
 
 from recall_tui.snapshots import version_control
 
-OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12}(-spare)?)?")  # These are our fallback store and staging folders.
+OURS = re.compile(rb"\.recall-tui(-[0-9a-f]{12}(-spare|-git)?)?")  # These are our fallback store and staging folders.
 
 
 def has_protected_name(name: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from functools import partial
 
 from recall_tui.errors import Notice, Refused, notice
 from recall_tui.snapshots import web_plugin_import
@@ -22,6 +23,7 @@ from recall_tui.snapshots.model import (
 from recall_tui.snapshots.paths import canonical, is_elsewhere
 from recall_tui.snapshots.restore import elsewhere, guarded, hunks, wishes
 from recall_tui.snapshots.restore.databases import files_of, find_databases, owner_of
+from recall_tui.snapshots.restore.git.goals import knows_git, with_git_since, with_git_undone
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import find_moves
 from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner, is_content
@@ -107,12 +109,13 @@ def plan_recall(
     if history is not None:
         planner.attribute(history, Merger(workspace))
     planner.keep_out(saved)
-    notices = _notices(target, workspace.head())
+    notices = _notices(target, target.head if knows_git(workspace, target) else workspace.head())
     if any(change.outside for change in planner.changes.values()) and (jobs := jobs_behind(store.catalog, target, now)):
         notices.append(
             notice("A background job may have made some of the outside changes: {jobs}", jobs="; ".join(jobs[:3]))
         )
-    return planner.finish(workspace, pinned, changing, notices)
+    finish = partial(planner.finish, workspace, pinned, changing, notices)
+    return with_git_since(workspace, request, target, now, busy if _has_turns(target) else None, finish)
 
 
 def plan_undo(
@@ -138,11 +141,12 @@ def plan_undo(
             if now != change.after:
                 history.outside[change.path] = [Edit(change.after, now)]
     planner = Planner(request, present, differences, databases)
-    before = _before_operation(workspace, request.target) or present
+    before = (safety := _before_operation(workspace, request.target)) or present
     planner.guard(before, history, is_undo=True)
     planner.attribute(history, Merger(workspace))
     planner.keep_out(before)
-    return planner.finish(workspace, pinned, changing, ())
+    finish = partial(planner.finish, workspace, pinned, changing, ())
+    return with_git_undone(workspace, request, safety.root if safety else None, now_root, finish)
 
 
 def target_snapshot(store: Store, name: str) -> Snapshot:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeGuard
 from recall_tui.errors import Notice, notice
 from recall_tui.snapshots.model import OVERRIDABLE, Change, Entry, Lost, Plan, RestoreRequest, Skipped, SkipReason
 from recall_tui.snapshots.paths import ancestors, name_some, parent_of, within
+from recall_tui.snapshots.repositories.actions import Actions
 from recall_tui.snapshots.restore import boundaries, writers
 from recall_tui.snapshots.restore.databases import files_of, is_essential, owner_of
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
@@ -30,6 +31,7 @@ class ExecutablePlan(NamedTuple):
     start: Entry  # This is the state of the workspace that it was planned on.
     pinned: Collection[str]  # These paths were read even if git ignores them, so the safety snapshot needs them too.
     fingerprint: Fingerprint
+    git: Actions = Actions()
 
 
 class Planner:
@@ -108,15 +110,21 @@ class Planner:
         self._lost = [item for item in self._lost if not within(item.path, volumes)]  # It is still on its volume.
 
     def finish(
-        self, workspace: Workspace, pinned: Collection[str], changing: Collection[str], notices: Sequence[Notice]
+        self,
+        workspace: Workspace,
+        pinned: Collection[str],
+        changing: Collection[str],
+        notices: Sequence[Notice],
+        leaving: Collection[str] = (),
     ) -> ExecutablePlan:
+        """`leaving` are the repositories that the same operation removes."""
         self._leave_the_excluded(workspace)
         self._leave_the_impossible()
         self._make_each_change_once()
         self._leave_what_is_in_use([*changing, *writers.known_to_change(workspace.store)])
         self._keep_databases_whole()
         self._provide_parents()
-        self._keep_filled_folders()
+        self._keep_filled_folders(leaving)
         changes = tuple(sorted(self.changes.values(), key=lambda change: change.path.replace("/", "\0")))
         filled = {parent_of(path) for path in self.changes}
         rows = tuple(c for c in changes if not (c.path in filled and c.is_folder and c.action != "modify"))
@@ -240,10 +248,11 @@ class Planner:
         self.changes[folder] = Change(folder, None, wanted if is_folder(wanted) else Entry("folder", 0o700))
         return True
 
-    def _keep_filled_folders(self) -> None:
+    def _keep_filled_folders(self, leaving: Collection[str]) -> None:
         going = [change for change in self.changes.values() if is_folder(change.before) and not is_folder(change.after)]
         for change in sorted(going, key=lambda change: -len(change.path)):
-            if any(child not in self.changes or self.changes[child].after for child in self._now.children(change.path)):
+            children = (child for child in self._now.children(change.path) if child not in leaving)
+            if any(child not in self.changes or self.changes[child].after for child in children):
                 del self.changes[change.path]
                 if change.after is not None:
                     self.leave(change.path, SkipReason.BLOCKED)

@@ -93,7 +93,7 @@ class Staging:
                     change, slot = self._changes[int(number)], os.path.join(folder, name)
                     if not self.holds_what_is_saved(slot, change.before if side == "old" else change.after):
                         rescued.append(self._rescue(slot, change.path))
-            shutil.rmtree(folder, onerror=_remove_read_only)
+            remove_folder(folder)
         return sorted(rescued)
 
     def _rescue(self, slot: bytes, path: str) -> str:
@@ -104,6 +104,10 @@ class Staging:
         destination = os.path.join(folder, name + b"." + os.fsencode(os.path.basename(path)[-50:]))
         writing.move(slot, destination)
         return self.path_of(destination)
+
+
+def remove_folder(folder: bytes | os.PathLike[str]) -> None:
+    shutil.rmtree(folder, onerror=_remove_read_only)
 
 
 def is_reachable(place: bytes) -> bool:

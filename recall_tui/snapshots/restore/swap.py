@@ -51,7 +51,7 @@ class Swap:
                     replaced = place if is_content(change.before) else None
                     unflushed += writing.write(self._objects, change.after, slot, anchor, replaced)
                 if len(unflushed) >= _FLUSH_BATCH or number == len(self._changes) - 1:
-                    _flush_files(unflushed)
+                    flush_files(unflushed)
                     progress(number + 1, len(self._changes))
         finally:
             for descriptor in unflushed:
@@ -152,7 +152,7 @@ class Swap:
                 slot = staging.slot(number, "rewritten")
                 with suppress(FileNotFoundError):  # A second crash may have left it half written.
                     os.unlink(slot)
-                _flush_files(writing.write(self._objects, change.before, slot, staging.anchor(number)))
+                flush_files(writing.write(self._objects, change.before, slot, staging.anchor(number)))
                 writing.move(slot, place)
 
     def _flush_folders(self) -> None:
@@ -164,7 +164,7 @@ class Swap:
         writing.flush_all(flush, list(filter(os.path.isdir, folders)))  # Opening a pipe would hang.
 
 
-def _flush_files(descriptors: list[int]) -> None:
+def flush_files(descriptors: list[int]) -> None:
     """It also closes them, and empties the list."""
     try:
         writing.flush_all(os.fsync, descriptors)

@@ -20,13 +20,15 @@ from recall_tui.snapshots.model import (
     busy_elsewhere,
 )
 from recall_tui.snapshots.paths import is_elsewhere, places_of
+from recall_tui.snapshots.repositories.actions import write_journal
 from recall_tui.snapshots.restore import goals, reach
 from recall_tui.snapshots.restore.confirmation import confirmed_plan, late_refusal
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
+from recall_tui.snapshots.restore.git.swap import SwapWithGit
 from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.restore.staging import is_reachable
 from recall_tui.snapshots.restore.swap import NotAsPlanned, Swap
-from recall_tui.snapshots.storage.annexes import roots_of
+from recall_tui.snapshots.storage.annexes import Annex, folder_of, roots_of
 from recall_tui.snapshots.storage.notices import add_notices
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.workspace import Workspace
@@ -66,14 +68,20 @@ def restore(
         if saved.root != planned.start:
             planned = confirmed_plan(workspace, request, agreed, planned.fingerprint.changing)
             _check_saved(workspace, saved, planned.changes)
+            if (
+                any(planned.git)
+                and len({folder_of(workspace.objects, s, Annex.GIT) for s in (saved.root, planned.start)}) > 1
+            ):
+                raise late_refusal(store, list(planned.git.digests(workspace.objects)))
         operation = operation._replace(time=time.time(), before=saved.id, changed=len(planned.plan.changes))
+        write_journal(store, operation.id, planned.git)
         sync_folder(store.folder)
         store.catalog.add_operation(operation, planned.changes)
     except BaseException:
         reach.withdraw(store)
         raise
 
-    swap = Swap(store.workspace, operation.id, planned.changes, workspace.objects)
+    swap = SwapWithGit(workspace, operation.id, planned.changes)
     try:
         swap.stage(progress)
         store.catalog.set_state(operation.id, "moving")
@@ -103,7 +111,7 @@ def recover(workspace: Workspace) -> None:
         reach.withdraw(store)
         return
     changes, done = store.catalog.changes_of(operation.id), operation.state == "done"
-    swap = Swap(store.workspace, operation.id, changes, workspace.objects)
+    swap = SwapWithGit(workspace, operation.id, changes)
     if operation.state == "moving":
         if is_reachable(os.fsencode(os.path.join(store.workspace, ""))):
             paths = [change.path for change in changes if not is_elsewhere(change.path)]

@@ -22,13 +22,13 @@ def write(objects: Objects, entry: Entry, path: bytes, folder: bytes, replaced: 
     and close, if it is a file."""
     if entry.kind == "link":
         os.symlink(objects.read(entry.oid), path)
-        _give_to_owner(path, replaced or folder)
+        give_to_owner(path, replaced or folder)
         return []
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
     try:
         with open(descriptor, "wb", closefd=False) as file:
             file.writelines(objects.stream(entry.oid))
-        _give_to_owner(path, replaced or folder, keep_group=replaced is not None)
+        give_to_owner(path, replaced or folder, keep_group=replaced is not None)
         if replaced is not None:
             _copy_attributes(replaced, path)
         os.chmod(path, entry.mode)
@@ -40,7 +40,7 @@ def write(objects: Objects, entry: Entry, path: bytes, folder: bytes, replaced: 
 
 def make_private_folder(path: bytes) -> None:
     os.mkdir(path, 0o700)
-    _give_to_owner(path, os.path.dirname(path))
+    give_to_owner(path, os.path.dirname(path))
 
 
 def move(source: bytes, destination: bytes) -> None:
@@ -75,7 +75,7 @@ def _rename_if_free() -> Callable[[bytes, bytes], bool]:
     return lambda old, new: False
 
 
-def _give_to_owner(path: bytes, model: bytes, *, keep_group: bool = False) -> None:
+def give_to_owner(path: bytes, model: bytes, *, keep_group: bool = False) -> None:
     """Root must not take a user's files over, and a file that a group may read must stay that group's."""
     if sys.platform != "win32" and (keep_group or os.geteuid() == 0):
         with suppress(OSError):

@@ -29,6 +29,7 @@ class Store:
         self.git_dir = folder / "git"
         self.packs = self.git_dir / "objects" / "pack"
         self.scratch = folder / "tmp"
+        self.kept = folder / "kept"  # This holds the object files of the user's repositories.
         self.damaged = folder / "damaged"
         self.missing_list = self.damaged / "missing"
         self.exclusions = folder / "exclude.txt"
@@ -151,13 +152,15 @@ class Store:
             loose.unlink()
 
     def size(self) -> int:
-        total = 0
+        """A link that one of the user's repositories still shares takes no space."""
+        total, kept = 0, str(self.kept)
         for folder, _, names in os.walk(self.folder):
             for name in names:
                 try:
-                    total += os.lstat(os.path.join(folder, name)).st_size
+                    status = os.lstat(os.path.join(folder, name))
                 except FileNotFoundError:
                     continue
+                total += 0 if status.st_nlink > 1 and folder.startswith(kept) else status.st_size
         return total
 
     def is_private(self) -> bool:

@@ -11,6 +11,7 @@ from recall_tui.settings import Settings
 from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.model import Damaged, Snapshot
 from recall_tui.snapshots.storage import healing, pack_files, repacking, space, stat_cache
+from recall_tui.snapshots.storage.kept_objects import KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import compare
@@ -76,6 +77,7 @@ def delete(store: Store, snapshots: Collection[str], *, operations: bool = False
         if everything:
             repacking.remove(store, pack_files.every_name(store.packs))
             shutil.rmtree(store.damaged, ignore_errors=True)
+            shutil.rmtree(store.kept, ignore_errors=True)
         store.sync_tags()
 
 
@@ -125,6 +127,7 @@ def _prune(store: Store) -> None:
     # What lies below a lost tree looks unneeded, and is needed again if that tree comes back. Only a deletion risks it.
     if store.marker.exists() or (store.damaged_snapshots() and not store.catalog.meta("needs pruning")):
         return
+    KeptObjects(store).prune()
     repacking.prune(store)
     store.catalog.set_meta("needs pruning", False)
     # SQLite shrinks a database by writing it twice more.

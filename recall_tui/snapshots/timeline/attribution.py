@@ -3,12 +3,14 @@
 import json
 import os
 from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import IN_SEQUENCE, OPEN, Span, SpanKind, last_with_files
 from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Entry, RestoreRequest, Snapshot, SnapshotStatus, Trigger
 from recall_tui.snapshots.paths import within
+from recall_tui.snapshots.storage.annexes import Annex
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.timeline import edits
 from recall_tui.snapshots.timeline.edits import EditRow
@@ -51,17 +53,10 @@ def attribute(
 ) -> Attribution:
     """`busy` are the sessions at work now."""
     result = Attribution({}, set(), {}, {})
-    present = Snapshot("", target.workspace, OPEN - 1, 0, Trigger.MANUAL, SnapshotStatus.EXACT, now)
     if target.trigger in OUT_OF_SEQUENCE:
-        replay(result, edits.between(objects, [target, present], []), OwnWork({}, set()))
+        replay(result, edits.between(objects, [target, _present(target, now)], []), OwnWork({}, set()))
         return result
-    own = Lineage(catalog).own_work(request.session, request.inherited, target)
-    running = _running_spans(catalog, request.session) if request.session in busy else []
-    # The index knows only spans that have ended, so the end of the timeline is worked out afresh.
-    last = last_with_files(catalog.database, min((span.start + 1 for span in running), default=OPEN))
-    indexed_until = max(last["position"] if last else 0, target.position)
-    recent = list(_recent_edits(catalog, objects, indexed_until, present, running))
-    edits.index(catalog, objects, target.position)
+    own, indexed_until, recent = _catch_up(catalog, objects, request, target, now, busy)
 
     values = {"start": target.position, "stop": indexed_until, "session": request.session}
     values |= {"conversation": json.dumps(list(own.conversation)), "until": _dump_times(own, request.session)}
@@ -74,6 +69,55 @@ def attribute(
     result.by.update(last_steps(catalog, target.position, indexed_until, recent))
     _follow(result, catalog, (target.position, indexed_until), recent, followed)
     return result
+
+
+def annex_history(
+    catalog: Catalog,
+    objects: Objects,
+    request: RestoreRequest,
+    target: Snapshot,
+    now: Entry,
+    busy: Collection[str],
+    annex: Annex,
+) -> list[tuple[Entry, bool]]:
+    """Returns the states that an annex has gone through, each with whether the session led to it. The last is `now`.
+
+    Of a run of changes that are all the session's or all somebody else's, only the end is listed.
+    """
+    if target.trigger in OUT_OF_SEQUENCE:
+        return [(now, False)]
+    own, indexed_until, recent = _catch_up(catalog, objects, request, target, now, busy)
+    prefix = annex.prefix.encode()
+    stored = catalog.database.run(
+        f"SELECT * FROM edits WHERE {_SINCE} AND (path > :prefix AND path < :beyond OR path = x'')"
+        " GROUP BY position ORDER BY position",
+        start=target.position,
+        stop=indexed_until,
+        prefix=prefix,
+        beyond=prefix + b"\xff",
+    )
+    rows = [*map(EditRow._make, stored), *(row for row in recent if row.path.startswith(prefix))]
+    runs = groupby(rows, lambda row: own.includes(row.kind, row.session, row.time))
+    ends = [(catalog.at(max(row.position for row in run)), is_own) for is_own, run in runs]
+    return [*((end.root, is_own) for end, is_own in ends[:-1] if end and end.root), (now, bool(ends) and ends[-1][1])]
+
+
+def _catch_up(
+    catalog: Catalog, objects: Objects, request: RestoreRequest, target: Snapshot, now: Entry, busy: Collection[str]
+) -> tuple[OwnWork, int, list[EditRow]]:
+    """Returns what is the session's own, the position up to which the index answers, and the edits after that."""
+    own = Lineage(catalog).own_work(request.session, request.inherited, target)
+    running = _running_spans(catalog, request.session) if request.session in busy else []
+    # The index knows only spans that have ended, so the end of the timeline is worked out afresh.
+    last = last_with_files(catalog.database, min((span.start + 1 for span in running), default=OPEN))
+    indexed_until = max(last["position"] if last else 0, target.position)
+    recent = list(_recent_edits(catalog, objects, indexed_until, _present(target, now), running))
+    edits.index(catalog, objects, target.position)
+    return own, indexed_until, recent
+
+
+def _present(target: Snapshot, now: Entry) -> Snapshot:
+    return Snapshot("", target.workspace, OPEN - 1, 0, Trigger.MANUAL, SnapshotStatus.EXACT, now)
 
 
 def _follow(

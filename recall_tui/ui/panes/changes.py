@@ -15,7 +15,7 @@ from recall_tui.errors import Notice, RecallError
 from recall_tui.language import tr
 from recall_tui.recall import preview, steps, targets
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Change, Lost, Skipped
+from recall_tui.snapshots.model import Change, GitMove, Lost, Skipped
 from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
@@ -23,7 +23,7 @@ from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.diff import DiffPane
-from recall_tui.ui.panes.manifest import FolderRow, Manifest, ManifestList
+from recall_tui.ui.panes.manifest import CommitRow, FolderRow, Manifest, ManifestList
 from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.widgets.lines import LineList, set_border_title
 
@@ -214,7 +214,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
 
     def _path(self) -> str:
         row = self.list.current
-        if row is None or isinstance(row, Notice):
+        if row is None or isinstance(row, Notice | GitMove | CommitRow):
             self.app.warn(tr("There is no file under the cursor."))
             return ""
         return row.path
@@ -286,7 +286,7 @@ def _load(
     else:
         plan = preview.manifest(context, target)
         manifest = Manifest.of(
-            plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], plan.fingerprint, plan.lost
+            plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], plan.fingerprint, plan.lost, plan.git
         )
     makers = {change.by for change in manifest.changes if change.by}
     manifest = manifest._replace(step_names=names.of(context, selected.messages, makers))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from recall_tui.errors import Notice
 from recall_tui.language import tr
-from recall_tui.recall import units
-from recall_tui.snapshots.model import Change, LineCount, Lost, Skipped
+from recall_tui.recall import git_moves, units
+from recall_tui.snapshots.model import Change, GitMove, LineCount, Lost, Skipped
 from recall_tui.snapshots.paths import ancestors, is_elsewhere, parent_of, within
 from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT
 from recall_tui.ui import wording
@@ -17,6 +17,10 @@ from recall_tui.ui.text import Line, padded, shortened, spread, width_of
 from recall_tui.ui.widgets.lines import LineList
 
 
+class CommitRow(NamedTuple):
+    text: str
+
+
 class FolderRow(NamedTuple):
     """It heads the changes in a folder, so that they can be taken out together."""
 
@@ -24,7 +28,7 @@ class FolderRow(NamedTuple):
     files: int
 
 
-Row = Lost | Change | FolderRow | Skipped | Notice
+Row = Lost | GitMove | CommitRow | Change | FolderRow | Skipped | Notice
 
 
 class Manifest(NamedTuple):
@@ -43,6 +47,7 @@ class Manifest(NamedTuple):
         remarks: Sequence[Skipped | Notice] = (),
         fingerprint: str = "",
         lost: Sequence[Lost] = (),
+        git: Sequence[GitMove] = (),
     ) -> "Manifest":
         """This takes a while for many changes, so call it off the event loop."""
         direct = Counter(parent_of(change.path) for change in changes)
@@ -61,6 +66,9 @@ class Manifest(NamedTuple):
                     unlisted.remove(folder)
                     rows.append(FolderRow(folder, held[folder]))
             rows.append(change)
+        for move in git:
+            rows.append(move)
+            rows += map(CommitRow, git_moves.commits(move))
         rows += remarks
         row_indexes = {row.path: at for at, row in enumerate(rows) if isinstance(row, Change)}
         return cls(workspace, changes, rows, row_indexes, fingerprint)
@@ -130,6 +138,14 @@ class ManifestList(LineList[Row]):
     def draw(self, row: Row, width: int) -> Line:
         if isinstance(row, Notice):
             return spread([("! ", "warn"), (wording.translate_notice(row), "warn")], [], width)
+        if isinstance(row, GitMove):
+            going = row.fate == "restore"
+            fate = shortened(wording.translate_notice(git_moves.fate(row)), width // 2)
+            lead = [("✓ " if going else "· ", "good" if going else "muted"), (padded("git", 8), "info")]
+            text = wording.translate_notice(git_moves.sentence(row))
+            return spread([*lead, (text, "")], [(f" {fate}", "good" if going else "warn")], width)
+        if isinstance(row, CommitRow):
+            return spread([(" " * 12 + row.text, "muted")], [], width)
         if isinstance(row, Lost):
             fate = shortened(tr("gone, not saved") if row.gone else tr("changed, not saved"), width // 2)
             return _row([("! " + padded(tr("LOST"), 8), "bad")], row.path, "bad", [(f" {fate}", "bad")], width)

@@ -8,10 +8,11 @@ from textual.app import ComposeResult
 
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
+from recall_tui.recall import git_moves
 from recall_tui.recall.flow import Choices, Flow, Offer
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
-from recall_tui.snapshots.model import Change, Outside, Selection
+from recall_tui.snapshots.model import Change, GitChoice, GitMove, Outside, Selection
 from recall_tui.snapshots.paths import is_elsewhere, name_some
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
@@ -41,7 +42,7 @@ class ProposalView(NamedTuple):
         changes = list(plan.changes)
         if offer.unticked:
             changes = sorted([*changes, *offer.unticked], key=lambda change: (is_elsewhere(change.path), change.path))
-        manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint, plan.lost)
+        manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint, plan.lost, plan.git)
         return ProposalView(offer, manifest, len(plan.outside))
 
 
@@ -67,6 +68,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._subject, self._flow, self._seen = subject, flow, seen
         self._scope: Scope | None = None  # The first offer settles it.
         self._outside: Outside | None = None
+        self._git: GitChoice | None = None
         self._whole_turn = self._whole_turn_offered = False
         self._problem = self._failure = ""
         self._confirmed_early = self._performing = False
@@ -89,11 +91,27 @@ class ConfirmScreen(Dialog[Outcome]):
         running = bool(self.view and self.view.offer.work)
         shown = {"confirm": not running, "stop_first": running, "choose": False}
         shown |= dict.fromkeys(("revert_outside", "keep_outside"), self._outside_matters)
+        shown["toggle_git"] = git_moves.has_choice(self._git_moves)
         return shown.get(action, True)
 
     @property
     def _outside_matters(self) -> bool:
         return self._scope != "chat" and bool(self._outside or (self.view and self.view.outside))
+
+    @property
+    def _git_moves(self) -> Sequence[GitMove]:
+        return plan.git if self.view and (plan := self.view.offer.proposal.plan) else ()
+
+    @property
+    def _git_goes_back(self) -> bool:
+        return self._git == "restore" if self._git else any(m.optional and m.fate == "restore" for m in self._git_moves)
+
+    def action_toggle_git(self) -> None:
+        if git_moves.has_choice(self._git_moves):
+            self._git = "keep" if self._git_goes_back else "restore"
+            self._ask_again()
+        else:
+            self._warn(tr("There is nothing to choose about git."))
 
     def action_scope_both(self) -> None:
         self._set_scope("both")
@@ -129,6 +147,8 @@ class ConfirmScreen(Dialog[Outcome]):
             self._warn(tr("This cannot go ahead, for the reason above."))
         elif "outside" in self.view.offer.questions:
             self._warn(wording.next_step("outside-changes"))
+        elif "git" in self.view.offer.questions:
+            self._warn(wording.next_step("open-in-git"))
         elif "stop" in self.view.offer.questions and not stop:
             self._warn(wording.next_step("still-working"))
         else:
@@ -161,7 +181,7 @@ class ConfirmScreen(Dialog[Outcome]):
 
     def _ask_again(self) -> None:
         self._without = set(self.list.without)
-        choices = Choices(self._scope, Selection(self._outside, without=tuple(sorted(self._without))))
+        choices = Choices(self._scope, Selection(self._outside, git=self._git, without=tuple(sorted(self._without))))
         choices = choices._replace(whole_turn=self._whole_turn)
         self._confirmed_early = False
         self.app.type_ahead.stop()
@@ -274,9 +294,22 @@ class ConfirmScreen(Dialog[Outcome]):
                 "keep": tr("Only this session's work is taken out. A file that conflicts is left."),
             }[self._outside]
             choices.append(paragraph(meaning, "muted" if self._outside else "warn", _label("")))
+        if git_moves.has_choice(self._git_moves):
+            choices += self._git_choice()
         self._choices.show(choices)
         self._fit()
         self.refresh_bindings()
+
+    def _git_choice(self) -> list[Line]:
+        """The line under it names what moved, since those rows may be scrolled out of sight."""
+        is_open = bool(self.view and "git" in self.view.offer.questions)
+        line = [_label("Git"), (key_for("toggle_git"), "key")]
+        for goes_back, text in ((False, tr("Keep it as it is")), (True, tr("Put it back too"))):
+            line.append(
+                (f" ● {text} ", "chosen") if goes_back == self._git_goes_back and not is_open else (f" ○ {text} ", "")
+            )
+        moves = [wording.translate_notice(git_moves.sentence(m)) for m in self._git_moves if m.fate != "leave"]
+        return [line, paragraph(name_some(moves, 2), "warn" if is_open else "muted", _label(""))]
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._fit)

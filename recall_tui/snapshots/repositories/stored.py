@@ -1,0 +1,101 @@
+"""Reads the git annex of one snapshot. `keeper.py` and `reading.py` describe how it is laid out."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from recall_tui.snapshots.model import Entry
+from recall_tui.snapshots.repositories.keeper import WORK_TREES, WorkTreeKeys, key_of
+from recall_tui.snapshots.storage.annexes import Annex, folder_of
+from recall_tui.snapshots.storage.kept_objects import LISTS
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.trees import Listing, Tree, compare
+
+Family = Mapping[str, Entry]  # This has a git directory and those inside it, or a `.git` that is a file, by key.
+
+
+class StoredDirectory:
+    def __init__(self, objects: Objects, entry: Entry) -> None:
+        self.objects, self.entry = objects, entry
+        self._parts = Listing(objects, entry)
+        self.files = Tree(objects, self._part(b"files"))
+
+    def read(self, path: str) -> bytes | None:
+        entry = self.files.get(path)
+        return self.objects.read(entry.oid) if entry and entry.kind == "file" else None
+
+    def walk(self, folder: str = "") -> Iterator[tuple[str, Entry]]:
+        """Yields all that is below the folder, parents first."""
+        return ((c.path, c.after) for c in compare(self.objects, None, self.files.get(folder), folder) if c.after)
+
+    def differing(self, other: "StoredDirectory") -> list[str]:
+        return [c.path for c in compare(self.objects, self.files.root, other.files.root) if not c.is_folder]
+
+    @property
+    def index_pieces(self) -> set[bytes]:
+        return self._blobs(b"index")
+
+    @property
+    def has_unreadable_index(self) -> bool:
+        return self.files.get("index") is not None
+
+    @property
+    def is_sha256(self) -> bool:
+        return b"objectformat=sha256" in (self.read("config") or b"").lower().replace(b" ", b"")
+
+    @cached_property
+    def left_out(self) -> list[str]:
+        entry = self._parts.get(b"left-out")
+        return list(map(os.fsdecode, self.objects.read(entry.oid).split(b"\0"))) if entry else []
+
+    def object_files(self, without: "StoredDirectory | None" = None) -> set[bytes]:
+        """Returns the names of its object files, less those that the other has too."""
+        own, other = self._blobs(LISTS), without._blobs(LISTS) if without else set()
+        names, others = (
+            {n for oid in oids for n in self.objects.read(oid).split()} for oids in (own - other, other - own)
+        )
+        return names - others
+
+    def _part(self, name: bytes) -> Entry:
+        entry = self._parts.get(name)
+        assert entry is not None
+        return entry
+
+    def _blobs(self, name: bytes) -> set[bytes]:
+        return {row[-20:] for row in self.objects.rows(self._part(name).oid).values()}
+
+
+class GitState:
+    def __init__(self, objects: Objects, root: Entry) -> None:
+        self._objects, self._listing = objects, Listing(objects, folder_of(objects, root, Annex.GIT))
+        names = self._listing.names() - {WORK_TREES}
+        self.entries = {key_of(name): entry for name in names if (entry := self._listing.get(name))}
+
+    @cached_property
+    def work_trees(self) -> list[WorkTreeKeys]:
+        entry = self._listing.get(WORK_TREES)
+        return [WorkTreeKeys(*keys) for keys in json.loads(self._objects.read(entry.oid))] if entry else []
+
+    def directory(self, key: str) -> StoredDirectory | None:
+        entry = self.entries.get(key)
+        return StoredDirectory(self._objects, entry) if entry and entry.kind == "folder" else None
+
+    def family(self, key: str) -> Family:
+        if key not in self.entries:
+            return {}
+        return {other: entry for other, entry in self.entries.items() if f"{other}/".startswith(f"{key}/")}
+
+
+def substance(objects: Objects, family: Family) -> dict[str, tuple[bytes, ...]]:
+    """This is what counts as a change to a repository. A new object that nothing refers to does not."""
+    return {
+        key: tuple(objects.rows(entry.oid)[name] for name in (b"files", b"index"))
+        if entry.kind == "folder"
+        else (entry.oid,)
+        for key, entry in family.items()
+    }
+
+
+def directories_of(objects: Objects, family: Family) -> dict[str, StoredDirectory]:
+    return {key: StoredDirectory(objects, entry) for key, entry in sorted(family.items()) if entry.kind == "folder"}

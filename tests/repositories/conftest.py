@@ -1,0 +1,1 @@
+from tests.restore.conftest import project, scanned, watched  # noqa: F401
