@@ -22,6 +22,7 @@ class Bridge(NamedTuple):
     sessions: tuple[str, ...]  # The process has loaded these.
     version: str
     problem: str = ""  # This says why its recorder last stopped, until another one answers.
+    missed_hooks: tuple[str, ...] = ()  # DSH has failed to call these, at least once since it started.
 
     def __repr__(self) -> str:
         return f"Bridge(pid={self.pid}, url={self.url.partition('?')[0]!r}, version={self.version!r})"
@@ -30,7 +31,14 @@ class Bridge(NamedTuple):
 def bridges(home: Home) -> list[Bridge]:
     """Return the bridges whose process is alive, newest first."""
     return [
-        Bridge(record["pid"], record["url"], tuple(record["sessions"]), record["version"], record.get("problem", ""))
+        Bridge(
+            record["pid"],
+            record["url"],
+            tuple(record["sessions"]),
+            record["version"],
+            record.get("problem", ""),
+            tuple(record.get("missedHooks", ())),
+        )
         for record in _live_records(home)
     ]
 

@@ -38,6 +38,7 @@ def examine(context: Context, **more_checks: Check) -> list[Finding]:
         "settings": _settings,
         "bridge": _bridge,
         "DSH": _dsh,
+        "hooks": check_hooks,
         "recorder": _recorder,
         "stores": _stores,
         "snapshots": _failures,
@@ -89,6 +90,16 @@ def _dsh(context: Context) -> Outcome:
     except DshUnavailable as error:
         return "problem" if context.url or presence.bridges(context.home) else "note", [error]
     return "ok", f"{client.version} at {client.address}"
+
+
+def check_hooks(context: Context) -> Outcome:
+    running = presence.bridges(context.home)
+    if missed := sorted({hook for bridge in running for hook in bridge.missed_hooks}):
+        return "problem", (
+            f"DSH did not call {', '.join(missed)}, so the snapshots of those turns are not exact. Run"
+            " `recall-tui doctor --try`: if it passes, one of your plugins is the cause; if not, upgrade recall-tui."
+        )
+    return ("ok", "None was missed") if running else ("note", "They are watched while DSH runs.")
 
 
 def _recorder(context: Context) -> Outcome:

@@ -105,7 +105,8 @@ export class Activity {
   watchSchedules(scope) {
     const read = async () => {
       const active = (await scope.schedule.catalog()).filter(({ status }) => status === 'active')
-      this.#presence.publish({ schedules: active.map(({ sessionId, title }) => ({ session: sessionId, title })) })
+      const rows = active.map(({ sessionId, target, title }) => ({ session: (target ?? { sessionId }).sessionId, title }))
+      this.#presence.publish({ schedules: rows.filter(({ session }) => session) }) // The others start new sessions.
     }
     scope.on('schedule/changed', () => void read().catch(warn))
     read().catch(warn)

@@ -17,9 +17,10 @@ function timeLimit() {
 export class Gate {
   #limit = timeLimit()
   #lastId = 0
-  #captures = new Map() // It holds the unanswered ones by id, oldest first: {request, folder, deliveries}
+  #captures = new Map() // It holds the unanswered ones by id, oldest first: {request, folder, deliveries, doubted}
   #holds = new Set() // It holds the waiting tools: {folders, questions, timer, finish}
   #overdue = new Map() // It maps each question that outlasted the time limit to its folder.
+  #turns = new Map() // It maps a top-level session to its latest turn: {captures, doubted}
 
   constructor(recorderChanged) {
     this.recorder = new Recorder({
@@ -41,7 +42,9 @@ export class Gate {
     // A new turn cuts the pause short, so that the first message after a repair has its snapshot.
     if (fields.event === 'turn-start') this.recorder.start()
     const request = { id: ++this.#lastId, time: Date.now() / 1000, ...fields }
-    const capture = { request, folder: canonical(fields.cwd), deliveries: 0 }
+    const turn = this.#turn(fields.session)
+    const capture = { request, folder: canonical(fields.cwd), deliveries: 0, doubted: turn.doubted }
+    if (!turn.doubted) turn.captures.push(capture)
     this.#captures.set(capture.request.id, capture)
     this.#deliver(capture)
     if (this.recorder.missing) this.#markLate([capture])
@@ -50,6 +53,24 @@ export class Gate {
       this.#markLate([oldest]) // No tool will wait for it any more.
       this.#captures.delete(oldest.request.id)
     }
+  }
+
+  /** No capture of this session's turn, past or to come, counts as exact. Tools still wait for them. */
+  doubt(session) {
+    const turn = this.#turn(session)
+    const captures = turn.captures.splice(0)
+    for (const doubtful of [turn, ...captures]) doubtful.doubted = true
+    this.#reportLate(captures)
+  }
+
+  /** Ends the reach of `doubt` into the session's captures so far. */
+  forget(session) {
+    this.#turns.delete(session)
+  }
+
+  #turn(session) {
+    if (!this.#turns.has(session)) this.#turns.set(session, { captures: [], doubted: false })
+    return this.#turns.get(session)
   }
 
   /** Resolves when the tool may run or is cancelled. `folders` starts with the session's workspace. */
@@ -107,16 +128,22 @@ export class Gate {
   }
 
   #markLate(captures) {
+    const punctual = captures.filter(({ request }) => !request.late)
+    for (const { request } of punctual) request.late = true
+    this.#reportLate(punctual)
+  }
+
+  #reportLate(captures) {
     const idsByFolder = new Map()
-    for (const { request } of captures.filter(({ request }) => !request.late)) {
-      request.late = true
+    for (const { request } of captures) {
       idsByFolder.set(request.cwd, [...(idsByFolder.get(request.cwd) ?? []), request.id])
     }
     for (const [cwd, requests] of idsByFolder) this.recorder.send({ id: ++this.#lastId, event: 'late', cwd, requests })
   }
 
   #deliver(capture) {
-    if (this.recorder.send(capture.request)) capture.deliveries += 1
+    const request = capture.doubted ? { ...capture.request, late: true } : capture.request
+    if (this.recorder.send(request)) capture.deliveries += 1
   }
 
   #resend() {

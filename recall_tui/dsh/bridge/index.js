@@ -1,5 +1,6 @@
 // The host half of the bridge: connects DSH's hooks to the recorder and to the files that recall-tui reads.
 import { Activity, isSubagent } from './activity.js'
+import { Audit } from './audit.js'
 import { contained } from './faults.js'
 import { forkEndpoints } from './forks.js'
 import { Gate } from './gate.js'
@@ -7,13 +8,14 @@ import { followGoals } from './goals.js'
 import { draftEndpoints, noteSentDraft } from './handover.js'
 import { deliverNotes } from './notes.js'
 import { Places } from './places.js'
-import { loginUrl, Presence } from './presence.js'
+import { followLogin, Presence } from './presence.js'
 import { serve } from './routes.js'
 import { followSteps } from './steps.js'
 
 export const name = 'recall-tui-bridge'
 
 const FIRST = { prepend: true } // Another plugin's listener may write files, or never call the next one.
+const MOVES = ['working-directory/change', 'workspace-root/change'] // The second is the name from 0.2.3 on.
 
 export function apply(ctx) {
   contained(connect)(ctx)
@@ -36,7 +38,7 @@ function connect(ctx) {
   activity.publish()
 
   followSessions(ctx, activity, places, gate)
-  followTurns(ctx, activity, places, gate)
+  followTurns(ctx, activity, places, gate, presence)
   deliverNotes(ctx)
   ctx.on('session/event', contained(noteSentDraft))
   // Each part waits for its own services: a profile without a web server still gets snapshots.
@@ -44,7 +46,7 @@ function connect(ctx) {
   ctx.inject(['goals', 'agents'], contained((scope) => activity.watchGoals(scope)))
   ctx.inject(['schedule'], contained((scope) => activity.watchSchedules(scope)))
   ctx.inject(['connection', 'webServer'], contained((scope) => {
-    presence.publish({ url: loginUrl(scope) })
+    followLogin(scope, (url) => presence.publish({ url }))
     serve(scope.connection, { ...draftEndpoints, ...forkEndpoints(ctx) })
   }))
 }
@@ -57,7 +59,10 @@ function followSessions(ctx, activity, places, gate) {
     else if (session.header.cwd) gate.warmUp(session.header.cwd)
   })
   ctx.on('session/created', opened)
-  ctx.on('session/disposed', contained((session) => activity.closed(session)))
+  ctx.on('session/disposed', contained((session) => {
+    activity.closed(session)
+    gate.forget(session.id)
+  }))
 
   // The bridge can be installed into a DSH that is already at work.
   for (const session of ctx.get('sessions')?.list() ?? []) opened(session)
@@ -66,7 +71,7 @@ function followSessions(ctx, activity, places, gate) {
   }
 }
 
-function followTurns(ctx, activity, places, gate) {
+function followTurns(ctx, activity, places, gate, presence) {
   const capture = (event, session, fields) => {
     const owner = activity.owner(session)
     if (!owner.cwd || places.isRemote(session)) return
@@ -74,17 +79,29 @@ function followTurns(ctx, activity, places, gate) {
     gate.capture({ event, ...owner, folders: places.visit(session, owner.cwd), jobs, ...fields })
   }
 
+  const audit = new Audit({
+    missed: (session, hooks) => {
+      gate.doubt(activity.owner(session).session)
+      presence.publish({ missedHooks: hooks })
+    },
+    unannounced: (session, message) => capture('message', session, { message }),
+  })
+
   // We follow the log, because `agent/turn-stopping` is skipped when a turn is cancelled or fails.
   ctx.on('session/event', contained((session, { type, data }) => {
     if (type === 'turn/start') {
       activity.turnStarted(session)
       places.turnStarted(session)
-      if (!isSubagent(session)) places.noteMachine(session)
+      if (!isSubagent(session)) {
+        places.noteMachine(session)
+        gate.forget(session.id)
+      }
+      if (!audit.sound) gate.doubt(activity.owner(session).session)
       capture('turn-start', session, { turn: `${session.id}:${data.turn}`, steps: true })
     } else if (type === 'turn/end') {
       capture('turn-end', session, { turn: `${session.id}:${data.turn}` })
       activity.turnEnded(session)
-    } else if (type === 'working-directory/change') {
+    } else if (MOVES.includes(type)) {
       queueMicrotask(contained(() => activity.publish())) // DSH's own listeners must see the move first.
     }
   }))
@@ -109,6 +126,7 @@ function followTurns(ctx, activity, places, gate) {
     await gate.hold({ session: activity.owner(agent.session).session, folders: visited }, folders, signal)
   }
   followSteps(ctx, capture, hold)
+  audit.follow(ctx)
   // This is prepended last, so the step's capture and its hold already know the command's folder.
   const enter = contained(({ agent, arguments: given }) => {
     if (agent && places.callEntered(agent.session, given?.workdir)) activity.publish()

@@ -33,8 +33,21 @@ export class Presence {
   })
 }
 
-export function loginUrl({ webServer: { protocol = 'http:', host, port }, connection }) {
+/** Calls `publish` with the address that logs in, now and whenever more is known. */
+export function followLogin(scope, publish) {
+  const ask = contained(() => publish(loginUrl(scope)))
+  ask()
+  scope.get('loader')?.await().then(ask, ask) // From 0.2.3 on the token comes from a plugin, which may load after us.
+}
+
+function loginUrl(scope) {
+  const { webServer, connection } = scope
+  const { protocol = 'http:', host, port } = webServer
   const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host
   const url = `${protocol}//${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}/`
-  return connection.authenticatedUrl?.(url) ?? url // There is no login before 0.1.2.
+  if (connection.authenticatedUrl) return connection.authenticatedUrl(url)
+  const entries = [] // Any plugin may add a link, also to a page or a token of its own.
+  scope.emit(webServer, 'webserver/entry-url', url, entries)
+  const login = entries.find((entry) => entry.url.startsWith(`${new URL(url)}?token=`))
+  return login?.url ?? url // There is no login before 0.1.2.
 }
