@@ -137,11 +137,14 @@ class Recalls:
 
 def _parse_choices(request: Json) -> Choices:
     scope: Scope | None = _one_of(request.get("scope"), (None, "both", "files", "chat"))
-    only, without = (
-        tuple(_typed(path, str) for path in _typed(request.get(field, []), list)) for field in ("only", "without")
+    only, without, also = (
+        tuple(_typed(path, str) for path in _typed(request.get(field, []), list))
+        for field in ("only", "without", "also")
     )
     git = _one_of(request.get("git"), (None, "keep", "restore"))
-    return Choices(scope, Selection(_one_of(request.get("outside"), (None, "revert", "keep")), only, without, git=git))
+    return Choices(
+        scope, Selection(_one_of(request.get("outside"), (None, "revert", "keep")), only, without, also=also, git=git)
+    )
 
 
 def _typed(value: object, kind: type[Value]) -> Value:

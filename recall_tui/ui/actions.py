@@ -78,6 +78,11 @@ GROUPS = {
         "Manifest on the main screen",
         ("exclude_path", "e", "Exclude this file, its folder or its extension", "Exclude"),
         ("file_history", "w", "List the steps that changed this file", "Changed by"),
+        ("protect_path", "P", "Save this lost or ignored path from now on", "Protect"),
+    ),
+    "secret": _group(
+        "A guarded file's diff",
+        ("reveal", "v", "Show or mask its content"),
     ),
     "sessions": _group(
         "Sessions",
@@ -166,14 +171,14 @@ ACTIONS = {action.id: action for group in GROUPS.values() for action in group.ac
 TOGETHER = (
     ("main", "sessions", "list", "move"),
     ("main", "messages", "list", "move"),
-    ("main", "manifest", "file", "list", "move"),
+    ("main", "manifest", "file", "secret", "list", "move"),
     ("main", "draft", "editor"),
     ("main", "draft", "images"),
     ("confirm", "manifest", "list", "move"),
     ("form", "exclusions", "editor", "list", "move"),
     ("question", "move"),
     ("choices", "list", "move"),
-    ("diff", "move"),
+    ("diff", "secret", "move"),
     ("history", "list", "move"),
     ("storage", "list", "move"),
 )

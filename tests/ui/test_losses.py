@@ -24,3 +24,21 @@ async def test_the_exclusion_editor_says_what_is_unprotected_and_one_key_protect
         await user.press("shift+tab", "enter")
         await user.sees("!/data +1 file")
         assert "not protected" not in user.screen
+
+
+async def test_a_secret_is_masked_until_asked_for_and_a_tick_takes_a_rotated_key_back(dsh, workspace, tui):
+    put(workspace, {".gitignore": "*.key\ndist/\n", "a.key": "first\n", "b.key": "first\n", "dist/a": "1"})
+    dsh.turn(dsh.session(workspace), "Rotate", bash("rm -r dist; echo second | tee a.key b.key >/dev/null"))
+    async with tui(dsh.home, (120, 40)) as user:
+        await user.sees("LOST dist", "modify b.key")
+        put(workspace, {"b.key": "by hand\n"})
+        await user.sees("left b.key")
+        await user.press("3", "home", "P")
+        await user.sees("dist is saved from the next snapshot on")
+        await user.press("down")
+        await user.sees("It may hold secrets")
+        assert "first" not in user.screen
+        await user.press("v")
+        await user.sees("+first")
+        await user.press("down", "space", "r")
+        await user.sees("Changes 2 files", "modify b.key")

@@ -62,7 +62,7 @@ class SelectedMessage(NamedTuple):
 
 
 class ChangesPane(Vertical, inherit_bindings=False):
-    BINDINGS = bindings("file")
+    BINDINGS = bindings("secret", "file")
     app: BaseApp
 
     class MessagePicked(Event):
@@ -96,7 +96,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
             self._worker.cancel()
             self._show_nothing("")
         elif not before or before.identity != selected.identity:
-            self.list.without = set()
+            self.list.without, self.list.also = set(), set()
             self._settled = False
             self.reload()
 
@@ -218,6 +218,19 @@ class ChangesPane(Vertical, inherit_bindings=False):
             self.app.warn(tr("There is no file under the cursor."))
             return ""
         return row.path
+
+    def action_reveal(self) -> None:
+        self.diff.toggle_mask()
+
+    def action_protect_path(self) -> None:
+        from recall_tui.recall.exclusions import protect
+
+        if not isinstance(row := self.list.current, Lost | Skipped):
+            self.app.warn(tr("Only a path that was not saved can be protected."))
+            return
+        work = partial(protect, self.app.context, self.list.manifest.workspace, row.path, row.reason)
+        done = tr("{path} is saved from the next snapshot on.", path=row.path)
+        self.app.operations.run(self, work, lambda _: self.app.inform(done), self.app.report)
 
     async def action_exclude_path(self) -> None:
         from recall_tui.recall import exclusions

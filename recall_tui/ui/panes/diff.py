@@ -39,18 +39,30 @@ class DiffPane(LineView):
         super().__init__(id)
         self._diff = Diff()
         self._change: Change | None = None
+        self._workspace, self._revealed = "", False
         self._worker = LatestOnlyWorker(self)
 
     def show_change(self, workspace: str, change: Change, delay: float = 0) -> None:
-        if change == self._change:
+        if change != self._change:
+            self._workspace, self._change, self._revealed = workspace, change, False
+            self._load(change, delay)
+
+    def toggle_mask(self) -> None:
+        """A guarded file is masked again as soon as the cursor leaves it."""
+        if self._change is None or not self._change.guarded:
+            self.app.warn(tr("Only guarded files are masked."))
             return
-        self._change, context = change, self.app.context
+        self._revealed = not self._revealed
+        self._load(self._change, 0)
+
+    def _load(self, change: Change, delay: float) -> None:
+        context, workspace, named = self.app.context, self._workspace, [change.path] * self._revealed
 
         def loaded(diff: Diff) -> None:
             self._show(change.path, diff)
 
         self._worker.run(
-            lambda: _load(context, workspace, change),
+            lambda: _load(context, workspace, change, named),
             loaded,
             lambda error: self.show_remark(change.path, wording.explain(error), "bad"),
             delay=delay,
@@ -77,11 +89,11 @@ class DiffPane(LineView):
         return tone if tone in ("added", "removed") else ""
 
 
-def _load(context: Context, workspace: str, change: Change) -> Diff:
+def _load(context: Context, workspace: str, change: Change, named: Sequence[str]) -> Diff:
     from recall_tui.recall import changes
 
-    if changes.is_masked(change):
-        return Diff([tr("It may hold secrets.")])
+    if changes.is_masked(change, named):
+        return Diff([tr("It may hold secrets. {key} shows its content.", key=key_for("reveal"))])
     remarks = [tr("Mode {modes}", modes=modes)] if (modes := mode_change(change)) else []
     patch = Patch() if change.is_folder else _patch(context, workspace, change)
     if not patch:
@@ -99,4 +111,4 @@ def _load(context: Context, workspace: str, change: Change) -> Diff:
 def _patch(context: Context, workspace: str, change: Change) -> Patch:
     from recall_tui.recall import changes
 
-    return Patch(changes.patch(context, workspace, [change]).decode(errors="replace"))
+    return Patch(changes.patch(context, workspace, [change], named=[change.path]).decode(errors="replace"))

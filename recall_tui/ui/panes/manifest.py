@@ -7,7 +7,7 @@ from typing import NamedTuple
 from recall_tui.errors import Notice
 from recall_tui.language import tr
 from recall_tui.recall import git_moves, units
-from recall_tui.snapshots.model import Change, GitMove, LineCount, Lost, Skipped
+from recall_tui.snapshots.model import OVERRIDABLE, Change, GitMove, LineCount, Lost, Skipped, SkipReason
 from recall_tui.snapshots.paths import ancestors, is_elsewhere, parent_of, within
 from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT
 from recall_tui.ui import wording
@@ -78,12 +78,13 @@ class ManifestList(LineList[Row]):
     BINDINGS = bindings("manifest")
 
     class Toggled(LineList.Event):
-        """`without` has changed."""
+        """`without` or `also` has changed."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
         self.manifest = Manifest()
         self.without: set[str] = set()
+        self.also: set[str] = set()  # These guarded files would stay, but the user has ticked them.
         self.can_toggle = True
         self.step_names: Mapping[str, str] = {}
         self._counts: dict[Change, LineCount | None] = {}
@@ -102,6 +103,14 @@ class ManifestList(LineList[Row]):
 
     def action_toggle_path(self) -> None:
         row = self.current
+        is_guarded = (isinstance(row, Skipped) and row.reason in OVERRIDABLE) or (
+            isinstance(row, Change) and row.path in self.also
+        )
+        if is_guarded and isinstance(row, Skipped | Change) and self.manifest.fingerprint and self.can_toggle:
+            self.also ^= {row.path}
+            self.refresh()
+            self.post_message(self.Toggled(self))
+            return
         if not isinstance(row, Change | FolderRow) or not (self.manifest.fingerprint and self.can_toggle):
             self.app.warn(tr("Only files and folders that a recall would change can be taken out."))
             return
@@ -149,6 +158,11 @@ class ManifestList(LineList[Row]):
         if isinstance(row, Lost):
             fate = shortened(tr("gone, not saved") if row.gone else tr("changed, not saved"), width // 2)
             return _row([("! " + padded(tr("LOST"), 8), "bad")], row.path, "bad", [(f" {fate}", "bad")], width)
+        if isinstance(row, Skipped) and row.path in self.also and row.reason in OVERRIDABLE:
+            word = tr("delete") if row.reason is SkipReason.GUARDED_NEW else tr("restore")
+            return _row(
+                [("✓ ", "good"), (padded(word, 8), "warn")], row.path, "", [(" " + tr("guarded"), "muted")], width
+            )
         if isinstance(row, Skipped):
             reason = shortened(tr(REASON_TEXT[row.reason].template), width // 2)
             return _row([("! " + padded(tr("left"), 8), "warn")], row.path, "muted", [(f" {reason}", "warn")], width)
@@ -164,6 +178,8 @@ class ManifestList(LineList[Row]):
         }[row.action]
         lead = [tick, (padded(tr("skip"), 8), "muted") if out else (padded(word, 8), tone)]
         right = [(" " + tr("outside") if row.outside else "", "key"), *_amount(row, self._counts.get(row))]
+        if row.guarded:
+            right.insert(0, (" " + tr("guarded"), "muted"))
         if row.by:
             right.append((" " + tr("step {name}", name=self.step_names.get(row.by, row.by[:6])), "muted"))
         return _row(lead, row.path + "/" * row.is_folder, "muted" * out, right, width)

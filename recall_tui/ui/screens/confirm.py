@@ -65,6 +65,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self.list = ManifestList()
         self.list.without = set(without)
         self._without: set[str] = set()  # The latest proposal was asked for without these.
+        self._also: set[str] = set()
         self._subject, self._flow, self._seen = subject, flow, seen
         self._scope: Scope | None = None  # The first offer settles it.
         self._outside: Outside | None = None
@@ -176,12 +177,17 @@ class ConfirmScreen(Dialog[Outcome]):
 
     @on(ManifestList.Toggled)
     def _follow_selection(self) -> None:
-        if self.list.without != self._without:
+        if (self.list.without, self.list.also) != (self._without, self._also):
             self._ask_again()
 
     def _ask_again(self) -> None:
-        self._without = set(self.list.without)
-        choices = Choices(self._scope, Selection(self._outside, git=self._git, without=tuple(sorted(self._without))))
+        self._without, self._also = set(self.list.without), set(self.list.also)
+        choices = Choices(
+            self._scope,
+            Selection(
+                self._outside, git=self._git, without=tuple(sorted(self._without)), also=tuple(sorted(self._also))
+            ),
+        )
         choices = choices._replace(whole_turn=self._whole_turn)
         self._confirmed_early = False
         self.app.type_ahead.stop()

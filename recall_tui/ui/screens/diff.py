@@ -17,7 +17,7 @@ class DiffScreen(Page[None]):
     Opened on a folder's row, it pages through only that folder, and the cursor stays on the row.
     """
 
-    BINDINGS = bindings("diff")
+    BINDINGS = bindings("secret", "diff")
 
     def __init__(self, source: ManifestList) -> None:
         super().__init__()
@@ -33,6 +33,9 @@ class DiffScreen(Page[None]):
 
     def on_mount(self) -> None:
         self._go(0)
+
+    def action_reveal(self) -> None:
+        self.diff.toggle_mask()
 
     def action_next_file(self) -> None:
         self._go(1)

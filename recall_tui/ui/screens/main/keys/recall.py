@@ -39,6 +39,7 @@ class RecallKeys(OperationKeys):
             without=self.panes.changes.list.without,
             seen=self.panes.changes.seen,
         )
+        dialog.list.also = set(self.panes.changes.list.also)
         dialog.list.step_names = self.panes.changes.list.step_names
         await self.app.push_screen(dialog, self.conclude)
 
