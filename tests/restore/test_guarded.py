@@ -1,7 +1,8 @@
 """Which ignored files are saved, within which limits, and what a recall may do to them."""
 
 import os
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -161,3 +162,23 @@ def test_deleting_snapshots_removes_a_secret_from_the_store(project):
     assert is_stored()
     project.delete_snapshots(first)
     assert not is_stored()
+
+
+def test_a_database_in_use_stays_with_its_unignored_log_and_nobody_is_asked(project):
+    with closing(sqlite3.connect(project.root / "app.db", isolation_level=None)) as server:
+        server.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (n)")
+        start = message(project, {".gitignore": "*.db\n"})
+        with step(project):
+            server.execute("INSERT INTO t VALUES (1)")
+            project.put({"a": "1"})
+        server.execute("INSERT INTO t VALUES (2)")
+
+        assert actions(project.recall(start).plan) == {"a": "delete"}
+        assert server.execute("SELECT count(*) FROM t").fetchone() == (2,)
+
+
+def test_a_store_inside_the_workspace_gets_no_ignored_file(scanned):
+    scanned.home.dsh.write_text("DSH's home cannot be a folder.")
+    snapshot = scanned.snapshot({".gitignore": ".env\n", ".env": "secret", "a": "1"})
+    assert scanned.store.in_workspace
+    assert saved(scanned, snapshot) == {"a"}
