@@ -24,12 +24,14 @@ class Scene(NamedTuple):
     lead_in: str  # keys that move the focus
     key: str
     answer: str
+    query: str = ""  # If there is one, a search for it is timed too.
 
 
 class Times(NamedTuple):
     paint: list[float]
     filled: list[float]
     key: list[float]
+    search: list[float]
 
 
 def _one_turn(agent: Agent, folder: Path, command: str) -> None:
@@ -40,12 +42,18 @@ def _one_turn(agent: Agent, folder: Path, command: str) -> None:
 
 
 def _sessions(agent: Agent, folder: Path, count: int) -> Scene:
+    """What is searched for is in the oldest session, and not in its title."""
     for number in range(count - 1):
-        agent.client.rename(agent.client.create(str(folder)), f"Chat {number}.")
+        session = agent.client.create(str(folder))
+        agent.client.rename(session, f"Chat {number}.")
+        if number == 0:
+            agent.begin(session, "Leave a file")
+            agent.call(session, bash("echo found > needle.txt"))
+            agent.finish(session)
     _one_turn(agent, folder, "true")
     listed = agent.client.sessions()
     require(len(listed) == count, f"DSH lists {len(listed)} sessions, not {count}.")
-    return Scene(r"Chat \d+\.", "1", DOWN, tui.cursor_on(listed[1].title))
+    return Scene(r"Chat \d+\.", "1", DOWN, tui.cursor_on(listed[1].title), "needle")
 
 
 def _messages(agent: Agent, folder: Path, count: int) -> Scene:
@@ -87,7 +95,7 @@ def measure(setup: Setup, name: str) -> None:
         stages = []
         for agent, size in ((crowded, many), (quiet, FEW)):
             folder = setup.new_folder()
-            stages.append((agent, folder, build(agent, folder, size), Times([], [], [])))
+            stages.append((agent, folder, build(agent, folder, size), Times([], [], [], [])))
             await_rest(agent.process, 1)
         for round_number in range(setup.repeats):
             for stage in in_turn(stages, round_number):
@@ -99,6 +107,8 @@ def measure(setup: Setup, name: str) -> None:
         Figure(f"{case}: until they are on screen", large.filled, baseline=small.filled),
         Figure(f"{case}: a key press", large.key, baseline=small.key, limit=2),
     ]
+    if large.search:
+        setup.results.figures.append(Figure(f"{many:,} {name}: a search's first hit", large.search, limit=1))
 
 
 def _visit(agent: Agent, folder: Path, scene: Scene, times: Times) -> None:
@@ -108,4 +118,7 @@ def _visit(agent: Agent, folder: Path, scene: Scene, times: Times) -> None:
         if scene.lead_in:
             terminal.press(scene.lead_in)
         times.key.append(terminal.press(scene.key, scene.answer))
+        if scene.query:
+            terminal.press("f", "Words to look for")
+            times.search.append(terminal.press(scene.query, rf"path {scene.query}\.txt"))
     await_rest(agent.process)

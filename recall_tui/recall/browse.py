@@ -2,11 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from recall_tui.dsh.model import DshError, DshUnavailable, Message, Session, Transcript
+from recall_tui.dsh.model import Message, Session, Transcript
 from recall_tui.errors import RecallError
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import NotFound
@@ -58,19 +57,6 @@ def newest_here(sessions: list[Session], folder: str) -> Session | None:
     shown = [session for session in sessions if not session.subagent and not session.archived]
     closeness = {cwd: len(cwd) if cwd and contains(cwd, here) else 0 for cwd in {session.cwd for session in shown}}
     return max(shown, key=lambda session: (closeness[session.cwd], not session.blank, session.updated), default=None)
-
-
-def search(context: Context, sessions: list[Session], query: str) -> Iterator[tuple[Session, list[Message]]]:
-    """Each session in turn with its matching messages, often none, so the caller can show progress or stop."""
-    words = query.casefold().split()
-    for session in sessions:
-        try:
-            messages = () if session.subagent else context.client().transcript(session.id).messages
-        except DshUnavailable:
-            raise
-        except DshError:  # One unreadable log must not hide the others.
-            messages = ()
-        yield session, [message for message in messages if matches(message.text, words)]
 
 
 def matches(text: str, words: list[str]) -> bool:

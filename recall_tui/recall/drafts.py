@@ -14,12 +14,13 @@ from urllib.parse import quote, unquote
 
 from recall_tui.dsh import attachments, handover
 from recall_tui.dsh.model import DshError, DshUnavailable, File, FileRef, Image, ImageRef, Message
-from recall_tui.errors import Notice, RecallError, check_format, notice
+from recall_tui.errors import Notice, RecallError, Refused, check_format, notice
 from recall_tui.files import read_text, replacing, sync_folder, write_atomically, writing_to
 from recall_tui.recall import images
 from recall_tui.recall.context import Context
 
 VERSION = 1
+MAX_FILE_BYTES = 1 << 30
 _FILE_TYPE = "application/octet-stream"
 # This is how DSH spells a command. A path such as /etc/hosts does not match.
 _COMMAND = re.compile(r"/[a-z][a-z0-9_-]*(?=\s|$)", re.IGNORECASE)
@@ -122,25 +123,35 @@ def _paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def add_image(context: Context, draft: Draft, path: Path) -> Draft:
-    return _store(context, draft, [*draft.blocks, images.read(path)])
+def attach(context: Context, draft: Draft, path: Path) -> Draft:
+    """A file that is named or made like an image goes as one, so that the model sees it. Any other goes as a file."""
+    path = path.expanduser()
+    with images.reading(path):
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise Refused(
+                "{name} is larger than {limit:g} GiB.",
+                "Write its path in the message instead.",
+                name=path.name,
+                limit=MAX_FILE_BYTES / 2**30,
+            )
+        is_image = images.seems_one(path)
+    return _store(context, draft, [*draft.blocks, images.read(path) if is_image else File(path.name, str(path))])
 
 
-def remove_image(context: Context, draft: Draft, index: int) -> Draft:
+def detach(context: Context, draft: Draft, index: int) -> Draft:
     """`index` counts in `draft.attachments`."""
     place = [place for place, block in enumerate(draft.blocks) if isinstance(block, Attachment)][index]
     return _store(context, draft, draft.blocks[:place] + draft.blocks[place + 1 :])
 
 
-def export_image(image: Attachment, destination: Path) -> Path:
-    """Copy the image to a file or into a folder. This never overwrites a file."""
+def export(attachment: Attachment, destination: Path) -> Path:
+    """Copy the attachment to a file or into a folder. This never overwrites a file."""
     destination = destination.expanduser()
     if destination.is_dir():
-        destination /= Path(image.name.replace("\\", "/")).name or Path(image.path).name
+        destination /= Path(attachment.name.replace("\\", "/")).name or Path(attachment.path).name
     try:
-        data = Path(image.path).read_bytes()
-        with destination.open("xb") as file:
-            file.write(data)
+        with open(attachment.path, "rb") as source, destination.open("xb") as file:
+            shutil.copyfileobj(source, file)
     except OSError as error:
         raise RecallError(
             "Cannot write {path}: {cause}.", "Choose another name.", path=str(destination), cause=error.strerror
@@ -244,7 +255,7 @@ def _write(context: Context, draft: Draft, blocks: Sequence[Attachment | Incomin
 
 def _store_block(folder: Path, block: Attachment | Incoming) -> str | Attachment:
     if isinstance(block, File):
-        path = folder / Path(block.path).name  # DSH has named it by its content.
+        path = folder / uuid.uuid4().hex  # Its own name is the user's text, and may not be unique.
         with open(block.path, "rb") as source, replacing(path, folder / f".{uuid.uuid4().hex}.tmp") as copy:
             shutil.copyfileobj(source, copy)
         sync_folder(folder)

@@ -1,6 +1,9 @@
 """Checks an image before it joins a draft, and against DSH's limits before it is sent."""
 
 import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +12,7 @@ from recall_tui.errors import Refused
 
 SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", "image/webp": ".webp", "image/gif": ".gif"}
 MAX_BYTES = 64 << 20  # This is above what any DSH takes.
+_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 
 
 class Thumbnail(NamedTuple):
@@ -17,18 +21,29 @@ class Thumbnail(NamedTuple):
     pixels: list[list[str]]  # Each row has its colours as #rrggbb.
 
 
-def read(path: Path) -> Image:
-    path = path.expanduser()
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Refuses what is not a readable, regular file."""
     try:
         if not path.is_file():
             raise Refused("There is no file {path}.", "Check the path.", path=str(path))
-        if path.stat().st_size > MAX_BYTES:
-            raise _too_large(path.name, MAX_BYTES)
-        data = path.read_bytes()
+        yield
     except OSError as error:
         raise Refused(
             "Cannot read {path}: {cause}.", "Check its permissions.", path=str(path), cause=error.strerror
         ) from error
+
+
+def seems_one(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_SIGNATURE.match(file.read(12))) or path.suffix.lower() in (*SUFFIXES.values(), ".jpeg")
+
+
+def read(path: Path) -> Image:
+    with reading(path):
+        if path.stat().st_size > MAX_BYTES:
+            raise _too_large(path.name, MAX_BYTES)
+        data = path.read_bytes()
     return Image(path.name, _inspect(path.name, data)[0], data)
 
 

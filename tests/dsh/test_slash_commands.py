@@ -47,7 +47,7 @@ def test_other_text_is_sent_and_a_mistyped_command_is_pointed_out(any_dsh, works
 def test_a_command_gets_the_drafts_images(any_dsh, workspace, tmp_path):
     session, context, picture = any_dsh.session(workspace), Context(any_dsh.home), png()
     (tmp_path / "mock-up.png").write_bytes(picture.data)
-    drafts.add_image(context, drafts.load(context, session), tmp_path / "mock-up.png")
+    drafts.attach(context, drafts.load(context, session), tmp_path / "mock-up.png")
     context.close()
     shell = Shell(any_dsh.home, workspace)
 

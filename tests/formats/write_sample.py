@@ -35,7 +35,7 @@ def write(folder):
     shell.run("recall", "the-message", "--yes", "--scope", "files")
     (folder / "red.png").write_bytes(png().data)
     with closing(Context(home)) as context:
-        drafts.add_image(context, drafts.set_text(context, drafts.Draft("s"), "草稿"), folder / "red.png")
+        drafts.attach(context, drafts.set_text(context, drafts.Draft("s"), "草稿"), folder / "red.png")
     shutil.rmtree(home.run)
 
 

@@ -32,20 +32,20 @@ class Attachments(Widget, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__()
-        self.images: list[Attachment] = []
+        self.items: list[Attachment] = []
         self.cursor = 0
         self.thumbnails: dict[str, images.Thumbnail] = {}
         self._worker = LatestOnlyWorker(self)
         self.display = False
 
-    def show(self, pictures: list[Attachment]) -> None:
-        if pictures == self.images:
+    def show(self, attachments: list[Attachment]) -> None:
+        if attachments == self.items:
             return
-        self.images, self.display = pictures, bool(pictures)
+        self.items, self.display = attachments, bool(attachments)
         self.move_by(0)
 
         def load() -> dict[str, images.Thumbnail]:
-            return {row.path: _thumbnail(row) for row in pictures}
+            return {row.path: _thumbnail(row) for row in attachments}
 
         def loaded(thumbnails: dict[str, images.Thumbnail]) -> None:
             self.thumbnails = thumbnails
@@ -54,13 +54,13 @@ class Attachments(Widget, can_focus=True):
         self._worker.run(load, loaded, self.app.report)
 
     def move_by(self, cards: int) -> None:
-        self.cursor = max(min(self.cursor + cards, len(self.images) - 1), 0)
+        self.cursor = max(min(self.cursor + cards, len(self.items) - 1), 0)
         self.refresh()
 
     def _layout_of_cards(self) -> tuple[range, int]:
-        count = max(min(self.size.width // NARROWEST_CARD, len(self.images)), 1)
+        count = max(min(self.size.width // NARROWEST_CARD, len(self.items)), 1)
         first = max(self.cursor - count + 1, 0)
-        return range(first, min(first + count, len(self.images))), min(self.size.width // count, WIDEST_CARD)
+        return range(first, min(first + count, len(self.items))), min(self.size.width // count, WIDEST_CARD)
 
     def on_click(self, event: events.Click) -> None:
         indexes, width = self._layout_of_cards()
@@ -72,8 +72,8 @@ class Attachments(Widget, can_focus=True):
         return Strip.join(cards).adjust_cell_length(self.size.width, self.rich_style)
 
     def _card_line(self, index: int, y: int, width: int) -> Strip:
-        image, base = self.images[index], self.rich_style
-        thumbnail = self.thumbnails.get(image.path, images.Thumbnail(0, (0, 0), []))
+        item, base = self.items[index], self.rich_style
+        thumbnail = self.thumbnails.get(item.path, images.Thumbnail(0, (0, 0), []))
         rows = thumbnail.pixels[2 * y : 2 * y + 2]
         cells = [
             Segment("▀", base + Style(color=colour, bgcolor=rows[1][x] if len(rows) > 1 else None))
@@ -81,9 +81,9 @@ class Attachments(Widget, can_focus=True):
         ]
         chosen = self.has_focus and index == self.cursor
         text = [
-            [("▸" if chosen else " ", "title"), (image.name, "title" if chosen else "")],
+            [("▸" if chosen else " ", "title"), (item.name, "title" if chosen else "")],
             [(" {}×{}".format(*thumbnail.size) if thumbnail.pixels else "", "muted")],
-            [(f" {units.size(thumbnail.file_size)} · {index + 1}/{len(self.images)}", "muted")],
+            [(f" {units.size(thumbnail.file_size)} · {index + 1}/{len(self.items)}", "muted")],
         ][min(y, 2)]
         picture = Strip(cells).adjust_cell_length(len(thumbnail.pixels[0]) if thumbnail.pixels else 0, base)
         return picture + painted(spread(text, [(" ", "")], width - picture.cell_length), self.app.tones, base)

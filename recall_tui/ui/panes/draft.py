@@ -22,15 +22,16 @@ from recall_tui.ui.actions import GROUPS, bindings
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.attachments import Attachments
+from recall_tui.ui.panes.completions import DraftEditor
+from recall_tui.ui.panes.draft_settings import DraftSettings
 from recall_tui.ui.screens.dialogs import Prompt
-from recall_tui.ui.widgets.fields import Editor
 from recall_tui.ui.widgets.lines import set_border_title
 from recall_tui.ui.widgets.subtitle import Subtitle
 
 T = TypeVar("T")
 
 SAVE_SECONDS = 0.3
-_ON_IMAGES = {action.id for action in GROUPS["images"].actions}
+_ON_ATTACHMENTS = {action.id for action in GROUPS["images"].actions}
 
 
 class DraftPane(Vertical, inherit_bindings=False):
@@ -44,7 +45,7 @@ class DraftPane(Vertical, inherit_bindings=False):
 
     def __init__(self) -> None:
         super().__init__(id="draft", classes="pane")
-        self.editor, self.attachments = Editor(), Attachments()
+        self.editor, self.attachments, self.settings = DraftEditor(), Attachments(), DraftSettings()
         self._session = ""
         self._stored: str | None = ""  # This is the editor's text when it last matched the disk.
         self._unsaved: dict[str, str] = {}  # It holds each session's text that could not be saved.
@@ -53,11 +54,10 @@ class DraftPane(Vertical, inherit_bindings=False):
         self.subtitle = Subtitle(self, self.retitle)
 
     def compose(self) -> ComposeResult:
-        yield self.editor
-        yield self.attachments
+        yield from (self.editor, self.editor.completions, self.attachments, self.settings)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in _ON_IMAGES or self.screen.focused is self.attachments
+        return action not in _ON_ATTACHMENTS or self.screen.focused is self.attachments
 
     @on(DescendantFocus)
     @on(DescendantBlur)
@@ -68,6 +68,9 @@ class DraftPane(Vertical, inherit_bindings=False):
         else:
             self.editor.placeholder = tr("{write} to write", write=key_for("write"))
         self.editor.read_only = self._sending or self._loading or not self._session
+        focused = self.screen.focused
+        self.settings.follow(self._session if focused in (self.editor, self.attachments) else "")
+        self.editor.completions.follow(self._session if focused is self.editor else "")
 
     def open(self, session: str, draft: Draft | None = None) -> None:
         if session != self._session:
@@ -117,6 +120,7 @@ class DraftPane(Vertical, inherit_bindings=False):
         self._change(lambda _: unsend(context, session, message), returned)
 
     def on_text_area_changed(self) -> None:
+        self.editor.completions.update()
         if self._timer:
             self._timer.stop()
         self._timer = self.set_timer(SAVE_SECONDS, self.save)
@@ -133,12 +137,22 @@ class DraftPane(Vertical, inherit_bindings=False):
     def action_copy_draft(self) -> None:
         self.app.copy(self.editor.text)
 
+    def action_choose_model(self) -> None:
+        if self._has_session():
+            self.settings.pick_model(self._session)
+
+    def action_choose_permission(self) -> None:
+        if self._has_session():
+            self.settings.pick_permission(self._session)
+
     async def action_attach(self) -> None:
         def attach(path: str | None) -> None:
             if path:
-                self._change(lambda draft: drafts.add_image(self.app.context, draft, _typed(path)), self._show_images)
+                self._change(lambda draft: drafts.attach(self.app.context, draft, _typed(path)), self._show_attachments)
 
-        await self.app.push_screen(Prompt(tr("Add an image"), tr("The path of a PNG, JPEG, WebP or GIF file:")), attach)
+        await self.app.push_screen(
+            Prompt(tr("Attach a file"), tr("The path of an image or of any other file:")), attach
+        )
 
     def action_previous_image(self) -> None:
         self.attachments.move_by(-1)
@@ -147,25 +161,25 @@ class DraftPane(Vertical, inherit_bindings=False):
         self.attachments.move_by(1)
 
     def action_remove_image(self) -> None:
-        context, index, shown = self.app.context, self.attachments.cursor, self.attachments.images
+        context, index, shown = self.app.context, self.attachments.cursor, self.attachments.items
         self._change(
-            lambda draft: drafts.remove_image(context, draft, index) if draft.attachments == shown else draft,
-            self._show_images,
+            lambda draft: drafts.detach(context, draft, index) if draft.attachments == shown else draft,
+            self._show_attachments,
         )
 
     async def action_save_image(self) -> None:
-        image = self.attachments.images[self.attachments.cursor]
+        attachment = self.attachments.items[self.attachments.cursor]
 
         def saved(path: Path) -> None:
             self.app.inform(tr("Saved {path}", path=str(path.absolute())))
 
         def export(path: str | None) -> None:
             if path:
-                self.app.draft_writes.run(
-                    self, lambda: drafts.export_image(image, _typed(path)), saved, self.app.report
-                )
+                self.app.draft_writes.run(self, lambda: drafts.export(attachment, _typed(path)), saved, self.app.report)
 
-        await self.app.push_screen(Prompt(tr("Save the image"), tr("To a new file, or into a folder:"), "~/"), export)
+        await self.app.push_screen(
+            Prompt(tr("Save the attachment"), tr("To a new file, or into a folder:"), "~/"), export
+        )
 
     def _send(self, steer: bool) -> None:
         if self._sending:
@@ -182,17 +196,27 @@ class DraftPane(Vertical, inherit_bindings=False):
                 self.app.inform(
                     wording.translate_notice(outcome.remark), "information" if outcome.command else "warning"
                 )
+            self.settings.read()  # A command may have changed them.
             self.post_message(self.Sent())
 
-        self._change(lambda draft: drafts.send(context, draft, steer=steer), sent)
+        def send(draft: Draft) -> drafts.Sent:
+            check_settings()
+            return drafts.send(context, draft, steer=steer)
+
+        check_settings = self.settings.check_before_sending()
+        self._change(send, sent)
+
+    def _has_session(self) -> bool:
+        if not self._session:
+            self.app.warn(tr("There is no session yet. {key} starts one.", key=key_for("new_session")))
+        return bool(self._session)
 
     def _change(self, change: Callable[[Draft], T], done: Callable[[T], object]) -> None:
         """Store the editor's text if it was edited, then apply `change`."""
         session, context, text = self._session, self.app.context, self.editor.text
-        if not session:
+        if not self._has_session():
             self._sending = False
             self.retitle()
-            self.app.warn(tr("There is no session yet. {key} starts one.", key=key_for("new_session")))
             return
         base, edited, self._stored = self._stored, text != self._stored, text
 
@@ -214,7 +238,7 @@ class DraftPane(Vertical, inherit_bindings=False):
 
         self.app.draft_writes.run(self, work, lambda result: session == self._session and done(result), failed)
 
-    def _show_images(self, draft: Draft) -> None:
+    def _show_attachments(self, draft: Draft) -> None:
         self._show(draft, keep_text=True)
 
     def _show(self, draft: Draft, *, keep_text: bool = False) -> None:

@@ -56,6 +56,7 @@ class MessagesPane(LineList[Row]):
         self.query_text = ""
         self.tries: dict[str, Tries] = {}  # It has the messages with several attempts.
         self._folder = self._title = self._wanted = ""
+        self.wanted_step: FoundStep | None = None  # Once the wanted message has loaded, the cursor goes to this step.
         self.subtitle = Subtitle(self, self.retitle)
         self._snapshots: dict[str, Snapshot | None] = {}
         self._summaries: dict[str, TurnSummary] = {}
@@ -87,7 +88,7 @@ class MessagesPane(LineList[Row]):
     def start_over(self, session: Session, wanted: str = "") -> None:
         """Empty the pane for another session. The cursor will go to the message `wanted`, or else to the last."""
         self._folder, self._wanted, self.query_text = session.cwd, wanted, ""
-        self.transcript, self.messages = Transcript("", ()), ()
+        self.transcript, self.messages, self.wanted_step = Transcript("", ()), (), None
         self._filtering.cancel()
         self._snapshots, self._summaries, self._fresh_summaries = {}, {}, set()
         self.steps.start_over(session.cwd)
@@ -114,7 +115,7 @@ class MessagesPane(LineList[Row]):
             self.messages = messages
             self._lay_out(range(len(messages)), (max(len(transcript.messages) - 1, 0), "") if at_end else None)
         if self._wanted:
-            self.go_to(self._wanted)
+            self.go_to(self._wanted, self.wanted_step)
 
     def go_to(self, message: str, in_turn: FoundStep | None = None) -> None:
         """With `in_turn`, the message unfolds and the cursor goes to that step."""

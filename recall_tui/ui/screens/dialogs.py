@@ -86,6 +86,7 @@ class Choice(NamedTuple, Generic[T]):
     value: T
     text: str
     detail: str = ""
+    keywords: str = ""  # Typing these finds it too, though they are not shown.
 
 
 class Picker(Dialog[T]):
@@ -97,8 +98,11 @@ class Picker(Dialog[T]):
         choices: Sequence[Choice[T]],
         cursor: int = 0,
         preview: Callable[[T], object] = lambda _: None,
+        *,
+        note: str = "",
     ) -> None:
         super().__init__(title)
+        self._note = note
         self._choices, self._preview = choices, preview
         self._start = cursor
         self.list: LineList[Choice[T]] = LineList(
@@ -108,6 +112,10 @@ class Picker(Dialog[T]):
         self.list.can_focus = False
 
     def content(self) -> ComposeResult:
+        if self._note:
+            note = Prose(classes="fitted above", can_focus=False)
+            note.paragraphs = [paragraph(self._note, "muted")]
+            yield note
         yield ListField(self.list, tr("Type to filter"))
         yield self.list
 
@@ -117,7 +125,8 @@ class Picker(Dialog[T]):
 
     def on_input_changed(self, event: Field.Changed) -> None:
         words = event.value.casefold().split()
-        self.list.set_rows([row for row in self._choices if matches(f"{row.text} {row.detail}", words)], 0)
+        found = [row for row in self._choices if matches(f"{row.text} {row.detail} {row.keywords}", words)]
+        self.list.set_rows(found, 0)
         self.list.refresh(layout=True)
         self._show_preview()
 

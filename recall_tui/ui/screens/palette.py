@@ -22,7 +22,11 @@ class Palette(Picker[str]):
             if name not in _LEFT_OUT and name in _bound_on(type(node)) and hasattr(node, f"action_{name}")
             if node.check_action(name, ())
         }
-        choices = [Choice(name, tr(ACTIONS[name].description), key_for(name)) for name in self._owners]
+        choices = [
+            Choice(name, tr(description), key_for(name), keywords=description)
+            for name in self._owners
+            for description in [ACTIONS[name].description]
+        ]
         super().__init__(tr("Commands"), choices)
 
     def close(self, result: str | None) -> None:

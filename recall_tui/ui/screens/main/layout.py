@@ -33,9 +33,11 @@ class PaneLayout:
 
     def cycle(self, offset: int) -> None:
         panes = self._panes
+        if offset > 0 and self.current is panes.draft.editor and panes.draft.editor.completions.complete():
+            return
         order: list[Widget] = [panes.sessions, panes.messages, panes.changes.list, panes.changes.diff]
         order += [panes.conversation, panes.draft.editor]
-        if panes.draft.attachments.images:
+        if panes.draft.attachments.items:
             order.append(panes.draft.attachments)
         index = order.index(self.current) if self.current in order else 0
         self.go_to(order[(index + offset) % len(order)])
