@@ -8,7 +8,6 @@ import operator
 import os
 import re
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -43,6 +42,7 @@ class Editor:
         self._own, self._shared = (Path(place_of(store.workspace, key)) for key in (edit.keys.own, edit.keys.shared))
         self._work_tree = Path(place_of(store.workspace, edit.keys.dot_git)).parent
         self._staging = self._own / staging_name
+        self.has_refused = False  # git would not let a roll-back through.
         self._forward = True
         self._all_moved = True
 
@@ -67,24 +67,26 @@ class Editor:
         self._forward, self._all_moved = False, True
         try:
             self._lock()
+            self._release_files()  # A kill may have left one locked, which git would then refuse to move.
             self._move_all()
         except (GitError, locks.GitBusy, FileNotFoundError, NotADirectoryError):
+            self.has_refused = True
             return False
         return self._all_moved
 
     def finish(self) -> None:
-        for file in self._locked_files():
-            locks.release(file, self._staging)
+        self._release_files()
+        locks.release(self._own / "index", self._staging)
         shutil.rmtree(self._staging, ignore_errors=True)
 
     def _lock(self) -> None:
         self._staging.mkdir(0o700, exist_ok=True)
         locks.take(self._own / "index", self._staging)
 
-    def _locked_files(self) -> Iterator[Path]:
-        yield self._own / "index"
-        yield from map(self._place, self._moves("file"))
-        yield from (self._ref_of(path) for logs in self._edit.reflogs for path in logs)
+    def _release_files(self) -> None:
+        refs = (self._ref_of(path) for logs in self._edit.reflogs for path in logs)
+        for file in (*map(self._place, self._moves("file")), *refs):
+            locks.release(file, self._staging)
 
     def _move_all(self) -> None:
         self._move_refs()

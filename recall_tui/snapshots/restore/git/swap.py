@@ -51,7 +51,7 @@ class SwapWithGit(Swap):
             exchanger.withdraw()
         displaced = super().roll_back()
         self._not_back += [exchanger.key for exchanger in self._exchangers if not exchanger.bring_back()]
-        return displaced
+        return [*displaced, *(editor.key for editor in self._editors if editor.has_refused)]
 
     def finish(self, *, done: bool) -> list[str]:
         for editor in self._editors:
