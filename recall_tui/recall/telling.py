@@ -110,7 +110,7 @@ def _differences(context: Context, proposal: Proposal, believed: Snapshot | None
 
 def _goes_all_the_way(plan: Plan, snapshot: Snapshot) -> bool:
     request = plan.request
-    plain = request.selection in (Selection(), Selection(outside="revert"))
+    plain = request.selection._replace(git=None) in (Selection(), Selection(outside="revert"))
     return plain and (request.kind, request.target) == ("recall", snapshot.id)
 
 

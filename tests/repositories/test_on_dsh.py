@@ -2,7 +2,7 @@
 
 import pytest
 
-from recall_tui.demo.script import bash
+from recall_tui.demo.script import bash, write
 from tests.repositories.story import WORK_IN_PROGRESS, look, sh
 from tests.support.shell import Shell
 
@@ -39,3 +39,12 @@ def test_an_agents_git_is_taken_back_and_that_is_undone(dsh, workspace, name):
     assert done["lost"] == []
     shell.run("undo", done["operation"], "--yes")
     assert look(workspace) == after
+
+
+def test_a_hook_that_the_file_tool_wrote_is_the_sessions(dsh, workspace):
+    sh(workspace, WORK_IN_PROGRESS)
+    shell = Shell(dsh.home, workspace)
+    message = dsh.turn(dsh.session(workspace), "Add a hook", write(".git/hooks/pre-commit", "exit 1"))
+    assert "changed .git/hooks/pre-commit  (stays)" in shell.run("preview", message.id).out
+    shell.run("recall", message.id, "--yes", "--git", "restore")
+    assert not (workspace / ".git/hooks/pre-commit").exists()

@@ -14,6 +14,7 @@ from itertools import pairwise
 
 from recall_tui.snapshots.catalog.spans import Span, SpanKind
 from recall_tui.snapshots.model import Change, Snapshot, SnapshotStatus, Trigger
+from recall_tui.snapshots.storage.annexes import Annex
 
 _UNSURE = (SnapshotStatus.LATE, SnapshotStatus.FAILED)
 _ANNOUNCING = (Trigger.TURN_START, Trigger.MESSAGE, Trigger.NEIGHBOUR)
@@ -71,6 +72,8 @@ def _running_steps(active: Sequence[Span]) -> list[Span]:
 def _writes(step: Span, change: Change) -> bool:
     """A file tool also makes the folders that lead to its file."""
     path = step.call.path if step.call else None
+    if change.path.startswith(Annex.GIT.prefix):  # The tool may have written a hook or the config.
+        return ".git" in (path or "").split("/")
     return path == change.path or (change.before is None and (path or "").startswith(f"{change.path}/"))
 
 
