@@ -14,6 +14,7 @@ from recall_tui.demo import project
 from recall_tui.demo.playback import running_demo
 from recall_tui.dsh.connect import connect
 from recall_tui.errors import RecallError
+from tests.support.shell import Shell
 from tests.support.waiting import until
 
 HOST = """
@@ -51,6 +52,8 @@ def test_the_story_has_been_played(demo, client):
     assert client.image(shop.id, messages[-1].images[0]).name == "cart-desktop.png"
     assert (demo.workspace / "shop/templates/cart.html").read_text() == project.REDESIGNED_CART_PAGE
     assert not (demo.workspace / "shop/static/print.css").exists()
+    assert not (demo.workspace / ".env").exists()
+    assert Shell(demo.home, demo.workspace).actions("preview", messages[-1].id)[".env"] == "restore"
     assert [step.exit_code for step in messages[-1].steps] == [None] * 7 + [1] + [None] * 4
     for row in client.sessions():
         events = client.dialect_for(row.id).page(row.id, 1000).events
