@@ -13,6 +13,19 @@ SWALLOWED = {"ctrl+b", "ctrl+h", "ctrl+i", "ctrl+m", "alt+enter", "shift+enter",
 _NAMED = {key.value for key in Keys}
 _SHOWN = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "delete": "Del"}
 _SHOWN |= {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+UNBOUND = "unbound"  # No terminal sends this key. The action is still in the palette.
+# A keymap may not take these actions' keys. Any other action came later, and gives its default key up to a keymap.
+FIRST_ACTIONS = frozenset(
+    """
+    send steer attach copy_draft previous_image next_image remove_image save_image save external_editor
+    switch_file confirm stop_first revert_outside keep_outside scope_both scope_files scope_chat yes no tick
+    toggle_path exclude_path file_history toggle_archived recall undo answer stop_turn write filter toggle_view
+    full_diff search exclusions history storage settings theme new_session copy_message install show_sessions
+    show_messages show_manifest quit next_file previous_file undo_selected toggle_workspaces collect verify delete
+    import_plugin choose up down left right page_up page_down first last back next_pane previous_pane help palette
+    quit_anywhere
+    """.split()  # noqa: SIM905
+)
 _in_use: dict[str, list[str]] = {}
 
 
@@ -27,9 +40,13 @@ def checked(keymap: Mapping[str, str]) -> dict[str, list[str]]:
         keys[name] = _parsed(name, written)
     for groups in TOGETHER:
         owners: dict[str, str] = {}
-        for action in (action for group in (*groups, "screen", "app") for action in GROUPS[group].actions):
+        actions = [action for group in (*groups, "screen", "app") for action in GROUPS[group].actions]
+        taken = {key for action in actions if action.id in keymap for key in keys[action.id]}
+        for action in actions:
+            if action.id not in keymap and action.id not in FIRST_ACTIONS:
+                keys[action.id] = [key for key in keys[action.id] if key not in taken] or [UNBOUND]
             for key in keys[action.id]:
-                if owners.setdefault(key, action.id) != action.id:
+                if key != UNBOUND and owners.setdefault(key, action.id) != action.id:
                     raise RecallError(
                         "keymap: `{one}` and `{other}` both have the key {key}.",
                         "Give one of them another key.",
@@ -43,7 +60,7 @@ def checked(keymap: Mapping[str, str]) -> dict[str, list[str]]:
 def use(keymap: Mapping[str, str]) -> dict[str, str]:
     """Put the keymap into effect, and return it in the form that Textual takes."""
     _in_use.update(checked(keymap))
-    return {name: ",".join(_in_use[name]) for name in keymap}
+    return {name: ",".join(keys) for name, keys in _in_use.items() if keys != ACTIONS[name].keys.split(",")}
 
 
 def keys_for(action: str) -> list[str]:

@@ -147,6 +147,15 @@ def test_a_key_that_cannot_work_is_refused(keys):
         keymap.checked({"recall": keys})
 
 
+async def test_a_keymap_from_before_an_action_existed_keeps_its_key(home, tui):
+    assert keymap.FIRST_ACTIONS <= ACTIONS.keys()
+    home.config.write_text(f'keymap = {{ recall = "{ACTIONS["start_dsh"].keys}" }}')
+    async with tui(home, url=NOWHERE) as user:
+        await user.sees("W Recall")
+        await user.press("W")
+        await user.sees("There is no message to recall.")
+
+
 def test_the_default_keys_are_distinct_and_pass_through_tmux():
     assert len(ACTIONS) == sum(len(group.actions) for group in GROUPS.values())
     assert keymap.checked({name: action.keys for name, action in ACTIONS.items()}) == keymap.checked({})
