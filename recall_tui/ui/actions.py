@@ -86,6 +86,12 @@ GROUPS = {
         "A guarded file's diff",
         ("reveal", "v", "Show or mask its content"),
     ),
+    "hunks": _group(
+        "Diff",
+        ("toggle_hunk", "space", "Take the hunk out, or put it back", "In / out"),
+        ("next_hunk", "right_curly_bracket", "Next hunk", "Next hunk"),
+        ("previous_hunk", "left_curly_bracket", "Previous hunk"),
+    ),
     "sessions": _group(
         "Sessions",
         ("toggle_archived", "A", "Show or hide archived sessions", "Archived"),
@@ -99,6 +105,8 @@ GROUPS = {
         ("recall", "r", "Recall the message or step under the cursor", "Recall"),
         ("previous_attempt", "left_square_bracket", "Show the previous attempt at this message"),
         ("next_attempt", "right_square_bracket", "Show the next attempt at this message", "Attempts"),
+        ("revert", "R", "Revert only this turn or step, and keep later work"),
+        ("name_snapshot", "N", "Take a snapshot and name it"),
         ("undo", "u", "Undo the last recall or undo", "Undo"),
         ("next_step", "J", "Jump to the next step that failed or changed files", "Next step"),
         ("answer", "a,f2", "Answer the agent's approval or question", "Answer"),
@@ -182,7 +190,8 @@ TOGETHER = (
     ("form", "exclusions", "editor", "list", "move"),
     ("question", "move"),
     ("choices", "list", "move"),
-    ("diff", "secret", "move"),
+    ("main", "hunks", "move"),
+    ("diff", "secret", "hunks", "move"),
     ("history", "list", "move"),
     ("storage", "list", "move"),
 )

@@ -148,7 +148,7 @@ def test_a_key_that_cannot_work_is_refused(keys):
 
 
 async def test_a_keymap_from_before_an_action_existed_keeps_its_key(home, tui):
-    assert keymap.FIRST_ACTIONS <= ACTIONS.keys()
+    assert ACTIONS.keys() >= keymap.FIRST_ACTIONS
     home.config.write_text(f'keymap = {{ recall = "{ACTIONS["start_dsh"].keys}" }}')
     async with tui(home, url=NOWHERE) as user:
         await user.sees("W Recall")

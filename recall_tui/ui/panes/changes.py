@@ -15,14 +15,14 @@ from recall_tui.errors import Notice, RecallError
 from recall_tui.language import tr
 from recall_tui.recall import preview, steps, targets
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Change, GitMove, Lost, Skipped
+from recall_tui.snapshots.model import Change, GitMove, Lost, Skipped, Snapshot
 from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.panes.diff import DiffPane
+from recall_tui.ui.panes.hunks import HunkPane
 from recall_tui.ui.panes.manifest import CommitRow, FolderRow, Manifest, ManifestList
 from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.widgets.lines import LineList, set_border_title
@@ -38,6 +38,7 @@ class SelectedMessage(NamedTuple):
     messages: tuple[Message, ...]
     message_index: int
     in_turn: steps.FoundStep | None = None
+    named: Snapshot | None = None  # The cursor is on this snapshot, which follows the message if there is one.
 
     @property
     def message(self) -> Message:
@@ -52,10 +53,18 @@ class SelectedMessage(NamedTuple):
         return self.in_turn.name if self.in_turn else str(self.message_index + 1)
 
     @property
+    def subject(self) -> str:
+        if self.named:
+            return f"{wording.timestamp(self.named.time)}  {self.named.name}"
+        return f"{self.step.tool} {self.step.summary[:140]}" if self.step else wording.first_words(self.message, 140)
+
+    @property
     def identity(self) -> tuple[str, str]:
-        return self.session.id, (self.step or self.message).id
+        return self.session.id, (self.named or self.step or self.message).id
 
     def target(self, context: Context) -> targets.Target:
+        if self.named:
+            return targets.Target(self.named.workspace, self.session.id, snapshot=self.named, text=self.named.name)
         onward = [message.id for message in self.messages[self.message_index :]]
         target = targets.target_in(context, self.session, onward, self.message.id)._replace(text=self.message.text)
         return targets.step_in(context, target, self.in_turn.steps, self.in_turn.step) if self.in_turn else target
@@ -72,7 +81,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
 
     def __init__(self) -> None:
         super().__init__(id="changes")
-        self.list, self.diff = ManifestList("manifest"), DiffPane("diff")
+        self.list = ManifestList("manifest")
+        self.diff = HunkPane(self.list, "diff")
         self.selected: SelectedMessage | None = None
         self.turn_view = False
         self._names = steps.StepNames("")
@@ -96,7 +106,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
             self._worker.cancel()
             self._show_nothing("")
         elif not before or before.identity != selected.identity:
-            self.list.without, self.list.also = set(), set()
+            self.list.reset_choices()
             self._settled = False
             self.reload()
 
@@ -147,6 +157,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self._show_row(delay=0.02)
 
     def _no_changes(self) -> str:
+        if self.selected and self.selected.named:
+            return tr("The files are as they were at this snapshot.")
         if self.selected and self.selected.step:
             before = tr("The files are as they were before this step.")
             return tr("This step changed no captured files.") if self.turn_view else before
@@ -169,7 +181,9 @@ class ChangesPane(Vertical, inherit_bindings=False):
         title = tr("This turn") if self.turn_view else tr("Recalling")
         if self.selected and manifest.workspace:
             values = {"number": self.selected.name, "files": wording.files(len(manifest.row_indexes))}
-            if self.turn_view and self.selected.step:
+            if self.selected.named:
+                title = tr("Recalling this snapshot changes {files}", **values)
+            elif self.turn_view and self.selected.step:
                 title = tr("Step {number} changed {files}", **values)
             elif self.selected.step:
                 title = tr("Recalling step {number} changes {files}", **values)
@@ -179,7 +193,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
                 title = tr("Recalling #{number} changes {files}", **values)
         did = tr("what the step did") if self.selected and self.selected.step else tr("what the turn did")
         other = tr("what recalling changes") if self.turn_view else did
-        set_border_title(self.list, title, f"{key_for('toggle_view')} {other}")
+        has_turn = not (self.selected and self.selected.named)
+        set_border_title(self.list, title, f"{key_for('toggle_view')} {other}" * has_turn)
 
     @on(LineList.Moved)
     def _row_changed(self) -> None:
@@ -291,7 +306,7 @@ def _load(
 ) -> Manifest:
     """Return `shown` itself if nothing has changed, so that the pane need not be drawn again."""
     target = selected.target(context)
-    if turn_view:
+    if turn_view and not selected.named:
         from recall_tui.recall import changes
 
         work = changes.work_at(context, target)

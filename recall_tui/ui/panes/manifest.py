@@ -7,7 +7,7 @@ from typing import NamedTuple
 from recall_tui.errors import Notice
 from recall_tui.language import tr
 from recall_tui.recall import git_moves, units
-from recall_tui.snapshots.model import OVERRIDABLE, Change, GitMove, LineCount, Lost, Skipped, SkipReason
+from recall_tui.snapshots.model import OVERRIDABLE, Change, GitMove, HunkChoice, LineCount, Lost, Skipped, SkipReason
 from recall_tui.snapshots.paths import ancestors, is_elsewhere, parent_of, within
 from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT
 from recall_tui.ui import wording
@@ -78,13 +78,14 @@ class ManifestList(LineList[Row]):
     BINDINGS = bindings("manifest")
 
     class Toggled(LineList.Event):
-        """`without` or `also` has changed."""
+        """The user has changed what is in and what is out."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
         self.manifest = Manifest()
         self.without: set[str] = set()
         self.also: set[str] = set()  # These guarded files would stay, but the user has ticked them.
+        self.hunks: dict[str, HunkChoice] = {}  # Only some hunks of these paths are in.
         self.can_toggle = True
         self.step_names: Mapping[str, str] = {}
         self._counts: dict[Change, LineCount | None] = {}
@@ -101,8 +102,14 @@ class ManifestList(LineList[Row]):
         first = 0 if has_losses else next(iter(manifest.row_indexes.values()), 0)
         self.set_rows(manifest.rows, manifest.row_indexes.get(path, first))
 
+    def reset_choices(self) -> None:
+        self.without, self.also, self.hunks = set(), set(), {}
+
     def action_toggle_path(self) -> None:
         row = self.current
+        if isinstance(row, Skipped) and row.path in self.hunks and self.can_toggle:
+            self.choose(row.path, is_in=True)
+            return
         is_guarded = (isinstance(row, Skipped) and row.reason in OVERRIDABLE) or (
             isinstance(row, Change) and row.path in self.also
         )
@@ -114,13 +121,18 @@ class ManifestList(LineList[Row]):
         if not isinstance(row, Change | FolderRow) or not (self.manifest.fingerprint and self.can_toggle):
             self.app.warn(tr("Only files and folders that a recall would change can be taken out."))
             return
-        if not within(row.path, self.without):
-            self.without.add(row.path)
+        self.choose(row.path, is_in=within(row.path, self.without))
+
+    def choose(self, path: str, *, is_in: bool, hunks: HunkChoice | None = None) -> None:
+        self.hunks = {other: choice for other, choice in self.hunks.items() if not within(other, (path,))}
+        self.hunks |= {path: hunks} if hunks else {}
+        if not is_in:
+            self.without.add(path)
         else:
             # Putting back part of a folder leaves the rest of it out, file by file.
-            covering = self.without & set(ancestors(row.path))
+            covering = self.without & set(ancestors(path))
             rest = {change.path for change in self.manifest.changes if covering and within(change.path, covering)}
-            self.without = {path for path in (self.without - covering) | rest if not within(path, (row.path,))}
+            self.without = {other for other in (self.without - covering) | rest if not within(other, (path,))}
         self.refresh()
         self.post_message(self.Toggled(self))
 
@@ -168,6 +180,8 @@ class ManifestList(LineList[Row]):
             return _row([("! " + padded(tr("left"), 8), "warn")], row.path, "muted", [(f" {reason}", "warn")], width)
         out = within(row.path, self.without)
         tick = ("" if not self.manifest.fingerprint else "· " if out else "✓ ", "muted" if out else "good")
+        if row.path in self.hunks and self.manifest.fingerprint:
+            tick = ("◐ ", "warn")
         if isinstance(row, FolderRow):
             lead = [tick, (padded(tr("folder"), 8), "muted")]
             return _row(lead, row.path + "/", "muted", [(" " + wording.files(row.files), "muted")], width)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, overload
 
 from recall_tui.dsh.model import Step
+from recall_tui.snapshots.model import Snapshot
 
 
 class MessageRow(NamedTuple):
@@ -26,7 +27,16 @@ class StepRow(NamedTuple):
         return self.step.id
 
 
-Row = MessageRow | StepRow
+class NamedRow(NamedTuple):
+    message_index: int  # It is -1 above the first message.
+    snapshot: Snapshot
+
+    @property
+    def key(self) -> str:
+        return self.snapshot.id
+
+
+Row = MessageRow | StepRow | NamedRow
 
 
 class Rows(Sequence[Row]):
@@ -40,8 +50,7 @@ class Rows(Sequence[Row]):
         self._groups: list[Sequence[Row]] = []
         self._extra = [0]  # This many rows are in the groups before each one, and last in all of them.
         for message, group in sorted((below or {}).items(), key=lambda item: item[0]):
-            place = bisect_left(listed, message)
-            if group and place < len(listed) and listed[place] == message:
+            if group and (place := self._place_of(message)) is not None:
                 self._places.append(place)
                 self._starts.append(place + self._extra[-1] + 1)
                 self._groups.append(group)
@@ -65,10 +74,16 @@ class Rows(Sequence[Row]):
 
     def line_of(self, message_index: int, key: str = "") -> int | None:
         """Return the line of that row, or of its message if the row is not there."""
-        place = bisect_left(self.listed, message_index)
-        if place == len(self.listed) or self.listed[place] != message_index:
+        if (place := self._place_of(message_index)) is None:
             return None
         earlier = bisect_left(self._places, place)
         line = place + self._extra[earlier]
         group = self._groups[earlier] if key and self._places[earlier : earlier + 1] == [place] else ()
         return line + next((offset for offset, row in enumerate(group, 1) if row.key == key), 0)
+
+    def _place_of(self, message_index: int) -> int | None:
+        """The index -1 stands for the top of the list."""
+        if message_index < 0:
+            return -1
+        place = bisect_left(self.listed, message_index)
+        return place if place < len(self.listed) and self.listed[place] == message_index else None

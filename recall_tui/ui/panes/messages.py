@@ -11,7 +11,8 @@ from recall_tui.snapshots.model import Snapshot, SnapshotStatus, TurnSummary
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker, ignore
-from recall_tui.ui.panes.message_rows import MessageRow, Row, Rows, StepRow
+from recall_tui.ui.panes.message_rows import MessageRow, NamedRow, Row, Rows, StepRow
+from recall_tui.ui.panes.named_snapshots import NamedSnapshots, draw_named
 from recall_tui.ui.panes.steps import UnfoldedSteps, amounts
 from recall_tui.ui.text import Line, Span, spread
 from recall_tui.ui.widgets.lines import LineList, set_border_title
@@ -50,7 +51,8 @@ class MessagesPane(LineList[Row]):
         super().__init__("messages")
         self._moved = moved
         self.rows, self._has_steps = Rows(), False
-        self.steps = UnfoldedSteps(self, self._steps_changed)
+        self.steps = UnfoldedSteps(self, self._rows_changed)
+        self._named = NamedSnapshots(self, self._rows_changed)
         self.transcript = Transcript("", ())
         self.messages: tuple[Message, ...] = ()  # These include the queued messages.
         self.query_text = ""
@@ -76,7 +78,8 @@ class MessagesPane(LineList[Row]):
 
     @property
     def message(self) -> Message | None:
-        return None if self.message_index is None else self.messages[self.message_index]
+        row = self.current
+        return None if row is None or isinstance(row, NamedRow) else self.messages[row.message_index]
 
     @property
     def on_queued(self) -> bool:
@@ -144,7 +147,7 @@ class MessagesPane(LineList[Row]):
 
     def action_toggle_steps(self) -> None:
         index, last = self.message_index, len(self.transcript.messages) - 1
-        if index is None or self.on_queued:
+        if index is None or self.message is None or self.on_queued:
             return
         if index in self.steps.rows:
             self.steps.fold(index)
@@ -163,7 +166,7 @@ class MessagesPane(LineList[Row]):
             bottom = self.cursor + len(self.steps.rows.get(index, ()))
             self.scroll_to_line(min(max(self.scroll_offset.y, bottom - self.page + 1), self.cursor))
 
-    def _steps_changed(self) -> None:
+    def _rows_changed(self) -> None:
         self._lay_out()
         self._moved()
 
@@ -188,7 +191,8 @@ class MessagesPane(LineList[Row]):
 
     def _rows_below(self) -> dict[int, Sequence[Row]]:
         """Return the rows that follow each message, by its index."""
-        return {**self.steps.rows}
+        steps, named = self.steps.rows, {} if self.query_text else self._named.rows(self.transcript.messages)
+        return {index: [*steps.get(index, ()), *named.get(index, ())] for index in {*steps, *named}}
 
     def show_tries(self, tries: dict[str, Tries]) -> None:
         self.tries = tries
@@ -209,6 +213,7 @@ class MessagesPane(LineList[Row]):
         self._marking.cancel()
         self._summing.cancel()
         self.steps.snapshots_changed()
+        self._named.load(self._folder)
         self.fetch_visible()
 
     def fetch_visible(self) -> None:
@@ -248,6 +253,8 @@ class MessagesPane(LineList[Row]):
                 return self._draw_message(row.message_index, width)
             case StepRow():
                 return self.steps.draw(row, width)
+            case NamedRow():
+                return draw_named(row.snapshot, len(str(len(self.messages))), width)
 
     def _draw_message(self, row: int, width: int) -> Line:
         message = self.messages[row]

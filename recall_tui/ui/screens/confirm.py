@@ -12,7 +12,7 @@ from recall_tui.recall import git_moves
 from recall_tui.recall.flow import Choices, Flow, Offer
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
-from recall_tui.snapshots.model import Change, GitChoice, GitMove, Outside, Selection
+from recall_tui.snapshots.model import Change, GitChoice, GitMove, HunkChoice, Outside, Selection
 from recall_tui.snapshots.paths import is_elsewhere, name_some
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
@@ -58,6 +58,7 @@ class ConfirmScreen(Dialog[Outcome]):
         *,
         without: Iterable[str] = (),
         seen: Sequence[Change] | None = None,
+        only_files: bool = False,
     ) -> None:
         """`seen` is the manifest that the user had on the screen before."""
         super().__init__(title, large=True)
@@ -66,8 +67,10 @@ class ConfirmScreen(Dialog[Outcome]):
         self.list.without = set(without)
         self._without: set[str] = set()  # The latest proposal was asked for without these.
         self._also: set[str] = set()
+        self._hunks: dict[str, HunkChoice] = {}
+        self._heading, self._only_files = title, only_files
         self._subject, self._flow, self._seen = subject, flow, seen
-        self._scope: Scope | None = None  # The first offer settles it.
+        self._scope: Scope | None = "files" if only_files else None  # The first offer settles it.
         self._outside: Outside | None = None
         self._git: GitChoice | None = None
         self._whole_turn = self._whole_turn_offered = False
@@ -161,6 +164,9 @@ class ConfirmScreen(Dialog[Outcome]):
         self.app.type_ahead.stop()
 
     def _set_scope(self, scope: Scope, *, whole_turn: bool = False) -> None:
+        if self._only_files:
+            self._warn(tr("This changes only files."))
+            return
         self._scope, self._whole_turn = scope, whole_turn
         self._ask_again()
 
@@ -173,19 +179,23 @@ class ConfirmScreen(Dialog[Outcome]):
 
     @on(LineList.Chosen)
     async def _open_diff(self) -> None:
-        await open_diff(self.list)
+        await open_diff(self.list, self._heading, is_narrowed=True)
 
     @on(ManifestList.Toggled)
     def _follow_selection(self) -> None:
-        if (self.list.without, self.list.also) != (self._without, self._also):
+        if (self.list.without, self.list.also, self.list.hunks) != (self._without, self._also, self._hunks):
             self._ask_again()
 
     def _ask_again(self) -> None:
-        self._without, self._also = set(self.list.without), set(self.list.also)
+        self._without, self._also, self._hunks = set(self.list.without), set(self.list.also), self.list.hunks
         choices = Choices(
             self._scope,
             Selection(
-                self._outside, git=self._git, without=tuple(sorted(self._without)), also=tuple(sorted(self._also))
+                self._outside,
+                git=self._git,
+                without=tuple(sorted(self._without)),
+                also=tuple(sorted(self._also)),
+                hunks=tuple(self._hunks.values()),
             ),
         )
         choices = choices._replace(whole_turn=self._whole_turn)
@@ -291,6 +301,8 @@ class ConfirmScreen(Dialog[Outcome]):
         if self._whole_turn_offered:
             options = {"whole_turn": tr("Files and chat, to the start of the turn")}
             choices.append(_options("", options, "whole_turn" * self._whole_turn))
+        if self._only_files:
+            choices.clear()
         if self._outside_matters:
             options = {"revert_outside": tr("Revert them too"), "keep_outside": tr("Keep them")}
             choices.append(_options(tr("Outside"), options, f"{self._outside}_outside"))

@@ -6,6 +6,7 @@ from recall_tui.language import tr
 from recall_tui.ui.actions import GROUPS
 from recall_tui.ui.keymap import keys_for, shown
 from recall_tui.ui.panes.messages import MARKERS, marker_meaning
+from recall_tui.ui.panes.named_snapshots import MARKER
 from recall_tui.ui.screens.dialogs import Note
 from recall_tui.ui.text import Line, padded, paragraph
 
@@ -25,4 +26,5 @@ class HelpScreen(Note):
                 paragraph(marker_meaning(status), lead=(padded(f" {mark}", 16), tone))
                 for status, (mark, tone) in MARKERS.items()
             ]
+            lines.append(paragraph(tr("A named snapshot"), lead=(padded(f" {MARKER}", 16), "accent")))
         super().__init__(tr("Keys"), lines[1:])

@@ -14,7 +14,9 @@ from recall_tui.ui.screens.main.keys.attempts import AttemptKeys
 from recall_tui.ui.screens.main.keys.navigation import NavigationKeys
 from recall_tui.ui.screens.main.keys.pages import PageKeys
 from recall_tui.ui.screens.main.keys.recall import RecallKeys
+from recall_tui.ui.screens.main.keys.revert import RevertKeys
 from recall_tui.ui.screens.main.keys.session import SessionKeys
+from recall_tui.ui.screens.main.keys.snapshots import SnapshotKeys
 from recall_tui.ui.screens.main.keys.steps import StepKeys
 from recall_tui.ui.screens.main.layout import PaneLayout
 from recall_tui.ui.screens.main.panes import Panes
@@ -38,9 +40,11 @@ class MainScreen(Page[None]):
         for keys in (
             self._navigation,
             RecallKeys(*parts),
+            RevertKeys(*parts),
             AttemptKeys(*parts),
             SessionKeys(*parts),
             StepKeys(*parts),
+            SnapshotKeys(*parts),
             PageKeys(*parts),
         ):
             vars(self).update(keys.actions())  # Textual looks for an action on the node that has its binding.

@@ -14,6 +14,7 @@ from recall_tui.ui.background import CoalescedCallback, LatestOnlyWorker
 from recall_tui.ui.connection import DshConnection
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.changes import SelectedMessage
+from recall_tui.ui.panes.message_rows import NamedRow
 from recall_tui.ui.screens.main.attempts import AttemptsMonitor
 from recall_tui.ui.screens.main.panes import Panes
 from recall_tui.ui.screens.main.status import StatusMonitor
@@ -44,6 +45,10 @@ class SessionSync:
         messages = self._panes.messages
         if self.session is None or (row := messages.current) is None or messages.on_queued:
             return None
+        if isinstance(row, NamedRow):
+            return SelectedMessage(
+                self.session, messages.transcript.messages, max(row.message_index, 0), named=row.snapshot
+            )
         return SelectedMessage(self.session, messages.transcript.messages, row.message_index, messages.steps.found(row))
 
     def start(self) -> None:
@@ -81,7 +86,7 @@ class SessionSync:
         if selected and selected.step:
             self._panes.conversation.show_step(selected.session.cwd, selected.step, selected.name)
             return
-        live = transcript.running and messages.message_index == len(transcript.messages) - 1
+        live = transcript.running and bool(messages.message) and messages.message_index == len(transcript.messages) - 1
         self._panes.conversation.show_turn(messages.message, live, transcript.streaming if live else "")
 
     def replan(self, *, if_cheap: bool = False) -> None:

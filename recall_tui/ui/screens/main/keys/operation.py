@@ -18,7 +18,7 @@ class OperationKeys(Keys):
             return
         operation = outcome.operation
         self.app.clear_notifications()
-        self.panes.changes.list.without, self.panes.changes.list.also = set(), set()
+        self.panes.changes.list.reset_choices()
         if operation.new_session:
             known = {session.id: session for session in self.sync.connection.sessions}
             like = known.get(operation.session) or Session("", "", operation.workspace, time.time())

@@ -10,6 +10,7 @@ from recall_tui.snapshots.model import NotFound, Operation
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.operation_wording import OPERATIONS
+from recall_tui.ui.panes.changes import SelectedMessage
 from recall_tui.ui.screens.confirm import ConfirmScreen
 from recall_tui.ui.screens.main.keys.operation import OperationKeys
 
@@ -29,17 +30,16 @@ class RecallKeys(OperationKeys):
             self.app.warn(tr("There is no message to recall."))
             return
 
-        step = selected.step
         dialog = ConfirmScreen(
-            tr("Recall step {number}", number=selected.name)
-            if step
-            else tr("Recall message {number}", number=selected.name),
-            f"{step.tool} {step.summary[:140]}" if step else wording.first_words(selected.message, 140),
+            _title(selected),
+            selected.subject,
             Flow(self.app.context, recall_goal(self.app.context, lambda _: selected.target(self.app.context))),
             without=self.panes.changes.list.without,
             seen=self.panes.changes.seen,
+            only_files=selected.named is not None,
         )
         dialog.list.also = set(self.panes.changes.list.also)
+        dialog.list.hunks = self.panes.changes.list.hunks
         dialog.list.step_names = self.panes.changes.list.step_names
         await self.app.push_screen(dialog, self.conclude)
 
@@ -61,3 +61,10 @@ class RecallKeys(OperationKeys):
             subject = f"{wording.timestamp(operation.time)}  {wording.operation_label(operation)[:120]}"
             dialog = ConfirmScreen(title, subject, Flow(self.app.context, undo_goal(self.app.context, operation)))
             self.app.push_screen(dialog, self.conclude)
+
+
+def _title(selected: SelectedMessage) -> str:
+    if selected.named:
+        return tr("Recall this snapshot")
+    values = {"number": selected.name}
+    return tr("Recall step {number}", **values) if selected.step else tr("Recall message {number}", **values)
