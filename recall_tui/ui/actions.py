@@ -122,7 +122,7 @@ GROUPS = {
         ("settings", "comma", "Edit the settings", "Settings"),
         ("theme", "T", "Choose a theme"),
         ("new_session", "n", "Start a new session in this workspace"),
-        ("rename_session", "N", "Rename the session"),
+        ("rename_session", "E", "Rename the session"),
         ("archive_session", "X", "Archive the session, or bring it back"),
         ("copy_message", "c", "Copy the message to the clipboard"),
         ("install", "B", "Install or refresh the bridge in DSH"),

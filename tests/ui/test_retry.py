@@ -42,7 +42,7 @@ async def test_a_retry_changes_the_model_and_the_mode_and_the_session_is_tidied(
         await user.press("ctrl+s")
         await user.sees("F7 workspace-write")
 
-        await user.press("escape", "N", "ctrl+u")
+        await user.press("escape", "E", "ctrl+u")
         await user.type("[b]新名字\n")
         await user.sees("Messages · [b]新名字")
         await user.press("X")
