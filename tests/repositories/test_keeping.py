@@ -15,6 +15,7 @@ def kept(project):
 
 
 def test_an_unchanged_repository_costs_no_process_and_no_look_at_each_ref(project, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")  # That file may have whole-second times, which are trusted late.
     story = Story(
         project, WORK_IN_PROGRESS + "seq 500 | sed 's|.*|create refs/heads/b& HEAD|' | git update-ref --stdin"
     )
