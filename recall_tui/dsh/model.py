@@ -108,6 +108,7 @@ class Message(NamedTuple):
     steered: bool = False  # It entered a turn that was already running.
     request: str = ""  # It was sent with this request id.
     steps: tuple[Step, ...] = ()  # These include nested calls. `Client.steps` adds those of subagents.
+    label: str = ""  # While DSH is away there are no blocks, and this is the start of the text, if we know it.
 
     @property
     def text(self) -> str:

@@ -87,7 +87,7 @@ def recorded_transcript(context: Context, session: Session) -> Transcript:
         known = Conversations(context.queries, session.cwd).of(session.id).messages(session.id) if session.cwd else []
     except NotFound:
         known = []
-    return Transcript(session.id, tuple(Message(id, time, ()) for id, time, _ in known))
+    return Transcript(session.id, tuple(Message(id, time, (), label=text) for id, time, text in known))
 
 
 def _nest(shown: dict[str, SessionRow], parents: dict[str, str]) -> list[SessionRow]:

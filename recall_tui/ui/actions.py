@@ -61,6 +61,7 @@ GROUPS = {
         ("scope_both", "1", "Files and chat"),
         ("scope_files", "2", "Files only"),
         ("scope_chat", "3", "Chat only"),
+        ("keep_original", "o", "Keep the original session listed, or archive it"),
         ("whole_turn", "4", "Where DSH cannot cut at a step, go back to the start of its turn"),
     ),
     "question": _group(
@@ -107,6 +108,9 @@ GROUPS = {
         ("next_attempt", "right_square_bracket", "Show the next attempt at this message", "Attempts"),
         ("revert", "R", "Revert only this turn or step, and keep later work"),
         ("name_snapshot", "N", "Take a snapshot and name it"),
+        ("switch", "p", "Switch files and chat to the attempt on screen", "Switch"),
+        ("mark", "m", "Mark this point, to compare others with it", "Compare"),
+        ("mark_other", "M", "Mark the end of this attempt, or now"),
         ("undo", "u", "Undo the last recall or undo", "Undo"),
         ("next_step", "J", "Jump to the next step that failed or changed files", "Next step"),
         ("answer", "a,f2", "Answer the agent's approval or question", "Answer"),

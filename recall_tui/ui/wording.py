@@ -94,4 +94,10 @@ def first_words(message: Message, limit: int = 300) -> str:
     start = next((block for block in message.blocks if isinstance(block, str)), "")
     start = start[:limit] + "…" * (len(start) > limit)
     names = (block.name for block in message.blocks if not isinstance(block, str))
-    return " ".join(start.split()) or ", ".join(names) or tr("Message {id}", id=short_id(message.id))
+    return (
+        " ".join(start.split())
+        or ", ".join(names)
+        or message.label
+        or message.label
+        or tr("Message {id}", id=short_id(message.id))
+    )

@@ -1,10 +1,11 @@
 """Trying a message several ways: listing the attempts, comparing them, and switching between them."""
 
 import itertools
+import subprocess
 
 import pytest
 
-from recall_tui.demo.script import Hold, bash, write
+from recall_tui.demo.script import Hold, bash, read, write
 from recall_tui.dsh import decoding
 from recall_tui.recall import attempts, browse
 from recall_tui.recall.context import Context
@@ -216,3 +217,23 @@ def test_a_recall_of_a_step_is_another_attempt_at_its_message(dsh, shell, worksp
     assert sorted(texts(workspace)) == ["a.txt", "b.txt", "c.txt"]
     shell.run("switch", fork, "--yes")
     assert sorted(texts(workspace)) == ["a.txt", "d.txt"]
+
+
+def test_ignored_files_files_elsewhere_and_git_come_along(dsh, shell, workspace):
+    def try_way(session, way):
+        return dsh.turn(
+            session, f"Try {way}", read(str(far)), write(str(far), way), bash(f"printf {way} > .env; {commit} {way}")
+        )
+
+    far = workspace.parent / "far.txt"
+    far.write_text("mine")
+    put(workspace, {".gitignore": ".env\n", ".env": "mine"})
+    commit = "git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m"
+    subprocess.run(f"git init -q && {commit} mine", shell=True, cwd=workspace, check=True)
+    message = try_way(first := dsh.session(workspace), "one")
+    try_way(second := shell.json("recall", message.id, "--yes", "--git", "restore")["session"], "two")
+
+    for session, way in ((first, "one"), (second, "two"), (first, "one")):
+        shell.run("switch", session, "--yes", "--git", "restore")
+        assert subprocess.check_output(["git", "log", "--format=%s"], cwd=workspace, text=True).split() == [way, "mine"]
+        assert (far.read_text(), (workspace / ".env").read_text()) == (way, way)

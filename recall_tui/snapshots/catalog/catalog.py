@@ -43,7 +43,6 @@ class Catalog:
 
     def upgrade(self) -> None:
         def derive() -> None:
-            sessions.add_operation_columns(self.database)
             for snapshot in self.since(0):
                 spans.follow(self.database, snapshot)
             spans.rebuild_intervals(self.database)

@@ -26,7 +26,7 @@ CREATE INDEX snapshots_with_jobs ON snapshots (position) WHERE jobs NOT NULL;
 CREATE TABLE operations (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, target TEXT NOT NULL, label TEXT NOT NULL, session TEXT NOT NULL,
     new_session TEXT NOT NULL, time REAL NOT NULL, state TEXT NOT NULL, before TEXT NOT NULL, changed INTEGER NOT NULL,
-    changes TEXT NOT NULL
+    changes TEXT NOT NULL, archived TEXT, revived TEXT
 );
 CREATE INDEX operations_by_time ON operations (time);
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -108,7 +108,11 @@ def _from_version_1(database: Database) -> None:
     _run_script(
         database,
         """
-        INSERT INTO operations SELECT * FROM old_operations ORDER BY rowid;
+        INSERT INTO operations SELECT *,
+            CASE WHEN new_session != '' THEN json_array(session) END,
+            (SELECT json_array(undone.session) FROM old_operations AS undone
+                WHERE old.kind = 'undo' AND old.new_session != '' AND undone.id = old.target)
+            FROM old_operations AS old ORDER BY rowid;
         INSERT INTO folders SELECT * FROM old_folders;
         INSERT INTO meta SELECT * FROM facts;
         DROP TABLE old_snapshots; DROP TABLE old_operations; DROP TABLE old_folders; DROP TABLE facts

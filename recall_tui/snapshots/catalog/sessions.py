@@ -36,16 +36,6 @@ class ListedSession(NamedTuple):
     messages: tuple[ListedMessage, ...] | None = None  # It is None if they were not read.
 
 
-def add_operation_columns(database: Database) -> None:
-    """An operation of format 1 always archived its own session, and an undo brought back that of its target."""
-    for column in ("archived", "revived"):
-        database.run(f"ALTER TABLE operations ADD COLUMN {column} TEXT")
-    database.run(
-        "UPDATE operations SET archived = json_array(session), revived = (SELECT json_array(session)"
-        " FROM operations AS undone WHERE operations.kind = 'undo' AND id = operations.target) WHERE new_session != ''"
-    )
-
-
 def follow(database: Database, operation: Operation) -> None:
     """Enter what a finished operation did to the sessions."""
     if operation.state != "done" or not (new := operation.new_session):

@@ -11,12 +11,13 @@ from recall_tui.language import tr
 from recall_tui.recall import git_moves
 from recall_tui.recall.flow import Choices, Flow, Offer
 from recall_tui.recall.perform import Outcome
-from recall_tui.recall.preview import Proposal, Scope
+from recall_tui.recall.preview import Scope
 from recall_tui.snapshots.model import Change, GitChoice, GitMove, HunkChoice, Outside, Selection
 from recall_tui.snapshots.paths import is_elsewhere, name_some
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
 from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.chat_wording import chat_sentence
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.manifest import Manifest, ManifestList
 from recall_tui.ui.screens.diff import open_diff
@@ -74,6 +75,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._outside: Outside | None = None
         self._git: GitChoice | None = None
         self._whole_turn = self._whole_turn_offered = False
+        self._keep_original = False
         self._problem = self._failure = ""
         self._confirmed_early = self._performing = False
         self._summary = Prose("summary", "fitted")
@@ -129,6 +131,13 @@ class ConfirmScreen(Dialog[Outcome]):
     def action_whole_turn(self) -> None:
         if self._whole_turn_offered:
             self._set_scope("both", whole_turn=True)
+
+    def action_keep_original(self) -> None:
+        if self.view is None or self.view.offer.proposal.cut:
+            self._keep_original = not self._keep_original
+            self._ask_again()
+        else:
+            self._warn(tr("This makes no new session, so there is no original to keep."))
 
     def action_revert_outside(self) -> None:
         self._set_outside("revert")
@@ -198,7 +207,7 @@ class ConfirmScreen(Dialog[Outcome]):
                 hunks=tuple(self._hunks.values()),
             ),
         )
-        choices = choices._replace(whole_turn=self._whole_turn)
+        choices = choices._replace(keep_original=self._keep_original, whole_turn=self._whole_turn)
         self._confirmed_early = False
         self.app.type_ahead.stop()
         self._worker.run(lambda: ProposalView.of(self._flow.propose(choices)), self._show_view, self._cannot)
@@ -279,7 +288,7 @@ class ConfirmScreen(Dialog[Outcome]):
         summary = [paragraph(self._subject, "strong", ("▌ ", "info"))]
         summary += [paragraph(warning, "warn", ("! ", "warn")) for warning in self._warnings()]
         if self.view:
-            summary.append(paragraph(_chat_sentence(self.view.offer.proposal), lead=_label(tr("Chat"))))
+            summary.append(paragraph(chat_sentence(self.view.offer.proposal), lead=_label(tr("Chat"))))
         self._summary.show(summary)
 
         plan = self.view and self.view.offer.proposal.plan
@@ -303,6 +312,9 @@ class ConfirmScreen(Dialog[Outcome]):
             choices.append(_options("", options, "whole_turn" * self._whole_turn))
         if self._only_files:
             choices.clear()
+        if self.view and self.view.offer.proposal.cut:
+            options = {"keep_original": tr("Keep it listed")}
+            choices.append(_options(tr("Original"), options, "keep_original" * self._keep_original))
         if self._outside_matters:
             options = {"revert_outside": tr("Revert them too"), "keep_outside": tr("Keep them")}
             choices.append(_options(tr("Outside"), options, f"{self._outside}_outside"))
@@ -350,13 +362,3 @@ def _options(label: str, options: dict[str, str], chosen: str) -> Line:
         option = (f" ● {text} ", "chosen") if action == chosen else (f" ○ {text} ", "")
         line += [(key_for(action), option[1] or "key"), option, ("  ", "")]
     return line
-
-
-def _chat_sentence(proposal: Proposal) -> str:
-    if proposal.cut and proposal.cut.step:
-        return tr("A new session ends just before the step, and has an empty draft. The original is archived.")
-    if proposal.cut:
-        return tr("A new session ends just before this message, which goes into its draft. The original is archived.")
-    if proposal.return_to:
-        return tr("The earlier session comes back, and the one that replaced it is archived.")
-    return tr("The conversation stays as it is.")

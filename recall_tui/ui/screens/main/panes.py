@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from recall_tui.language import tr
 from recall_tui.ui.panes.asks import AskBar
-from recall_tui.ui.panes.changes import ChangesPane
+from recall_tui.ui.panes.comparing import ComparingPane
 from recall_tui.ui.panes.conversation import ConversationPane
 from recall_tui.ui.panes.draft import DraftPane
 from recall_tui.ui.panes.messages import MessagesPane
@@ -20,7 +20,7 @@ class Panes:
         self.messages = MessagesPane(message_moved)
         self.conversation = ConversationPane()
         self.draft = DraftPane()
-        self.changes = ChangesPane()
+        self.changes = ComparingPane()
         self.banner = Banner()
         self.asks = AskBar()
         self.progress = Bar()

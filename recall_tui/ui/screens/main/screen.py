@@ -11,6 +11,7 @@ from recall_tui.ui.actions import bindings
 from recall_tui.ui.panes.changes import ChangesPane
 from recall_tui.ui.panes.messages import MessagesPane
 from recall_tui.ui.screens.main.keys.attempts import AttemptKeys
+from recall_tui.ui.screens.main.keys.compare import CompareKeys
 from recall_tui.ui.screens.main.keys.navigation import NavigationKeys
 from recall_tui.ui.screens.main.keys.pages import PageKeys
 from recall_tui.ui.screens.main.keys.recall import RecallKeys
@@ -42,6 +43,7 @@ class MainScreen(Page[None]):
             RecallKeys(*parts),
             RevertKeys(*parts),
             AttemptKeys(*parts),
+            CompareKeys(*parts),
             SessionKeys(*parts),
             StepKeys(*parts),
             SnapshotKeys(*parts),
@@ -76,10 +78,12 @@ class MainScreen(Page[None]):
 
     def advertises(self, action: str) -> bool:
         running = self.panes.messages.transcript.running
-        at_rest = self.focused is self.panes.messages and not self.panes.messages.query_text
+        at_rest = self.focused is self.panes.messages and not (self.panes.messages.query_text or self.sync.mark)
         tries = self.sync.attempts.at_cursor
         return {
             "next_attempt": tries is not None,
+            "mark": tries is not None and not self.sync.mark,
+            "switch": tries is not None and not tries.attempt.current,
             "answer": self.panes.asks.ask is not None,
             "stop_turn": running,
             "steer": running,

@@ -15,8 +15,10 @@ from recall_tui.ui.connection import DshConnection
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.changes import SelectedMessage
 from recall_tui.ui.panes.message_rows import NamedRow
+from recall_tui.ui.screens.main import points
 from recall_tui.ui.screens.main.attempts import AttemptsMonitor
 from recall_tui.ui.screens.main.panes import Panes
+from recall_tui.ui.screens.main.points import Point
 from recall_tui.ui.screens.main.status import StatusMonitor
 from recall_tui.ui.screens.view import Page
 
@@ -33,6 +35,7 @@ class SessionSync:
         self.connection = DshConnection(screen, context, self._connection_changed)
         self.status = StatusMonitor(screen, panes.banner, self.connection, folder, self._snapshots_changed)
         self.attempts = AttemptsMonitor(screen, context, panes.messages, self.follow_cursor)
+        self.mark: Point | None = None
         self._was_online = False
         self._warming = LatestOnlyWorker(screen)
 
@@ -51,6 +54,15 @@ class SessionSync:
             )
         return SelectedMessage(self.session, messages.transcript.messages, row.message_index, messages.steps.found(row))
 
+    @property
+    def point(self) -> Point | None:
+        return points.at(selected, self.attempts.at_cursor) if (selected := self.selected) else None
+
+    def set_mark(self, mark: Point | None) -> None:
+        self.mark = mark
+        self.follow_cursor()
+        self._screen.refresh_bindings()
+
     def start(self) -> None:
         self.connection.connect()
         self.status.start()
@@ -61,6 +73,8 @@ class SessionSync:
         self, session: Session, message: str = "", draft: Draft | None = None, tries: Tries | None = None
     ) -> None:
         """`tries` are the attempts at that message, if they are known already."""
+        if self.session and self.session.cwd != session.cwd:
+            self.mark = None
         self.session = session
         self.attempts.start_over(tries)
         self._panes.messages.start_over(session, message)
@@ -82,6 +96,8 @@ class SessionSync:
         messages = self._panes.messages
         transcript = messages.transcript
         self._panes.changes.select(selected := self.selected)
+        point = self.point if self.mark else None
+        self._panes.changes.compare(points.comparison(self.mark, point) if self.mark and point else None)
         self.attempts.follow_cursor()
         if selected and selected.step:
             self._panes.conversation.show_step(selected.session.cwd, selected.step, selected.name)

@@ -1,10 +1,15 @@
-"""Paging through the attempts at a message."""
+"""Paging through the attempts at a message, and switching to one."""
 
 from recall_tui.language import tr
-from recall_tui.ui.screens.main.keys.base import Keys
+from recall_tui.recall.flow import Flow
+from recall_tui.recall.perform import Outcome
+from recall_tui.ui import wording
+from recall_tui.ui.keymap import key_for
+from recall_tui.ui.screens.confirm import ConfirmScreen
+from recall_tui.ui.screens.main.keys.operation import OperationKeys
 
 
-class AttemptKeys(Keys):
+class AttemptKeys(OperationKeys):
     def action_previous_attempt(self) -> None:
         self._page(-1)
 
@@ -22,3 +27,28 @@ class AttemptKeys(Keys):
             return
         self.panes.changes.turn_view = True  # What a recall would change is the same for every attempt.
         self.sync.open_session(session, tries.attempt.message, tries=tries)
+        current = tr("This is the current attempt.")
+        other = tr("Only looking. {key} switches to this attempt.", key=key_for("switch"))
+        self.panes.messages.subtitle.flash(current if tries.attempt.current else other)
+
+    async def action_switch(self) -> None:
+        from recall_tui.recall.switch import switch_goal
+
+        if self.screen.focused is self.panes.sessions:
+            self.sync.open_highlighted()  # This key can overtake the cursor's move just before it.
+        if (session := self.sync.session) is None or not session.cwd:
+            self.app.warn(tr("There is no attempt to switch to."))
+            return
+        tries, message, context = self.sync.attempts.at_cursor, self.panes.messages.message, self.app.context
+        title = tr("Switch to this session")
+        if tries:
+            title = tr("Switch to attempt {number} of {count}", number=tries.own + 1, count=len(tries.attempts))
+        subject = wording.first_words(message, 140) if tries and message else wording.session_title(session)
+
+        def concluded(outcome: Outcome | None) -> None:
+            if outcome and outcome.operation.new_session:
+                self.panes.changes.turn_view = False
+            self.conclude(outcome)
+
+        flow = Flow(context, switch_goal(context, session.cwd, session.id))
+        await self.app.push_screen(ConfirmScreen(title, subject, flow), concluded)

@@ -25,7 +25,10 @@ class NavigationKeys(Keys):
         self.layout.go_to(self.panes.draft.editor)
 
     def action_toggle_view(self) -> None:
-        self.panes.changes.toggle_view()
+        if self.sync.mark:
+            self.sync.set_mark(None)
+        else:
+            self.panes.changes.toggle_view()
 
     def action_filter(self) -> None:
         self.layout.go_to(self._filtered)
@@ -39,6 +42,8 @@ class NavigationKeys(Keys):
         ):
             self._filtered.filter("")
             self.layout.go_to(self.layout.current)
+        elif self.sync.mark and self.screen.focused is self.panes.messages:
+            self.sync.set_mark(None)
         else:
             self.layout.go_to(self.panes.messages)
 
