@@ -9,7 +9,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 from weakref import WeakSet
 
-from recall_tui.dsh import activity, decoding, forking, subagents
+from recall_tui.dsh import activity, decoding, forking, subagents, worktrees
 from recall_tui.dsh.api.dialect import ApprovalAsked, Dialect
 from recall_tui.dsh.errors import as_dsh_error, unknown_behaviour
 from recall_tui.dsh.model import (
@@ -175,20 +175,22 @@ class Client:
             raise
 
     @_raises_dsh_error
+    def stops_by_archiving(self, session: str) -> bool:
+        return self.can_stop_activity and not worktrees.depend_on(self.dialect_for(session), session)
+
+    @_raises_dsh_error
     def archive(self, session: str, *, stop: bool = False) -> None:
         """Raise if DSH has no archive, or would remove a worktree along with the session.
 
-        `stop` needs `can_stop_activity`. The call then returns once the session's activity has ended, or it raises
+        `stop` needs `stops_by_archiving`. The call then returns once the session's activity has ended, or it raises
         and leaves the session unarchived.
         """
         dialect = self.dialect_for(session)
-        if dialect.removes_worktrees:
-            with self._log(session).reading(dialect) as conversation:
-                if conversation.made_worktree:
-                    raise DshError(
-                        "Archiving this session would make DSH remove the worktree that it made.",
-                        "Archive it in DSH once you no longer need the worktree.",
-                    )
+        if worktrees.depend_on(dialect, session):
+            raise DshError(
+                "Archiving this session would make DSH remove the worktree that it made.",
+                "Archive it in DSH once you no longer need the worktree.",
+            )
         if not stop:
             self._set_archived(session, "workspace/archiveSession")
             return

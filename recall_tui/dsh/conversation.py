@@ -35,7 +35,8 @@ class Conversation:
         self._earlier_steps = 0  # This many steps came before the last message.
         self.turn_end: int | None = None  # The latest turn ended with this event.
         self.has_permission_mode = False
-        self.made_worktree = False
+        self.subagents: set[str] = set()  # The log names these, also those that an original of this fork started.
+        self.tasks: list[tuple[float, str]] = []  # Each is the time and the text of a message from another agent.
         self.goals = Goals()
         self._forks_keep_inbox = forks_keep_inbox
         self._inbox: dict[str, list[tuple[str, Message | None]]] = {}  # None stands for a note from DSH itself.
@@ -91,6 +92,8 @@ class Conversation:
                 self._add_message(seq, goal.message._replace(time=event["time"] / 1000))
             case "user/message" if decoding.is_from_person(data) and data["id"] not in self.positions:
                 self._add_message(seq, decoding.message(data, event["time"] / 1000))
+            case "user/message" if data["source"]["kind"] == "agent-message":
+                self.tasks.append((event["time"] / 1000, decoding.message(data, 0).text))
             case "assistant/chunk":
                 self._streaming = streamed(self._streaming, data["chunk"])
             case "assistant/message":
@@ -105,15 +108,14 @@ class Conversation:
             case "tool/ptc-dispatch-start" | "tool/code-dispatch-start":
                 tool = string(data["name"])
                 self.open_calls.begin(data["subCallId"], data["rootCallId"], tool, json.dumps(data["arguments"]))
-                self.made_worktree |= "worktree" in tool
             case "tool/ptc-dispatch" | "tool/code-dispatch":
                 self.open_calls.end(data["subCallId"])
             case "turn/end":
                 self._end_turn(seq, data["reason"])
             case "permission/preset" | "sandbox/mode":
                 self.has_permission_mode = True
-            case _ if "worktree" in kind:
-                self.made_worktree = True
+            case "subagent/catalog":
+                self.subagents.add(string(data["childId"]))
         if self.step_log.apply(kind, event) and self.messages:
             self.messages[-1] = self.messages[-1]._replace(steps=tuple(self.step_log.steps[self._earlier_steps :]))
         self.cursor, self.cursor_time = seq, event.get("time")
@@ -153,7 +155,6 @@ class Conversation:
 
     def _add_call(self, call: str, tool: str, arguments: str) -> None:
         self.open_calls.begin(call, call, tool, arguments)
-        self.made_worktree |= "worktree" in tool
         self._add_output(Output("tool", decoding.one_line(decoding.call_subject(arguments)), tool))
 
     def _end_turn(self, seq: int, reason: Json) -> None:

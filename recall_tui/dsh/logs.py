@@ -2,12 +2,15 @@
 
 import json
 import os
+from typing import Any
 
 from recall_tui.locations import Home
 
 
 def sessions_on_disk(home: Home) -> set[str]:
-    """Return the ids of the sessions that have a log, or none at all if any folder cannot be read."""
+    """Return the ids of the sessions that have a log, or none at all if the disk cannot tell."""
+    if (home.dsh / "sessions" / ".segments").exists():  # From 0.2.3 on, sessions may be in a database there.
+        return set()
     try:
         with os.scandir(home.dsh / "sessions") as projects:
             folders = [project.path for project in projects if project.is_dir() or project.is_symlink()]
@@ -20,10 +23,15 @@ def schedules_on_disk(home: Home, session: str) -> list[str]:
     """Return the titles of the session's active schedules, as far as DSH's default storage has them."""
     try:
         tasks = json.loads((home.dsh / "storages" / "schedule.json").read_bytes())["tables"]["tasks"].values()
-        own = [task for task in tasks if task["sessionId"] == session and task.get("status", "active") == "active"]
+        own = [task for task in tasks if woken_session(task) == session and task.get("status", "active") == "active"]
         return [str(task["record"]["title"]) for task in own]
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return []
+
+
+def woken_session(schedule: Any) -> Any:
+    """From 0.2.2 on a schedule has a target, which names no session if each run gets a new one."""
+    return schedule.get("target", schedule).get("sessionId")
 
 
 def _has_log(folder: str) -> bool:

@@ -22,22 +22,27 @@ def find_steps(
 ) -> dict[str, list[Step]]:
     """Return them by the call that set each subagent to work, however deep."""
     with read(session) as conversation:
-        own = list(conversation.step_log.steps)
+        own, named = list(conversation.step_log.steps), set(conversation.subagents)
     found: dict[str, list[Step]] = defaultdict(list)
     known = {step.id for step in own}  # A subagent that is a fork begins with its parent's steps.
-    waiting = [(set(_with_originals(session, sessions)), own)]
+    # From 0.2.2 on a fork does not name its original, which is still the parent of the subagents in its log.
+    originals = {sessions[child].parent for child in named if child in sessions}
+    waiting = [(originals.union(_with_originals(session, sessions)), own)]
     while waiting:
         parents, steps = waiting.pop()
         calls = [step for step in steps if step.tool in DELEGATING]
         for child in [row.id for row in sessions.values() if calls and row.subagent and row.parent in parents]:
             # A log that DSH refuses must not hide the others. The outer call still shows what was changed.
             with suppress(CallRejected), read(child) as conversation:
-                task = conversation.messages[-1].text if conversation.messages else ""
+                # From 0.2.3 on the first task comes from the parent agent, and before that as if from a person.
+                tasks = sorted(
+                    [*((message.time, message.text) for message in conversation.messages), *conversation.tasks]
+                )
                 theirs = [step for step in conversation.step_log.steps if step.id not in known]
                 known.update(step.id for step in theirs)
                 waiting.append(({child}, theirs))
                 for step in theirs:
-                    if outer := step.outer or _call_behind(child, task, step, calls):
+                    if outer := step.outer or _call_behind(child, tasks, step, calls):
                         found[outer].append(step._replace(outer=outer))
     return {outer: sorted(steps, key=lambda step: step.time) for outer, steps in found.items()}
 
@@ -64,12 +69,17 @@ def _with_originals(session: str, sessions: Mapping[str, Session]) -> Iterator[s
             session = sessions[session].parent or ""
 
 
-def _call_behind(child: str, task: str, step: Step, calls: Sequence[Step]) -> str:
-    """A call that returns at once names its subagent. Any other is still running while its subagent works."""
+def _call_behind(child: str, tasks: Sequence[tuple[float, str]], step: Step, calls: Sequence[Step]) -> str:
+    """A call names its subagent's id, or from 0.2.2 on only a name. Then the text of the task tells which it was."""
     earlier = [call for call in calls if call.time <= step.time]
     naming = [call for call in earlier if child in call.output or child in call.arguments]
     running = [call for call in earlier if step.time <= (call.end or inf)]
-    asking = [
-        call for call in running if (prompt := dict(call.named_arguments).get("prompt")) and prompt.strip() in task
-    ]
-    return next((found[-1].id for found in (naming, asking, running) if found), "")
+    given, task = next((each for each in reversed(tasks) if each[0] <= step.time), (0, ""))
+    asking = [call for call in earlier if call.time <= given and (words := _words_of(call)) and words in task]
+    still_asking = [call for call in asking if call in running]
+    return next((found[-1].id for found in (naming, still_asking, asking, running) if found), "")
+
+
+def _words_of(call: Step) -> str:
+    arguments = dict(call.named_arguments)
+    return (arguments.get("prompt") or arguments.get("message") or "").strip()

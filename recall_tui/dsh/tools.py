@@ -4,7 +4,7 @@
 READ_ONLY = (
     *("read", "read_image", "glob", "grep", "web_search", "web_fetch", "skill", "job_list", "job_output"),
     *("ask_user_question", "exit_plan_mode", "todo_write", "get_goal", "create_goal", "update_goal"),
-    *("list_agents", "wait_agent", "report", "schedule_list"),
+    *("list_agents", "wait_agent", "report", "schedule_list", "schedule_view"),
 )
 # Each of these writes one file, which DSH announces just before the write.
 ONE_FILE = ("write", "edit", "str_replace_editor")

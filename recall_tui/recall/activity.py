@@ -39,7 +39,8 @@ def stop(context: Context, session: str, running: tuple[Activity, ...]) -> bool:
     What does not come back by itself is noted in the inbox, so the user hears of it even if the recall then fails.
     """
     client = context.client()
-    if not client.can_stop_activity and (jobs := [work for work in running if work.kind == "job"]):
+    archiving = client.stops_by_archiving(session)
+    if not archiving and (jobs := [work for work in running if work.kind == "job"]):
         raise Refused(
             "This DSH cannot stop background jobs from outside: {work}.",
             "Ask the agent to end them, or wait for them.",
@@ -50,7 +51,7 @@ def stop(context: Context, session: str, running: tuple[Activity, ...]) -> bool:
     if all(work.kind == "schedule" for work in running):
         return False
     known = hazards.writers(context, workspace, session, running)
-    if client.can_stop_activity:
+    if archiving:
         client.archive(session, stop=True)
     else:
         client.cancel(session)
@@ -58,7 +59,7 @@ def stop(context: Context, session: str, running: tuple[Activity, ...]) -> bool:
     for survivor in hazards.writers(context, workspace, session):
         if survivor not in known:
             context.inbox.add(workspace, survivor)
-    return client.can_stop_activity
+    return archiving
 
 
 def _end_future_turns(context: Context, workspace: str, session: str, running: tuple[Activity, ...]) -> None:

@@ -2,14 +2,14 @@
 
 import pytest
 
-from recall_tui.demo.script import Hold, Together, bash, edit, read, subagent, write
+from recall_tui.demo.script import Call, Hold, Together, bash, edit, read, subagent, write
 from recall_tui.dsh import presence
 from recall_tui.dsh.connect import connect
 from tests.bridge.setups import SIDE_TASK
 from tests.support.programs import NEWEST
 from tests.support.rig import Rig
 from tests.support.shell import Shell
-from tests.support.stand_ins import LOGIN_BY_PLUGIN, SCHEDULES_WITH_TARGETS, SKIPPING_HOOKS, plugin_rows
+from tests.support.stand_ins import LATER_TOOLS, LOGIN_BY_PLUGIN, SCHEDULES_WITH_TARGETS, SKIPPING_HOOKS, plugin_rows
 from tests.support.waiting import until
 
 
@@ -80,3 +80,29 @@ def test_no_hook_counts_as_missed_in_ordinary_work(any_dsh, workspace):
 
     assert dsh.client.transcript(session).messages[-1].steps[-1].state == "skipped"
     assert [bridge.missed_hooks for bridge in presence.bridges(dsh.home)] == [()]
+
+
+def test_a_patch_outside_the_workspace_and_a_task_by_name_are_recorded(start_dsh, workspace, tmp_path):
+    dsh = start_dsh(patch=plugin_rows(tmp_path, LATER_TOOLS))
+    shell, session = Shell(dsh.home, workspace), dsh.session(workspace)
+    (outside := tmp_path.resolve() / "outside").mkdir()
+    for name in ("changed", "deleted"):
+        (outside / name).write_text("old")
+    files = [[str(outside / "changed"), "new"], [str(workspace / "a.txt"), "new"], [str(outside / "deleted"), None]]
+
+    message = dsh.turn(session, "Patch", Call("apply_patch", {"files": files}))
+
+    (step,) = message.steps
+    assert len(shell.actions("show", step.id, outside)) == 2
+    shell.run("recall", message.id, "--yes", "--scope", "files")
+    assert {path.name: path.read_text() for path in outside.iterdir()} == {"changed": "old", "deleted": "old"}
+    assert not (workspace / "a.txt").exists()
+
+    dsh.model.on("First task", write("first.txt", "1"), hold := Hold())
+    dsh.model.on("Second task", write("second.txt", "2"))
+    dsh.turn(session, "Delegate", subagent("First task"))
+    until(hold.reached.is_set)
+    again = dsh.turn(session, "Once more", Call("send_message", {"agent": "helper", "message": "\nSecond task\n"}))
+    hold.release.set()
+    until(lambda: (workspace / "second.txt").exists() and not presence.activity(dsh.home))
+    assert list(shell.actions("show", again.steps[0].id)) == ["second.txt"]

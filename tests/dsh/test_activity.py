@@ -131,14 +131,3 @@ def test_a_message_is_not_sent_to_where_dsh_would_drop_it(dsh, workspace):
     dsh.client.unarchive(session)
     dsh.client.send(session, ["Hello"], "the-request")
     assert dsh.message(session, "the-request").text == "Hello"
-
-
-def test_a_session_that_made_a_worktree_is_not_archived_where_that_removes_it(dsh, workspace, monkeypatch):
-    session = dsh.session(workspace)
-    dsh.turn(session, "Branch off", Call("create_worktree", {"name": "side"}))
-    monkeypatch.setattr(dsh.client.dialect_for(session), "removes_worktrees", True)  # as 0.2.2 does
-
-    with pytest.raises(DshError, match="worktree"):
-        dsh.client.archive(session)
-
-    assert not dsh.listed(session).archived

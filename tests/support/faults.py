@@ -13,14 +13,15 @@ class FaultyRelay(ThreadingHTTPServer):
     """Connect to `url` in place of the rig's. Calls named in `faults` ("session/fork") get another reply.
 
     A fault is a function from DSH's own reply, decoded, to the bytes to send, or to None to hang up.
-    DSH has carried the call out by then.
+    DSH has carried the call out by then. A function in `routes` turns a call's arguments into the method and the
+    arguments that DSH gets in its place.
     """
 
     def __init__(self, rig):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.upstream = ("127.0.0.1", rig.process.port)
         self.url = rig.url.replace(f":{rig.process.port}", f":{self.server_port}")
-        self.faults = {}
+        self.faults, self.routes = {}, {}
         self._closing = Event()
         Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -63,7 +64,13 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError), closing(HTTPConnection(*self.server.upstream)) as dsh:
             request = self.rfile.read(int(self.headers.get("content-length", 0)))
             del self.headers["accept-encoding"]  # faults read the replies
-            dsh.request(self.command, self.path, request, dict(self.headers))
+            path = self.path
+            if route := self.server.routes.get(path.removeprefix("/api/")):
+                call = json.loads(request)
+                method, arguments = route(call["payload"]["args"])
+                path, request = f"/api/{method}", json.dumps({**call, "method": method, "payload": {"args": arguments}})
+                del self.headers["content-length"]
+            dsh.request(self.command, path, request, dict(self.headers))
             response = dsh.getresponse()
             body = response.read()
             fault = self.server.faults.get(self.path.removeprefix("/api/").replace(".", "/"))

@@ -32,6 +32,26 @@ export function apply(ctx) {
 }
 """
 
+# From 0.2.2 on, `apply_patch` announces each of its files and changes it, and a message goes to a subagent by name.
+LATER_TOOLS = """
+import { rmSync, writeFileSync } from 'node:fs'
+export const inject = ['tools']
+export function apply(ctx) {
+  ctx.on('tools/execute', async (exec, next) => {
+    for (const [path, text] of exec.arguments?.files ?? []) {
+      await ctx.waterfall(text === null ? 'fs/delete-intent' : 'fs/write-intent', { targetKey: path }, exec, () => {})
+      if (text === null) rmSync(path)
+      else writeFileSync(path, text)
+    }
+    if (exec.name === 'send_message') {
+      const child = ctx.get('sessions').list().find(({ header }) => header.parentSession === exec.agent.session.id)
+      exec.arguments = { agent_id: child.id, message: exec.arguments.message }
+    }
+    return next()
+  })
+}
+"""
+
 # The bridge hears nothing of the hook that is named in the file at $SKIPPED_HOOK, as if DSH had renamed it.
 SKIPPING_HOOKS = """
 import { readFileSync } from 'node:fs'

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from recall_tui.dsh.api import current_streams as streams
 from recall_tui.dsh.api.dialect import Dialect, Feed, Job, Page, live_jobs
@@ -35,7 +36,6 @@ class CurrentApi(Dialect):
         self.forks_exactly = self._has_projections or release >= (0, 2)
         self.can_unarchive = offers(transport, "workspace/unarchiveSession", {"args": {}})
         self.can_stop_activity = self.can_unarchive and self.forks_exactly
-        self.removes_worktrees = release >= (0, 2, 2) if release else self.forks_exactly
 
     def request(self, method: str, **fields: Json) -> Json:
         return self.transport.call(method, {"args": {"_request" if method == "session/list" else "request": fields}})
@@ -61,9 +61,18 @@ class CurrentApi(Dialect):
         return {"kind": "subagent", "parentSessionId": row["parentSessionId"], "childSessionId": session, "mode": mode}
 
     def page(self, session: str, size: int, before: int | None = None) -> Page:
-        through = self._last_event(session) if before is None else before - 1
-        page = self.request("session/page", address=self._address(session), throughSeq=through, maxMessages=size)
+        window: Json = {"address": self._address(session), "maxMessages": size}
+        if before is not None:
+            window["throughSeq"] = before - 1
+        elif not self._has_events:
+            window["throughSeq"] = self._last_event(session)
+        page = self.request("session/events" if self._has_events else "session/page", **window)
         return Page([record["event"] for record in array(page["records"])], page["hasMore"])
+
+    @cached_property
+    def _has_events(self) -> bool:
+        """From 0.2.2 on, `session/events` succeeds `session/page`, and finds the end of the log by itself."""
+        return offers(self.transport, "session/events", {"args": {}})
 
     def _last_event(self, session: str) -> int:
         """Ask for a page past the end, and read the last number from the error. On 0.1.5 all else loads the agent."""
@@ -86,6 +95,13 @@ class CurrentApi(Dialect):
         window = {"address": streams.address(session), "maxMessages": 1}
         return streams.first_frame(self.transport, "session/follow", window)["projections"]
 
+    def worktrees(self, session: str) -> set[str]:
+        """The plugin that removes them also provides this projection. Another plugin may use its name."""
+        block = self.request("session/projections", sessionId=session) if self._has_projections else None
+        made = block["values"].get("worktree") if block else None
+        rows = [row for row in made if isinstance(row, dict) and "owned" in row] if isinstance(made, list) else []
+        return {string(row["worktree"]["path"]) for row in rows}
+
     def model(self, session: str) -> Json:
         chosen = self.projections(session)["modelSelection"]["next"]
         return chosen or self.transport.call("session/modelCatalog", {"args": {}})["default"]
@@ -103,6 +119,9 @@ class CurrentApi(Dialect):
         self.request("session/prompt", sessionId=session, mode=mode, content=content, requestId=request)
 
     def interrupt_subagent(self, subagent: Session) -> None:
+        if offers(self.transport, "subagents/interruptByUser", {"args": {}}):  # This is the call from 0.2.2 on.
+            self.transport.call("subagents/interruptByUser", {"args": {"childSessionId": subagent.id}})
+            return
         arguments = {"parentSessionId": subagent.parent, "childSessionId": subagent.id, "mode": "continuable"}
         self.transport.call("subagents/interruptByParent", {"args": arguments})
 

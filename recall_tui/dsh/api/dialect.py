@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from recall_tui.dsh import decoding
 from recall_tui.dsh.errors import NO_SUCH_SESSION, UNKNOWN_METHOD, CallRejected, Json, array, string
+from recall_tui.dsh.logs import woken_session
 from recall_tui.dsh.model import Approval, DshError, File, Image, ImageRef, Questions, Session, SessionsChanged, Settled
 from recall_tui.dsh.transport import Socket, Transport
 
@@ -61,7 +62,6 @@ class Dialect(ABC):
     forks_keep_inbox = True
     can_unarchive = False
     can_stop_activity = False
-    removes_worktrees = False
     _command_attachments: str  # This names the argument of `commands/execute` that takes images.
 
     def __init__(self, transport: Transport) -> None:
@@ -119,12 +119,25 @@ class Dialect(ABC):
                 raise
             return []
         active = [row for row in rows if row["status"] == "active"]
-        return [Schedule(string(row["id"]), string(row["sessionId"]), string(row["title"])) for row in active]
+        waking = [(row, session) for row in active if (session := woken_session(row))]
+        return [Schedule(string(row["id"]), string(session), string(row["title"])) for row, session in waking]
 
     def delete_schedules(self, session: str) -> None:
         for schedule in self.schedules():
             if schedule.session == session:
-                self.request("schedule/delete", sessionId=session, id=schedule.id)
+                self._delete_schedule(schedule)
+
+    def _delete_schedule(self, schedule: Schedule) -> None:
+        try:
+            self.request("schedule/delete", sessionId=schedule.session, id=schedule.id)
+        except CallRejected as refusal:
+            if refusal.code != UNKNOWN_METHOD:
+                raise
+            self.request("schedule/edit", id=schedule.id, action="delete")  # This replaces it from 0.2.2 on.
+
+    def worktrees(self, session: str) -> set[str]:
+        """Return the worktrees that the session made or inherited, if this DSH would ever remove one."""
+        return set()
 
     def rows(self) -> list[Json]:
         return array(self.request("session/list")["items"])

@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { isSubagent } from './activity.js'
 import { contained, warn } from './faults.js'
-import { readSettings } from './files.js'
+import { canonical, readSettings } from './files.js'
 
 const FIRST = { prepend: true } // Another plugin's listener may write files, or never call the next one.
 const NOTHING = '' // This is the path of a step that writes no file itself.
@@ -15,13 +15,22 @@ export function followSteps(ctx, capture, hold) {
   const delegating = new AsyncLocalStorage()
   const outerCalls = new Map() // subagent's session id -> the call that last set it to work
 
+  // From 0.2.2 on a call may address a subagent by a name, so only the message's arrival tells which one it is.
+  const noteTask = (session, messages) => {
+    const { sender, outer } = delegating.getStore() ?? {}
+    if (sender && isSubagent(session) && messages.some(({ source }) => source?.senderSessionId === sender)) {
+      outerCalls.set(session.id, outer)
+    }
+  }
+
   // No tool hook names the turn or the message that made the call.
   ctx.on('session/event', contained((session, { type, data }) => {
+    if (type === 'agent/inbox/spliced') return noteTask(session, data.inserted)
     if (type !== 'assistant/message') return
     positions.set(session, { turn: `${session.id}:${data.turn}`, message: data.message.id, calls: new Map() })
   }))
   ctx.on('session/created', contained((session) => {
-    if (isSubagent(session) && delegating.getStore()) outerCalls.set(session.id, delegating.getStore())
+    if (isSubagent(session) && delegating.getStore()) outerCalls.set(session.id, delegating.getStore().outer)
   }))
   ctx.on('session/disposed', contained((session) => outerCalls.delete(session.id)))
 
@@ -42,7 +51,8 @@ export function followSteps(ctx, capture, hold) {
     const { session } = agent
     const { turn, message } = position
     const outer = parent === undefined ? outerCalls.get(session.id) : { message, call: rootCallId }
-    const call = { session, turn, nested: parent !== undefined, step: { message, call: callId, tool: name, outer } }
+    const step = { message, call: callId, tool: name, outer }
+    const call = { session, turn, nested: parent !== undefined, step, parts: new Map() }
     position.calls.set(callId, call)
     if (!is('readOnly', name) && !is('oneFile', name)) start(call, is('delegating', name) ? NOTHING : undefined)
   }
@@ -59,13 +69,22 @@ export function followSteps(ctx, capture, hold) {
   })
   ctx.on('tools/execute', (exec, next) => {
     const outer = delegate(exec)
-    return outer ? delegating.run(outer, next) : next()
+    return outer ? delegating.run({ sender: exec.agent.session.id, outer }, next) : next()
   }, FIRST)
 
   // A file tool's step starts here: after any approval, and with the links in its path resolved.
-  for (const hook of ['fs/write-intent', 'fs/edit-intent']) {
+  const stepFor = contained((path, exec) => {
+    const call = exec && find(exec)
+    if (!call || is('oneFile', exec.name)) return call
+    // A tool such as `apply_patch` writes many files. One outside the workspace is saved only by a step of its own.
+    if (!call.started || path.startsWith(canonical(call.session.header.cwd)) || call.parts.has(path)) return
+    const { message, call: id, tool } = call.step
+    const part = { ...call, step: { message, call: `${id}:file:${call.parts.size}`, tool, outer: { message, call: id } } }
+    return call.parts.set(path, part).get(path)
+  })
+  for (const hook of ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']) {
     ctx.on(hook, (target, exec, next) => {
-      const call = contained(() => is('oneFile', exec?.name) && find(exec))()
+      const call = stepFor(target.targetKey, exec)
       return call ? after(() => start(call, target.targetKey), exec, next) : next()
     }, FIRST)
   }
@@ -88,6 +107,6 @@ export function followSteps(ctx, capture, hold) {
     call.ended = true
     if (is('readOnly', exec.name) && !call.waiting) return
     if (!call.started) start(call, NOTHING) // It was refused before it came to its file.
-    report('step-end', call)
+    for (const ended of [...call.parts.values(), call]) report('step-end', ended)
   }))
 }
