@@ -22,16 +22,17 @@ from recall_tui.recall.recovery import recover, replace_other_recorders
 def run(command: ModuleType, arguments: argparse.Namespace) -> int:
     """A command that takes over the terminal or its streams says so with `RESIDENT`, and recovers for itself."""
     resident = getattr(command, "RESIDENT", False)
+    tends_home = not getattr(arguments, "scratch_only", False)  # Such a run must leave the user's home as it is.
     gc.set_threshold(50_000)  # At the default, collecting takes longer than decoding a large manifest.
     with ExitStack() as stack:
         try:
             with explained():
                 context = Context(Home.from_environment(), arguments.url, long_lived=resident)
                 stack.callback(context.close)
-                if not getattr(command, "LEAVES_RECORDERS", False):
+                if tends_home and not getattr(command, "LEAVES_RECORDERS", False):
                     for item in replace_other_recorders(context):
                         context.inbox.add("", item)
-                if not resident:
+                if tends_home and not resident:
                     stack.enter_context(waiting.announced_to(tell))
                     _recover(context)
                     _report_mistakes(context, command, arguments)

@@ -4,7 +4,7 @@ import signal
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -18,6 +18,7 @@ from recall_tui.demo.scripted_model import ScriptedModel
 from recall_tui.dsh.client import Client
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.install import install
+from recall_tui.dsh.model import Image, Message
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 
@@ -34,7 +35,7 @@ def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
     """Leaving the block stops DSH and removes every file. SIGTERM and SIGHUP leave it through `SystemExit`."""
     runtime = bundled_runtime()
     with ExitStack() as stack:
-        stack.enter_context(_exiting_on_signals())
+        stack.enter_context(exiting_on_signals())
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="recall-tui-demo-"))).resolve()
         model = stack.enter_context(closing(ScriptedModel()))
         progress("Starting a scratch DSH")
@@ -57,18 +58,24 @@ def _play(demo_session: scenario.DemoSession, folder: Path, client: Client, mode
         (folder / name).write_bytes(content.encode())
     session = client.create(str(folder))
     client.rename(session, demo_session.title)
-    for count, turn in enumerate(demo_session.turns, 1):
+    for turn in demo_session.turns:
         model.on(turn.text, *turn.script)
-        client.send(session, [turn.text, *(mockups() if turn.with_mockups else ())], str(uuid.uuid4()))
-        deadline = time.monotonic() + TURN_SECONDS
-        while (transcript := client.transcript(session)).running or len(transcript.messages) < count:
-            if time.monotonic() > deadline:
-                raise RecallError("The demo's agent does not finish its turn.", "Run the demo again.")
-            time.sleep(0.03)
+        play_turn(client, session, [turn.text, *(mockups() if turn.with_mockups else ())])
+
+
+def play_turn(client: Client, session: str, blocks: Sequence[str | Image]) -> Message:
+    """Sends a message, and returns it once its turn has ended."""
+    count, deadline = len(client.transcript(session).messages), time.monotonic() + TURN_SECONDS
+    client.send(session, blocks, str(uuid.uuid4()))
+    while (transcript := client.transcript(session)).running or len(transcript.messages) <= count:
+        if time.monotonic() > deadline:
+            raise RecallError("The scripted agent does not finish its turn.", "Run the command again.")
+        time.sleep(0.03)
+    return transcript.messages[-1]
 
 
 @contextmanager
-def _exiting_on_signals() -> Iterator[None]:
+def exiting_on_signals() -> Iterator[None]:
     def leave(number: int) -> NoReturn:
         for ending in signals.TERMINATING:  # A closing terminal sends several, and none may cut the clean-up short.
             signal.signal(ending, signal.SIG_IGN)

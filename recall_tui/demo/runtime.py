@@ -6,6 +6,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+from recall_tui.dsh import starting
 from recall_tui.errors import RecallError
 
 WHEEL = "deepseek-harness-runtime-bin"
@@ -14,7 +15,7 @@ PatchRow = dict[str, object]
 
 
 class Runtime(NamedTuple):
-    version: str
+    version: str  # It is empty for a DSH that is run just as it comes.
     executable: Path
 
 
@@ -31,8 +32,24 @@ def bundled_runtime() -> Runtime:
         ) from error
 
 
+def own_runtime() -> tuple[str, Runtime]:
+    """Return the user's `dsh`, and how to run it. It gets no repairs, unless it could not hold a session without."""
+    if (program := starting.executable()) is None:
+        raise RecallError("There is no `dsh` on the PATH.", "Install DSH, or start it yourself.")
+    launcher = Path(program).absolute()
+    folders = [str(path) for path in launcher.resolve().parent.parent.glob("lib/python*/site-packages")]
+    for wheel in metadata.distributions(name=WHEEL, path=folders):
+        files = [Path(str(wheel.locate_file(file))).resolve() for file in wheel.files or ()]
+        if wheel.version == "0.1.5rc1" and launcher.resolve() in files:
+            runtimes = [path for path in files if path.name.startswith("deepseek-harness-sdk-runtime-")]
+            return program, Runtime(wheel.version, min(runtimes, key=lambda path: len(path.name)))
+    return program, Runtime("", launcher)
+
+
 def prepare_home(runtime: Runtime, home: Path) -> list[PatchRow]:
     """Make up for packages that the wheels lack, and return the rows to start DSH with. Use only a scratch home."""
+    if not runtime.version:
+        return []
     if runtime.version == "0.2.1rc2":
         # In the wheel the workspace controller cannot resolve a dependency; from the profile it can.
         package = "node_modules/@deepseek-ai/dsh-api-workspace-controller/"

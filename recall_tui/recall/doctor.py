@@ -15,7 +15,7 @@ from recall_tui.snapshots.api import error_log
 from recall_tui.snapshots.api.environment import git_version
 from recall_tui.snapshots.api.maintenance import Maintenance
 
-Verdict = Literal["ok", "note", "problem"]
+Verdict = Literal["ok", "note", "problem", "skipped"]
 # A plain string goes into bug reports as it is. What quotes anything but a path must be a `Notice` or an error.
 Outcome = tuple[Verdict, str | Notice | list[RecallError]]
 Check = Callable[[Context], Outcome]
@@ -38,12 +38,16 @@ def examine(context: Context, **more_checks: Check) -> list[Finding]:
         "settings": _settings,
         "bridge": _bridge,
         "DSH": _dsh,
-        "hooks": check_hooks,
+        "hooks": _hooks,
         "recorder": _recorder,
         "stores": _stores,
         "snapshots": _failures,
     }
-    return [_finding(name, *_run(name, check, context)) for name, check in (checks | more_checks).items()]
+    return [run_check(name, check, context) for name, check in (checks | more_checks).items()]
+
+
+def run_check(name: str, check: Check, context: Context) -> Finding:
+    return _finding(name, *_run(name, check, context))
 
 
 def _run(name: str, check: Check, context: Context) -> Outcome:
@@ -92,14 +96,19 @@ def _dsh(context: Context) -> Outcome:
     return "ok", f"{client.version} at {client.address}"
 
 
-def check_hooks(context: Context) -> Outcome:
-    running = presence.bridges(context.home)
-    if missed := sorted({hook for bridge in running for hook in bridge.missed_hooks}):
+def missed_hooks(context: Context) -> str:
+    return ", ".join(sorted({hook for bridge in presence.bridges(context.home) for hook in bridge.missed_hooks}))
+
+
+def _hooks(context: Context) -> Outcome:
+    if missed := missed_hooks(context):
         return "problem", (
-            f"DSH did not call {', '.join(missed)}, so the snapshots of those turns are not exact. Run"
+            f"DSH did not call {missed}, so the snapshots of those turns are not exact. Run"
             " `recall-tui doctor --try`: if it passes, one of your plugins is the cause; if not, upgrade recall-tui."
         )
-    return ("ok", "None was missed") if running else ("note", "They are watched while DSH runs.")
+    if not presence.bridges(context.home):
+        return "note", "They are watched while DSH runs."
+    return "ok", "None was missed"
 
 
 def _recorder(context: Context) -> Outcome:

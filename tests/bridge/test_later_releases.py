@@ -93,7 +93,7 @@ def test_a_patch_outside_the_workspace_and_a_task_by_name_are_recorded(start_dsh
     message = dsh.turn(session, "Patch", Call("apply_patch", {"files": files}))
 
     (step,) = message.steps
-    assert len(shell.actions("show", step.id, outside)) == 2
+    assert len(shell.json("show", step.id)["elsewhere"]) == 2
     shell.run("recall", message.id, "--yes", "--scope", "files")
     assert {path.name: path.read_text() for path in outside.iterdir()} == {"changed": "old", "deleted": "old"}
     assert not (workspace / "a.txt").exists()
