@@ -4,6 +4,7 @@ import pytest
 
 from recall_tui.errors import RecallError
 from recall_tui.recall.perform import OpenInGit
+from recall_tui.snapshots.git import version
 from tests.repositories.story import WORK_IN_PROGRESS, Story, moves, sh
 from tests.restore import disk
 from tests.restore.project import lost
@@ -57,10 +58,9 @@ def test_git_goes_back_and_forth(watched, name):
     assert story.look() == after or name in ("pack deleted", "reflogs expired")
 
 
-@pytest.mark.parametrize("options", ["--object-format=sha256", "--ref-format=reftable"])
+# A git before 2.45 can neither make nor use a reftable, so with it there is no such case.
+@pytest.mark.parametrize("options", ["--object-format=sha256", *["--ref-format=reftable"] * (version() >= (2, 45))])
 def test_other_formats_go_back(scanned, monkeypatch, options):
-    if not sh(scanned.scratch, f"git init -q {options} trial && echo yes", check=False):
-        pytest.skip(f"This git has no {options}.")
     monkeypatch.setenv("INIT_OPTIONS", options)
     story = Story(scanned)
     script = "git stash drop -q stash@{1}; git checkout -qb new; git commit -qam New; git cherry-pick side"
