@@ -138,9 +138,12 @@ def _candidates(session: Session, turns: list[_Turn], recorded: _Recorded) -> It
 
 
 def _withheld(steps: list[Step], guarded: GuardedEdits) -> set[str]:
-    """A command that changed a guarded file may spell out its content, and so may the program that called it."""
+    """A command that changed a guarded file may spell out its content, and so may the program that called it.
+
+    What a running step changes is not known yet.
+    """
     withheld = set()
     for step in reversed(steps):
-        if step.id in guarded.steps or step.id in withheld:
+        if step.state == "running" or step.id in guarded.steps or step.id in withheld:
             withheld |= {step.id, step.outer}
     return withheld

@@ -65,7 +65,8 @@ class DraftSettings(Bar):
         def offer(models: list[Model], now: SessionSettings) -> Picker[Model]:
             same = [model for model in models if model[:2] == now.model[:2]]
             present = now.model if now.model.effort else next(iter(same), None)
-            choices = [Choice(model, _named(model), model.provider) for model in models]
+            several = len({model.provider for model in models}) > 1
+            choices = [Choice(model, _named(model), model.provider if several else "") for model in models]
             note = tr("DSH also makes the model that you choose its default for new sessions.")
             return Picker(tr("Model"), choices, models.index(present) if present in models else 0, note=note)
 
