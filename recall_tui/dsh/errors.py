@@ -30,7 +30,7 @@ class CallRejected(DshError):
             super().__init__(
                 "This DSH does not offer {method}.", "Check its start-up log for failed plugins.", **values
             )
-        elif "already owned" in self.reason:
+        elif self.code == "session-writer-held" or "already owned" in self.reason:
             super().__init__(
                 "Another DSH process has that session open.",
                 "Pass that process's address with --url, or stop it.",

@@ -27,8 +27,7 @@ export class Audit {
     const running = (ctx.get('agents')?.list() ?? []).filter(({ status }) => status === 'running')
     const joinedLate = new WeakSet(running.map(({ session }) => session))
     const oneFile = contained(() => readSettings().tools.oneFile)() ?? []
-    const announcedFile = new WeakSet()
-    const callOf = ({ agent, callId }) => agent && turns.get(agent.session)?.calls.get(callId)
+    const note = (exec, facts) => Object.assign(turns.get(exec?.agent?.session)?.calls.get(exec.callId) ?? {}, facts)
     const observe = (hook, action) => ctx.on(hook, (...args) => {
       contained(action)(...args)
       return args.at(-1)()
@@ -41,19 +40,19 @@ export class Audit {
     })
     observe('tools/pre-execute', (exec) => {
       this.#silent.delete('tools/pre-execute')
-      Object.assign(callOf(exec) ?? {}, { announced: true })
+      note(exec, { announced: true })
     })
     for (const hook of [FILE_HOOKS, 'fs/edit-intent']) {
       observe(hook, (_, exec) => {
         this.#silent.delete(FILE_HOOKS)
-        if (exec) announcedFile.add(exec)
+        note(exec, { fileAnnounced: true })
       })
     }
     ctx.on('tools/result', contained((exec, result) => {
       this.#silent.delete('tools/result')
-      Object.assign(callOf(exec) ?? {}, { reported: true })
+      const call = note(exec, { reported: true })
       const wrote = oneFile.includes(exec.name) && exec.arguments?.command !== 'view' && !result.isError
-      if (wrote && callOf(exec)?.announced && !announcedFile.has(exec)) this.#miss(FILE_HOOKS, exec.agent.session)
+      if (wrote && call.announced && !call.fileAnnounced) this.#miss(FILE_HOOKS, exec.agent.session)
     }), FIRST)
     ctx.on('session/event', contained((session, { type, data, surfaceOp = 'append' }) => {
       if (type === 'turn/start') {
