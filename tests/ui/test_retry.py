@@ -109,6 +109,7 @@ async def test_the_palette_knows_english_names_in_chinese(offline, tui):
     async with tui(offline.home) as user:
         language.use("zh-CN")
         await user.press("ctrl+p")
+        await user.sees("逆转上一次")
         await user.type("recall cursor")
+        await user.no_longer_sees("逆转上一次")
         await user.sees("撤回光标")
-        await user.no_longer_sees("重命名会话")
