@@ -13,11 +13,11 @@ _catalogue: dict[str, str] = {}
 
 
 def use(setting: str) -> None:
-    import tomllib
-
     language = from_locale() if setting == "auto" else setting
     _catalogue.clear()
     for path in (LOCALES / language).glob("*.toml"):
+        import tomllib  # English has no catalogue, and so starts without this import.
+
         _catalogue.update(tomllib.loads(path.read_text(encoding="utf-8")))
 
 
@@ -34,7 +34,17 @@ def language_named(name: str) -> str | None:
 
 def tr(template: str, /, **values: object) -> str:
     """Translate and fill in. A value that is itself an error or a notice is translated too."""
-    return _catalogue.get(template, template).format_map({name: _translated(value) for name, value in values.items()})
+    return look_up(template).format_map({name: _translated(value) for name, value in values.items()})
+
+
+def look_up(template: str) -> str:
+    """Translate, and fill nothing in."""
+    return _catalogue.get(template, template)
+
+
+def spoken(value: object) -> str:
+    """Like `str`, but it translates a notice or an error. `str` itself is for JSON and the log, which stay English."""
+    return str(_translated(value))
 
 
 def joined(first: str, second: str) -> str:

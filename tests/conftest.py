@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import recall_tui
+from recall_tui import language
 from recall_tui.locations import Home
 from tests.support.faults import FaultyRelay
 from tests.support.programs import NEWEST, VERSIONS
@@ -119,6 +120,8 @@ def private_dsh(start_dsh):
 def pytest_sessionstart():
     """The tests start the command thousands of times. Under PYTHONDONTWRITEBYTECODE each start would compile it."""
     compileall.compile_dir(Path(recall_tui.__file__).parent, quiet=2)
+    if language.from_locale() != "en":  # The tests read the commands' English.
+        os.environ["LC_ALL"] = "C.UTF-8"
 
 
 def pytest_collection_modifyitems(items):

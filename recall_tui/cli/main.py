@@ -4,12 +4,13 @@ import argparse
 import importlib
 import os
 import sys
+from contextlib import suppress
 from types import ModuleType
-from typing import NoReturn
 
-from recall_tui import __version__
+from recall_tui import __version__, language
 from recall_tui.cli.bugs import report_bugs
 from recall_tui.cli.options import add_common_options
+from recall_tui.cli.parser import Parser
 
 COMMANDS = {
     "demo": "open the TUI on a scratch DSH with a sample project",
@@ -36,14 +37,6 @@ COMMANDS = {
 }
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        """argparse repeats a misplaced word, which may be the login URL."""
-        from recall_tui.log import without_tokens
-
-        super().error(without_tokens(message))
-
-
 def main() -> int:
     # File names pass between our processes, so all of them must use one encoding, whatever their locales.
     if sys.getfilesystemencoding() != "utf-8":
@@ -51,6 +44,8 @@ def main() -> int:
     words = sys.argv[1:]
     name = next((w for n, w in enumerate(words) if not w.startswith("-") and words[n - 1 : n] != ["--url"]), None)
     report_bugs(f"`{name}`" if name in COMMANDS else "the TUI")
+    if words != ["--version"]:
+        _choose_language()
     command = importlib.import_module(f"recall_tui.cli.commands.{name}") if name in COMMANDS else None
     arguments = _parser(name, command).parse_args(words, argparse.Namespace(json=False, url=None))
 
@@ -65,8 +60,16 @@ def main() -> int:
         return 1
 
 
+def _choose_language() -> None:
+    from recall_tui import settings
+    from recall_tui.locations import Home
+
+    with suppress(OSError):  # A relative home cannot be found once the current folder is deleted.
+        language.use(settings.read_language(Home.from_environment()))
+
+
 def _parser(name: str | None, command: ModuleType | None) -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = Parser(
         prog="recall-tui",
         description="Take a DeepSeek Harness message back. With no command, opens the TUI.",
         epilog="Exit codes: 0 done; 1 failed; 2 wrong usage; 3 refused, with nothing changed.",

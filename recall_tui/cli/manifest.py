@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from recall_tui import signals
 from recall_tui.cli import output
 from recall_tui.cli.notices import show_notices
+from recall_tui.cli.output import column
 from recall_tui.errors import UsageError
+from recall_tui.language import spoken, tr
 from recall_tui.recall import git_moves
 from recall_tui.recall.as_json import outcome_data
 from recall_tui.recall.context import Context
@@ -47,23 +49,24 @@ def _named(workspace: str, path: str) -> str:
 
 def as_lines(plan: Plan) -> Iterator[str]:
     for lost in plan.lost:
-        yield f"{'LOST':8}{lost.path}  {loss_text(lost)}"
+        yield f"{column('LOST', 8)}{lost.path}  {spoken(loss_text(lost))}"
+    outside = "  " + tr("(outside)")
     first_elsewhere = next((change for change in plan.changes if is_elsewhere(change.path)), None)
     for change in plan.changes:
         if change is first_elsewhere:
-            yield str(ELSEWHERE_HEADING)
-        step = f"  (step {change.by})" if change.by else ""
-        yield f"{change.action:8}{change.path}{'/' * change.is_folder}{'  (outside)' * change.outside}{step}"
+            yield spoken(ELSEWHERE_HEADING)
+        step = "  " + tr("(step {step})", step=change.by) if change.by else ""
+        yield f"{column(change.action, 8)}{change.path}{'/' * change.is_folder}{outside * change.outside}{step}"
     for path, reason in plan.skipped:
-        yield f"{'leave':8}{path}  ({REASON_TEXT[reason]})"
+        yield f"{column('leave', 8)}{path}  ({spoken(REASON_TEXT[reason])})"
     for move in plan.git:
-        yield f"{'git':8}{git_moves.sentence(move)}  ({git_moves.fate(move)})"
+        yield f"{'git':8}{spoken(git_moves.sentence(move))}  ({spoken(git_moves.fate(move))})"
         yield from (f"{'':10}{commit}" for commit in git_moves.commits(move))
     if any(move.fate == "keep" for move in plan.git):
-        yield "With `--git restore`, git goes back too."
+        yield tr("With `--git restore`, git goes back too.")
     if not plan.changes:
-        yield "No captured files to change, but note:" if plan.notices else "No files to change."
-    yield from map(str, plan.notices)
+        yield tr("No captured files to change, but note:") if plan.notices else tr("No files to change.")
+    yield from map(spoken, plan.notices)
 
 
 def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, goal: Goal) -> output.Result:
@@ -74,31 +77,31 @@ def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, g
         Choices(scope, selection(arguments, workspace), keep_original=getattr(arguments, "keep_original", False))
     )
     if arguments.yes:
-        with signals.shielded(), output.progress("Restoring") as progress:
+        with signals.shielded(), output.progress(tr("Restoring")) as progress:
             return _result(context, *flow.confirm_unseen(offer, stop=arguments.stop, progress=progress), unseen=True)
     if offer.whole_turn_offered:
         output.tell(*offer.remarks)
         if (
-            output.ask("Take back the files alone, or files and chat to the start of the turn?", ["files", "turn"])
+            output.ask(tr("Take back the files alone, or files and chat to the start of the turn?"), ["files", "turn"])
             == "turn"
         ):
             offer = flow.propose(offer.choices._replace(scope="both", whole_turn=True))
     while True:
         output.tell(*offer.remarks, *_describe(offer.proposal))
         if "outside" in offer.questions:
-            answer = output.ask("Some changes were made outside this session.", ["revert", "keep"])
+            answer = output.ask(tr("Some changes were made outside this session."), ["revert", "keep"])
             chosen = offer.choices.selection._replace(outside="keep" if answer == "keep" else "revert")
             offer = flow.propose(offer.choices._replace(selection=chosen))
             continue
         if "git" in offer.questions:
-            answer = output.ask("The session left an operation open in git. Put git back too?", ["restore", "keep"])
+            answer = output.ask(tr("The session left an operation open in git. Put git back too?"), ["restore", "keep"])
             chosen = offer.choices.selection._replace(git="keep" if answer == "keep" else "restore")
             offer = flow.propose(offer.choices._replace(selection=chosen))
             continue
         if offer.work:
-            output.tell(f"This stops: {offer.work}")
-        output.ask("Go ahead?", ["yes"])
-        with signals.shielded(), output.progress("Restoring") as progress:
+            output.tell(tr("This stops: {work}", work=offer.work))
+        output.ask(tr("Go ahead?"), ["yes"])
+        with signals.shielded(), output.progress(tr("Restoring")) as progress:
             result = flow.confirm(offer, stop=arguments.stop or "stop" in offer.questions, progress=progress)
         if isinstance(result, Outcome):
             return _result(context, offer, result, unseen=False)
@@ -106,15 +109,19 @@ def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, g
 
 
 def _describe(proposal: Proposal) -> Iterator[object]:
-    yield from as_lines(proposal.plan) if proposal.plan else ["Files stay as they are."]
+    yield from as_lines(proposal.plan) if proposal.plan else [tr("Files stay as they are.")]
     if proposal.cut is not None and (step := proposal.cut.step):
-        yield f"The chat goes on in a new session, from just before: {step.tool} {step.summary}"
+        yield tr(
+            "The chat goes on in a new session, from just before: {tool} {summary}",
+            tool=step.tool,
+            summary=step.summary,
+        )
     elif proposal.cut is not None:
-        yield f"The chat goes on in a new session, with this in its draft: {proposal.operation.label}"
+        yield tr("The chat goes on in a new session, with this in its draft: {text}", text=proposal.operation.label)
     elif proposal.return_to:
-        yield f"The chat returns to {proposal.return_to}"
-    yield from (f"{session} is archived." for session in proposal.operation.archived)
-    yield from (f"{session} comes back too." for session in proposal.operation.revived[1:])
+        yield tr("The chat returns to {session}", session=proposal.return_to)
+    yield from (tr("{session} is archived.", session=session) for session in proposal.operation.archived)
+    yield from (tr("{session} comes back too.", session=session) for session in proposal.operation.revived[1:])
     yield from proposal.notices
 
 
@@ -123,9 +130,11 @@ def _result(context: Context, offer: Offer, outcome: Outcome, *, unseen: bool) -
     show_notices(context, [*(offer.proposal.notices if unseen else ()), *outcome.notices])
     lines = list(as_lines(outcome.plan)) if outcome.plan and unseen else []
     if operation.new_session:
-        lines.append(f"The chat goes on in {operation.new_session}")
+        lines.append(tr("The chat goes on in {session}", session=operation.new_session))
     if draft is not None and not draft.blocks:
-        lines.append(f"To go on: recall-tui send {operation.new_session} --text TEXT")
+        lines.append(tr("To go on: recall-tui send {session} --text TEXT", session=operation.new_session))
     elif draft is not None:
-        lines.append(f"To send its draft: recall-tui send {operation.new_session}")
-    return output.Result(data, [*lines, f"Done. To take this back: recall-tui undo {operation.id}"])
+        lines.append(tr("To send its draft: recall-tui send {session}", session=operation.new_session))
+    return output.Result(
+        data, [*lines, tr("Done. To take this back: recall-tui undo {operation}", operation=operation.id)]
+    )

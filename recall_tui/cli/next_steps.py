@@ -1,6 +1,7 @@
 """The command line's own next step for some errors, by their codes. The others keep the one that they came with."""
 
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 
 NEXT_STEPS = {
     "no-snapshot": "You can still recall its chat (`--scope chat`).",
@@ -15,4 +16,4 @@ NEXT_STEPS = {
 
 
 def next_step(error: RecallError) -> str:
-    return NEXT_STEPS.get(error.code, "").format_map(error.hint.values) or str(error.hint)
+    return tr(NEXT_STEPS.get(error.code, error.hint.template), **error.hint.values)

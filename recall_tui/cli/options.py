@@ -2,11 +2,13 @@
 
 import argparse
 
+from recall_tui.language import tr
+
 
 def path(text: str) -> str:
     """An unset shell variable must not come to mean the whole folder."""
     if not text:
-        raise argparse.ArgumentTypeError("the path is empty")
+        raise argparse.ArgumentTypeError(tr("the path is empty"))
     return text
 
 

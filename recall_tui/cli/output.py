@@ -4,21 +4,22 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from recall_tui.errors import Refused
+from recall_tui.language import look_up, spoken, tr
 from recall_tui.snapshots.model import Progress
 from recall_tui.unsafe_text import escaped
 
 
 class Result(NamedTuple):
     data: object  # `--json` prints this instead of the lines.
-    lines: Iterable[str]
+    lines: Iterable[object]  # A notice or an error among them is translated.
     exit_code: int = 0
 
 
 def plain(text: object) -> str:
-    return escaped(str(text))
+    return escaped(spoken(text))
 
 
 def tell(*lines: object) -> None:
@@ -31,7 +32,8 @@ def ask(question: str, answers: Sequence[str]) -> str:
     """The user types one of `answers` or its first letter. Anything else refuses, since none is preselected."""
     if not sys.stdin.isatty():
         raise Refused("Nothing has changed, since there is no terminal to ask on.", "Add `--yes` to go ahead.")
-    print(f"{plain(question)} [{'/'.join(answers)}/no] ", end="", file=sys.stderr, flush=True)
+    offered = "/".join(name if look_up(name) == name else f"{name} {look_up(name)}" for name in (*answers, "no"))
+    print(f"{plain(question)} [{offered}] ", end="", file=sys.stderr, flush=True)
     typed = sys.stdin.readline().strip().lower()
     for answer in answers:
         if typed in (answer, answer[0]):
@@ -48,7 +50,7 @@ def progress(label: str) -> Iterator[Progress]:
         nonlocal due, shown
         if time.monotonic() > due and sys.stderr.isatty():
             due, shown = time.monotonic() + 0.1, True
-            _draw(f"{label} {done:,} of {total:,}")
+            _draw(tr("{doing} {done:,} of {total:,}", doing=label, done=done, total=total))
 
     try:
         yield report
@@ -61,8 +63,20 @@ def moment(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: Literal["file", "image", "snapshot"]) -> str:
+    one, many = {
+        "file": (tr("1 file"), tr("{count:,} files", count=count)),
+        "image": (tr("1 image"), tr("{count:,} images", count=count)),
+        "snapshot": (tr("1 snapshot"), tr("{count:,} snapshots", count=count)),
+    }[noun]
+    return one if count == 1 else many
+
+
+def column(word: str, width: int) -> str:
+    """Translates a value that JSON prints as it is, such as a state, and pads it. A negative width aligns right."""
+    shown = look_up(word)
+    wide = 0 if shown.isascii() else sum(character >= "\u2e80" for character in shown)
+    return shown.ljust(width - wide) if width > 0 else shown.rjust(-width - wide)
 
 
 def _draw(line: str) -> None:

@@ -5,6 +5,7 @@ import os
 import sys
 
 from recall_tui.cli.output import Result, tell
+from recall_tui.language import tr
 from recall_tui.recall import changes
 from recall_tui.recall.as_json import plan_data
 from recall_tui.recall.context import Context
@@ -21,12 +22,17 @@ def as_patch(context: Context, arguments: argparse.Namespace, plan: Plan) -> Res
     named = (*named, *(canonical(os.path.join(inside, path)) for path in named))
     beyond = {c.path: None for c in shown if is_elsewhere(c.path) and not (for_people or within(c.path, named))}
     if beyond and not arguments.json:
-        tell(f"These lie outside the workspace, and are in the patch only if you name them: {name_some(beyond)}")
+        tell(
+            tr(
+                "These lie outside the workspace, and are in the patch only if you name them: {paths}",
+                paths=name_some(beyond),
+            )
+        )
     shown = [change for change in shown if change.path not in beyond]
     patch = changes.patch(context, plan.request.workspace, shown, binary=not for_people, named=named)
     masked = {change.path: None for change in shown if changes.is_masked(change, named)}
     if masked and not arguments.json:
-        tell(f"These may hold secrets, and are shown only if you name them: {name_some(masked)}")
+        tell(tr("These may hold secrets, and are shown only if you name them: {paths}", paths=name_some(masked)))
     if arguments.json or for_people:
         text = patch.decode(errors="surrogateescape")
         return Result(plan_data(plan) | {"patch": text}, text.expandtabs().split("\n")[:-1])

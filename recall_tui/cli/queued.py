@@ -8,6 +8,7 @@ from recall_tui.cli import output
 from recall_tui.cli.notices import show_notices
 from recall_tui.dsh.model import DshUnavailable, Message, Session
 from recall_tui.errors import UsageError
+from recall_tui.language import tr
 from recall_tui.recall.as_json import draft_data, plan_data
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_queued
@@ -29,12 +30,15 @@ def _unsend(context: Context, arguments: argparse.Namespace, session: Session, m
         )
     if not arguments.yes:
         output.tell(
-            f"This leaves the queue for the draft, and the turn goes on: {' '.join(message.text[:200].split())}"
+            tr(
+                "This leaves the queue for the draft, and the turn goes on: {text}",
+                text=" ".join(message.text[:200].split()),
+            )
         )
-        output.ask("Go ahead?", ["yes"])
+        output.ask(tr("Go ahead?"), ["yes"])
     with signals.shielded():
         draft, notices = unsend(context, session, message)
     show_notices(context, notices)
     data = {"operation": None, "session": session.id, "draft": draft_data(draft), "notices": list(map(str, notices))}
-    lines = [f"The message is back in the draft. To send it: recall-tui send {session.id}"]
+    lines = [tr("The message is back in the draft. To send it: recall-tui send {session}", session=session.id)]
     return output.Result(plan_data(None) | data, lines)

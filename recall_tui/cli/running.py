@@ -13,6 +13,7 @@ from recall_tui.cli.next_steps import next_step
 from recall_tui.cli.notices import show_notices
 from recall_tui.cli.output import Result, plain, tell
 from recall_tui.errors import RecallError, explained
+from recall_tui.language import spoken, tr
 from recall_tui.locations import Home
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
@@ -39,7 +40,7 @@ def run(command: ModuleType, arguments: argparse.Namespace) -> int:
                 result: Result = command.run(context, arguments)
         except RecallError as error:
             _log_if_caused(command, error)
-            tell(f"recall-tui: {error.problem}".rstrip(), *filter(None, [next_step(error)]))
+            tell(f"recall-tui: {spoken(error.problem)}".rstrip(), *filter(None, [next_step(error)]))
             return error.exit_code
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         if arguments.json and result.data is not None:
@@ -63,11 +64,11 @@ def _report_mistakes(context: Context, command: ModuleType, arguments: argparse.
         # The current folder or its store may be out of reach. A command that needs them says so itself.
         with suppress(OSError, RecallError):
             folder = os.path.abspath(getattr(arguments, "folder", "."))
-            tell(*(f"recall-tui: {mistake}" for mistake in find_mistakes(context, [folder])))
+            tell(*(f"recall-tui: {spoken(mistake)}" for mistake in find_mistakes(context, [folder])))
 
 
 def _recover(context: Context) -> None:
     try:
         show_notices(context, recover(context))
     except RecallError as error:  # It stops any work on that workspace, but need not stop work on others.
-        tell(f"recall-tui: a restore that was cut short could not be put right. {error}")
+        tell(tr("recall-tui: a restore that was cut short could not be put right. {cause}", cause=error))

@@ -20,6 +20,7 @@ from recall_tui.dsh.connect import connect
 from recall_tui.dsh.install import install
 from recall_tui.dsh.model import Image, Message
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 from recall_tui.locations import Home
 
 TURN_SECONDS = 120
@@ -38,14 +39,14 @@ def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
         stack.enter_context(exiting_on_signals())
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="recall-tui-demo-"))).resolve()
         model = stack.enter_context(closing(ScriptedModel()))
-        progress("Starting a scratch DSH")
+        progress(tr("Starting a scratch DSH"))
         dsh = ScratchDsh(runtime, scratch, model.url, disposable=True)
         install(dsh.home)
         stack.callback(dsh.stop, force=True)  # It holds nothing worth saving.
         dsh.start()
         with closing(connect(dsh.home, dsh.url)) as client:
             for demo_session in (scenario.BLOG, scenario.SHOP):
-                progress(f"Playing a session in the project {demo_session.folder}")
+                progress(tr("Playing a session in the project {folder}", folder=demo_session.folder))
                 _play(demo_session, scratch / demo_session.folder, client, model)
         model.reset()
         model.default = scenario.ANY_OTHER_MESSAGE

@@ -15,7 +15,7 @@ from recall_tui.demo.scripted_model import ScriptedModel
 from recall_tui.dsh import presence
 from recall_tui.dsh.install import install
 from recall_tui.dsh.model import Message
-from recall_tui.errors import RecallError, explained
+from recall_tui.errors import Notice, RecallError, explained, notice
 from recall_tui.locations import Home
 from recall_tui.recall import doctor, drafts
 from recall_tui.recall.context import Context
@@ -51,8 +51,8 @@ def run(progress: Callable[[str], None]) -> list[doctor.Finding]:
         trial, findings = _Trial(scratch, stack), dict[str, doctor.Finding]()
         for name, needed in NEEDS.items():
             if needed and findings[needed].verdict in ("problem", "skipped"):
-                text = f"It needs the part “{needed}”."
-                findings[name] = doctor.Finding(name, "skipped", text, text)
+                text = doctor.fact("It needs the part “{part}”.", part=needed)
+                findings[name] = doctor.Finding(name, "skipped", str(text), str(text), (text,))
             else:
                 progress(name)
                 findings[name] = doctor.run_check(name, getattr(trial, name), trial.context)
@@ -81,17 +81,21 @@ class _Trial:
         self._stack.callback(context.close)
         dsh.start()
         if runtime.version:
-            return "note", f"{program} runs, once the scratch home makes up for what the {runtime.version} wheel lacks."
-        return "ok", f"{program} runs in a scratch home"
+            return "note", doctor.fact(
+                "{program} runs, once the scratch home makes up for what the {version} wheel lacks.",
+                program=program,
+                version=runtime.version,
+            )
+        return "ok", doctor.fact("{program} runs in a scratch home", program=program)
 
     def login(self, context: Context) -> doctor.Outcome:
         """The address that DSH printed is not used, since the commands must find it through the bridge."""
         deadline = time.monotonic() + BRIDGE_SECONDS
         while not any(bridge.url for bridge in presence.bridges(context.home)):
             if time.monotonic() > deadline:
-                raise _mismatch("DSH does not load the bridge")
+                raise _mismatch(notice("DSH does not load the bridge"))
             time.sleep(0.05)
-        return "ok", f"Logged in to DSH {context.client().version} through the bridge"
+        return "ok", doctor.fact("Logged in to DSH {version} through the bridge", version=context.client().version)
 
     def turn(self, context: Context) -> doctor.Outcome:
         self._workspace.mkdir()
@@ -102,22 +106,26 @@ class _Trial:
         self._expect(AFTER_TURN, [FIRST, SECOND], steps=len(REWORK))
         snapshot = find_target(context, self._message.id).snapshot
         if snapshot is None or snapshot.status != SnapshotStatus.EXACT:
-            raise _mismatch(f"the message's snapshot is {snapshot.status if snapshot else 'missing'}")
-        return "ok", f"The agent took {len(REWORK)} steps, and its message has an exact snapshot"
+            raise _mismatch(
+                notice("the message's snapshot is {status}", status=snapshot.status if snapshot else "missing")
+            )
+        return "ok", doctor.fact(
+            "The agent took {count} steps, and its message has an exact snapshot", count=len(REWORK)
+        )
 
     def step(self, context: Context) -> doctor.Outcome:
         outcome = self._recall(self._message.steps[2].id)
         self._expect(BEFORE_STEP, [FIRST, SECOND], steps=2)
-        return _passed("Files and chat went back to just before the third step", outcome)
+        return _passed(notice("Files and chat went back to just before the third step"), outcome)
 
     def message(self, context: Context) -> doctor.Outcome:
         self._before_recall = self._files(), self._texts()
         outcome = self._recall(self._message.id)
         self._expect(BEFORE_MESSAGE, [FIRST], steps=1)
         if drafts.load(context, self._session).text != SECOND:
-            raise _mismatch("the draft is not the recalled message")
+            raise _mismatch(notice("the draft is not the recalled message"))
         self._recalled = outcome.operation
-        return _passed("Files and chat went back to just before the message, which is the draft", outcome)
+        return _passed(notice("Files and chat went back to just before the message, which is the draft"), outcome)
 
     def undo(self, context: Context) -> doctor.Outcome:
         files, texts = self._before_recall
@@ -125,12 +133,12 @@ class _Trial:
         self._expect(files, texts)
         self._play(LAST, [write("last.txt", "last\n")])
         self._expect(files | {"last.txt": b"last\n"}, [*texts, LAST], steps=1)
-        return _passed("Files and chat came back, and the chat took another turn", outcome)
+        return _passed(notice("Files and chat came back, and the chat took another turn"), outcome)
 
     def hooks(self, context: Context) -> doctor.Outcome:
         if missed := doctor.missed_hooks(context):
-            raise _mismatch(f"DSH did not call {missed}")
-        return "ok", "None was missed"
+            raise _mismatch(notice("DSH did not call {hooks}", hooks=missed))
+        return "ok", doctor.fact("None was missed")
 
     def _play(self, text: str, script: Sequence[ScriptStep]) -> Message:
         self._model.on(text, *script)
@@ -138,7 +146,7 @@ class _Trial:
         errors = [output.text for output in message.outputs if output.kind in ("error", "stopped")]
         errors += [f"{step.tool}: {step.output}" for step in message.steps if step.state != "ok"]
         if errors:
-            raise _mismatch(f"the turn failed with “{errors[0][:300]}”")
+            raise _mismatch(notice("the turn failed with “{error}”", error=errors[0][:300]))
         return message
 
     def _recall(self, name: str) -> Outcome:
@@ -149,7 +157,7 @@ class _Trial:
         flow = Flow(self.context, goal)
         offer = flow.propose(Choices("both"))
         if "outside" in offer.questions:
-            raise _mismatch("the agent's changes are not known to be its own")
+            raise _mismatch(notice("the agent's changes are not known to be its own"))
         _, outcome = flow.confirm_unseen(offer, stop=False)
         self._session = outcome.operation.new_session
         return outcome
@@ -158,10 +166,10 @@ class _Trial:
         """`steps` is the number that the chat's last message must have."""
         found = self._files()
         if wrong := sorted(name for name in files | found if files.get(name) != found.get(name)):
-            raise _mismatch(f"these files are not as they should be: {', '.join(wrong)}")
+            raise _mismatch(notice("these files are not as they should be: {paths}", paths=", ".join(wrong)))
         messages = self.context.client().transcript(self._session).messages
         if [message.text for message in messages] != texts or steps not in (None, len(messages[-1].steps)):
-            raise _mismatch("the chat does not end where it should")
+            raise _mismatch(notice("the chat does not end where it should"))
 
     def _files(self) -> dict[str, bytes]:
         return {path.name: path.read_bytes() for path in self._workspace.iterdir() if path.is_file()}
@@ -170,12 +178,16 @@ class _Trial:
         return [message.text for message in self.context.client().transcript(self._session).messages]
 
 
-def _passed(text: str, outcome: Outcome) -> doctor.Outcome:
+def _passed(text: Notice, outcome: Outcome) -> doctor.Outcome:
     """A notice names what failed without failing the whole, such as an archive that this DSH lacks."""
-    return ("note", " ".join([f"{text}.", *map(str, outcome.notices)])) if outcome.notices else ("ok", text)
+    return (
+        ("note", doctor.in_sequence([notice("{text}.", text=text), *outcome.notices]))
+        if outcome.notices
+        else ("ok", text)
+    )
 
 
-def _mismatch(detail: str) -> RecallError:
+def _mismatch(detail: Notice) -> RecallError:
     return RecallError(
         "This DSH and recall-tui do not work together: {detail}.",
         "Upgrade recall-tui. If that does not help, please report this output.",

@@ -25,7 +25,7 @@ def sections(context: Context, findings: Iterable[Finding]) -> dict[str, list[st
             f"Python {platform.python_version()} on {platform.platform()}",
             ", ".join(f"{name} {metadata.version(name)}" for name in _LIBRARIES),
         ],
-        "Checks": [finding.line(shareable=True) for finding in findings],
+        "Checks": [finding.shareable_line() for finding in findings],
         "Settings": [f"{name} = {value}" for name, value in chosen.items()],
         "Environment": [f"{name}={value}" for name, value in sorted(os.environ.items()) if name.startswith(_VARIABLES)],
         "Recent snapshot errors": [

@@ -1,13 +1,14 @@
 """Checks the set-up, part by part."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from recall_tui import log
 from recall_tui.dsh import install, presence
 from recall_tui.dsh.model import DshUnavailable
-from recall_tui.errors import Notice, RecallError, explained
+from recall_tui.errors import Notice, RecallError, explained, notice
 from recall_tui.recall import upgrade
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
@@ -16,9 +17,21 @@ from recall_tui.snapshots.api.environment import git_version
 from recall_tui.snapshots.api.maintenance import Maintenance
 
 Verdict = Literal["ok", "note", "problem", "skipped"]
-# A plain string goes into bug reports as it is. What quotes anything but a path must be a `Notice` or an error.
+# A string or a `fact` goes into bug reports as it is. What quotes anything but a path must be a notice or an error.
 Outcome = tuple[Verdict, str | Notice | list[RecallError]]
 Check = Callable[[Context], Outcome]
+
+
+class _Fact(Notice):
+    pass
+
+
+def fact(template: str, /, **values: object) -> Notice:
+    return _Fact(template, values)
+
+
+def in_sequence(sentences: Sequence[Notice]) -> Notice:
+    return reduce(lambda first, second: notice("{first} {second}", first=first, second=second), sentences)
 
 
 class Finding(NamedTuple):
@@ -26,9 +39,10 @@ class Finding(NamedTuple):
     verdict: Verdict
     text: str
     shareable_text: str
+    sentences: tuple[object, ...]  # The text was made of these, which can still be translated.
 
-    def line(self, *, shareable: bool = False) -> str:
-        return f"{self.verdict:9}{self.check:11}{self.shareable_text if shareable else self.text}"
+    def shareable_line(self) -> str:
+        return f"{self.verdict:9}{self.check:11}{self.shareable_text}"
 
 
 def examine(context: Context, **more_checks: Check) -> list[Finding]:
@@ -61,10 +75,10 @@ def _run(name: str, check: Check, context: Context) -> Outcome:
 
 
 def _finding(name: str, verdict: Verdict, text: str | Notice | list[RecallError]) -> Finding:
-    if isinstance(text, str):
-        return Finding(name, verdict, text, text)
+    if isinstance(text, str | _Fact):
+        return Finding(name, verdict, str(text), str(text), (text,))
     sentences: list[Notice | RecallError] = [text] if isinstance(text, Notice) else [*text]
-    return Finding(name, verdict, " ".join(map(str, sentences)), " ".join(map(log.outline, sentences)))
+    return Finding(name, verdict, " ".join(map(str, sentences)), " ".join(map(log.outline, sentences)), (*sentences,))
 
 
 def _git(context: Context) -> Outcome:
@@ -81,11 +95,15 @@ def _settings(context: Context) -> Outcome:
 def _bridge(context: Context) -> Outcome:
     state = install.state(context.home)
     if state != "current":
-        what = {"missing": "Not installed", "outdated": "From another recall-tui or Python", "broken": "Incomplete"}
-        return "problem", f"{what[state]}. Run `recall-tui install`."
+        what = {
+            "missing": notice("Not installed"),
+            "outdated": notice("From another recall-tui or Python"),
+            "broken": notice("Incomplete"),
+        }
+        return "problem", fact("{state}. Run `recall-tui install`.", state=what[state])
     if install.needs_restart(context.home):
-        return "problem", "DSH still runs the bridge from before the upgrade. Restart DSH."
-    return "ok", f"Installed in {context.home.dsh}"
+        return "problem", fact("DSH still runs the bridge from before the upgrade. Restart DSH.")
+    return "ok", fact("Installed in {folder}", folder=context.home.dsh)
 
 
 def _dsh(context: Context) -> Outcome:
@@ -93,7 +111,7 @@ def _dsh(context: Context) -> Outcome:
         client = context.client()
     except DshUnavailable as error:
         return "problem" if context.url or presence.bridges(context.home) else "note", [error]
-    return "ok", f"{client.version} at {client.address}"
+    return "ok", fact("{version} at {address}", version=client.version, address=client.address)
 
 
 def missed_hooks(context: Context) -> str:
@@ -102,46 +120,61 @@ def missed_hooks(context: Context) -> str:
 
 def _hooks(context: Context) -> Outcome:
     if missed := missed_hooks(context):
-        return "problem", (
-            f"DSH did not call {missed}, so the snapshots of those turns are not exact. Run"
-            " `recall-tui doctor --try`: if it passes, one of your plugins is the cause; if not, upgrade recall-tui."
+        return "problem", fact(
+            "DSH did not call {hooks}, so the snapshots of those turns are not exact. Run"
+            " `recall-tui doctor --try`: if it passes, one of your plugins is the cause; if not, upgrade recall-tui.",
+            hooks=missed,
         )
     if not presence.bridges(context.home):
-        return "note", "They are watched while DSH runs."
-    return "ok", "None was missed"
+        return "note", fact("They are watched while DSH runs.")
+    return "ok", fact("None was missed")
 
 
 def _recorder(context: Context) -> Outcome:
     if others := upgrade.what_remains(context.home):
         return "problem", others[0]
     if not presence.bridges(context.home):
-        return "note", "It starts with DSH."
+        return "note", fact("It starts with DSH.")
     if context.engine.is_shared():
-        return "ok", "Running"
+        return "ok", fact("Running")
     for bridge in presence.bridges(context.home):
         if bridge.problem:
-            stopped = "It has stopped: {cause}. Run `recall-tui install`, then restart DSH."
-            return "problem", Notice(stopped, {"cause": bridge.problem})
-    return "note", "It cannot be reached, so commands scan for themselves."
+            return "problem", notice(
+                "It has stopped: {cause}. Run `recall-tui install`, then restart DSH.", cause=bridge.problem
+            )
+    return "note", fact("It cannot be reached, so commands scan for themselves.")
 
 
 def _stores(context: Context) -> Outcome:
     places = context.queries.places()
     if locked := [place.path for place in places if not place.writable]:
-        return "problem", f"These cannot be written, so their snapshots are out of reach: {', '.join(locked)}"
+        return "problem", fact(
+            "These cannot be written, so their snapshots are out of reach: {paths}", paths=", ".join(locked)
+        )
     count, readable, problems = Maintenance(context.queries).check()
     if problems:
-        return "problem", Notice(
-            f"{count} snapshots of {readable} workspaces can be read. {{problems}}",
-            {"problems": " ".join(map(str, problems))},
+        return "problem", notice(
+            "{count} snapshots of {readable} workspaces can be read. {problems}",
+            count=count,
+            readable=readable,
+            problems=in_sequence(problems),
         )
     if strays := [place.path for place in places if place.in_workspace]:
-        return "note", f"{context.home.root} could not be written, so snapshots are in {', '.join(strays)}"
-    return "ok", f"{count} snapshots of {readable} workspaces in {context.home.stores}"
+        return "note", fact(
+            "{folder} could not be written, so snapshots are in {paths}",
+            folder=context.home.root,
+            paths=", ".join(strays),
+        )
+    return "ok", fact(
+        "{count} snapshots of {readable} workspaces in {folder}",
+        count=count,
+        readable=readable,
+        folder=context.home.stores,
+    )
 
 
 def _failures(context: Context) -> Outcome:
     if errors := error_log.recent(context.home):
-        values = {"folder": errors[0].folder or "the recorder", "error": errors[0].error}
-        return "note", Notice("The last failure, in {folder}: {error}", values)
-    return "ok", "No failures"
+        where = errors[0].folder or notice("the recorder")
+        return "note", notice("The last failure, in {folder}: {error}", folder=where, error=errors[0].error)
+    return "ok", fact("No failures")

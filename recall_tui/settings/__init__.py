@@ -4,11 +4,11 @@ import os
 
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
-from recall_tui.settings.reading import read
+from recall_tui.settings.reading import read, read_language
 from recall_tui.settings.saving import save
 from recall_tui.settings.schema import LANGUAGES, RULES, Settings
 
-__all__ = ["LANGUAGES", "Settings", "environment_mistakes", "load", "read", "save", "with_environment"]
+__all__ = ["LANGUAGES", "Settings", "environment_mistakes", "load", "read", "read_language", "save", "with_environment"]
 
 _VARIABLES = {"gc_snapshots": "DSH_RECALL_GC_SNAPS", "gc_hours": "DSH_RECALL_GC_HOURS"}
 

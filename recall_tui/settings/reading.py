@@ -39,6 +39,12 @@ def read(home: Home) -> Reading:
     return Reading(Settings(**values), mistakes)
 
 
+def read_language(home: Home) -> str:
+    """Unlike `read`, this writes nothing, so even `--help` may call it."""
+    written = _sort_keys(_read_table(home.config)[0], str(home.config))[0]
+    return str(RULES["language"].parse(written.get("language", "auto")) or "auto")
+
+
 def parse(text: str, path: Path) -> dict[str, Any]:
     """Return the file's table, or raise if this release cannot understand the file as a whole."""
     import tomllib

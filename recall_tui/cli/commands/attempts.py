@@ -3,7 +3,8 @@
 import argparse
 
 from recall_tui.cli import options
-from recall_tui.cli.output import Result, moment
+from recall_tui.cli.output import Result, column, moment
+from recall_tui.language import tr
 from recall_tui.recall.attempts import attempts_at
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_target
@@ -19,6 +20,7 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     for number, (attempt, time, text, end) in enumerate(attempts_at(context, target), 1):
         data.append(attempt._asdict() | {"time": time, "text": text, "end": end and end.id})
         words = " ".join(text[:72].split()) or attempt.message
-        ending = f"end {end.id}" if end else "no end recorded"
-        lines.append(f"{'*' * attempt.current:2}{number}  {attempt.session}  {moment(time)}  {ending:16}  {words}")
+        ending = tr("end {snapshot}", snapshot=end.id) if end else tr("no end recorded")
+        which = f"{'*' * attempt.current:2}{number}  {attempt.session}"
+        lines.append(f"{which}  {moment(time)}  {column(ending, 16)}  {words}")
     return Result({"attempts": data}, lines)

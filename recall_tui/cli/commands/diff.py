@@ -6,6 +6,7 @@ from recall_tui.cli import manifest, options
 from recall_tui.cli.output import Result, tell
 from recall_tui.cli.patches import as_patch
 from recall_tui.errors import UsageError
+from recall_tui.language import tr
 from recall_tui.recall import preview
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_target
@@ -35,5 +36,11 @@ def _compare(context: Context, arguments: argparse.Namespace) -> Result:
     first, second = (compare.find_point(context, name, arguments.session) for name in (arguments.target, arguments.to))
     plan = compare.between(context, first, second, manifest.selection(arguments, compare.workspace_of(first, second)))
     if not arguments.json:
-        tell(*plan.notices, *(f"Not compared: {path} ({REASON_TEXT[reason]})" for path, reason in plan.skipped))
+        tell(
+            *plan.notices,
+            *(
+                tr("Not compared: {path} ({reason})", path=path, reason=REASON_TEXT[reason])
+                for path, reason in plan.skipped
+            ),
+        )
     return as_patch(context, arguments, plan)

@@ -4,20 +4,21 @@ import argparse
 import sys
 
 from recall_tui import settings
-from recall_tui.cli.output import Result, tell
+from recall_tui.cli.output import Result, column, tell
 from recall_tui.errors import UsageError
+from recall_tui.language import spoken, tr
 from recall_tui.recall import bug_report
 from recall_tui.recall.context import Context
-from recall_tui.recall.doctor import Finding, Outcome, examine
+from recall_tui.recall.doctor import Finding, Outcome, examine, fact
 
 REPORTS_MISTAKES = True
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    summary = "print what a bug report needs, with no token, message text or file content"
+    summary = tr("print what a bug report needs, with no token, message text or file content")
     modes = parser.add_mutually_exclusive_group()
     modes.add_argument("--report", action="store_true", help=summary)
-    summary = "play a turn, two recalls and an undo on your own `dsh`, in a scratch home and with no API key"
+    summary = tr("play a turn, two recalls and an undo on your own `dsh`, in a scratch home and with no API key")
     modes.add_argument("--try", dest="scratch_only", action="store_true", help=summary)
 
 
@@ -28,7 +29,7 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
         return Result(report, [line for title, lines in report.items() for line in (f"## {title}", *lines, "")])
     healthy = all(finding.verdict != "problem" for finding in findings)
     checks = [{"check": finding.check, "verdict": finding.verdict, "text": finding.text} for finding in findings]
-    return Result({"ok": healthy, "checks": checks}, [finding.line() for finding in findings], 0 if healthy else 1)
+    return Result({"ok": healthy, "checks": checks}, map(_line, findings), 0 if healthy else 1)
 
 
 def _try(arguments: argparse.Namespace) -> list[Finding]:
@@ -36,7 +37,11 @@ def _try(arguments: argparse.Namespace) -> list[Finding]:
 
     if arguments.url:
         raise UsageError("`--try` starts a DSH of its own, so it takes no address.", "Leave out `--url`.")
-    return trial.run(lambda part: tell(f"Trying: {part}") if sys.stderr.isatty() else None)
+    return trial.run(lambda part: tell(tr("Trying: {part}", part=part)) if sys.stderr.isatty() else None)
+
+
+def _line(finding: Finding) -> str:
+    return column(finding.verdict, 9) + f"{finding.check:11}" + " ".join(map(spoken, finding.sentences))
 
 
 def _screen(context: Context) -> Outcome:
@@ -45,4 +50,4 @@ def _screen(context: Context) -> Outcome:
     chosen = settings.load(context.home)
     themes.load(context.home, chosen.theme)
     keymap.checked(chosen.keymap)
-    return "ok", "The theme and the keys can be used"
+    return "ok", fact("The theme and the keys can be used")

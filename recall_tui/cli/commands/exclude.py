@@ -10,6 +10,7 @@ from recall_tui.cli import options
 from recall_tui.cli.output import Result, tell
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text
+from recall_tui.language import tr
 from recall_tui.recall import exclusions
 from recall_tui.recall.context import Context
 from recall_tui.recall.editor import run_editor
@@ -17,7 +18,12 @@ from recall_tui.recall.editor import run_editor
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True)
-    summaries = {"list": "show the patterns", "add": "add some", "remove": "remove some", "edit": "open your editor"}
+    summaries = {
+        "list": tr("show the patterns"),
+        "add": tr("add some"),
+        "remove": tr("remove some"),
+        "edit": tr("open your editor"),
+    }
     for name, summary in summaries.items():
         action = actions.add_parser(name, help=summary)
         options.add_common_options(action)
@@ -40,8 +46,8 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     base = list(settings.load(context.home).base_exclusions)
     own = exclusions.read(context, around).patterns if around and not workspace else []
     lines = [f"# {file.path}", *file.patterns]
-    lines += [f"# only in {around}", *own] if own else []
-    lines += ["# base_exclusions, in the settings", *base] if base else []
+    lines += [tr("# only in {folder}", folder=around), *own] if own else []
+    lines += [tr("# base_exclusions, in the settings"), *base] if base else []
     return Result({"patterns": file.patterns, "workspace": own, "base": base}, lines)
 
 
@@ -54,7 +60,7 @@ def _edit(context: Context, opened: exclusions.ExclusionFile) -> exclusions.Excl
         run_editor(Path(name))
         saved = exclusions.save(context, opened, read_text(Path(name)))
     except RecallError:
-        tell(f"Your edit is in {name}")
+        tell(tr("Your edit is in {path}", path=name))
         raise
     os.unlink(name)
     return saved

@@ -2,8 +2,9 @@
 
 import argparse
 
-from recall_tui.cli.output import Result, counted, moment
+from recall_tui.cli.output import Result, column, counted, moment
 from recall_tui.dsh.model import Message, Step
+from recall_tui.language import tr
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_session, snapshots_of
 from recall_tui.snapshots.paths import name_some
@@ -34,7 +35,7 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
             lines += [_step_line(step, changed.get(step.id, [])) for step in steps[message.id]]
     queued = [_message_data(message) | {"steered": message.steered} for message in transcript.queued]
     lines += [_message_line(message, "queued") for message in transcript.queued]
-    return Result({"session": session.id, "messages": data, "queued": queued}, lines or ["No messages."])
+    return Result({"session": session.id, "messages": data, "queued": queued}, lines or [tr("No messages.")])
 
 
 def _message_data(message: Message) -> dict[str, object]:
@@ -44,7 +45,7 @@ def _message_data(message: Message) -> dict[str, object]:
 
 def _message_line(message: Message, status: str) -> str:
     images = f"[{counted(len(message.images), 'image')}] " if message.images else ""
-    return f"{message.id}  {moment(message.time)}  {status:8}{images}{' '.join(message.text[:72].split())}"
+    return f"{message.id}  {moment(message.time)}  {column(status, 8)}{images}{' '.join(message.text[:72].split())}"
 
 
 def _changed_paths(context: Context, folder: str, steps: list[str]) -> dict[str, list[str]]:
@@ -71,6 +72,6 @@ def _step_data(step: Step, changed: list[str]) -> dict[str, object]:
 
 
 def _step_line(step: Step, changed: list[str]) -> str:
-    state = step.state if step.exit_code is None else f"exit {step.exit_code}"
+    state = step.state if step.exit_code is None else tr("exit {code}", code=step.exit_code)
     files = f"  [{name_some(changed, 3)}]" if changed else ""
-    return f"  {step.id}  {state:10}{'  ' * step.depth}{step.tool}  {step.summary}{files}"
+    return f"  {step.id}  {column(state, 10)}{'  ' * step.depth}{step.tool}  {step.summary}{files}"

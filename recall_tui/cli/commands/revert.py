@@ -4,6 +4,7 @@ import argparse
 
 from recall_tui.cli import manifest, options
 from recall_tui.cli.output import Result
+from recall_tui.language import tr
 from recall_tui.recall.context import Context
 from recall_tui.recall.revert import revert_goal
 from recall_tui.recall.targets import find_target
@@ -38,5 +39,5 @@ def _hunk(text: str) -> tuple[str, int]:
     """The path may hold colons itself."""
     path, _, number = text.rpartition(":")
     if not (path and number.isdecimal() and int(number) > 0):
-        raise argparse.ArgumentTypeError(f"{text!r} is not PATH:N, with N counted from 1")
+        raise argparse.ArgumentTypeError(tr("{text!r} is not PATH:N, with N counted from 1", text=text))
     return path, int(number)

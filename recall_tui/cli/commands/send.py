@@ -3,6 +3,7 @@
 import argparse
 
 from recall_tui.cli.output import Result
+from recall_tui.language import spoken, tr
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_session
@@ -20,4 +21,6 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     sent = drafts.send(context, draft)
     remark = str(sent.remark or "")
     data = {"session": draft.session, "text": draft.text, "images": len(draft.images), "files": len(draft.files)}
-    return Result({**data, "command": sent.command or None, "remark": remark}, remark.splitlines() or ["Sent."])
+    return Result(
+        {**data, "command": sent.command or None, "remark": remark}, spoken(sent.remark or tr("Sent.")).splitlines()
+    )

@@ -2,7 +2,8 @@
 
 import argparse
 
-from recall_tui.cli.output import Result, progress, tell
+from recall_tui.cli.output import Result, column, progress, tell
+from recall_tui.language import tr
 from recall_tui.recall import named
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.reasons import REASON_TEXT
@@ -14,10 +15,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
-    with progress("Reading") as report:
+    with progress(tr("Reading")) as report:
         snapshot = named.take(context, arguments.folder, arguments.name, report)
     if namesakes := [s for s in named.in_workspace(context, snapshot.workspace) if s.name == snapshot.name][:-1]:
-        tell(f"The name now means this snapshot. The one that it meant until now stays, as {namesakes[-1].id}")
+        tell(
+            tr("The name now means this snapshot. The one that it meant until now stays, as {id}", id=namesakes[-1].id)
+        )
     skipped = context.engine.left_out(snapshot) if arguments.json else []
     return Result(
         {
@@ -27,7 +30,10 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
             "skipped": [item._asdict() for item in skipped],
         },
         [
-            f"{snapshot.id}  {snapshot.status}  {snapshot.name}".rstrip(),
-            *(f"left out: {path}  ({REASON_TEXT[reason]})" for path, reason in snapshot.missed),
+            f"{snapshot.id}  {column(snapshot.status, 0)}  {snapshot.name}".rstrip(),
+            *(
+                tr("left out: {path}  ({reason})", path=path, reason=REASON_TEXT[reason])
+                for path, reason in snapshot.missed
+            ),
         ],
     )

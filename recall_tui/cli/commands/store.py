@@ -4,8 +4,9 @@ import argparse
 import os
 
 from recall_tui.cli import options
-from recall_tui.cli.output import Result, ask, counted, moment, progress
-from recall_tui.errors import UsageError
+from recall_tui.cli.output import Result, ask, column, counted, moment, progress
+from recall_tui.errors import UsageError, notice
+from recall_tui.language import spoken, tr
 from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_recorded_session
@@ -15,11 +16,11 @@ from recall_tui.recall.units import size
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
     for name, action, summary in (
-        ("usage", _usage, "disk space by workspace and session, and recent errors"),
-        ("gc", _gc, "compress, and clear away what deleted sessions and crashes left"),
-        ("verify", _verify, "check every stored object"),
-        ("delete", _delete, "delete a snapshot, a session's or a workspace's"),
-        ("import", _import, "copy in the web plugin's snapshots"),
+        ("usage", _usage, tr("disk space by workspace and session, and recent errors")),
+        ("gc", _gc, tr("compress, and clear away what deleted sessions and crashes left")),
+        ("verify", _verify, tr("check every stored object")),
+        ("delete", _delete, tr("delete a snapshot, a session's or a workspace's")),
+        ("import", _import, tr("copy in the web plugin's snapshots")),
     ):
         command = actions.add_parser(name, help=summary, description=summary)
         command.set_defaults(action=action)
@@ -29,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             command.add_argument("target", metavar="TARGET", nargs="?", help="a message id or a snapshot id")
             command.add_argument("--session", help="all of this session's")
             options.add_yes(command)
-    summary = "give a workspace's snapshots to the folder that it has become"
+    summary = tr("give a workspace's snapshots to the folder that it has become")
     command = actions.add_parser("move", help=summary, description=summary)
     command.set_defaults(action=_move)
     options.add_common_options(command)
@@ -47,13 +48,13 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
 def _usage(context: Context, arguments: argparse.Namespace) -> Result:
     workspaces, errors, lines = maintenance.usage(context, arguments.workspace), maintenance.recent_errors(context), []
     for workspace in workspaces:
-        lines.append(f"{size(workspace.size):>10}  {counted(workspace.snapshots, 'snapshot'):>16}  {workspace.folder}")
+        lines.append(_usage_line(workspace.size, workspace.snapshots, workspace.folder))
         for session, count, used in workspace.sessions:
-            lines.append(f"{size(used):>10}  {counted(count, 'snapshot'):>16}    {session or '(no session)'}")
-        lines.append(f"{'':30}  stored in {workspace.store}")
+            lines.append(_usage_line(used, count, f"  {session or tr('(no session)')}"))
+        lines.append(" " * 32 + tr("stored in {path}", path=workspace.store))
         if workspace.problem:
-            lines.append(f"{'':30}  {workspace.problem}")
-    lines += [f"error  {moment(when)}  {folder}  {error}" for when, folder, error in errors]
+            lines.append(" " * 32 + spoken(workspace.problem))
+    lines += [f"{tr('error')}  {moment(when)}  {folder}  {spoken(error)}" for when, folder, error in errors]
     failed = [{"time": when, "folder": folder, "text": str(error)} for when, folder, error in errors]
     data = [
         {
@@ -63,19 +64,23 @@ def _usage(context: Context, arguments: argparse.Namespace) -> Result:
         }
         for w in workspaces
     ]
-    return Result({"workspaces": data, "errors": failed}, lines or ["No snapshots."])
+    return Result({"workspaces": data, "errors": failed}, lines or [tr("No snapshots.")])
+
+
+def _usage_line(used: int, snapshots: int, name: str) -> str:
+    return f"{size(used):>10}  {column(counted(snapshots, 'snapshot'), -16)}  {name}"
 
 
 def _gc(context: Context, arguments: argparse.Namespace) -> Result:
-    with progress("Compacting workspace") as report:
+    with progress(tr("Compacting workspace")) as report:
         freed = maintenance.gc(context, arguments.workspace, report)
-    return Result({"freed": freed}, [f"Freed {size(freed)}."])
+    return Result({"freed": freed}, [tr("Freed {size}.", size=size(freed))])
 
 
 def _verify(context: Context, arguments: argparse.Namespace) -> Result:
-    problems, repairs = (list(map(str, notices)) for notices in maintenance.verify(context, arguments.workspace))
-    lines = [*repairs, *(problems or ["Every snapshot is whole."])]
-    return Result({"ok": not problems, "problems": problems, "repairs": repairs}, lines, bool(problems))
+    problems, repairs = maintenance.verify(context, arguments.workspace)
+    data = {"ok": not problems, "problems": list(map(str, problems)), "repairs": list(map(str, repairs))}
+    return Result(data, [*repairs, *(problems or [notice("Every snapshot is whole.")])], bool(problems))
 
 
 def _delete(context: Context, arguments: argparse.Namespace) -> Result:
@@ -89,20 +94,28 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
         folder, session = find_recorded_session(context, arguments.session)
     if not arguments.yes:
         count = len(maintenance.to_delete(context, folder, session, snapshot))
-        history = "" if session or snapshot else ", and its history of recalls"
-        ask(f"Delete {counted(count, 'snapshot')} of {folder}{history}? This cannot be undone.", ["yes"])
+        question = tr(
+            "Delete {snapshots} of {folder}? This cannot be undone."
+            if session or snapshot
+            else "Delete {snapshots} of {folder}, and its history of recalls? This cannot be undone.",
+            snapshots=counted(count, "snapshot"),
+            folder=folder,
+        )
+        ask(question, ["yes"])
     deleted, problem = maintenance.delete(context, folder, session, snapshot)
-    said = f"Deleted {counted(deleted, 'snapshot')}."
+    said = tr("Deleted {snapshots}.", snapshots=counted(deleted, "snapshot"))
     if problem:
-        return Result({"deleted": deleted, "notices": [str(problem)]}, [said, str(problem)])
+        return Result({"deleted": deleted, "notices": [str(problem)]}, [said, problem])
     return Result({"deleted": deleted}, [said])
 
 
 def _move(context: Context, arguments: argparse.Namespace) -> Result:
     maintenance.move(context, arguments.workspace, place := os.path.abspath(arguments.place))
-    return Result({"workspace": place}, [f"The snapshots of {arguments.workspace} now belong to {place}."])
+    return Result(
+        {"workspace": place}, [tr("The snapshots of {old} now belong to {new}.", old=arguments.workspace, new=place)]
+    )
 
 
 def _import(context: Context, arguments: argparse.Namespace) -> Result:
     imported = maintenance.import_plugin(context, arguments.workspace)
-    return Result({"imported": imported}, [f"Imported {counted(imported, 'snapshot')}."])
+    return Result({"imported": imported}, [tr("Imported {snapshots}.", snapshots=counted(imported, "snapshot"))])
