@@ -57,3 +57,17 @@ def test_another_folder_keeps_its_later_work_and_single_hunks_work_there(scanned
     assert (actions(plan), listed(plan)) == ({str(other / "a"): "modify", str(other / "made"): "delete"}, {})
     revert(project, message.message, hunks=(HunkChoice(plan.changes[0], (1,)),))
     assert texts(other) == {"a": numbered(n1="bad", n30="later"), "b": "later"}
+
+
+def test_a_data_directory_is_reverted_whole_or_not_at_all(scanned):
+    project, agent = scanned, Agent(scanned)
+    project.put({".gitignore": "pg/\n", "pg/PG_VERSION": "16", "pg/base/table": "old", "pg/base/index": "old"})
+    with agent.turn() as first, agent.step():
+        project.put({"pg/base/table": "new"})
+    assert actions(offer(project, first.message).proposal.plan) == {"pg/base/table": "modify"}
+    with agent.turn(), agent.step():
+        project.put({"pg/base/index": "later"})
+    plan = offer(project, first.message).proposal.plan
+    assert (actions(plan), listed(plan)) == ({}, {"pg/base/table": "incomplete database"})
+    project.exclude("index")
+    assert listed(project.propose(first).plan) == {"pg/base/table": "incomplete database", "pg/base/index": "excluded"}

@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="only this hunk, counted from 1 in that file's part of `show`; may repeat",
     )
     options.add_outside(parser)
+    options.add_git(parser)
     options.add_stop(parser)
     parser.set_defaults(scope="files")
 

@@ -9,7 +9,7 @@ from recall_tui.snapshots.model import Entry, GitMove, Selection
 from recall_tui.snapshots.paths import within
 from recall_tui.snapshots.repositories import exchanges
 from recall_tui.snapshots.repositories.actions import Actions, Edit, Exchange
-from recall_tui.snapshots.repositories.edits import EditPlanner
+from recall_tui.snapshots.repositories.edits import MOVED_SINCE, EditPlanner
 from recall_tui.snapshots.repositories.exchanges import Finding, History
 from recall_tui.snapshots.repositories.inquiry import Inquiry
 from recall_tui.snapshots.repositories.keeper import WorkTreeKeys
@@ -37,10 +37,12 @@ class GitPlanner:
         self._moves: list[GitMove] = []
         self._edits: list[Edit] = []
 
-    def since_snapshot(self, target: Entry, history: History) -> None:
+    def since_snapshot(self, target: Entry, history: History, *, only_own: bool = False) -> None:
+        """With `only_own`, what only others have moved is neither changed nor listed."""
         inquiry, then = self._inquiry, GitState(self._inquiry.objects, target)
         states = [then, *(state for state, _ in history)]
-        self._take_in(list(exchanges.since_snapshot(inquiry, Tree(inquiry.objects, target), then, history)), states)
+        findings = list(exchanges.since_snapshot(inquiry, Tree(inquiry.objects, target), then, history))
+        self._take_in(list(_own_findings(findings, states, history)) if only_own else findings, states)
         for keys in self._main_work_trees(states):
             views = [inquiry.view(state, keys) for state in states]
             first = next((at for at, view in enumerate(views) if view), 0)
@@ -51,7 +53,7 @@ class GitPlanner:
                     later.append((view, is_own))
                     is_own = True
             if later and views[-1] and (start := views[first]) and start.shared.is_sha256 == views[-1].shared.is_sha256:
-                self._edit(Ledger.of_history(start, later))
+                self._edit(Ledger.of_history(start, later), only_own=only_own)
 
     def since_operation(self, safety: Entry, done: Actions) -> None:
         inquiry, before = self._inquiry, GitState(self._inquiry.objects, safety)
@@ -108,10 +110,10 @@ class GitPlanner:
             if not is_same and not f"{shared}/".startswith(whole):
                 yield keys
 
-    def _edit(self, ledger: Ledger) -> None:
+    def _edit(self, ledger: Ledger, *, only_own: bool = False) -> None:
         probe = self._inquiry.probe(ledger.now)
         verdict = EditPlanner(ledger, probe, self._inquiry.kept, self.leaving).plan()
-        moves = Report(ledger, verdict, probe).moves()
+        moves = Report(ledger, verdict, probe, only_own=only_own).moves()
         if not self._restoring:
             moves = [move._replace(fate="keep") if move.fate == "restore" else move for move in moves]
         elif any(move.fate == "restore" for move in moves):
@@ -122,6 +124,13 @@ class GitPlanner:
         while folder != self._workspace and not (os.path.isdir(folder) and will_exist(folder)):
             folder = os.path.dirname(folder)
         return folder
+
+
+def _own_findings(findings: Sequence[Finding], states: Sequence[GitState], history: History) -> Iterator[Finding]:
+    for finding in findings:
+        steps = zip(states, history, strict=False)
+        if any(own and old.family(finding.key) != new.family(finding.key) for old, (new, own) in steps):
+            yield finding._replace(reason=finding.reason or MOVED_SINCE) if finding.outside else finding
 
 
 def _depth(keys: WorkTreeKeys) -> int:

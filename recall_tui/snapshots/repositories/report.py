@@ -20,7 +20,7 @@ _DETAILS = 200
 class Report:
     """Every move that can go back has the fate `restore`. The caller changes that if the user has not asked for it."""
 
-    def __init__(self, ledger: Ledger, verdict: Verdict, probe: Probe) -> None:
+    def __init__(self, ledger: Ledger, verdict: Verdict, probe: Probe, *, only_own: bool = False) -> None:
         self._ledger, self._verdict, self._probe = ledger, verdict, probe
         self._values, self._now, self._first = verdict.edit.values, ledger.now, ledger.first_view
         self._asked = 0
@@ -32,7 +32,7 @@ class Report:
             after = ledger.goal(item) if item in self._values else ledger.last[item]
             is_fetch = item.name.startswith(("refs/remotes/", "refs/prefetch/")) and item not in ledger.own
             before = ledger.first[item]
-            if after != before and not is_fetch:
+            if after != before and not is_fetch and (item in ledger.own or not only_own):
                 before = left if (left := ledger.left_at.get(item, before)) != after else before
                 self._rows[item.kind].append((item, before, after, verdict.staying.get(item, MOVED_SINCE)))
 

@@ -1,16 +1,21 @@
-"""Finds the SQLite databases that a plan touches. One beside another moment's side file is corrupt."""
+"""Finds the databases that a plan touches. One whose files are of two moments is corrupt."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from recall_tui.snapshots.capture.databases import SHARED_MEMORY, SIDE_SUFFIXES, is_database
 from recall_tui.snapshots.capture.file_reader import SQLITE_HEADER
 from recall_tui.snapshots.model import Change, Skipped
+from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.workspace import Workspace
 
 _SUFFIXES = tuple(suffix.decode() for suffix in SIDE_SUFFIXES)
 _SMALLEST_PAGE = 512
+# A folder with one of these is one database: PostgreSQL's, LevelDB's or RocksDB's, MongoDB's, or MySQL's.
+_DATA_DIRECTORY_MARKERS = ("PG_VERSION", "CURRENT", "WiredTiger", "ibdata1")
 
 
 def files_of(database: str) -> list[str]:
@@ -40,6 +45,21 @@ def find_databases(workspace: Workspace, differences: Sequence[Change], left_out
         return next(workspace.objects.stream(after.oid), b"").startswith(SQLITE_HEADER)
 
     return sorted(path for path in owners | paged if is_database(os.fsencode(prefix + path)) or comes_back(path))
+
+
+def by_data_directory(paths: Iterable[str], exists: Callable[[str], bool]) -> dict[str, set[str]]:
+    """Groups the paths that lie in a folder which is one database."""
+
+    @cache
+    def directory_around(folder: str) -> str:
+        is_one = folder and any(exists(f"{folder}/{name}") for name in _DATA_DIRECTORY_MARKERS)
+        return folder and (directory_around(parent_of(folder)) or (folder if is_one else ""))
+
+    groups = defaultdict[str, set[str]](set)
+    for path in paths:
+        if directory := directory_around(parent_of(path)):
+            groups[directory].add(path)
+    return groups
 
 
 def _has_whole_pages(place: str) -> bool:

@@ -3,7 +3,7 @@
 It takes back what the session did and nothing else. It never asks, and deletes only a file that the user picks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from recall_tui.snapshots.model import Change, SkipReason
@@ -24,6 +24,11 @@ def why_it_stays(change: Change, history: Attribution | None, *, may_delete: boo
     if change.before is not None and not _is_explained(change, history.trails.get(change.path, ())):
         return SkipReason.GUARDED_CHANGED
     return None
+
+
+def as_merged(history: Attribution, changes: Iterable[Change]) -> Attribution:
+    """A revert's merge has shown that the work alone lies between each result and the present file."""
+    return history._replace(trails={change.path: [Edit(change.after, change.before)] for change in changes})
 
 
 def _is_explained(change: Change, trail: Sequence[Edit]) -> bool:

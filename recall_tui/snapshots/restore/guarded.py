@@ -11,9 +11,6 @@ from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
 
-# A folder with one of these is one database: PostgreSQL's, LevelDB's or RocksDB's, MongoDB's, or MySQL's.
-_DATA_DIRECTORY_MARKERS = ("PG_VERSION", "CURRENT", "WiredTiger", "ibdata1")
-
 
 def classified(differences: Sequence[Change], target: Tree) -> list[Change]:
     """The target decides the class of what it holds, and of what has been added to its guarded folders."""
@@ -70,7 +67,6 @@ class GuardedFiles:
             if reason := why_it_stays(change, history, may_delete=is_undo or is_side_file):
                 reasons[change.path] = reason
         if reasons:
-            reasons |= self._rest_of_data_directories(guarded, reasons)
             for folder in with_ancestors({parent_of(c.path) for c in changes if c.after and c.path not in reasons}):
                 if self._trees[0].get(folder) is None:  # Something that comes back needs it.
                     reasons.pop(folder, None)
@@ -83,19 +79,6 @@ class GuardedFiles:
 
     def _is_guarded(self, path: str) -> bool:
         return any(tree.is_guarded(path) for tree in self._trees)
-
-    def _rest_of_data_directories(self, guarded: Sequence[Change], staying: Collection[str]) -> dict[str, SkipReason]:
-        """Files from two moments would make such a database corrupt."""
-
-        @cache
-        def directory_around(folder: str) -> str:
-            markers = (f"{folder}/{name}" for name in _DATA_DIRECTORY_MARKERS)
-            is_one = folder and any(map(self._is_guarded, markers))
-            return folder and (directory_around(parent_of(folder)) or (folder if is_one else ""))
-
-        split = {directory_around(parent_of(path)) for path in staying} - {""}
-        rest = (c.path for c in guarded if c.path not in staying and directory_around(parent_of(c.path)) in split)
-        return dict.fromkeys(rest if split else (), SkipReason.INCOMPLETE_DATABASE)
 
     def _moved(self, changes: Collection[Change], history: Attribution | None) -> Iterator[str]:
         """If the user rotates a key and the agent then renames the file, the new name has the only copy."""

@@ -11,7 +11,7 @@ from recall_tui.snapshots.model import OVERRIDABLE, Change, Entry, Lost, Plan, R
 from recall_tui.snapshots.paths import ancestors, name_some, parent_of, within
 from recall_tui.snapshots.repositories.actions import Actions
 from recall_tui.snapshots.restore import boundaries, writers
-from recall_tui.snapshots.restore.databases import files_of, is_essential, owner_of
+from recall_tui.snapshots.restore.databases import by_data_directory, files_of, is_essential, owner_of
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.guarded import GuardedFiles
 from recall_tui.snapshots.restore.merge import Conflict, Merger
@@ -23,6 +23,7 @@ from recall_tui.snapshots.workspace import Workspace
 
 # When one file of a database stays for one of these reasons, it is true of the others too.
 _SHARED_REASONS = (SkipReason.CHANGING, SkipReason.IN_USE, SkipReason.KEPT, SkipReason.CONFLICT, *OVERRIDABLE)
+_NOT_DATA = (SkipReason.IGNORED, SkipReason.SPECIAL)  # A server keeps such logs and sockets beside its data.
 
 
 class ExecutablePlan(NamedTuple):
@@ -97,6 +98,14 @@ class Planner:
                 self.leave(path, SkipReason.KEPT)
         for path in history.by.keys() & self.changes.keys():
             self.changes[path] = self.changes[path]._replace(by=history.by[path])
+
+    def data_directories(self) -> dict[str, set[str]]:
+        """Returns the guarded paths that are to change in each folder which is one database."""
+
+        def is_guarded(path: str) -> bool:
+            return self._now.is_guarded(path) or (path in self._all and self._all[path].guarded)
+
+        return by_data_directory((path for path, change in self.changes.items() if change.guarded), is_guarded)
 
     def keep_out(self, then: Tree) -> None:
         """Leaves repositories and changed volumes whole, and lists each once. `then` is the state to go back to."""
@@ -199,6 +208,10 @@ class Planner:
             if reason := next(filter(None, map(self._why_it_stays, filter(is_essential, files))), None):
                 for path in self.changes.keys() & files:
                     self.leave(path, reason if reason in _SHARED_REASONS else SkipReason.INCOMPLETE_DATABASE)
+        for folder, paths in self.data_directories().items():
+            if any(why not in _NOT_DATA and within(path, (folder,)) for path, why in self._skipped.items()):
+                for path in paths:
+                    self.leave(path, SkipReason.INCOMPLETE_DATABASE)
 
     def _why_it_stays(self, path: str) -> SkipReason | None:
         if path in self.changes:

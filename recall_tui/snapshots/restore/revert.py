@@ -10,13 +10,15 @@ from recall_tui.snapshots.model import Change, Progress, RestoreRequest, Selecti
 from recall_tui.snapshots.paths import ancestors, within
 from recall_tui.snapshots.restore import hunks, revert_elsewhere
 from recall_tui.snapshots.restore.databases import files_of, find_databases, is_essential
+from recall_tui.snapshots.restore.git.goals import with_git_since
+from recall_tui.snapshots.restore.guard_rule import as_merged
 from recall_tui.snapshots.restore.inverse import Inverse, Runs
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import Moves, find_moves
 from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner, is_folder
 from recall_tui.snapshots.restore.selection import is_chosen
 from recall_tui.snapshots.restore.unsaved import Unsaved
-from recall_tui.snapshots.storage.annexes import is_annexed
+from recall_tui.snapshots.storage.annexes import Annex, is_annexed
 from recall_tui.snapshots.storage.trees import Tree, compare, shallow
 from recall_tui.snapshots.timeline.attribution import Attribution, attribute
 from recall_tui.snapshots.timeline.work import Work, doubtful_paths, unsaved_paths, work_of
@@ -28,14 +30,11 @@ def plan_revert(
 ) -> ExecutablePlan:
     """`start` is the snapshot of the message, or the one just before the step."""
     revert = _Revert(workspace, request, start, progress)
-    blocked: set[str] = set()
-    while True:
-        planned, carried = revert.plan(changing, blocked)
-        # A renamed file must not lose its new name unless it gets the old one back.
-        paths = {change.path for change in planned.changes}
-        if not (split := {new for new, old in carried.items() if (new in paths) != (old in paths)}):
-            break
-        blocked |= split
+    finish = partial(revert.plan, changing)
+    if steps := {edit.by for edit in revert.work.edits if edit.path.startswith(Annex.GIT.prefix)}:
+        planned = with_git_since(workspace, request, start, revert.now.root, (), finish, steps)
+    else:
+        planned = finish(())
     planned = planned._replace(plan=planned.plan._replace(request=request))
     return revert_elsewhere.extended(workspace, planned, start, revert.work, changing)
 
@@ -47,44 +46,57 @@ class _Revert:
         catalog, objects = workspace.store.catalog, workspace.objects
         self.work = work_of(catalog, objects, start, request.session)
         self._pinned = sorted({change.path for change in self.work.net if not is_annexed(change.path)})
-        self._now = Tree(objects, workspace.current_tree(RefreshOptions(self._pinned), progress))
+        self.now = Tree(objects, workspace.current_tree(RefreshOptions(self._pinned), progress))
         self._then, self._left_out = Tree(objects, start.root), workspace.left_out()
         self._runs = _chosen_runs(workspace, self.work, request.hunks)
         end = catalog.at(self.work.positions[1])
         self._end = (end and end.root) or start.root
 
-    def plan(self, changing: Collection[str], blocked: Collection[str]) -> tuple[ExecutablePlan, dict[str, str]]:
+    def plan(self, changing: Collection[str], leaving: Collection[str]) -> ExecutablePlan:
+        """`leaving` are the repositories that the same operation removes."""
+        blocked: set[str] = set()
+        while True:
+            planned, carried = self._plan_without(blocked, changing, leaving)
+            # A renamed file must not lose its new name unless it gets the old one back.
+            paths = {change.path for change in planned.changes}
+            if not (split := {new for new, old in carried.items() if (new in paths) != (old in paths)}):
+                return planned
+            blocked |= split
+
+    def _plan_without(
+        self, blocked: Collection[str], changing: Collection[str], leaving: Collection[str]
+    ) -> tuple[ExecutablePlan, dict[str, str]]:
         workspace, catalog = self._workspace, self._workspace.store.catalog
-        inverse = Inverse(workspace, self._runs, self._end, self._now)
+        inverse = Inverse(workspace, self._runs, self._end, self.now)
         selection = _under_present_names(self._request.selection, inverse.moved)
         inverse.work_out(partial(is_chosen, selection), blocked)
         unsaved = unsaved_paths(catalog, workspace.objects, self.work)
         differences = [*inverse.changes.values(), *self._missing_parents(inverse), *self._unsaved(unsaved, inverse)]
         databases = find_databases(workspace, differences, self._left_out)
-        planner = Planner(self._request._replace(selection=selection), self._now, differences, databases)
+        planner = Planner(self._request._replace(selection=selection), self.now, differences, databases)
         self._spare_the_unsaved(planner, unsaved)
         for path in inverse.conflicts:
-            entry = self._now.get(path)
+            entry = self.now.get(path)
             planner.leave(path, (entry and entry.reason) or SkipReason.LATER_WORK)
         doubtful = doubtful_paths(catalog, workspace.objects, self._start, self.work)
         doubtful |= {place for path, place in inverse.moved.items() if path in doubtful}
-        self._apply_the_guard_rule(planner, selection, doubtful)
+        self._apply_the_guard_rule(planner)
         planner.attribute(Attribution({}, doubtful, {}, {}), Merger(workspace))
         self._keep_databases_of_one_moment(planner, databases)
         planner.keep_out(self._then)
-        return planner.finish(workspace, self._pinned, changing, ()), inverse.carried
+        return planner.finish(workspace, self._pinned, changing, (), leaving), inverse.carried
 
     def _missing_parents(self, inverse: Inverse) -> Iterator[Change]:
         """A file may come back into a folder that has been removed since."""
         above = {folder for path, change in inverse.changes.items() if change.after for folder in ancestors(path)}
         for folder in above - inverse.changes.keys():
-            if self._now.get(folder) is None and is_folder(entry := shallow(self._then.get(folder))):
+            if self.now.get(folder) is None and is_folder(entry := shallow(self._then.get(folder))):
                 yield Change(folder, None, entry)
 
     def _unsaved(self, paths: Collection[str], inverse: Inverse) -> Iterator[Change]:
         """These changed during the work, but a snapshot left them out. The planner lists each with its reason."""
         for path in set(paths) - self._runs.keys():
-            now, then = shallow(self._now.get(path)), shallow(self._then.get(path))
+            now, then = shallow(self.now.get(path)), shallow(self._then.get(path))
             if now != then and any(entry and entry.reason for entry in (now, then)):
                 yield Change(path, now, then)
             elif now != then:
@@ -93,9 +105,9 @@ class _Revert:
     def _spare_the_unsaved(self, planner: Planner, paths: Collection[str]) -> None:
         """The work may have moved a file that no snapshot holds, and it would then look like a new one."""
         workspace, start = self._workspace, self._start
-        differences = list(compare(workspace.objects, self._now.root, start.root))
+        differences = list(compare(workspace.objects, self.now.root, start.root))
         unsaved = Unsaved(workspace.store.workspace, self._then, start.time, differences, self._left_out)
-        moves = find_moves(workspace, start, self._now.root, differences, unsaved)
+        moves = find_moves(workspace, start, self.now.root, differences, unsaved)
         planner.spare(
             [item for item in unsaved.lost() if item.path in paths],
             Moves(
@@ -104,25 +116,25 @@ class _Revert:
             ),
         )
 
-    def _apply_the_guard_rule(self, planner: Planner, selection: Selection, doubtful: set[str]) -> None:
-        """Nobody is asked about a guarded file, so this also takes those out of the `doubtful` ones."""
-        guarded = [change for change in planner.changes.values() if change.guarded and not change.is_folder]
-        if not guarded:
-            return
-        catalog, objects = self._workspace.store.catalog, self._workspace.objects
-        history = attribute(catalog, objects, self._request, self._start, self._now.root, ())
-        for change in guarded:
-            if reason := revert_elsewhere.guard_reason(change, selection, history):
-                planner.leave(change.path, reason)
-            doubtful.discard(change.path)
+    def _apply_the_guard_rule(self, planner: Planner) -> None:
+        if guarded := [change for change in planner.changes.values() if change.guarded]:
+            catalog, objects = self._workspace.store.catalog, self._workspace.objects
+            history = attribute(catalog, objects, self._request, self._start, self.now.root, ())
+            planner.guard(self._then, as_merged(history, guarded))
 
     def _keep_databases_of_one_moment(self, planner: Planner, databases: Sequence[str]) -> None:
         """Later work may have changed only the log, or only the main file. Neither fits the other's earlier state."""
         for files in map(files_of, databases):
-            results = {p: planner.changes[p].after if p in planner.changes else self._now.get(p) for p in files}
+            results = {p: planner.changes[p].after if p in planner.changes else self.now.get(p) for p in files}
             if any(results[path] != self._then.get(path) for path in filter(is_essential, files)):
                 for path in planner.changes.keys() & files:
                     planner.leave(path, SkipReason.LATER_WORK)
+        for folder, paths in planner.data_directories().items():
+            differences = compare(self._workspace.objects, self.now.get(folder), self._then.get(folder), folder)
+            wanted = {change.path: change.after for change in differences if change.guarded}
+            if any(path not in paths or planner.changes[path].after != entry for path, entry in wanted.items()):
+                for path in paths:
+                    planner.leave(path, SkipReason.INCOMPLETE_DATABASE)
 
 
 def _under_present_names(selection: Selection, moved: dict[str, str]) -> Selection:

@@ -8,23 +8,23 @@ from functools import partial
 from recall_tui.snapshots.model import Change, Lost, Selection, Skipped, SkipReason, Snapshot
 from recall_tui.snapshots.paths import is_elsewhere, within
 from recall_tui.snapshots.restore import elsewhere, wishes
-from recall_tui.snapshots.restore.databases import files_of, owner_of
-from recall_tui.snapshots.restore.guard_rule import why_it_stays
+from recall_tui.snapshots.restore.databases import by_data_directory, files_of, owner_of
+from recall_tui.snapshots.restore.guard_rule import as_merged, why_it_stays
 from recall_tui.snapshots.restore.inverse import is_worth_listing, without
 from recall_tui.snapshots.restore.merge import Conflict, Merger
 from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.restore.selection import is_chosen
 from recall_tui.snapshots.storage.trees import shallow
-from recall_tui.snapshots.timeline.attribution import Attribution, Edit
+from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.timeline.work import Work
 from recall_tui.snapshots.workspace import Workspace
 
 
-def guard_reason(change: Change, selection: Selection, history: Attribution) -> SkipReason | None:
+def _guard_reason(change: Change, selection: Selection, history: Attribution) -> SkipReason | None:
     """A guarded file stays if it would be deleted or if anyone else has changed it, unless the user picks it."""
     if change.path in (*selection.only, *selection.also):
         return None
-    return why_it_stays(change, history._replace(trails=_trails([change])), may_delete=bool(owner_of(change.path)))
+    return why_it_stays(change, as_merged(history, [change]), may_delete=bool(owner_of(change.path)))
 
 
 def extended(
@@ -49,6 +49,8 @@ def extended(
     if roots:
         now = elsewhere.read_roots(workspace, since, [*planned.pinned, *since.roots])
         history, merger = since.history(lambda path: shallow(now.get(path))), Merger(workspace)
+        directories = by_data_directory(runs, os.path.lexists)
+        in_directories = {path for paths in directories.values() for path in paths if runs[path][-1].guarded}
         for path in filter(partial(is_chosen, selection), sorted(runs)):
             present, last = shallow(now.get(path)), runs[path][-1]
             try:
@@ -59,21 +61,17 @@ def extended(
                 continue
             if change.before == change.after:
                 continue
-            if any(side in runs or os.path.lexists(side) for side in files_of(owner_of(path) or path)[1:]):
+            sides = files_of(owner_of(path) or path)[1:]
+            if path in in_directories or any(side in runs or os.path.lexists(side) for side in sides):
                 skipped.append(Skipped(path, SkipReason.INCOMPLETE_DATABASE))  # Its files would have to merge as one.
-            elif change.guarded and not change.is_folder and (why := guard_reason(change, selection, history)):
+            elif change.guarded and not change.is_folder and (why := _guard_reason(change, selection, history)):
                 skipped.append(Skipped(path, why))
             else:
                 changes.append(change)
     wish = wish._replace(
         edits={change.path: change._replace(before=change.after, after=change.before) for change in changes},
-        history=lambda _: Attribution({}, set(), {change.path: change.by for change in changes}, _trails(changes)),
+        history=lambda _: as_merged(Attribution({}, set(), {c.path: c.by for c in changes}, {}), changes),
     )
     planned = elsewhere.extended(workspace, planned, wish, changing)
     plan = planned.plan
     return planned._replace(plan=plan._replace(skipped=(*plan.skipped, *skipped), lost=(*plan.lost, *lost)))
-
-
-def _trails(changes: Collection[Change]) -> dict[str, list[Edit]]:
-    """The merge has shown that the work alone lies between each result and the present file."""
-    return {change.path: [Edit(change.after, change.before)] for change in changes}

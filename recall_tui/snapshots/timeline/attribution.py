@@ -79,10 +79,12 @@ def annex_history(
     now: Entry,
     busy: Collection[str],
     annex: Annex,
+    steps: Collection[str] | None = None,
 ) -> list[tuple[Entry, bool]]:
     """Returns the states that an annex has gone through, each with whether the session led to it. The last is `now`.
 
-    Of a run of changes that are all the session's or all somebody else's, only the end is listed.
+    Of a run of changes that are all the session's or all somebody else's, only the end is listed. If `steps` are
+    given, only they count as the session.
     """
     if target.trigger in OUT_OF_SEQUENCE:
         return [(now, False)]
@@ -97,7 +99,9 @@ def annex_history(
         beyond=prefix + b"\xff",
     )
     rows = [*map(EditRow._make, stored), *(row for row in recent if row.path.startswith(prefix))]
-    runs = groupby(rows, lambda row: own.includes(row.kind, row.session, row.time))
+    runs = groupby(
+        rows, lambda row: own.includes(row.kind, row.session, row.time) if steps is None else row.key in steps
+    )
     ends = [(catalog.at(max(row.position for row in run)), is_own) for is_own, run in runs]
     return [*((end.root, is_own) for end, is_own in ends[:-1] if end and end.root), (now, bool(ends) and ends[-1][1])]
 

@@ -29,21 +29,24 @@ def with_git_since(
     now: Entry,
     busy: Collection[str] | None,
     finish: Finish,
+    steps: Collection[str] | None = None,
 ) -> ExecutablePlan:
-    """`busy` is None for a snapshot of no conversation, since which every move counts as one to take back."""
+    """`busy` is None for a snapshot of no conversation, since which every move counts as one to take back.
+
+    A revert names its `steps`. Whatever else has moved is later work, which stays.
+    """
     store, objects = workspace.store, workspace.objects
     assert target.root is not None
     if folder_of(objects, target.root, Annex.GIT) == folder_of(objects, now, Annex.GIT):
         return finish(())
-    history = (
-        [(now, True)] if busy is None else annex_history(store.catalog, objects, request, target, now, busy, Annex.GIT)
-    )
+    history = [(now, True)]
+    if busy is not None:
+        history = annex_history(store.catalog, objects, request, target, now, busy, Annex.GIT, steps)
     with store.scratch_folder() as scratch:
         inquiry = Inquiry(store, objects, now, scratch)
         planner = GitPlanner(inquiry, store.workspace, request.selection, restoring=request.selection.git == "restore")
-        planner.since_snapshot(
-            target.root, [*((GitState(objects, s), own) for s, own in history[:-1]), (inquiry.now, history[-1][1])]
-        )
+        states = [*((GitState(objects, s), own) for s, own in history[:-1]), (inquiry.now, history[-1][1])]
+        planner.since_snapshot(target.root, states, only_own=steps is not None)
     return _joined(workspace, planner, finish(planner.leaving), may_ask=busy is not None)
 
 
