@@ -119,6 +119,7 @@ GROUPS = {
         ("filter", "slash", "Filter the sessions or messages", "Filter"),
         ("toggle_view", "t", "Switch between what recalling changes and what the turn or step did", "Turn / recall"),
         ("full_diff", "d", "Show the diff full screen", "Diff"),
+        ("zoom", "z", "Zoom the pane to the whole screen, or back", "Zoom"),
         ("search", "f", "Search all sessions", "Search"),
         ("exclusions", "x", "Edit the exclusions", "Exclusions"),
         ("history", "H", "List past recalls and undos", "History"),

@@ -41,6 +41,11 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         self._widest = 0
         self._placeholder: list[Line] = []
         self._base = Style()
+        self.length_changed: Callable[[], None] = lambda: None  # A message would come only after the next frame.
+
+    @property
+    def wanted_lines(self) -> int:
+        return self.line_count or len(wrapped(self._placeholder, (self.columns or self.app.size.width // 2) - 1))
 
     @property
     def columns(self) -> int:
@@ -65,7 +70,9 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         """This is called before drawing, so that a subclass can load details for only the lines on screen."""
 
     def set_extent(self, line_count: int, widest: int = 0) -> None:
-        self.line_count, self._widest = line_count, widest
+        before, self.line_count, self._widest = self.line_count, line_count, widest
+        if line_count != before:
+            self.length_changed()
         self._fit()
         self.refresh()
 
@@ -73,6 +80,7 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         """The placeholder is shown while there are no lines."""
         self._placeholder = [paragraph(text, tone, (" ", ""))]
         if not self.line_count:
+            self.length_changed()
             self.refresh()
 
     def on_resize(self) -> None:

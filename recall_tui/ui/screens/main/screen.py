@@ -78,7 +78,8 @@ class MainScreen(Page[None]):
 
     def advertises(self, action: str) -> bool:
         running = self.panes.messages.transcript.running
-        at_rest = self.focused is self.panes.messages and not (self.panes.messages.query_text or self.sync.mark)
+        is_narrowed = self.panes.messages.query_text or self.sync.mark or self.pane_layout.is_zoomed
+        at_rest = self.focused is self.panes.messages and not is_narrowed
         tries = self.sync.attempts.at_cursor
         return {
             "next_attempt": tries is not None,

@@ -21,6 +21,9 @@ class NavigationKeys(Keys):
     def action_show_manifest(self) -> None:
         self.layout.go_to(self.panes.changes.list)
 
+    def action_zoom(self) -> None:
+        self.layout.toggle_zoom()
+
     def action_write(self) -> None:
         self.layout.go_to(self.panes.draft.editor)
 
@@ -42,6 +45,8 @@ class NavigationKeys(Keys):
         ):
             self._filtered.filter("")
             self.layout.go_to(self.layout.current)
+        elif self.layout.is_zoomed:
+            self.layout.toggle_zoom()
         elif self.sync.mark and self.screen.focused is self.panes.messages:
             self.sync.set_mark(None)
         else:
