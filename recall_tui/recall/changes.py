@@ -98,3 +98,9 @@ def patch(
     changes = [change for change in changes if not is_masked(change, named)]
     with explained():
         return WorkspaceChanges(context.queries, workspace).patch(changes, binary=binary) if changes else b""
+
+
+def contents(context: Context, workspace: str, change: Change) -> list[bytes]:
+    """Returns the file's content before and after, also if it is guarded."""
+    with explained():
+        return WorkspaceChanges(context.queries, workspace).contents(change)

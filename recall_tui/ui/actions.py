@@ -84,7 +84,7 @@ GROUPS = {
         ("protect_path", "P", "Save this lost or ignored path from now on", "Protect"),
     ),
     "secret": _group(
-        "A guarded file's diff",
+        "A guarded file's diff, or a step's output",
         ("reveal", "v", "Show or mask its content"),
     ),
     "hunks": _group(
@@ -92,6 +92,11 @@ GROUPS = {
         ("toggle_hunk", "space", "Take the hunk out, or put it back", "In / out"),
         ("next_hunk", "right_curly_bracket", "Next hunk", "Next hunk"),
         ("previous_hunk", "left_curly_bracket", "Previous hunk"),
+    ),
+    "diff_view": _group(
+        "How a diff is shown",
+        ("toggle_split", "vertical_line", "Show the versions side by side, or in one column", "Split"),
+        ("toggle_wrap", "backslash", "Wrap long lines, or scroll sideways"),
     ),
     "sessions": _group(
         "Sessions",
@@ -135,6 +140,7 @@ GROUPS = {
         ("show_sessions", "1", "Go to the sessions"),
         ("show_messages", "2", "Go to the messages"),
         ("show_manifest", "3", "Go to the manifest"),
+        ("show_conversation", "4", "Go to the conversation"),
         ("quit", "q,ctrl+c", "Quit", "Quit"),
     ),
     "diff": _group(
@@ -195,8 +201,8 @@ TOGETHER = (
     ("form", "exclusions", "editor", "list", "move"),
     ("question", "move"),
     ("choices", "list", "move"),
-    ("main", "hunks", "move"),
-    ("diff", "secret", "hunks", "move"),
+    ("main", "secret", "hunks", "diff_view", "move"),
+    ("diff", "secret", "hunks", "diff_view", "move"),
     ("history", "list", "move"),
     ("storage", "list", "move"),
 )

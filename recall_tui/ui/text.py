@@ -1,15 +1,16 @@
 """Lines of toned text, measured in terminal cells. Nothing here reads markup."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from recall_tui.unsafe_text import masked
 
-Span = tuple[str, str]  # A span is a text and the name of a tone in `themes.tones`.
+Span = tuple[str, str]  # A span is a text and the name of a tone in `themes.tones`, or several joined by "+".
 Line = list[Span]
+CONTINUED = "↪"  # It stands before the rest of a wrapped line of code.
 
 # CJK text may break between any two characters.
 _WORDS = re.compile(r"[\u2e80-\ud7ff][，。、：；！？）”]* *|[^ \u2e80-\ud7ff]+ *| +")
@@ -67,7 +68,33 @@ def wrapped(paragraphs: list[Line], width: int) -> list[Line]:
     return lines
 
 
-@lru_cache(2000)  # A streaming answer is wrapped again with every new word.
+def text_of(line: Line) -> str:
+    return "".join(text for text, _ in line)
+
+
+def divided(line: Line, lengths: Iterable[int]) -> list[Line]:
+    """Cut a line into parts with these numbers of characters."""
+    parts, rest = [], line[::-1]
+    for length in lengths:
+        part = []
+        while length > 0 and rest:
+            text, tone = rest.pop()
+            part.append((text[:length], tone))
+            if len(text) > length:
+                rest.append((text[length:], tone))
+            length -= len(text)
+        parts.append(part)
+    return parts
+
+
+def flowed(line: Line, width: int) -> list[Line]:
+    """Wrap a line of several tones between its words. Its text must be clean already."""
+    pieces = list(_pieces(text_of(line), max(width, 2)))
+    parts = divided(line, map(len, pieces))
+    return [divided(part, [len(piece.rstrip(" "))])[0] for part, piece in zip(parts, pieces, strict=True)]
+
+
+@lru_cache(2000)  # A dialog is wrapped once to measure it, and again to draw it.
 def _broken(text: str, width: int) -> tuple[str, ...]:
     return tuple(_pieces(clean(text), width))
 

@@ -16,6 +16,7 @@ _PACKAGE = Path(__file__).parent.parent
 _SHIPPED = (_PACKAGE.parent / "themes", _PACKAGE / "themes")
 _COLOURS = {"primary", "secondary", "accent", "success", "warning", "error"}
 _COLOURS |= {"foreground", "background", "surface", "panel", "boost"}
+_SYNTAX = {"keyword": "accent", "string": "success", "number": "warning", "function": "primary", "type": "secondary"}
 
 
 def available(home: Home) -> dict[str, Path]:
@@ -58,6 +59,15 @@ def read(path: Path) -> Theme:
     return Theme(path.stem, dark=dark, variables=variables, **table)
 
 
+class _Tones(dict[str, Style]):
+    def __missing__(self, name: str) -> Style:
+        """In "string+strong", each tone is laid over the one before it."""
+        if "+" not in name:
+            raise KeyError(name)
+        self[name] = Style.combine(self[part] for part in name.split("+"))
+        return self[name]
+
+
 def tones(theme: Theme) -> dict[str, Style]:
     """Return the styles that lines of text ask for by name."""
     colours = theme.to_color_system().generate()
@@ -67,10 +77,16 @@ def tones(theme: Theme) -> dict[str, Style]:
         written = theme.variables.get(name) or colours[like or name]
         return surface.blend(Color.parse(written), 1 if name in theme.variables else strength).hex6
 
-    return {
+    def changed_word(name: str, like: str) -> Style:
+        return Style(color=colour("foreground"), bgcolor=colour(name, like, 0.3), underline=True)
+
+    muted = colour("muted", "foreground", 0.65)
+    styles = {
         "": Style(),
         "strong": Style(bold=True),
-        "muted": Style(color=colour("muted", "foreground", 0.65)),
+        "emphasis": Style(italic=True),
+        "struck": Style(strike=True),
+        "muted": Style(color=muted),
         "title": Style(color=colour("primary"), bold=True),
         "info": Style(color=colour("primary")),
         "key": Style(color=colour("accent"), bold=True),
@@ -81,9 +97,13 @@ def tones(theme: Theme) -> dict[str, Style]:
         "chosen": Style(color=surface.hex6, bgcolor=colour("primary"), bold=True),
         "cursor": Style(bgcolor=colour("cursor", "primary", 0.25), bold=True),
         "resting cursor": Style(bgcolor=colour("resting-cursor", "foreground", 0.08)),
-        "added": Style(color=colour("success"), bgcolor=colour("diff-added", "success", 0.12)),
-        "removed": Style(color=colour("error"), bgcolor=colour("diff-removed", "error", 0.12)),
+        "added": Style(bgcolor=colour("diff-added", "success", 0.12)),
+        "removed": Style(bgcolor=colour("diff-removed", "error", 0.12)),
+        "added word": changed_word("diff-added-word", "success"),
+        "removed word": changed_word("diff-removed-word", "error"),
+        "comment": Style(color=colour("syntax-comment") if "syntax-comment" in theme.variables else muted),
     }
+    return _Tones(styles | {name: Style(color=colour(f"syntax-{name}", like)) for name, like in _SYNTAX.items()})
 
 
 def _is_colour(value: object) -> bool:

@@ -27,6 +27,6 @@ def test_a_binary_file_has_no_lines():
 
 
 def test_width_is_in_cells_and_a_huge_line_is_cut():
-    assert Patch(HEAD + "@@ -0,0 +1 @@\n+\t" + "字" * 20 + "\n").widest == 44
+    assert Patch(HEAD + "@@ -0,0 +1 @@\n+\t" + "字" * 20 + "\n").widest == 45
     huge = Patch(HEAD + "@@ -0,0 +1 @@\n+" + "x" * 1_000_000 + "\n")
     assert huge.widest == len(huge.line(1).text) == WIDEST + 1

@@ -135,8 +135,9 @@ def test_shipped_themes_are_readable(home, name, least):
 
     tones = themes.tones(themes.load(home, name))
     surface = tones["chosen"].color
-    for tone, style in tones.items():
-        if style.color:
+    code = ("keyword", "string", "number", "function", "type", "comment", "muted", "good", "bad")
+    for tone in [*tones, *(f"{line}+{tone}" for line in ("added", "removed") for tone in code)]:
+        if (style := tones[tone]).color:
             darker, lighter = sorted(luminance(c.triplet) for c in (style.color, style.bgcolor or surface))
             assert lighter / darker >= least, tone
 

@@ -1,6 +1,7 @@
 """Shows what a turn or a step did, and what changes look like line by line."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from contextlib import closing
 
 from recall_tui.snapshots import diffs
@@ -54,6 +55,23 @@ class WorkspaceChanges:
                 added, removed, _sizes = totals[number].get(path, LineCount())
                 totals[number][path] = LineCount(added + count.added, removed + count.removed, count.sizes)
         return totals
+
+    def contents(self, change: Change) -> list[bytes]:
+        """Returns the content before and after. What is not a file has none."""
+        with closing(Objects(self._store.git_dir)) as objects:
+            return [objects.read(e.oid) if e and e.kind == "file" else b"" for e in (change.before, change.after)]
+
+    def any_guarded(self, paths: Collection[str], time: float) -> bool:
+        """Says whether one of these files was guarded at that time, or is in the newest snapshot."""
+        newest = "SELECT position FROM snapshots WHERE tree NOT NULL AND time <= ? ORDER BY position DESC LIMIT 1"
+        found = self._store.catalog.select(f"position IN (({newest}), ({newest}))", time, math.inf)
+        with closing(Objects(self._store.git_dir)) as objects:
+            trees = [Tree(objects, snapshot.root) for snapshot in found if snapshot.root]
+            return any(
+                tree.is_guarded(path) and (entry := tree.get(path)) and entry.kind != "folder"
+                for tree in trees
+                for path in paths
+            )
 
     def patch(self, changes: Sequence[Change], *, binary: bool) -> bytes:
         return b"".join(diffs.patch(self._store, part, binary=binary) for part in _without_repeats(changes))

@@ -11,36 +11,43 @@ from recall_tui.recall import units
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Change
 from recall_tui.ui import wording
-from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.actions import bindings
+from recall_tui.ui.background import LatestOnlyWorker, ignore
+from recall_tui.ui.diffs.colours import Colours
+from recall_tui.ui.diffs.rows import Rows
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.manifest import mode_change
-from recall_tui.ui.patch import DiffLine, Patch
-from recall_tui.ui.text import Line
+from recall_tui.ui.patch import Patch
+from recall_tui.ui.text import Line, paragraph, wrapped
 from recall_tui.ui.widgets.lines import LineView, set_border_title
 
 LONG_PATH = 40  # A longer path may be cut in the manifest and in the title, so the diff repeats it.
+NARROWEST_SPLIT = 70
+ROOMY_SPLIT = 150  # From this many columns on, the versions stand side by side unasked.
 
 
 class Diff(NamedTuple):
     remarks: Sequence[str] = ()
     patch: Patch = Patch()
-
-    @property
-    def digits(self) -> int:
-        return len(str(self.patch.highest_number))
-
-    def line(self, index: int) -> DiffLine:
-        above = len(self.remarks)
-        return DiffLine(self.remarks[index], "info") if index < above else self.patch.line(index - above)
+    colours: Colours = Colours(patch)
 
 
 class DiffPane(LineView):
+    """Its lines are the screen's rows: first the remarks, and then the patch."""
+
+    BINDINGS = bindings("diff_view")
+
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
-        self._diff = Diff()
+        self._diff, self._title = Diff(), ""
         self._change: Change | None = None
         self._workspace, self._revealed = "", False
-        self._worker = LatestOnlyWorker(self)
+        self._wraps = True
+        self._splits: bool | None = None  # Until the user chooses, the width decides.
+        self._remarks: list[Line] = []
+        self._rows = Rows(self._diff.patch, self._diff.colours, 0, wrap=False, split=False)
+        self._worker, self._colouring = LatestOnlyWorker(self), LatestOnlyWorker(self)
+        self._being_coloured: set[int] = set()
 
     def show_change(self, workspace: str, change: Change, delay: float = 0) -> None:
         if change != self._change:
@@ -74,19 +81,75 @@ class DiffPane(LineView):
         self.set_placeholder(text, tone)
         self._show(title, Diff())
 
+    def action_toggle_wrap(self) -> None:
+        self._wraps = not self._wraps
+        self._rearrange()
+
+    def action_toggle_split(self) -> None:
+        if not self._rows.is_split and self.size.width < NARROWEST_SPLIT:
+            self.app.warn(tr("Side by side needs {count} columns.", count=NARROWEST_SPLIT))
+        elif not self._has_two_sides:
+            self.app.warn(tr("This diff has only one side."))
+        else:
+            self._splits, self._wraps = not self._rows.is_split, True
+            self._rearrange()
+
+    def on_resize(self) -> None:
+        self._rearrange()
+
+    @property
+    def _has_two_sides(self) -> bool:
+        signs = self._diff.patch.signs
+        return sum(sign in signs for sign in " -+") > 1
+
     def _show(self, title: str, diff: Diff) -> None:
-        self._diff, widest = diff, max([diff.patch.widest, *map(cell_len, diff.remarks)]) + diff.digits + 2
-        set_border_title(self, title, f"{key_for('left')} {key_for('right')}" if widest > self.size.width > 0 else "")
+        self._diff, self._title, self._being_coloured = diff, title, set()
+        self._colouring.cancel()
         self.scroll_to(0, 0, animate=False, force=True)
-        self.set_extent(len(diff.remarks) + len(diff.patch), widest)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        (remarks, patch, colours), width = self._diff, self.size.width
+        room = width >= (ROOMY_SPLIT if self._splits is None else NARROWEST_SPLIT)
+        split = self._wraps and room and self._splits is not False and self._has_two_sides
+        self._rows = Rows(patch, colours, width - 1, wrap=self._wraps and width > 0, split=split)
+        self._remarks = wrapped(
+            [paragraph(remark, "info", (" ", "")) for remark in remarks], width - 1 if width else 80
+        )
+        sideways = f"{key_for('left')} {key_for('right')}" if self._rows.widest > width > 0 else ""
+        set_border_title(self, self._title, sideways)
+        self.set_extent(len(self._remarks) + len(self._rows), self._rows.widest)
+
+    def _rearrange(self) -> None:
+        """The line at the top stays there."""
+        top = self.index_at(self.scroll_offset.y) if self.scroll_offset.y else -1
+        self._arrange()
+        self.scroll_to(0, self.row_of(top) if top >= 0 else 0, animate=False, force=True)
+
+    def index_at(self, row: int) -> int:
+        """Return the line of the patch that is in this row, or -1 if none is."""
+        row -= len(self._remarks)
+        return self._rows.indexes(row)[0] if 0 <= row < len(self._rows) else -1
+
+    def row_of(self, index: int) -> int:
+        return len(self._remarks) + self._rows.row_of(index)
+
+    def fetch_visible(self) -> None:
+        """A page on either side is coloured too, so that scrolling shows no plain lines."""
+        colours, top = self._diff.colours, self.scroll_offset.y - len(self._remarks)
+        near = range(max(top - self.page, 0), min(top + 2 * self.page, len(self._rows)))
+        wanted = {index for row in near for index in self._rows.indexes(row) if index not in colours.known}
+        if not wanted <= self._being_coloured:
+            self._being_coloured = wanted
+            self._colouring.run(lambda: colours.work_out(wanted), lambda _: self.refresh(), ignore, delay=0.01)
 
     def line(self, index: int, width: int) -> Line:
-        text, tone, number = self._diff.line(index)
-        return [(f" {number or '':>{self._diff.digits}} ", "muted"), (text, tone)]
+        above = len(self._remarks)
+        return self._remarks[index] if index < above else self._rows.line(index - above)
 
     def backdrop(self, index: int) -> str:
-        tone = self._diff.line(index).tone
-        return tone if tone in ("added", "removed") else ""
+        above = len(self._remarks)
+        return "" if index < above else self._rows.backdrop(index - above)
 
 
 def _load(context: Context, workspace: str, change: Change, named: Sequence[str]) -> Diff:
@@ -95,8 +158,8 @@ def _load(context: Context, workspace: str, change: Change, named: Sequence[str]
     if changes.is_masked(change, named):
         return Diff([tr("It may hold secrets. {key} shows its content.", key=key_for("reveal"))])
     remarks = [tr("Mode {modes}", modes=modes)] if (modes := mode_change(change)) else []
-    patch = Patch() if change.is_folder else _patch(context, workspace, change)
-    if not patch:
+    diff = Diff() if change.is_folder else _patch(context, workspace, change)
+    if not diff.patch:
         count = None if change.is_folder else changes.line_counts(context, workspace, [change]).get(change.path)
         if count and count.sizes:
             before, after = map(units.size, count.sizes)
@@ -104,11 +167,12 @@ def _load(context: Context, workspace: str, change: Change, named: Sequence[str]
         elif not remarks:
             remarks.append(tr("An empty folder") if change.is_folder else tr("An empty file"))
     remarks[:0] = [change.path] if cell_len(change.path) > LONG_PATH else []
-    return Diff(remarks, patch)
+    return diff._replace(remarks=remarks)
 
 
 @lru_cache(1)  # The full-screen diff opens on the patch that the pane has just loaded.
-def _patch(context: Context, workspace: str, change: Change) -> Patch:
+def _patch(context: Context, workspace: str, change: Change) -> Diff:
     from recall_tui.recall import changes
 
-    return Patch(changes.patch(context, workspace, [change], named=[change.path]).decode(errors="replace"))
+    patch = Patch(changes.patch(context, workspace, [change], named=[change.path]).decode(errors="replace"))
+    return Diff((), patch, Colours(patch, change.path, lambda: changes.contents(context, workspace, change)))

@@ -80,8 +80,8 @@ class HunkPane(DiffPane):
         if not (hunk and self.can_choose):
             return line
         is_out, is_current = hunk in self._left_out, hunk == self._cursor and self.has_focus
-        (number, _), *text = [(part, "muted") for part, _ in line] if is_out else line
-        gutter = [("▌" if is_current else " ", "title"), (number[1:], "muted")]
+        (number, tone), *text = [(part, "muted") for part, _ in line] if is_out else line
+        gutter = [("▌" if is_current else " ", f"{tone}+title"), (number[1:], tone)]
         if index != self._start_of(hunk):
             return [*gutter, *text]
         tick = (f"· {tr('skip')} ", "warn") if is_out else ("✓ ", "good")
@@ -97,8 +97,8 @@ class HunkPane(DiffPane):
             self.refresh()
 
     def _start_of(self, hunk: int) -> int:
-        return len(self._diff.remarks) + self._diff.patch.hunk_starts[hunk - 1]
+        return self.row_of(self._diff.patch.hunk_starts[hunk - 1])
 
     def _hunk_at(self, index: int) -> int:
         """It is 0 for the remarks above the patch."""
-        return self._diff.patch.hunk_at(index - len(self._diff.remarks))
+        return self._diff.patch.hunk_at(self.index_at(index))

@@ -40,7 +40,7 @@ class DiffScreen(Page[None]):
         self.diff.toggle_mask()
 
     def advertises(self, action: str) -> bool:
-        return self.diff.can_choose or action not in ("toggle_hunk", "next_hunk")
+        return self.diff.can_choose or action != "toggle_hunk"
 
     def action_next_file(self) -> None:
         self._go(1)

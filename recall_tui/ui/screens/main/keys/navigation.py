@@ -24,6 +24,9 @@ class NavigationKeys(Keys):
     def action_zoom(self) -> None:
         self.layout.toggle_zoom()
 
+    def action_show_conversation(self) -> None:
+        self.layout.go_to(self.panes.conversation)
+
     def action_write(self) -> None:
         self.layout.go_to(self.panes.draft.editor)
 

@@ -1,0 +1,1 @@
+"""How a patch is drawn: its rows, its syntax colour and its changed words."""
