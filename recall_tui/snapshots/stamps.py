@@ -16,6 +16,7 @@ StampCache = dict[str, Stamp | None]
 _SECOND = 1_000_000_000
 _CLOCK_TICK = 30_000_000  # Kernels stamp files from a clock that moves every 1 to 16 ms.
 _COARSE_TICK = 2_100_000_000  # Some file systems keep whole seconds, or even pairs of them.
+_LARGEST_SKEW = 400 * 86_400 * _SECOND  # An older file is not racy by any clock, as in a container's image.
 
 # For each device, this holds the newest timestamp that we have seen there, and when we first saw it.
 _newest: dict[int, tuple[int, int]] = {}
@@ -26,7 +27,7 @@ def stamp_of(status: os.stat_result) -> Stamp:
     racy) gets a stamp that matches nothing."""
     changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
     age, coarse = time.time_ns() - changed, not changed % _SECOND
-    if age >= 0 and (coarse or status.st_dev in mounts.latest_table().remote_devices):
+    if 0 <= age < _LARGEST_SKEW and (coarse or status.st_dev in mounts.latest_table().remote_devices):
         age = min(age, _least_age(status.st_dev, changed))
     young = age < (_COARSE_TICK if coarse else _CLOCK_TICK)
     return status.st_size, status.st_mtime_ns, -1 if young else status.st_ctime_ns, status.st_ino, status.st_mode
