@@ -116,3 +116,12 @@ async def test_a_question_is_answered_with_ticks_and_words(dsh, workspace, tui):
         await user.type("and a fig\n")
         await user.sees("Done.")
     assert answer.call_args.args[1] == [Answer("q1", ("Apple", "Quince"), "and a fig")]
+
+
+async def test_corrections_that_arrive_in_one_burst_keep_their_order(dsh, workspace, tui):
+    session = dsh.session(workspace)
+    async with tui(dsh.home) as user:
+        await user.sees("No messages yet")
+        await user.press("i")
+        await user.type("Fix thw\x7fe bg\x1b[Du\x1b[C noe\x7fw\x13")  # Backspace, Left, Right, and Ctrl+S to send.
+        assert await user.waits_for(lambda: dsh.texts(session)) == ["Fix the bug now"]

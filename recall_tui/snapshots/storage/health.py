@@ -40,7 +40,7 @@ def with_warning(store: Store, plan: Plan) -> Plan:
             "This snapshot is damaged. These files cannot come back, so leave them out to restore the rest: {paths}",
             paths=", ".join(paths[:_NAMED_PATHS]) + ", …" * (len(paths) > _NAMED_PATHS),
         )
-    elif plan.request.target in store.damaged_snapshots():
+    elif (target := store.catalog.snapshot(plan.request.target)) and target.id in store.damaged_snapshots():
         warning = notice("This snapshot is damaged, but the files listed here can be restored.")
     else:
         return plan

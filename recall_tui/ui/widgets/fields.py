@@ -1,9 +1,12 @@
 """Where the user types."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, ClassVar, cast
 
 from rich.text import Text
-from textual.binding import Binding
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from recall_tui.errors import RecallError
@@ -15,7 +18,20 @@ from recall_tui.ui.widgets.lines import LineList
 from recall_tui.unsafe_text import UNSAFE, masked
 
 
+def _editing_keys(stock: Iterable[BindingType]) -> dict[str, str]:
+    found = Binding.make_bindings(stock)
+    return {binding.key: binding.action for binding in found if binding.action.startswith(("cursor_", "delete_"))}
+
+
 class _TakesText:
+    EDITING_KEYS: ClassVar[dict[str, str]]
+
+    async def on_key(self, event: events.Key) -> None:
+        """Textual runs a binding only after its key has bubbled up, and by then the text behind it has been typed."""
+        if action := self.EDITING_KEYS.get(event.key):
+            event.stop().prevent_default()
+            await cast(Widget, self).run_action(action)
+
     def check_consume_key(self, key: str, character: str | None = None) -> bool:
         """Textual's own check does not know that a binding such as "slash" is a character."""
         return key == "space" or bool(character_of(key))
@@ -23,6 +39,8 @@ class _TakesText:
 
 class Field(_TakesText, Input):
     """It holds one line, and takes no control characters, not even pasted ones."""
+
+    EDITING_KEYS = _editing_keys(Input.BINDINGS)
 
     def __init__(self, value: str = "", placeholder: str = "", id: str | None = None) -> None:
         super().__init__(
@@ -55,6 +73,7 @@ class Editor(_TakesText, TextArea):
     """It holds many lines. Control characters stay in the text, but are drawn as visible ones."""
 
     BINDINGS = bindings("editor")
+    EDITING_KEYS = _editing_keys(TextArea.BINDINGS)
     FILE_NAME = "message.md"
     app: BaseApp
 
