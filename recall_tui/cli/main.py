@@ -7,11 +7,11 @@ import sys
 from contextlib import suppress
 from types import ModuleType
 
-from recall_tui import __version__, language
+from recall_tui import __version__
 from recall_tui.cli.bugs import report_bugs
 from recall_tui.cli.options import add_common_options
-from recall_tui.cli.parser import Parser
 
+VERSION_LINE = f"recall-tui {__version__}"
 COMMANDS = {
     "demo": "open the TUI on a scratch DSH with a sample project",
     "install": "put the bridge into DSH, so that every message gets a snapshot",
@@ -42,10 +42,12 @@ def main() -> int:
     if sys.getfilesystemencoding() != "utf-8":
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     words = sys.argv[1:]
+    if words == ["--version"]:  # It needs neither the language nor a parser.
+        print(VERSION_LINE)
+        return 0
     name = next((w for n, w in enumerate(words) if not w.startswith("-") and words[n - 1 : n] != ["--url"]), None)
     report_bugs(f"`{name}`" if name in COMMANDS else "the TUI")
-    if words != ["--version"]:
-        _choose_language()
+    _choose_language()
     command = importlib.import_module(f"recall_tui.cli.commands.{name}") if name in COMMANDS else None
     arguments = _parser(name, command).parse_args(words, argparse.Namespace(json=False, url=None))
 
@@ -61,20 +63,27 @@ def main() -> int:
 
 
 def _choose_language() -> None:
-    from recall_tui import settings
+    from recall_tui import language
     from recall_tui.locations import Home
 
+    setting = "auto"
     with suppress(OSError):  # A relative home cannot be found once the current folder is deleted.
-        language.use(settings.read_language(Home.from_environment()))
+        if (home := Home.from_environment()).config.exists():  # Otherwise help can do without the import.
+            from recall_tui.settings import read_language
+
+            setting = read_language(home)
+    language.use(setting)
 
 
 def _parser(name: str | None, command: ModuleType | None) -> argparse.ArgumentParser:
+    from recall_tui.cli.parser import Parser
+
     parser = Parser(
         prog="recall-tui",
         description="Take a DeepSeek Harness message back. With no command, opens the TUI.",
         epilog="Exit codes: 0 done; 1 failed; 2 wrong usage; 3 refused, with nothing changed.",
     )
-    parser.add_argument("--version", action="version", version=f"recall-tui {__version__}")
+    parser.add_argument("--version", action="version", version=VERSION_LINE)
     add_common_options(parser)
     commands = parser.add_subparsers(metavar="COMMAND")
     if name is not None and command is not None:
