@@ -96,5 +96,19 @@ def test_nothing_is_left_when_it_is_ended(user, tmp_path, ending):
     until(lambda: not processes_of(shell.env["TMPDIR"]))
 
 
+def test_what_waits_to_be_put_right_in_the_users_home_is_left_alone(user, tmp_path):
+    shell, home = user("exit 1"), Home(tmp_path / "theirs")
+    shell.env["DSH_HOME"] = str(home.dsh)
+    home.journal.mkdir(parents=True)
+    (home.journal / "cut-short.json").write_text("{")
+    before = set(home.dsh.rglob("*"))
+
+    shell.run("doctor", "--try", code=1)
+    assert set(home.dsh.rglob("*")) == before
+
+    shell.run("doctor", code=None)
+    assert set(home.dsh.rglob("*")) != before
+
+
 def test_it_takes_no_address(user):
     assert "--url" in user("").run("doctor", "--try", "--url", "http://127.0.0.1:1/", code=2).err

@@ -1,5 +1,6 @@
 """DSH 0.2.2 and 0.2.3 cannot be installed for the tests. The relay gives 0.2.1 the calls that their source has."""
 
+import json
 import re
 from contextlib import closing
 
@@ -8,7 +9,7 @@ import pytest
 from recall_tui.demo.script import Call, Hold, subagent, write
 from recall_tui.dsh import presence
 from recall_tui.dsh.connect import connect
-from recall_tui.dsh.logs import sessions_on_disk
+from recall_tui.dsh.logs import schedules_on_disk, sessions_on_disk
 from recall_tui.dsh.model import DshError
 from recall_tui.locations import Home
 from tests.support.faults import editing
@@ -136,6 +137,18 @@ def test_a_fork_shows_the_steps_of_a_subagent_that_has_only_a_name(dsh, relay, c
 
     assert steps[0].output == "started subagent helper"
     assert [(step.depth, step.summary) for step in steps[1::2]] == [(1, "a.txt"), (1, "b.txt")]
+
+
+def test_stored_schedules_are_read_in_both_layouts(tmp_path):
+    tasks = {
+        "a": {"record": {"title": "Old"}, "sessionId": "mine"},
+        "b": {"record": {"title": "New"}, "target": {"kind": "session", "sessionId": "mine"}},
+        "c": {"record": {"title": "Moved"}, "sessionId": "mine", "target": {"kind": "new", "create": {}}},
+    }
+    (tmp_path / "storages").mkdir()
+    (tmp_path / "storages" / "schedule.json").write_text(json.dumps({"tables": {"tasks": tasks}}))
+
+    assert schedules_on_disk(Home(tmp_path), "mine") == ["Old", "New"]
 
 
 def test_the_disk_cannot_tell_that_a_session_is_gone_once_dsh_keeps_a_database(tmp_path):
