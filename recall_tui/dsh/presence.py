@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -62,7 +63,7 @@ def schedules(home: Home) -> list[Activity]:
 
 def _live_records(home: Home) -> list[dict[str, Any]]:
     records = []
-    for path in home.run.glob("bridge-*.json"):
+    for path in _bridge_files(home):
         try:
             record = json.loads(path.read_bytes())
             alive, newer = _is_alive(record), record["format"] > FORMAT
@@ -79,6 +80,15 @@ def _live_records(home: Home) -> list[dict[str, Any]]:
         else:
             records.append(record)
     return sorted(records, key=lambda record: record["loaded"], reverse=True)
+
+
+def _bridge_files(home: Home) -> list[Path]:
+    """Every snapshot asks, and `glob` takes several times as long."""
+    try:
+        names = os.listdir(home.run)
+    except OSError:
+        return []
+    return [home.run / name for name in names if name.startswith("bridge-") and name.endswith(".json")]
 
 
 def _remove_if_stale(path: Path) -> None:

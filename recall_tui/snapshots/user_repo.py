@@ -1,6 +1,7 @@
 """Reads from the user's own git. Nothing here writes to it."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,12 @@ class IgnoreConfig(NamedTuple):
 
 def enclosing(folder: Path) -> Path | None:
     """Returns the top of the repository that the folder is in."""
-    return next((top for top in (folder, *folder.parents) if os.path.lexists(f"{top}/.git")), None)
+    return next((top for top in _with_parents(folder) if os.path.lexists(f"{top}/.git")), None)
+
+
+@lru_cache(256)  # Every snapshot asks, and making paths costs more than looking at them.
+def _with_parents(folder: Path) -> tuple[Path, ...]:
+    return folder, *folder.parents
 
 
 def ignore_config(git: Git, top: Path) -> IgnoreConfig:

@@ -186,7 +186,12 @@ class Engine:
             yield workspace
 
     def _at_work(self, folder: str) -> dict[str, str]:
-        return {session: canonical(place) for session, place in self._working() if place and overlap(place, folder)}
+        """`folder` is canonical. Most sessions work in just that, which spares resolving their paths."""
+        return {
+            session: place if place == folder else canonical(place)
+            for session, place in self._working()
+            if place == folder or (place and overlap(place, folder))
+        }
 
     def _tell_neighbours(self, snapshot: Snapshot) -> None:
         if snapshot.trigger not in neighbours.MIRRORED or set(snapshot.busy) <= {snapshot.session}:

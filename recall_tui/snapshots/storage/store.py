@@ -26,6 +26,7 @@ _CONFIG = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n[gc]\n\tauto = 
 class Store:
     def __init__(self, folder: Path, workspace: str) -> None:
         self.folder, self.workspace = folder, workspace
+        self.in_workspace = folder.parent == Path(workspace)
         self.git_dir = folder / "git"
         self.packs = self.git_dir / "objects" / "pack"
         self.scratch = folder / "tmp"
@@ -39,10 +40,6 @@ class Store:
         self._catalog: tuple[int | None, Catalog] | None = None
         self._lock = ReentrantFileLock(folder / "lock")
         self._opening = threading.Lock()
-
-    @property
-    def in_workspace(self) -> bool:
-        return self.folder.parent == Path(self.workspace)
 
     def seen_from(self, folder: str) -> "Store":
         """Returns the same store, for reading another folder than its workspace into it."""
