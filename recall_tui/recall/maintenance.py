@@ -44,7 +44,10 @@ def verify(context: Context, folder: str | None = None) -> Verdict:
 
 
 def to_delete(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> list[Snapshot]:
-    """Returns what `delete` would remove. An operation's snapshots go only with the whole workspace's."""
+    """Returns what `delete` would remove. A message's snapshot takes its steps' along, since they hold its files too.
+
+    An operation's snapshots go only with the whole workspace's.
+    """
     found = [row for row in snapshots(context, folder, session) if snapshot in (None, row.id)]
     if session is None and snapshot is None:
         return found
@@ -52,6 +55,8 @@ def to_delete(context: Context, folder: str, session: str | None = None, snapsho
         raise NotFound("There is no such snapshot.", "`recall-tui store usage` shows what is stored.")
     if not (found := [row for row in found if row.trigger not in _OF_OPERATIONS]):
         raise Refused("Undo needs this snapshot.", "It goes when you delete all of the workspace's snapshots.")
+    if snapshot is not None and found[0].message:
+        found += Maintenance(context.queries).of_work(found[0])
     return found
 
 

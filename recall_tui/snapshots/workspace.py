@@ -152,6 +152,7 @@ class Workspace:
         self, options: RefreshOptions, progress: Progress, request: SnapshotRequest | None = None
     ) -> Iterator[tuple[Entry, PackWriter]]:
         """Yields the present state, and the pack that its new objects are going into."""
+        options = options._replace(request=request)
         if is_deleted := not os.path.lexists(self.store.workspace):
             self.drop_state()
         try:
@@ -161,9 +162,7 @@ class Workspace:
                 if request is not None:
                     view = View(roots_in_view(self.store.catalog, self.objects, request), folders_entered(request))
                 root = (
-                    live.refresh(pack, _inside(options)._replace(request=request), progress)
-                    if live
-                    else Entry("folder", 0, pack.add(TREE, b""))
+                    live.refresh(pack, _inside(options), progress) if live else Entry("folder", 0, pack.add(TREE, b""))
                 )
                 if live:
                     thorough = options.scan or (request is not None and request.trigger is Trigger.BEFORE)

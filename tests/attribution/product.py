@@ -9,8 +9,9 @@ import pytest
 
 from recall_tui.dsh.model import Session
 from recall_tui.errors import RecallError
-from recall_tui.recall import maintenance, preview, targets
+from recall_tui.recall import preview, targets
 from recall_tui.recall.perform import perform
+from recall_tui.snapshots.api.maintenance import Maintenance
 from recall_tui.snapshots.model import Selection, SnapshotRequest, Trigger, new_id
 
 
@@ -39,7 +40,7 @@ class Product:
         away.rename(self.project.root)
 
     def delete(self, snapshot):
-        maintenance.delete(self.project.context, self.folder, snapshot=snapshot)
+        Maintenance(self.project.context.queries).delete(self.folder, [snapshot], operations=False)
 
     def propose_recall(self, session, messages, message, outside):
         target = targets.target_in(self.project.context, Session(session, "", self.folder, 0), messages, message)

@@ -537,16 +537,16 @@ def test_names_of_any_kind_go_back(scanned, other):
     assert (file.read_text(), texts(folder)) == ("0", {"a": "0"})
 
 
-def test_what_a_tool_wrote_in_another_folders_ignored_parts_goes_back_or_is_lost(watched, other):
+def test_what_a_tool_wrote_in_another_folders_ignored_parts_goes_back(watched, other):
     put(other, {".gitignore": "build/\n", "build/m": "0", "node_modules/m": "0"})
     then, agent = texts(other), Agent(watched)
     with agent.turn(other) as message:
         agent.write(other / "build/m", "1")
         agent.write(other / "node_modules/m", "1")
 
-    plan = take_back_and_undo(watched, message, other, then | {"node_modules/m": "1"})
-    assert [(change.path, change.guarded) for change in plan.changes] == [(f"{other}/build/m", True)]
-    assert (listed(plan), lost(plan)) == ({}, {f"{other}/node_modules/m": "changed"})
+    plan = take_back_and_undo(watched, message, other, then)
+    assert {c.path: c.guarded for c in plan.changes} == {f"{other}/build/m": True, f"{other}/node_modules/m": True}
+    assert (listed(plan), lost(plan)) == ({}, {})
 
 
 def test_a_worktree_in_the_workspace_goes_back_once(watched):

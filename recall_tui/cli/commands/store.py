@@ -103,10 +103,12 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
         )
         ask(question, ["yes"])
     deleted, problem = maintenance.delete(context, folder, session, snapshot)
-    said = tr("Deleted {snapshots}.", snapshots=counted(deleted, "snapshot"))
+    said = [tr("Deleted {snapshots}.", snapshots=counted(deleted, "snapshot"))]
+    if session or snapshot:
+        said.append(tr("What other snapshots hold too stays stored, until you delete all of the workspace's."))
     if problem:
-        return Result({"deleted": deleted, "notices": [str(problem)]}, [said, problem])
-    return Result({"deleted": deleted}, [said])
+        return Result({"deleted": deleted, "notices": [str(problem)]}, [*said, problem])
+    return Result({"deleted": deleted}, said)
 
 
 def _move(context: Context, arguments: argparse.Namespace) -> Result:

@@ -15,6 +15,7 @@ from recall_tui.snapshots.paths import canonical
 from recall_tui.snapshots.storage import health, moves, space, upkeep
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.upkeep import Verdict as Verdict
+from recall_tui.snapshots.timeline.steps import Steps
 from recall_tui.snapshots.timeline.turns import Turns
 
 T = TypeVar("T")
@@ -76,6 +77,15 @@ class Maintenance:
         (store,) = self._stores(folder)
         rows = store.catalog.since(0) if session is None else store.catalog.of_session(session)
         return health.with_status(store, (snapshot for snapshot in reversed(rows) if snapshot.root is not None))
+
+    def of_work(self, message: Snapshot) -> list[Snapshot]:
+        """Returns the snapshots of a message's steps, and its turn's first if that has the very same files."""
+        catalog = self._queries.store(message.workspace).catalog
+        first, last = Steps(catalog).range_of(message) or (0, 0)
+        where = "position BETWEEN ? AND ? AND +session = ? AND step NOT NULL AND tree NOT NULL"
+        start = Turns(catalog).start_of_turn(message)
+        same = [start] if start and start.id != message.id and start.root == message.root else []
+        return [*same, *catalog.select(where, first, last, message.session)]
 
     def recorded_sessions(self, folder: str | None) -> dict[str, set[str]]:
         """Returns the sessions that have snapshots, by workspace. A store that cannot be read is left out."""

@@ -131,7 +131,8 @@ class Elsewhere:
         tree = self.trees[root] = self.trees.pop(root)
         below = partial(_below, root)
         try:
-            return tree.refresh(pack, RefreshOptions(below(options.pinned), below(options.reread), stored))
+            narrowed = RefreshOptions(below(options.pinned), below(options.reread), stored, request=options.request)
+            return tree.refresh(pack, narrowed)
         except Refused:
             self.trees.pop(root).close()
             self._too_large[root] = time.monotonic() + _RETRY_SECONDS

@@ -62,7 +62,8 @@ class Rules:
 
     def update_touched(self, about_to_write: str | None) -> set[bytes]:
         """Returns the files that a file tool has named for the first time."""
-        return self.touched.update(self._store.catalog, about_to_write) if self.policy.guarding else set()
+        store = self._store
+        return self.touched.update(store.catalog, store.workspace, about_to_write) if self.policy.guarding else set()
 
     @property
     def is_outdated(self) -> bool:

@@ -15,8 +15,8 @@ from recall_tui.snapshots.paths import (
     name_some,
     with_ancestors,
 )
-from recall_tui.snapshots.restore import writers
-from recall_tui.snapshots.restore.file_times import is_after, modified
+from recall_tui.snapshots.restore import other_repositories, writers
+from recall_tui.snapshots.restore.file_times import CLOCK_TICK, is_after, modified
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.guard_rule import why_it_stays
 from recall_tui.snapshots.restore.other_folder import OtherFolder, Part
@@ -30,7 +30,6 @@ from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.workspace import Workspace
 
 _IGNORED = (SkipReason.IGNORED, SkipReason.OVER_LIMITS)
-_CLOCK_TICK = 0.02  # A file's times can lag behind our clock by this many seconds.
 
 
 def extended(
@@ -48,6 +47,8 @@ def extended(
             "These files elsewhere were not saved in time, and may keep the agent's edits: {paths}", paths=missed
         )
         plan = plan._replace(notices=(*plan.notices, late))
+    if not wish.is_undo:
+        plan = plan._replace(notices=(*plan.notices, *other_repositories.notices(plan.request.workspace, wish.roots)))
     planned = planned._replace(plan=plan)
     if not folders and not files:
         return planned
@@ -132,7 +133,7 @@ def _plan_file(
     if not is_chosen(selection, path) or (wish.is_undo and path not in wish.edits):
         return Part()
     # A file that a tool could not have saved at first is lost, whatever was saved of it later.
-    if (unsaved := _reason(found)) and is_after(modified(path), sighted.time - _CLOCK_TICK):
+    if (unsaved := _reason(found)) and is_after(modified(path), sighted.time - CLOCK_TICK):
         return Part(lost=[Lost(path, unsaved, gone=False)])
     then = wish.edits[path].before if path in wish.edits else found
     if unsaved or then == now:
@@ -168,9 +169,11 @@ def _joined(planned: ExecutablePlan, parts: Sequence[Part]) -> ExecutablePlan:
             changes |= {change.path: change for change in (*way, *wanted)}
             rows += [row for row in part.rows if row.path not in own]
         skipped += [item for item in part.skipped if item.path not in own]
-    # An ignored folder is not left if a file in it goes back.
+    # An ignored or excluded folder is not left if a file in it goes back.
     entered = with_ancestors(changes.keys())
-    skipped = [item for item in skipped if not (item.path in entered and item.reason in _IGNORED)]
+    skipped = [
+        item for item in skipped if not (item.path in entered and item.reason in (*_IGNORED, SkipReason.EXCLUDED))
+    ]
     losses = {item.path: item for part in parts for item in part.lost}
     lost = [item for path, item in losses.items() if losses.keys().isdisjoint(ancestors(path))]
 

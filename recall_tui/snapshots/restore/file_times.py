@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
+CLOCK_TICK = 0.02  # A file's times can lag behind our clock by this many seconds.
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _STATX_BTIME = -100, 0x100, 0x800
 _STATX_SIZE, _BTIME_OFFSET = 256, 80  # These are from `struct statx`, which is the same on every architecture.
 

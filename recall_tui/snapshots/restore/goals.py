@@ -102,6 +102,7 @@ def plan_recall(
         planner.spare(
             unsaved.lost(recovered=later & planner.changes.keys()),
             find_moves(workspace, target, now, differences, unsaved),
+            unsaved.in_doubt(),
         )
     for path, reason in target.missed:
         if path not in later:

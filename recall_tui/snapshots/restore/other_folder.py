@@ -63,7 +63,8 @@ class OtherFolder:
         planner = Planner(request, present, differences, find_databases(workspace, differences, left_out))
         if not self._wish.is_undo:
             unsaved = Unsaved(request.workspace, saved, sighted.time, seen, left_out)
-            planner.spare(unsaved.lost(), find_moves(workspace, sighted._replace(root=then), now, seen, unsaved))
+            moves = find_moves(workspace, sighted._replace(root=then), now, seen, unsaved)
+            planner.spare(unsaved.lost(), moves, unsaved.in_doubt())
         outside = self._below(history.outside) | {c.path: [Edit(c.after, c.before)] for c in others}
         for change in [] if selection.only else others:
             planner.leave(change.path, SkipReason.KEPT)

@@ -50,6 +50,7 @@ class Planner:
         self.changes = {path: change for path, change in self._all.items() if self._chosen(path)}
         self._skipped: dict[str, SkipReason] = {}
         self._lost: list[Lost] = []
+        self._in_doubt: list[str] = []
         self._moved: dict[str, list[str]] = {}
         for change in list(self.changes.values()):
             if reason := (change.before and change.before.reason) or (change.after and change.after.reason):
@@ -60,11 +61,12 @@ class Planner:
         if self._chosen(path):
             self._skipped.setdefault(path, reason)
 
-    def spare(self, lost: Iterable[Lost], moves: Moves) -> None:
+    def spare(self, lost: Iterable[Lost], moves: Moves, in_doubt: Iterable[str]) -> None:
         """Takes in what has become of the paths that the target left out."""
         for path in moves.staying:
             self.leave(path, SkipReason.MOVED)
         self._lost = [item for item in lost if item.path not in moves.found and self._chosen(item.path)]
+        self._in_doubt = sorted(set(filter(self._chosen, in_doubt)) - {item.path for item in self._lost})
         self._moved = {path: places for path, places in moves.found.items() if self._chosen(path)}
 
     def guard(self, then: Tree, history: Attribution | None, *, is_undo: bool = False) -> None:
@@ -154,6 +156,11 @@ class Planner:
             )
             for path, places in sorted(self._moved.items())
         ]
+        if doubted := name_some([os.path.join(self._request.workspace, path) for path in self._in_doubt]):
+            text = notice(
+                "These were too large to save and have changed, so files in them may be lost: {paths}", paths=doubted
+            )
+            notices = [text, *notices]
         plan = Plan(self._request, rows, left, (*moved, *notices), fingerprint.dump(), tuple(self._lost))
         return ExecutablePlan(plan, changes, self._now.root, pinned, fingerprint)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from math import inf
 
 from recall_tui.errors import Refused, UsageError
 from recall_tui.snapshots.capture.live import RefreshOptions
@@ -50,7 +51,7 @@ class _Revert:
         self._then, self._left_out = Tree(objects, start.root), workspace.left_out()
         self._runs = _chosen_runs(workspace, self.work, request.hunks)
         end = catalog.at(self.work.positions[1])
-        self._end = (end and end.root) or start.root
+        self._end, self._end_time = (end and end.root) or start.root, end.time if end else inf
 
     def plan(self, changing: Collection[str], leaving: Collection[str]) -> ExecutablePlan:
         """`leaving` are the repositories that the same operation removes."""
@@ -108,12 +109,16 @@ class _Revert:
         differences = list(compare(workspace.objects, self.now.root, start.root))
         unsaved = Unsaved(workspace.store.workspace, self._then, start.time, differences, self._left_out)
         moves = find_moves(workspace, start, self.now.root, differences, unsaved)
+        # A write to a path that stays left out is no edit on the timeline, so only its time ties it to the work.
+        during = Unsaved(workspace.store.workspace, self._then, start.time, differences, self._left_out, self._end_time)
+        written = [item for item in during.lost() if not item.gone and item.reason is not SkipReason.PROTECTED]
         planner.spare(
-            [item for item in unsaved.lost() if item.path in paths],
+            [item for item in unsaved.lost() if item.path in paths or item in written],
             Moves(
                 [path for path in moves.staying if path in planner.changes],
                 {path: places for path, places in moves.found.items() if path in paths},
             ),
+            during.in_doubt(),
         )
 
     def _apply_the_guard_rule(self, planner: Planner) -> None:

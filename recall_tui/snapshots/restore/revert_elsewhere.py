@@ -7,7 +7,7 @@ from functools import partial
 
 from recall_tui.snapshots.model import Change, Lost, Selection, Skipped, SkipReason, Snapshot
 from recall_tui.snapshots.paths import is_elsewhere, within
-from recall_tui.snapshots.restore import elsewhere, wishes
+from recall_tui.snapshots.restore import elsewhere, other_repositories, wishes
 from recall_tui.snapshots.restore.databases import by_data_directory, files_of, owner_of
 from recall_tui.snapshots.restore.guard_rule import as_merged, why_it_stays
 from recall_tui.snapshots.restore.inverse import is_worth_listing, without
@@ -73,5 +73,8 @@ def extended(
         history=lambda _: as_merged(Attribution({}, set(), {c.path: c.by for c in changes}, {}), changes),
     )
     planned = elsewhere.extended(workspace, planned, wish, changing)
-    plan = planned.plan
+    entered = {root: seen for root, seen in since.roots.items() if seen.snapshot.position <= work.positions[1]}
+    plan = planned.plan._replace(
+        notices=(*planned.plan.notices, *other_repositories.notices(request.workspace, entered))
+    )
     return planned._replace(plan=plan._replace(skipped=(*plan.skipped, *skipped), lost=(*plan.lost, *lost)))

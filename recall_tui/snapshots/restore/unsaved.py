@@ -6,25 +6,34 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from math import inf
 
 from recall_tui.snapshots.model import Change, Lost, Skipped, SkipReason
 from recall_tui.snapshots.paths import ancestors, with_ancestors
 from recall_tui.snapshots.rebuildable import is_rebuildable
 from recall_tui.snapshots.restore.databases import owner_of
-from recall_tui.snapshots.restore.file_times import born, is_after, is_before, modified
+from recall_tui.snapshots.restore.file_times import CLOCK_TICK, born, is_after, is_before, modified
 from recall_tui.snapshots.storage.trees import Tree
 
 _ENTRIES_FOR_LOSSES = 1_000  # Every preview looks for losses, so it looks at no more entries than this.
 _ENTRIES_FOR_MOVES = 20_000
-_CLOCK_TICK = 0.02  # A file's times can lag behind our clock by this many seconds.
 
 
 class Unsaved:
     def __init__(
-        self, workspace: str, target: Tree, time: float, differences: Sequence[Change], left_out: Sequence[Skipped]
+        self,
+        workspace: str,
+        target: Tree,
+        time: float,
+        differences: Sequence[Change],
+        left_out: Sequence[Skipped],
+        until: float = inf,
     ) -> None:
-        """`target` was taken at `time`, and `left_out` is what a snapshot would leave out now."""
-        self.time = time
+        """`target` was taken at `time`, and `left_out` is what a snapshot would leave out now.
+
+        A write after `until` does not count.
+        """
+        self.time, self._until = time, until
         self._workspace, self._target = workspace, target
         differing = [(change, change.after.reason) for change in differences if change.after and change.after.reason]
         self.gone = [Skipped(c.path, why) for c, why in differing if c.before is None and _is_the_users(c.path)]
@@ -50,6 +59,13 @@ class Unsaved:
                 lost[path] = Lost(path, reason, False)
         outermost = (item for path, item in lost.items() if lost.keys().isdisjoint(ancestors(path)))
         return sorted(outermost, key=lambda item: (is_rebuildable(self.place(item.path)), item.path))
+
+    def in_doubt(self) -> list[str]:
+        """Returns the folders that were too large to guard and have been written to. A new file in one of them may
+        have replaced an old one, or come as another went, and nothing is left to tell by."""
+        paths = [path for path in sorted(self._present) if self._reason_then(path) is SkipReason.OVER_LIMITS]
+        walks = {path: islice(_walk(self.place(path)), _ENTRIES_FOR_LOSSES // len(paths) + 1) for path in paths}
+        return [path for path, walk in walks.items() if any(self._is_written(place) for place, _ in walk)]
 
     @cached_property
     def disturbed(self) -> list[str]:
@@ -85,7 +101,7 @@ class Unsaved:
         """A file can carry any mtime, as one from an archive does, so its ctime has to agree."""
         with suppress(OSError):
             status = os.lstat(place)
-            return min(status.st_mtime, status.st_ctime) > self.time
+            return self.time < min(status.st_mtime, status.st_ctime) <= self._until
         return False
 
     def _has_new_entry(self, folder: str) -> bool:
@@ -95,7 +111,7 @@ class Unsaved:
 
     def _is_disturbed(self, path: str) -> bool:
         """A folder that is too large to look through counts as disturbed."""
-        top, since = self.place(path), self.time - _CLOCK_TICK
+        top, since = self.place(path), self.time - CLOCK_TICK
         for count, (place, is_folder) in enumerate(_walk(top)):
             if count > _ENTRIES_FOR_MOVES or ((is_folder or place == top) and is_after(modified(place), since)):
                 return True

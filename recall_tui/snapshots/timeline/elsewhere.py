@@ -125,6 +125,18 @@ class WorkElsewhere:
         return self._roots[notes]
 
 
+def changed_between(catalog: Catalog, objects: Objects, start: int, stop: int) -> list[Change]:
+    """Returns each file elsewhere that was seen to change between these positions, from its first state to its last."""
+    edits.index(catalog, objects, start)
+    query = f"SELECT * FROM edits WHERE position > ? AND position <= ? AND NOT unseen AND {_ABSOLUTE} ORDER BY position"
+    found: dict[str, Change] = {}
+    for row in map(EditRow._make, catalog.database.run(query, start, stop)):
+        if is_elsewhere(path := os.fsdecode(row.path)):
+            first = found.get(path) or Change(path, *_edit(row))
+            found[path] = first._replace(after=_edit(row).after, guarded=first.guarded or bool(row.guarded))
+    return [change for change in found.values() if not change.is_folder]
+
+
 def _edit(row: EditRow) -> Edit:
     return Edit(edits.load_entry(row.before), edits.load_entry(row.after))
 

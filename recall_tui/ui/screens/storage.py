@@ -128,7 +128,11 @@ class StorageScreen(Page[None]):
         def ask(to_delete: list[Snapshot]) -> None:
             what = [wording.folder(row.folder), self._session_name(row.session), _snapshot_name(row.snapshot)]
             warnings = [tr("Those files can never be recalled again. The workspace and the chat are not touched.")]
-            warnings += [tr("Past recalls here can no longer be undone.")] if row.session is None else []
+            warnings.append(
+                tr("Past recalls here can no longer be undone.")
+                if row.session is None
+                else tr("What other snapshots hold too stays stored, until you delete all of the workspace's.")
+            )
             lines = [paragraph(" › ".join(filter(None, what)), "strong"), [], paragraph("\n".join(warnings), "warn")]
             title = tr("Delete {snapshots}?", snapshots=wording.snapshots(len(to_delete)))
             self.app.push_screen(YesOrNo(title, lines), answered)
@@ -212,6 +216,10 @@ def _snapshot_name(snapshot: Snapshot | None) -> str:
         Trigger.MESSAGE: tr("at a message"),
         Trigger.TURN_START: tr("at the start of a turn"),
         Trigger.TURN_END: tr("at the end of a turn"),
+        Trigger.STEP_START: tr("before a step"),
+        Trigger.STEP_END: tr("after a step"),
+        Trigger.WAIT_START: tr("during a step"),
+        Trigger.WAIT_END: tr("during a step"),
         Trigger.MANUAL: tr("taken by hand"),
         Trigger.BEFORE: tr("before a restore"),
         Trigger.AFTER: tr("after a restore"),

@@ -1,0 +1,110 @@
+"""Where steps, guarded files, other folders and git meet, nothing that stays or is gone goes unmentioned."""
+
+import os
+
+from recall_tui.recall import compare, maintenance
+from recall_tui.snapshots.guard_limits import MAX_FILE_BYTES
+from tests.repositories.story import WORK_IN_PROGRESS, sh
+from tests.restore.project import actions, git, lost
+from tests.restore.test_elsewhere import Agent
+from tests.revert.turns import offer
+from tests.support.shell import put, texts
+from tests.support.waiting import until
+
+
+def told(plan):
+    return [next(iter(notice.values.values())) for notice in plan.notices]
+
+
+def let_the_clock_pass(project, snapshot):
+    probe = project.scratch / "probe"
+    until(lambda: probe.write_text("x") and probe.stat().st_mtime > snapshot.time + 0.02)
+
+
+def test_deleting_a_messages_snapshot_removes_what_its_steps_hold_too(scanned):
+    project, agent = scanned, Agent(scanned)
+    project.put({".gitignore": ".env\n", ".env": "secret"})
+    put(project.scratch, {"rc": "another secret"})
+    blobs = git(project.root, "hash-object", ".env", project.scratch / "rc").split()
+    with agent.turn() as message:
+        agent.write(project.root / ".env", "clean")
+        agent.write(project.scratch / "rc", "clean")
+    with agent.turn() as later:
+        agent.write(project.root / "a", "a")
+
+    def stored():
+        listed = git(project.store.git_dir, "cat-file", "--batch-all-objects", "--batch-check")
+        return [blob in listed for blob in blobs]
+
+    assert stored() == [True, True]
+    maintenance.delete(project.context, str(project.root), snapshot=message.id)
+    assert stored() == [False, False]
+    assert actions(project.propose(later).plan) == {"a": "delete"}
+
+
+def test_a_change_in_a_folder_that_was_too_large_to_guard_is_told_by_a_recall_and_by_its_revert(scanned):
+    project, agent, data = scanned, Agent(scanned), scanned.root / "data"
+    project.put({".gitignore": "data/\n", "data/big": "", "data/rows": "rows", "data/in/more": "more"})
+    os.truncate(data / "big", MAX_FILE_BYTES + 1)
+    project.grow_old()
+
+    def turn(script):
+        with agent.turn() as message, agent.step() as start:
+            let_the_clock_pass(project, start)
+            sh(project.root, script)
+        return message
+
+    quiet = turn("echo a > a")
+    replacing = turn("echo new > data/new; mv data/new data/rows")
+    for plan in (project.propose(quiet).plan, offer(project, replacing.message).proposal.plan):
+        assert (told(plan), lost(plan)) == ([str(data)], {})
+    overwriting = turn("echo new > data/in/more")
+    plan = offer(project, overwriting.message).proposal.plan
+    assert (told(plan), lost(plan)) == ([], {"data": "changed"})
+    plan = offer(project, quiet.message).proposal.plan
+    assert (told(plan), lost(plan)) == ([], {})
+
+
+def test_commits_in_another_folders_repository_are_said_to_stay(scanned):
+    project, agent, other = scanned, Agent(scanned), scanned.scratch / "other"
+    other.mkdir()
+    sh(other, WORK_IN_PROGRESS)
+    let_the_clock_pass(project, project.snapshot())
+    with agent.turn(other) as message:
+        agent.write(other / "a", "edited")
+        assert told(project.propose(message).plan) == []
+        with agent.step():
+            sh(other, "git commit -qam Mine")
+
+    assert told(project.propose(message).plan) == told(offer(project, message.message).proposal.plan) == [str(other)]
+
+
+def test_a_file_that_a_tool_wrote_in_another_folders_build_output_stays_guarded(scanned):
+    project, agent, other = scanned, Agent(scanned), scanned.scratch / "other"
+    put(other, {".gitignore": "dist/\n", "dist/app.js": "first", "dist/rest.js": "rest"})
+    with agent.turn(other):
+        agent.write(other / "dist/app.js", "patched")
+    with Agent(project, "two").turn():  # Another session's turn takes single files out of view.
+        pass
+    before = texts(other)
+    with agent.turn(other) as message, agent.step():
+        put(other, {"dist/app.js": "overwritten"})
+
+    project.recall(message)
+    assert texts(other) == before
+
+
+def test_a_comparison_has_the_files_elsewhere_that_changed_between_its_points(scanned):
+    project, agent, file = scanned, Agent(scanned), scanned.scratch / "made"
+    with agent.turn() as first:
+        agent.write(file, "made")
+    with agent.turn() as second:
+        pass
+
+    def between(*points):
+        return [(c.path, c.action, c.guarded) for c in compare.between(project.context, *points).changes]
+
+    assert between(first, second) == between(first, None) == [(str(file), "restore", True)]
+    assert between(second, first) == [(str(file), "delete", True)]
+    file.unlink()
+    assert between(first, None) == []
