@@ -77,9 +77,9 @@ class Agent(ExitStack):
         self._model.answers[session].put(tool)
         _await_step(self._model.asked[session], session)
 
-    def finish(self, session: str) -> None:
+    def finish(self, session: str, answer: str = "Done.") -> None:
         """Returns once the turn has ended."""
-        self._model.answers[session].put(Say("Done."))
+        self._model.answers[session].put(Say(answer, words=1000))
         until(lambda: not self.client.transcript(session).running, f"the turn of {session} to end")
 
 

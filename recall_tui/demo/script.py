@@ -11,6 +11,7 @@ class Say(NamedTuple):
 
     text: str
     pace: float = 0  # This many seconds pass between words.
+    words: int = 1  # This many go out together.
 
 
 class Call(NamedTuple):

@@ -127,7 +127,7 @@ def _parts(steps: list[ScriptStep]) -> Iterator[str | Call]:
             step.reached.set()
             step.release.wait()
         elif isinstance(step, Say):
-            for word in re.findall(r"\S+\s*|\s+", step.text):
+            for word in re.findall(rf"(?:\S+\s*){{1,{step.words}}}|\s+", step.text):
                 time.sleep(step.pace)
                 yield word
         elif isinstance(step, Call):

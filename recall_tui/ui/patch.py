@@ -34,7 +34,10 @@ class Patch:
         self.hunk_starts = [found.start() for found in re.finditer("@", self.signs)]
         self.highest_number = max(self.numbers(len(self) - 1)) if self.hunk_starts else 0
         # A width is in cells, and without the sign.
-        self.widths = [min(len(line) - 1, WIDEST) if _is_simple(line) else _width(line) for line in self._lines]
+        self.widths = [
+            len(line) - 1 if len(line) <= WIDEST and line.isascii() and "\t" not in line else _width(line)
+            for line in self._lines
+        ]
         self.widest = max(self.widths, default=-1) + 1
         for start in self.hunk_starts:
             self.widths[start] = 0  # A hunk's header is never wrapped.
@@ -46,6 +49,10 @@ class Patch:
         sign, (old, new) = self.signs[index], self.numbers(index)
         number = {"-": old, "+": new, " ": new}.get(sign, 0)
         return DiffLine(_cut(self._lines[index]), _TONES.get(sign, ""), number)
+
+    @property
+    def has_two_sides(self) -> bool:
+        return sum(sign in self.signs for sign in " -+") > 1
 
     def code(self, index: int) -> str:
         """Return the line without its sign, as it is drawn."""
@@ -91,10 +98,6 @@ class Patch:
 
 def _cut(line: str) -> str:
     return line if len(line) <= WIDEST else line[:WIDEST] + "…"
-
-
-def _is_simple(line: str) -> bool:
-    return line.isascii() and "\t" not in line
 
 
 def _width(line: str) -> int:

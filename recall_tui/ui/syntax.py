@@ -1,6 +1,7 @@
 """Syntax colour, by Pygments. Loading a lexer and running it are slow, so call these off the event loop."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
@@ -86,6 +87,8 @@ class Source:
         while index not in self._known:
             self._known.setdefault(self._next, next(self._ahead))
             self._next += 1
+            if self._next % 16 == 0:
+                time.sleep(0)  # This hands Python's lock to the event loop, which would otherwise wait 5 ms each time.
         return self._known[index]
 
     def _fresh_start(self, index: int) -> int:

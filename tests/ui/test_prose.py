@@ -60,7 +60,7 @@ def test_wrapped_rows_hold_all_of_each_side(split):
     chance = random.Random(1)
     for _ in range(60):
         signs = "".join(" " + "-" * chance.randrange(3) + "+" * chance.randrange(3) for _ in range(3))
-        lines = [sign + "".join(chance.choices("ab字\t🙂", k=chance.randrange(40))) for sign in signs]
+        lines = [sign + "".join(chance.choices("ab字 \t🙂", k=chance.randrange(40))) for sign in signs]
         patch, width = Patch("\n@@ -1 +1 @@\n" + "\n".join(lines) + "\n"), chance.randrange(30, 60)
         colours = Colours(patch)
         colours.work_out(range(len(patch)))
@@ -70,6 +70,12 @@ def test_wrapped_rows_hold_all_of_each_side(split):
         for side, kept in enumerate((" -", " +") if split else (" -+",)):
             shown = re.findall("[ab字🙂]", "".join(half[side] for half in halves))
             assert shown == re.findall("[ab字🙂]", "".join(line for line in lines if line[0] in kept))
+
+
+def test_a_line_wraps_between_words_where_that_costs_no_row():
+    patch = Patch("\n@@ -0,0 +1 @@\n+return first_value + second_value\n")
+    rows = Rows(patch, Colours(patch), 30, wrap=True, split=False)
+    assert [text_of(rows.line(row)) for row in (1, 2)] == [" 1 +return first_value + ", " ↪  second_value"]
 
 
 def test_only_words_that_changed_are_marked_and_only_in_lines_that_are_alike():

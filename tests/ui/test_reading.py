@@ -78,7 +78,7 @@ async def test_the_output_of_a_step_that_may_show_a_secret_is_masked(dsh, worksp
             await user.press("2", "down")
             await user.sees(f"Step 1.{number}", "▌ It may hold secrets. v shows")
             assert "hunter2" not in user.screen
-            await user.press("4", "v")
+            await user.press("v")
             await user.sees("hunter2")
         await user.press("2", "down")
         await user.sees("▌ harmless")

@@ -1,7 +1,8 @@
 """Puts a patch's lines on the screen's rows: in one column or side by side, wrapped or not."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 from rich.cells import split_graphemes
@@ -11,6 +12,7 @@ from recall_tui.ui.patch import NO_LINE, Patch
 from recall_tui.ui.text import CONTINUED, Line, divided, text_of, width_of
 
 _SIGN_TONES = {"+": "good", "-": "bad"}
+_BREAK_AFTER = " ,;([{/，。；"
 
 
 class Rows:
@@ -70,22 +72,27 @@ class Rows:
         patch, sign = self._patch, self._patch.signs[index]
         line = self._colours.known.get(index) or [(patch.code(index), "muted" if sign == "\\" else "")]
         parts = divided(line, _lengths(text_of(line), self._room))
-        if part >= max(len(parts), 1):  # The line on the other side is longer.
+        if part >= len(parts):  # The line on the other side is longer.
             return [(" " * (self._digits + 2), "")]
         number = patch.numbers(index)[0] if old and sign == " " else patch.line(index).number
         gutter = (f" {CONTINUED if part else number or '':>{self._digits}} ", "muted")
-        return [gutter, (sign, _SIGN_TONES.get(sign, "muted")), *(parts[part] if parts else [])]
+        return [gutter, (" " if part else sign, _SIGN_TONES.get(sign, "muted")), *parts[part]]
 
 
-def _lengths(text: str, room: int) -> Iterator[int]:
-    """A character belongs to the row in which it begins, so the number of rows follows from the width alone."""
-    if text.isascii():
-        yield from [room] * -(-len(text) // room)
-        return
-    cells, begin, limit = 0, 0, room
-    for start, _, width in split_graphemes(text)[0]:
-        if width and cells >= limit:
-            yield start - begin
-            begin, limit = start, limit + room
-        cells += width
-    yield len(text) - begin
+@lru_cache(256)  # A long line is asked for by each of its rows.
+def _lengths(text: str, room: int) -> tuple[int, ...]:
+    """The number of rows follows from the width alone, so a row ends between words only if the rest still fits."""
+    starts: Sequence[int] = range(len(text) + 1)
+    cells = starts
+    if not text.isascii():
+        graphemes = split_graphemes(text)[0]
+        starts = [*(start for start, _, _ in graphemes), len(text)]
+        cells = [0, *accumulate(width for _, _, width in graphemes)]
+    begin, lengths = 0, []
+    for rows_left in range(-(-cells[-1] // room) - 1, 0, -1):
+        latest = min(bisect_left(cells, cells[begin] + room), len(cells) - 1)
+        earliest = bisect_left(cells, max(cells[-1] - rows_left * room, cells[begin] + room // 2))
+        end = next((at for at in range(latest, earliest - 1, -1) if text[starts[at] - 1] in _BREAK_AFTER), latest)
+        lengths.append(starts[end] - starts[begin])
+        begin = end
+    return *lengths, len(text) - starts[begin]

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from recall_tui.dsh.model import Message, Step
-from recall_tui.language import tr
 from recall_tui.recall.context import Context
-from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.panes.turn_details import turn_pieces
 from recall_tui.ui.prose.document import TOP, Document, Piece, Place
@@ -47,8 +45,6 @@ class _OneStep(NamedTuple):
 
 
 class ConversationPane(LineView):
-    BINDINGS = bindings("secret")
-
     def __init__(self) -> None:
         super().__init__("conversation")
         self._shown: _Turn | _OneStep = _Turn()
@@ -66,11 +62,13 @@ class ConversationPane(LineView):
         shown = self._shown
         self._show(_OneStep(folder, step, name, isinstance(shown, _OneStep) and shown.id == step.id and shown.revealed))
 
-    def action_reveal(self) -> None:
+    @property
+    def shows_step(self) -> bool:
+        return isinstance(self._shown, _OneStep)
+
+    def toggle_mask(self) -> None:
         if isinstance(self._shown, _OneStep):
             self._show(self._shown._replace(revealed=not self._shown.revealed))
-        else:
-            self.app.warn(tr("Only guarded files are masked."))
 
     def snapshots_changed(self) -> None:
         """The snapshot after a step comes a moment later than its result, and a subagent's later still."""

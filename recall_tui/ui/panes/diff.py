@@ -42,7 +42,7 @@ class DiffPane(LineView):
         self._diff, self._title = Diff(), ""
         self._change: Change | None = None
         self._workspace, self._revealed = "", False
-        self._wraps = True
+        self._arranged_for, self._wraps = 0, True
         self._splits: bool | None = None  # Until the user chooses, the width decides.
         self._remarks: list[Line] = []
         self._rows = Rows(self._diff.patch, self._diff.colours, 0, wrap=False, split=False)
@@ -88,19 +88,15 @@ class DiffPane(LineView):
     def action_toggle_split(self) -> None:
         if not self._rows.is_split and self.size.width < NARROWEST_SPLIT:
             self.app.warn(tr("Side by side needs {count} columns.", count=NARROWEST_SPLIT))
-        elif not self._has_two_sides:
+        elif not self._diff.patch.has_two_sides:
             self.app.warn(tr("This diff has only one side."))
         else:
             self._splits, self._wraps = not self._rows.is_split, True
             self._rearrange()
 
     def on_resize(self) -> None:
-        self._rearrange()
-
-    @property
-    def _has_two_sides(self) -> bool:
-        signs = self._diff.patch.signs
-        return sum(sign in signs for sign in " -+") > 1
+        if self.size.width != self._arranged_for:
+            self._rearrange()
 
     def _show(self, title: str, diff: Diff) -> None:
         self._diff, self._title, self._being_coloured = diff, title, set()
@@ -110,8 +106,9 @@ class DiffPane(LineView):
 
     def _arrange(self) -> None:
         (remarks, patch, colours), width = self._diff, self.size.width
+        self._arranged_for = width
         room = width >= (ROOMY_SPLIT if self._splits is None else NARROWEST_SPLIT)
-        split = self._wraps and room and self._splits is not False and self._has_two_sides
+        split = self._wraps and room and self._splits is not False and patch.has_two_sides
         self._rows = Rows(patch, colours, width - 1, wrap=self._wraps and width > 0, split=split)
         self._remarks = wrapped(
             [paragraph(remark, "info", (" ", "")) for remark in remarks], width - 1 if width else 80
@@ -175,4 +172,6 @@ def _patch(context: Context, workspace: str, change: Change) -> Diff:
     from recall_tui.recall import changes
 
     patch = Patch(changes.patch(context, workspace, [change], named=[change.path]).decode(errors="replace"))
+    if patch.has_two_sides:
+        _ = patch.pair_widths  # They are cached here, off the event loop, for the key that shows both sides.
     return Diff((), patch, Colours(patch, change.path, lambda: changes.contents(context, workspace, change)))

@@ -45,7 +45,7 @@ def command_pieces(tool: str, arguments: str, lead: Span) -> tuple[Code, ...]:
 
 
 def _call(output: Output, step: Step | None) -> Sequence[Piece]:
-    lead = (f"› {output.tool[:24]} ", "accent")
+    lead = (f"› {output.tool[:24]} ", "key")
     return (step and command_pieces(step.tool, step.arguments, lead)) or plain(output.text, "muted", lead)
 
 

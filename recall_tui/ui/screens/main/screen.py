@@ -28,7 +28,7 @@ from recall_tui.ui.widgets.lines import LineList
 
 
 class MainScreen(Page[None]):
-    BINDINGS = bindings("main")
+    BINDINGS = bindings("secret", "main")
     AUTO_FOCUS = "#messages"
 
     def __init__(self, context: Context, folder: str) -> None:

@@ -1,4 +1,4 @@
-"""Unfolding a message into its steps, and jumping between the steps that matter."""
+"""Unfolding a message into its steps, jumping between the steps that matter, and unmasking one."""
 
 from functools import cached_property, partial
 
@@ -15,6 +15,11 @@ class StepKeys(Keys):
     @cached_property
     def _jumping(self) -> LatestOnlyWorker:
         return LatestOnlyWorker(self.screen)
+
+    def action_reveal(self) -> None:
+        changes, conversation = self.panes.changes, self.panes.conversation
+        on_step = conversation.shows_step and not changes.has_focus_within
+        (conversation if on_step else changes.diff).toggle_mask()
 
     def action_next_step(self) -> None:
         if self._jumping.busy:
