@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from recall_tui.recall import compare, maintenance
 from recall_tui.snapshots.guard_limits import MAX_FILE_BYTES
 from tests.repositories.story import WORK_IN_PROGRESS, sh
@@ -108,3 +110,25 @@ def test_a_comparison_has_the_files_elsewhere_that_changed_between_its_points(sc
     assert between(second, first) == [(str(file), "delete", True)]
     file.unlink()
     assert between(first, None) == []
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_a_catalog_that_is_rebuilt_from_its_ledger_still_knows_whose_each_change_is(scanned, rewritten):
+    project, agent = scanned, Agent(scanned)
+    project.put({".gitignore": ".env\n", ".env": "first"})
+    with agent.turn() as message:
+        with agent.step():
+            project.put({".env": None, "a": "the agent's"})
+        project.put({"b": "by hand"})
+        with agent.step():
+            pass
+        project.put({"c": "by hand"})
+    before, folder = project.propose(message).plan.changes, project.store.folder
+    assert {change.path: change.outside for change in before} == {".env": False, "a": False, "b": True, "c": True}
+    if rewritten:
+        maintenance.gc(project.context)
+    project.close()
+    for path in folder.glob("catalog.sqlite*"):
+        path.unlink()
+
+    assert project.propose(message).plan.changes == before

@@ -65,13 +65,12 @@ class Catalog:
         """This also drops what was deleted. A ledger that cannot be written stays as it is."""
         database = self.database
         with database.transaction(), suppress(OSError):
-            tagged = self.tags()
-            snapshots = (r for r in database.run("SELECT * FROM snapshots") if not r["step"] or r["id"] in tagged)
-            lines = [ledger.line("snapshot", dict(row)) for row in snapshots]
+            lines = [ledger.line("snapshot", dict(row)) for row in database.run("SELECT * FROM snapshots")]
             lines += [ledger.line("operation", dict(row)) for row in database.run("SELECT * FROM operations")]
             kept = {name: value for name in _META_IN_LEDGER if (value := self.meta(name))}
             self._ledger.rewrite([*lines, *([ledger.line("meta", kept)] if kept else [])])
             database.set_meta("ledger size", self._ledger.size())
+            database.set_meta("ledger position", self.last_position())
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
@@ -101,12 +100,21 @@ class Catalog:
     # Snapshots.
 
     def add(self, snapshot: Snapshot, commit: bytes | None, *, tagged: bool = True) -> Snapshot:
-        """One that is not `tagged` holds nothing new, so it is neither flushed nor copied to the ledger."""
+        """One that is not `tagged` holds nothing new, so it is not flushed, and reaches the ledger with the next.
+
+        The ledger does need it, since a change is a step's only if the snapshot at the step's start is known.
+        """
         columns = rows.dump_snapshot(snapshot, commit)
         with self.transaction(durable=tagged):
-            if tagged:
-                self._note("snapshot", columns)
-            return self._insert(snapshot, columns)
+            if not tagged:
+                return self._insert(snapshot, columns)
+            noted = self.meta("ledger position", 0)
+            for row in self.database.run("SELECT * FROM snapshots WHERE position > ? AND step NOT NULL", noted):
+                self._note("snapshot", dict(row))
+            self._note("snapshot", columns)
+            snapshot = self._insert(snapshot, columns)
+            self.database.set_meta("ledger position", snapshot.position)
+            return snapshot
 
     def snapshot(self, name: str) -> Snapshot | None:
         """An attempt may end in an operation's snapshot. Under `as_turn_end`, a restore treats it like a turn's."""
