@@ -69,8 +69,12 @@ def _messages(agent: Agent, folder: Path, count: int) -> Scene:
 
 
 def _manifest(agent: Agent, folder: Path, count: int) -> Scene:
-    _one_turn(agent, folder, f"for n in $(seq -f %07.0f {count}); do echo $n > file-$n; done")
-    return Scene(tui.manifest_title(1, count), "3", DOWN, tui.cursor_on("file-0000002"))
+    """Two files lie at the top, and the rest in folders of 100. The key is timed with every folder unfolded."""
+    names = f"seq -f %07.0f 3 {count}"
+    folders = f"{names} | sed -E 's|(...)(..)..|tree/\\1/\\2|' | uniq | xargs mkdir -p"
+    files = f"for n in $({names}); do echo $n > tree/${{n:0:3}}/${{n:3:2}}/file-$n; done"
+    _one_turn(agent, folder, f"echo 1 > file-0000001; echo 2 > file-0000002; {folders}; {files}")
+    return Scene(tui.manifest_title(1, count), "3Z", DOWN, tui.cursor_on("file-0000002"))
 
 
 def _diff(agent: Agent, folder: Path, count: int) -> Scene:

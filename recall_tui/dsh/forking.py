@@ -23,11 +23,11 @@ def find_cut(dialect: Dialect, session: str, conversation: Conversation, message
         raise DshError("That message is not in this session.", "Run `recall-tui log {session}`.", session=session)
     if position.before is None:
         raise unknown_behaviour("a message outside any turn")
-    message = conversation.messages[position.number]
+    message, later = conversation.messages[position.number], len(conversation.messages) - position.number - 1
     if dialect.forks_exactly:
-        return Cut(session, message, message, position.before if position.before >= 0 else None, queued)
+        return Cut(session, message, message, position.before if position.before >= 0 else None, queued, later=later)
     opener = None if position.turn_opener is None else conversation.messages[position.turn_opener]
-    return Cut(session, message, opener, position.previous_turn_end, queued)
+    return Cut(session, message, opener, position.previous_turn_end, queued, later=later)
 
 
 def find_step_cut(dialect: Dialect, session: str, conversation: Conversation, step_id: str) -> Cut:
@@ -42,7 +42,8 @@ def find_step_cut(dialect: Dialect, session: str, conversation: Conversation, st
             "Take back only the files, or recall the message {message} to go to the start of the turn.",
             message=message.id,
         )
-    return Cut(session, message, None, position.before, conversation.queued, step, bool(position.unanswered))
+    later = len(conversation.messages) - conversation.positions[message.id].number - 1
+    return Cut(session, message, None, position.before, conversation.queued, step, bool(position.unanswered), later)
 
 
 def closing_events(position: StepPosition) -> list[Json]:

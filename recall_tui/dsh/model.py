@@ -137,6 +137,7 @@ class Cut(NamedTuple):
     queued: tuple[Message, ...] = ()  # These wait in the original. A fork does not get them, and a stop drops them.
     step: Step | None = None  # It is one of the message's own steps, and never a nested one.
     open_calls: bool = False  # The fork ends in calls that have no result.
+    later: int = 0  # The fork also lacks this many messages that came after `message`.
 
     @property
     def name(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from recall_tui.errors import Notice, UsageError, explained, notice
+from recall_tui.recall import moves
 from recall_tui.recall.context import Context
 from recall_tui.recall.preview import usable
 from recall_tui.recall.targets import Target
@@ -60,7 +61,9 @@ def turn_summaries(context: Context, snapshots: Sequence[Snapshot], session: str
 
 
 def summaries(context: Context, workspace: str, works: Mapping[str, Work]) -> dict[str, TurnSummary]:
-    files = [work.files for work in works.values()]
+    """A move counts as one file, and only the lines that were edited in it count."""
+    found = [moves.find(context, workspace, work.files) for work in works.values()]
+    files = [[moves.change_of(item) for item in items] for items in found]
     with explained():
         counts = WorkspaceChanges(context.queries, workspace).line_counts(files, sizes=False) if files else []
     return {

@@ -3,7 +3,9 @@
 import os
 import re
 import time
+from collections.abc import Iterable
 from datetime import date, datetime
+from functools import reduce
 
 from recall_tui.dsh.model import Message, Session
 from recall_tui.errors import Notice, RecallError, notice
@@ -44,6 +46,10 @@ def explain(error: RecallError) -> str:
 
 def files(count: int) -> str:
     return tr("1 file") if count == 1 else tr("{count:,} files", count=count)
+
+
+def listed(phrases: Iterable[str]) -> str:
+    return reduce(lambda first, second: tr("{first}, {second}", first=first, second=second), phrases)
 
 
 def snapshots(count: int) -> str:

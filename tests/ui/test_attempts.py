@@ -19,7 +19,7 @@ def test_three_ways_are_tried_compared_switched_and_undone_in_a_terminal(any_dsh
     for number, way in ((2, "two"), (3, "three")):
         any_dsh.model.on(text := f"{text}, {way}", *script(way))
         tmux.press("r")
-        tmux.sees("A new session ends")
+        tmux.sees("You get it back")
         tmux.press("y")
         tmux.sees("Recalled,")
         tmux.press(f", {way}", "C-s")

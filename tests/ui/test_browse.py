@@ -11,7 +11,7 @@ async def test_the_manifest_and_the_diff_follow_the_cursor_and_the_view(dsh, sto
     async with tui(dsh.home) as user:
         await user.sees("● 1", "● 2", "4 files +3 −1", "modify notes.txt −1", "3 -three", "● recording")
         await user.press("t")
-        await user.sees("Turn 2 changed 4 files", "add src/a.py +1", "3 +three")
+        await user.sees("Turn 2 changed 4 files", "add a.py +1", "3 +three")
         await user.press("k")
         await user.sees("Turn 1 changed 1 file", "1 +plan", "echo plan")
         await user.press("j")

@@ -58,7 +58,7 @@ async def test_without_the_bridge_a_message_recalls_its_chat(start_dsh, workspac
         await user.sees("○ 1", "not recording", "This message has no snapshot.")
         assert "--scope" not in user.screen
         await user.press("r")
-        await user.sees("only the chat can go back", "A new session ends")
+        await user.sees("only the chat can go back", "You get it back")
         await user.press("y")
         await user.sees("Recalled, 0 files changed", "Unrecorded")
     assert (workspace / "made.txt").exists()

@@ -9,7 +9,7 @@ from recall_tui.errors import RecallError
 from recall_tui.recall.flow import Flow
 from recall_tui.ui.widgets import subtitle
 
-READY = "A new session ends just before"
+READY = "You get it back"
 
 
 def held(monkeypatch, method, failure=None):
@@ -72,13 +72,13 @@ async def test_enter_on_a_folder_shows_its_diff_and_keeps_the_cursor(dsh, worksp
         await user.sees("delete a.txt")
         await user.press("r")
         await user.sees(READY)
-        await user.moves_to("folder src/")
+        await user.moves_to("▽ src/")
         await user.press("enter")
         await user.sees("file 1 of 2", "-first")
         await user.press("n")
         await user.sees("file 2 of 2", "-second")
         await user.press("escape")
-        await user.sees(READY, "▸✓ folder src/")
+        await user.sees(READY, "▸✓ ▽ src/")
 
 
 async def test_a_rule_just_added_for_this_workspace_is_in_sight(dsh, story, tui):

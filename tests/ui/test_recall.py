@@ -7,7 +7,7 @@ from tests.support.images import png
 from tests.ui.user import files_in
 
 BEFORE_TIDYING = {"notes.txt": b"one\ntwo\n", "old.txt": b"old\n", "plan.txt": b"plan\n"}
-READY = "A new session ends just before"
+READY = "You get it back"
 
 
 @pytest.mark.parametrize("size", [(160, 45), (80, 24)])
@@ -119,7 +119,7 @@ async def test_undo_brings_back_files_and_session_and_history_takes_that_back(ds
         await user.press("r", "y")
         await user.sees("Recalled, 4 files changed")
         await user.press("escape", "u")
-        await user.sees("Undo this recall", "The earlier session comes back", "restore src/a.py")
+        await user.sees("Undo this recall", "The earlier session comes back", "restore a.py")
         await user.press("y")
         await user.sees("Undone: 4 files changed")
         assert files_in(workspace) == tidied
@@ -129,7 +129,7 @@ async def test_undo_brings_back_files_and_session_and_history_takes_that_back(ds
         await user.press("H")
         await user.sees("undo Tidy up", "recall Tidy up undone")
         await user.press("u")
-        await user.sees("Take this undo back", "delete src/a.py")
+        await user.sees("Take this undo back", "delete a.py")
         await user.press("y")
         await user.no_longer_sees("Take this undo back")
     assert files_in(workspace) == BEFORE_TIDYING
@@ -154,12 +154,12 @@ async def test_files_only_with_a_folder_and_a_file_taken_out(dsh, workspace, sto
     async with tui(dsh.home) as user:
         await user.sees("Recalling #2 changes 4 files")
         await user.press("3")
-        await user.moves_to("folder src/")
+        await user.moves_to("▽ src/")
         await user.press("space")
-        await user.sees("skip src/a.py", "skip src/b.py")
+        await user.sees("skip a.py", "skip b.py")
         await user.press("r")
         await user.sees("Changes 2 files")
-        await user.moves_to("src/b.py")
+        await user.moves_to("b.py")
         await user.press("space", "2")
         await user.sees("Changes 3 files", "The conversation stays as it is.")
         await user.press("y")

@@ -118,7 +118,7 @@ def test_a_connection_cut_during_a_restore_lets_the_recall_complete(dsh, workspa
     tmux.sees("Recalling #1 changes 3,000 files")
     app = app_process(workspace)
     tmux.press("r")
-    tmux.sees("A new session ends")
+    tmux.sees("You get it back")
 
     context = Context(dsh.home)
     tmux.press("y")

@@ -86,7 +86,7 @@ async def test_a_key_in_the_manifest_excludes_a_file_which_a_recall_then_leaves(
         await user.press("enter")
         await user.sees("Recalling #1 changes 1 file")
         await user.press("r")
-        await user.sees("A new session ends")
+        await user.sees("You get it back")
         await user.press("y")
         await user.sees("Recalled,")
     assert [path.name for path in workspace.iterdir()] == ["a[1]*.log"]

@@ -45,6 +45,10 @@ class WorkspaceChanges:
                 if shallow(Tree(objects, start.root).get(path)) != shallow(Tree(objects, end.root).get(path))
             }
 
+    def renames(self, gone: Sequence[Change], new: Sequence[Change]) -> dict[str, str]:
+        """Returns the new path of each file that goes, if one that comes is at least half the same."""
+        return diffs.renames(self._store, {c.path: c.before for c in gone}, {c.path: c.after for c in new})
+
     def line_counts(self, groups: Sequence[Sequence[Change]], *, sizes: bool) -> list[dict[str, LineCount]]:
         """Counts the lines of each group of changes, by path, in one run of git."""
         parts = [(number, part) for number, group in enumerate(groups) for part in _without_repeats(group)]

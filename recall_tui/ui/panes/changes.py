@@ -3,19 +3,21 @@
 import posixpath
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.message import Message as Event
 
-from recall_tui.dsh.model import Message, Session, Step
+from recall_tui.dsh.model import Message
 from recall_tui.errors import Notice, RecallError
 from recall_tui.language import tr
-from recall_tui.recall import preview, steps, targets
+from recall_tui.recall import git_moves, preview, steps
+from recall_tui.recall.change_tree import Folder
 from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Change, GitMove, Lost, Skipped, Snapshot
+from recall_tui.recall.moves import Move
+from recall_tui.snapshots.model import Change, GitMove, Lost, Skipped
 from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
@@ -23,51 +25,15 @@ from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.hunks import HunkPane
-from recall_tui.ui.panes.manifest import CommitRow, FolderRow, Manifest, ManifestList
+from recall_tui.ui.panes.manifest import ManifestList
+from recall_tui.ui.panes.manifest_model import CommitRow, Manifest
+from recall_tui.ui.panes.manifest_rows import totals
+from recall_tui.ui.panes.selected import SelectedMessage
 from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.widgets.lines import LineList, set_border_title
 
 T = TypeVar("T")
 SLOW_SECONDS = 0.15  # The last manifest stays this long, so that a quick change does not flicker.
-
-
-class SelectedMessage(NamedTuple):
-    """It names the message under the cursor, and perhaps one of its steps, among all of its session's messages."""
-
-    session: Session
-    messages: tuple[Message, ...]
-    message_index: int
-    in_turn: steps.FoundStep | None = None
-    named: Snapshot | None = None  # The cursor is on this snapshot, which follows the message if there is one.
-
-    @property
-    def message(self) -> Message:
-        return self.messages[self.message_index]
-
-    @property
-    def step(self) -> Step | None:
-        return self.in_turn.step if self.in_turn else None
-
-    @property
-    def name(self) -> str:
-        return self.in_turn.name if self.in_turn else str(self.message_index + 1)
-
-    @property
-    def subject(self) -> str:
-        if self.named:
-            return f"{wording.timestamp(self.named.time)}  {self.named.name}"
-        return f"{self.step.tool} {self.step.summary[:140]}" if self.step else wording.first_words(self.message, 140)
-
-    @property
-    def identity(self) -> tuple[str, str]:
-        return self.session.id, (self.named or self.step or self.message).id
-
-    def target(self, context: Context) -> targets.Target:
-        if self.named:
-            return targets.Target(self.named.workspace, self.session.id, snapshot=self.named, text=self.named.name)
-        onward = [message.id for message in self.messages[self.message_index :]]
-        target = targets.target_in(context, self.session, onward, self.message.id)._replace(text=self.message.text)
-        return targets.step_in(context, target, self.in_turn.steps, self.in_turn.step) if self.in_turn else target
 
 
 class ChangesPane(Vertical, inherit_bindings=False):
@@ -128,7 +94,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         if self._names.session != selected.session.id:
             self._names, self.list.step_names = steps.StepNames(selected.session.id), {}
         context, turn_view = self.app.context, self.turn_view
-        shown = self.list.manifest if self._settled else None
+        shown = self.list.given if self._settled else None
 
         def arrived(show: Callable[[T], None], result: T) -> None:
             show(result)
@@ -148,7 +114,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self.reload()
 
     def _show(self, manifest: Manifest) -> None:
-        if self._settled and manifest is self.list.manifest:
+        if self._settled and manifest is self.list.given:
             return
         self._settled = True
         self.list.set_placeholder(self._no_changes())
@@ -180,7 +146,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         manifest = self.list.manifest
         title = tr("This turn") if self.turn_view else tr("Recalling")
         if self.selected and manifest.workspace:
-            values = {"number": self.selected.name, "files": wording.files(len(manifest.row_indexes))}
+            values = {"number": self.selected.name, "files": wording.files(self.list.file_count)}
             if self.selected.named:
                 title = tr("Recalling this snapshot changes {files}", **values)
             elif self.turn_view and self.selected.step:
@@ -194,7 +160,12 @@ class ChangesPane(Vertical, inherit_bindings=False):
         did = tr("what the step did") if self.selected and self.selected.step else tr("what the turn did")
         other = tr("what recalling changes") if self.turn_view else did
         has_turn = not (self.selected and self.selected.named)
-        set_border_title(self.list, title, f"{key_for('toggle_view')} {other}" * has_turn)
+        set_border_title(self.list, title, self.list.filter_label or f"{key_for('toggle_view')} {other}" * has_turn)
+
+    @on(ManifestList.Rearranged)
+    def _rearranged(self) -> None:
+        self.retitle()
+        self._show_row()
 
     @on(LineList.Moved)
     def _row_changed(self) -> None:
@@ -204,11 +175,17 @@ class ChangesPane(Vertical, inherit_bindings=False):
         match row := self.list.current:
             case Change():
                 self.diff.show_change(self.list.manifest.workspace, row, delay)
-            case FolderRow():
-                hint = tr(
-                    "{files}. {key} takes them all out.", files=wording.files(row.files), key=key_for("toggle_path")
-                )
-                self.diff.show_remark(row.path + "/", hint)
+            case Move() if row.is_edited:
+                self.diff.show_change(self.list.manifest.workspace, row.edit, delay)
+            case Move():
+                self.diff.show_remark(row.path, tr("From {path}, with the same content.", path=row.gone.path))
+            case Folder():
+                self.diff.show_remark(row.path + "/", _about(row, is_plan=bool(self.list.manifest.fingerprint)))
+            case GitMove():
+                said = [wording.translate_notice(part(row)) for part in (git_moves.sentence, git_moves.fate)]
+                self.diff.show_remark("git", "\n".join([*said, "", *row.details]))
+            case CommitRow():
+                self.diff.show_remark("git", row.text)
             case Lost():
                 self.diff.show_remark(row.path, f"{tr('LOST')}: {wording.translate_notice(loss_text(row))}", "bad")
             case Skipped():
@@ -253,7 +230,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         if not (path := self._path()):
             return
         row, context, workspace = self.list.current, self.app.context, self.list.manifest.workspace
-        is_folder = isinstance(row, FolderRow) or (isinstance(row, Change) and row.is_folder)
+        is_folder = isinstance(row, Folder) or (isinstance(row, Change) and row.is_folder)
         kinds: list[Literal["file", "folder", "extension"]] = ["file"]
         kinds += ["folder"] if "/" in path else []
         kinds += ["extension"] if posixpath.splitext(path)[1] else []
@@ -293,6 +270,13 @@ class ChangesPane(Vertical, inherit_bindings=False):
 
         work = partial(steps.what_changed, self.app.context, selected.session, selected.messages, path)
         self._asking.run(work, offer, self.app.report)
+
+
+def _about(folder: Folder, *, is_plan: bool) -> str:
+    lines = [tr("From {path}", path=folder.source + "/")] * bool(folder.source) + [totals(folder, is_plan=is_plan), ""]
+    keys = {action: key_for(action) for action in ("right", "left", "choose")}
+    lines.append(tr("{right} unfolds it, {left} folds it, and {choose} shows its diffs.", **keys))
+    return "\n".join(lines + [tr("{key} takes it out, or puts it back.", key=key_for("toggle_path"))] * is_plan)
 
 
 def _describe(messages: Sequence[Message], index: int, found: steps.FoundStep | None) -> tuple[str, str]:

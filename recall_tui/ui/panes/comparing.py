@@ -9,7 +9,7 @@ from recall_tui.snapshots.model import Plan
 from recall_tui.ui import wording
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.changes import ChangesPane
-from recall_tui.ui.panes.manifest import Manifest
+from recall_tui.ui.panes.manifest_model import Manifest
 from recall_tui.ui.widgets.lines import set_border_title
 
 
@@ -32,7 +32,7 @@ class ComparingPane(ChangesPane):
         if (comparison := self._comparison) is None:
             super().reload()
             return
-        context, shown = self.app.context, self.list.manifest if self._settled else None
+        context, shown = self.app.context, self.list.given if self._settled else None
 
         def load() -> Manifest:
             plan = comparison.load(context)
@@ -46,8 +46,9 @@ class ComparingPane(ChangesPane):
             super().retitle()
             return
         manifest = self.list.manifest
-        count = f": {wording.files(len(manifest.changes))}" if manifest.workspace else ""
-        set_border_title(self.list, self._comparison.title + count, f"{key_for('back')} {tr('drops the mark')}")
+        count = f": {wording.files(self.list.file_count)}" if manifest.workspace else ""
+        hint = self.list.filter_label or f"{key_for('back')} {tr('drops the mark')}"
+        set_border_title(self.list, self._comparison.title + count, hint)
 
     def _no_changes(self) -> str:
         return tr("No captured file differs.") if self._comparison else super()._no_changes()

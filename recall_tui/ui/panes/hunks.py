@@ -53,7 +53,7 @@ class HunkPane(DiffPane):
             self.app.warn(tr("Only a hunk that a recall or a revert would change can be taken out."))
             return
         left_out = self._left_out ^ {self._cursor}
-        if not (change.is_divisible and self._count):
+        if change.path in source.manifest.moves or not (change.is_divisible and self._count):
             source.choose(change.path, is_in=within(change.path, source.without))
         elif 0 < len(left_out) < self._count:
             source.choose(change.path, is_in=True, hunks=HunkChoice(change, tuple(sorted(left_out))))

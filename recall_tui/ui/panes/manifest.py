@@ -1,80 +1,25 @@
-"""The manifest: what changes, what is left alone, and why. It is never cut short."""
+"""The manifest: what changes, what is left alone, and why. The user ticks its rows. It is never cut short."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
-from recall_tui.errors import Notice
 from recall_tui.language import tr
-from recall_tui.recall import git_moves, units
-from recall_tui.snapshots.model import OVERRIDABLE, Change, GitMove, HunkChoice, LineCount, Lost, Skipped, SkipReason
-from recall_tui.snapshots.paths import ancestors, is_elsewhere, parent_of, within
-from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT
-from recall_tui.ui import wording
+from recall_tui.recall.change_tree import Folder, Node
+from recall_tui.recall.moves import Move, change_of, paths_of
+from recall_tui.snapshots.model import OVERRIDABLE, Change, HunkChoice, LineCount, Skipped
+from recall_tui.snapshots.paths import is_elsewhere, with_ancestors, within
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker, ignore
-from recall_tui.ui.text import Line, padded, shortened, spread, width_of
+from recall_tui.ui.panes import manifest_rows
+from recall_tui.ui.panes.manifest_model import Manifest
+from recall_tui.ui.panes.manifest_rows import IN, NO_CHOICE, OUT, PARTLY, mode_change
+from recall_tui.ui.panes.manifest_tree import ManifestTree
+from recall_tui.ui.text import Line, Span
 from recall_tui.ui.widgets.lines import LineList
 
-
-class CommitRow(NamedTuple):
-    text: str
+__all__ = ["ManifestList", "mode_change"]
 
 
-class FolderRow(NamedTuple):
-    """It heads the changes in a folder, so that they can be taken out together."""
-
-    path: str
-    files: int
-
-
-Row = Lost | GitMove | CommitRow | Change | FolderRow | Skipped | Notice
-
-
-class Manifest(NamedTuple):
-    workspace: str = ""
-    changes: Sequence[Change] = ()
-    rows: Sequence[Row] = ()
-    row_indexes: dict[str, int] = {}  # noqa: RUF012  # It is never changed in place.
-    fingerprint: str = ""  # It is the plan's. A manifest of what a turn did has none, and offers no choice.
-    step_names: Mapping[str, str] = {}  # This has the number of each step in `Change.by`, as the message list shows it.
-
-    @classmethod
-    def of(
-        cls,
-        workspace: str,
-        changes: Sequence[Change],
-        remarks: Sequence[Skipped | Notice] = (),
-        fingerprint: str = "",
-        lost: Sequence[Lost] = (),
-        git: Sequence[GitMove] = (),
-    ) -> "Manifest":
-        """This takes a while for many changes, so call it off the event loop."""
-        direct = Counter(parent_of(change.path) for change in changes)
-        held = Counter[str]()
-        for parent, count in direct.items():
-            held.update(dict.fromkeys([parent, *ancestors(parent)], count))
-        passages = {parent_of(folder) for folder, count in held.items() if held[parent_of(folder)] == count}
-        unlisted = {folder for folder, count in held.items() if count > 1 and fingerprint} - passages - {""}
-        rows: list[Row] = [*lost]
-        first_elsewhere = next((change for change in changes if is_elsewhere(change.path)), None)
-        for change in changes:
-            if change is first_elsewhere:
-                rows.append(ELSEWHERE_HEADING)
-            for folder in reversed([*ancestors(change.path)] if unlisted else []):
-                if folder in unlisted:
-                    unlisted.remove(folder)
-                    rows.append(FolderRow(folder, held[folder]))
-            rows.append(change)
-        for move in git:
-            rows.append(move)
-            rows += map(CommitRow, git_moves.commits(move))
-        rows += remarks
-        row_indexes = {row.path: at for at, row in enumerate(rows) if isinstance(row, Change)}
-        return cls(workspace, changes, rows, row_indexes, fingerprint)
-
-
-class ManifestList(LineList[Row]):
+class ManifestList(ManifestTree):
     BINDINGS = bindings("manifest")
 
     class Toggled(LineList.Event):
@@ -82,64 +27,131 @@ class ManifestList(LineList[Row]):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
-        self.manifest = Manifest()
         self.without: set[str] = set()
         self.also: set[str] = set()  # These guarded files would stay, but the user has ticked them.
         self.hunks: dict[str, HunkChoice] = {}  # Only some hunks of these paths are in.
         self.can_toggle = True
         self.step_names: Mapping[str, str] = {}
+        self._ticks: dict[int, tuple[Node, Span]] = {}  # A folder's tick is too slow to work out for each frame.
         self._counts: dict[Change, LineCount | None] = {}
         self._asked: list[Change] = []
         self._counting = LatestOnlyWorker(self)
 
     def show(self, manifest: Manifest) -> None:
-        """The cursor stays on its file if that is still listed."""
-        path = self.current.path if isinstance(self.current, Change) else ""
         if len(self._counts) > 10_000:
             self._counts.clear()
-        self.manifest, self.step_names = manifest, manifest.step_names or self.step_names
-        has_losses = bool(manifest.rows) and isinstance(manifest.rows[0], Lost)  # They must not start out of sight.
-        first = 0 if has_losses else next(iter(manifest.row_indexes.values()), 0)
-        self.set_rows(manifest.rows, manifest.row_indexes.get(path, first))
+        self.step_names, self._ticks = manifest.step_names or self.step_names, {}
+        super().show(manifest)
 
     def reset_choices(self) -> None:
-        self.without, self.also, self.hunks = set(), set(), {}
+        self.without, self.also, self.hunks, self._ticks = set(), set(), {}, {}
 
     def action_toggle_path(self) -> None:
+        if not self._may_choose():
+            return
         row = self.current
-        if isinstance(row, Skipped) and row.path in self.hunks and self.can_toggle:
+        if isinstance(row, Skipped) and row.path in self.hunks:
             self.choose(row.path, is_in=True)
-            return
-        is_guarded = (isinstance(row, Skipped) and row.reason in OVERRIDABLE) or (
+        elif (isinstance(row, Skipped) and row.reason in OVERRIDABLE) or (
             isinstance(row, Change) and row.path in self.also
-        )
-        if is_guarded and isinstance(row, Skipped | Change) and self.manifest.fingerprint and self.can_toggle:
-            self.also ^= {row.path}
-            self.refresh()
-            self.post_message(self.Toggled(self))
+        ):
+            self.also = self.also ^ {row.path}
+            self._announce()
+        elif isinstance(row, Node):
+            self._set(self._paths([row]), is_in=self._tick(row) == OUT)
+            self._announce()
+        else:
+            self._refuse()
+
+    def action_select_all(self) -> None:
+        """Like the next one, it acts on the files that pass the filter."""
+        if self._may_choose():
+            self._set(self._paths(self.outline.nodes), is_in=True)
+            self._announce()
+
+    def action_select_none(self) -> None:
+        if self._may_choose():
+            self._set(self._paths(self.outline.nodes), is_in=False)
+            self.also = self.also if self.outline.query else set()
+            self._announce()
+
+    def action_select_only(self) -> None:
+        if not self._may_choose():
             return
-        if not isinstance(row, Change | FolderRow) or not (self.manifest.fingerprint and self.can_toggle):
-            self.app.warn(tr("Only files and folders that a recall would change can be taken out."))
+        if not isinstance(row := self.current, Node):
+            self._refuse()
             return
-        self.choose(row.path, is_in=within(row.path, self.without))
+        paths = self._paths([row])
+        also = {path for path in self.also if within(path, paths)}
+        hunks = {path: choice for path, choice in self.hunks.items() if within(path, paths)}
+        self._set(self._paths(self.manifest.outline.nodes), is_in=False)
+        self._set(paths, is_in=True)
+        self.also, self.hunks = also, hunks
+        self._announce()
 
     def choose(self, path: str, *, is_in: bool, hunks: HunkChoice | None = None) -> None:
-        self.hunks = {other: choice for other, choice in self.hunks.items() if not within(other, (path,))}
+        move = self.manifest.moves.get(path)
+        self._set(set(paths_of([move])) if move else {path}, is_in=is_in)
         self.hunks |= {path: hunks} if hunks else {}
-        if not is_in:
-            self.without.add(path)
-        else:
-            # Putting back part of a folder leaves the rest of it out, file by file.
-            covering = self.without & set(ancestors(path))
-            rest = {change.path for change in self.manifest.changes if covering and within(change.path, covering)}
-            self.without = {other for other in (self.without - covering) | rest if not within(other, (path,))}
+        self._announce()
+
+    def _may_choose(self) -> bool:
+        self.finish_filtering()
+        if not (allowed := bool(self.manifest.fingerprint) and self.can_toggle):
+            self._refuse()
+        return allowed
+
+    def _refuse(self) -> None:
+        self.app.warn(tr("Only files and folders that a recall would change can be taken out."))
+
+    def _announce(self) -> None:
+        self._ticks = {}
         self.refresh()
         self.post_message(self.Toggled(self))
 
+    def _paths(self, nodes: Sequence[Node]) -> set[str]:
+        """A folder's path stands for its files, unless it also covers hidden ones, or a half of another row's move.
+
+        A folder elsewhere never does, since the workspace itself may lie in it.
+        """
+        files = set(paths_of(item for node in nodes for item in (node.items if isinstance(node, Folder) else [node])))
+        folders = {node.path for node in nodes if isinstance(node, Folder) and not is_elsewhere(node.path)}
+        if folders:
+            folders -= with_ancestors([change.path for change in self.manifest.changes if change.path not in files])
+        return folders | {path for path in files if not (folders and within(path, folders))}
+
+    def _set(self, paths: set[str], *, is_in: bool) -> None:
+        self.hunks = {path: choice for path, choice in self.hunks.items() if not within(path, paths)}
+        if not is_in:
+            self.without = self.without | paths
+            self.also = {path for path in self.also if not within(path, paths)}
+            return
+        # Putting back part of a folder leaves the rest of it out, file by file.
+        around = with_ancestors(paths)
+        covering = (self.without & around) - paths
+        rest = {change.path for change in self.manifest.changes if covering and within(change.path, covering)}
+        self.without = {path for path in (self.without | rest) - around if not within(path, paths)}
+
+    def _tick(self, node: Node) -> Span:
+        if not self.manifest.fingerprint:
+            return NO_CHOICE
+        if not (self.without or self.hunks):
+            return IN
+        if id(node) not in self._ticks:  # The entry holds the node, so that no other can get its id.
+            self._ticks[id(node)] = node, self._tick_of(paths_of(node.items if isinstance(node, Folder) else [node]))
+        return self._ticks[id(node)][1]
+
+    def _tick_of(self, paths: Iterable[str]) -> Span:
+        ticks = {OUT if within(path, self.without) else PARTLY if path in self.hunks else IN for path in paths}
+        return ticks.pop() if len(ticks) == 1 else PARTLY
+
     def fetch_visible(self) -> None:
         rows = (self.rows[at] for at in self.visible_lines)
+        changes = (
+            change_of(row) for row in rows if isinstance(row, Change) or (isinstance(row, Move) and row.is_edited)
+        )
         # Counts come by path, and a turn can list a path twice. The other change is counted in the next round.
-        unknown = [*{row.path: row for row in rows if isinstance(row, Change) and row not in self._counts}.values()]
+        unknown = [*{change.path: change for change in changes if change not in self._counts}.values()]
         if not unknown or (unknown == self._asked and self._counting.busy):
             return
         self._asked = unknown
@@ -156,65 +168,14 @@ class ManifestList(LineList[Row]):
 
         self._counting.run(count, counted, ignore, delay=0.02)
 
-    def draw(self, row: Row, width: int) -> Line:
-        if isinstance(row, Notice):
-            return spread([("! ", "warn"), (wording.translate_notice(row), "warn")], [], width)
-        if isinstance(row, GitMove):
-            going = row.fate == "restore"
-            fate = shortened(wording.translate_notice(git_moves.fate(row)), width // 2)
-            lead = [("✓ " if going else "· ", "good" if going else "muted"), (padded("git", 8), "info")]
-            text = wording.translate_notice(git_moves.sentence(row))
-            return spread([*lead, (text, "")], [(f" {fate}", "good" if going else "warn")], width)
-        if isinstance(row, CommitRow):
-            return spread([(" " * 12 + row.text, "muted")], [], width)
-        if isinstance(row, Lost):
-            fate = shortened(tr("gone, not saved") if row.gone else tr("changed, not saved"), width // 2)
-            return _row([("! " + padded(tr("LOST"), 8), "bad")], row.path, "bad", [(f" {fate}", "bad")], width)
+    def draw_at(self, index: int, width: int) -> Line:
+        row, place = self.rows[index], self.outline.places[index]
+        if isinstance(row, Folder):
+            return manifest_rows.folder(row, place, self._tick(row), row.path in self.outline.opened, width)
+        if isinstance(row, Change | Move):
+            change = change_of(row)
+            step = self.step_names.get(change.by, change.by[:6])
+            return manifest_rows.item(row, place, self._tick(row), self._counts.get(change), step, width)
         if isinstance(row, Skipped) and row.path in self.also and row.reason in OVERRIDABLE:
-            word = tr("delete") if row.reason is SkipReason.GUARDED_NEW else tr("restore")
-            return _row(
-                [("✓ ", "good"), (padded(word, 8), "warn")], row.path, "", [(" " + tr("guarded"), "muted")], width
-            )
-        if isinstance(row, Skipped):
-            reason = shortened(tr(REASON_TEXT[row.reason].template), width // 2)
-            return _row([("! " + padded(tr("left"), 8), "warn")], row.path, "muted", [(f" {reason}", "warn")], width)
-        out = within(row.path, self.without)
-        tick = ("" if not self.manifest.fingerprint else "· " if out else "✓ ", "muted" if out else "good")
-        if row.path in self.hunks and self.manifest.fingerprint:
-            tick = ("◐ ", "warn")
-        if isinstance(row, FolderRow):
-            lead = [tick, (padded(tr("folder"), 8), "muted")]
-            return _row(lead, row.path + "/", "muted", [(" " + wording.files(row.files), "muted")], width)
-        word, tone = {
-            "modify": (tr("modify"), "warn"),
-            "restore": (tr("restore") if self.manifest.fingerprint else tr("add"), "good"),
-            "delete": (tr("delete"), "bad"),
-        }[row.action]
-        lead = [tick, (padded(tr("skip"), 8), "muted") if out else (padded(word, 8), tone)]
-        right = [(" " + tr("outside") if row.outside else "", "key"), *_amount(row, self._counts.get(row))]
-        if row.guarded:
-            right.insert(0, (" " + tr("guarded"), "muted"))
-        if row.by:
-            right.append((" " + tr("step {name}", name=self.step_names.get(row.by, row.by[:6])), "muted"))
-        return _row(lead, row.path + "/" * row.is_folder, "muted" * out, right, width)
-
-
-def _row(lead: Line, path: str, tone: str, right: Line, width: int) -> Line:
-    above, slash, name = shortened(path, width - width_of(lead + right)).rpartition("/")
-    return spread([*lead, (above + slash, "muted" if name else tone), (name, tone)], right, width)
-
-
-def _amount(change: Change, count: LineCount | None) -> Line:
-    if count and count.sizes:
-        sizes = [units.size(size) for size, entry in zip(count.sizes, change[1:3], strict=True) if entry]
-        return [(" " + " → ".join(sizes), "muted")]
-    if count and (count.added or count.removed):
-        return wording.lines_changed(count.added, count.removed)
-    return [(f" {modes}" if (modes := mode_change(change)) else "", "muted")]
-
-
-def mode_change(change: Change) -> str:
-    before, after = change.before, change.after
-    if before and after and before.kind == after.kind and before.mode != after.mode:
-        return f"{before.mode:o} → {after.mode:o}"
-    return ""
+            return manifest_rows.overridden(row, width)
+        return manifest_rows.remark(row, width)

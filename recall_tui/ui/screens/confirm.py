@@ -1,7 +1,6 @@
 """Shows what a recall or an undo will do, and asks the user."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from textual import on
 from textual.app import ComposeResult
@@ -13,38 +12,24 @@ from recall_tui.recall.flow import Choices, Flow, Offer
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Scope
 from recall_tui.snapshots.model import Change, GitChoice, GitMove, HunkChoice, Outside, Selection
-from recall_tui.snapshots.paths import is_elsewhere, name_some
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
 from recall_tui.ui.background import LatestOnlyWorker
-from recall_tui.ui.chat_wording import chat_sentence
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.panes.manifest import Manifest, ManifestList
+from recall_tui.ui.panes.manifest import ManifestList
+from recall_tui.ui.panes.manifest_model import OPEN_ROWS, Manifest
+from recall_tui.ui.screens import confirm_text
+from recall_tui.ui.screens.confirm_text import ProposalView
 from recall_tui.ui.screens.diff import open_diff
 from recall_tui.ui.screens.view import Dialog
-from recall_tui.ui.text import Line, Span, padded, paragraph
+from recall_tui.ui.text import paragraph
 from recall_tui.ui.widgets.bars import Bar
+from recall_tui.ui.widgets.fields import ListField
 from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
+from recall_tui.ui.widgets.reading import RequiredReading
 
 FRAME_LINES = 5  # The two borders and the status line take these.
-
-
-class ProposalView(NamedTuple):
-    """An offer with its rows, which are laid out off the event loop."""
-
-    offer: Offer
-    manifest: Manifest  # It includes the paths that the user took out.
-    outside: int
-
-    @staticmethod
-    def of(offer: Offer) -> "ProposalView":
-        if (plan := offer.proposal.plan) is None:
-            return ProposalView(offer, Manifest(), 0)
-        changes = list(plan.changes)
-        if offer.unticked:
-            changes = sorted([*changes, *offer.unticked], key=lambda change: (is_elsewhere(change.path), change.path))
-        manifest = Manifest.of(plan.request.workspace, changes, plan.skipped, plan.fingerprint, plan.lost, plan.git)
-        return ProposalView(offer, manifest, len(plan.outside))
+FEWEST_ROWS = 3  # The manifest keeps these, however much there is to say.
 
 
 class ConfirmScreen(Dialog[Outcome]):
@@ -78,13 +63,15 @@ class ConfirmScreen(Dialog[Outcome]):
         self._keep_original = False
         self._problem = self._failure = ""
         self._confirmed_early = self._performing = False
-        self._summary = Prose("summary", "fitted")
+        self._summary = RequiredReading("fitted")
+        self._filter = ListField(self.list, tr("Type to filter"))
+        self._filter.display, self.list.length_changed = False, self._fit
         self._choices = Prose("choices", "fitted", can_focus=False)
         self._status = Bar()
         self._worker = LatestOnlyWorker(self)
 
     def content(self) -> ComposeResult:
-        yield from (self._summary, self.list, self._choices, self._status)
+        yield from (self._summary, self.list, self._filter, self._choices, self._status)
 
     def on_mount(self) -> None:
         self.app.clear_notifications()  # An old one would cover the choices.
@@ -106,7 +93,7 @@ class ConfirmScreen(Dialog[Outcome]):
 
     @property
     def _git_moves(self) -> Sequence[GitMove]:
-        return plan.git if self.view and (plan := self.view.offer.proposal.plan) else ()
+        return self.view.git if self.view else ()
 
     @property
     def _git_goes_back(self) -> bool:
@@ -195,22 +182,39 @@ class ConfirmScreen(Dialog[Outcome]):
         if (self.list.without, self.list.also, self.list.hunks) != (self._without, self._also, self._hunks):
             self._ask_again()
 
+    def action_filter_paths(self) -> None:
+        self._filter.display = True
+        self.set_focus(self._filter, scroll_visible=False)
+        self._fit()
+
+    def on_input_changed(self, event: ListField.Changed) -> None:
+        if event.value != self.list.query_text:
+            self.list.filter(event.value)
+
+    def on_input_submitted(self) -> None:
+        self._filter.display = False
+        self.set_focus(self.list, scroll_visible=False)
+        self._fit()
+
+    def action_back(self) -> None:
+        if self._filter.display or self._filter.value:
+            self._filter.value = ""
+            self.on_input_submitted()
+        else:
+            super().action_back()
+
+    @property
+    def _chosen(self) -> Choices:
+        without, also, hunks = tuple(sorted(self._without)), tuple(sorted(self._also)), tuple(self._hunks.values())
+        selection = Selection(self._outside, git=self._git, without=without, also=also, hunks=hunks)
+        return Choices(self._scope, selection, self._whole_turn, self._keep_original)
+
     def _ask_again(self) -> None:
-        self._without, self._also, self._hunks = set(self.list.without), set(self.list.also), self.list.hunks
-        choices = Choices(
-            self._scope,
-            Selection(
-                self._outside,
-                git=self._git,
-                without=tuple(sorted(self._without)),
-                also=tuple(sorted(self._also)),
-                hunks=tuple(self._hunks.values()),
-            ),
-        )
-        choices = choices._replace(keep_original=self._keep_original, whole_turn=self._whole_turn)
+        self._without, self._also, self._hunks = self.list.without, self.list.also, self.list.hunks
+        context, choices = self.app.context, self._chosen
         self._confirmed_early = False
         self.app.type_ahead.stop()
-        self._worker.run(lambda: ProposalView.of(self._flow.propose(choices)), self._show_view, self._cannot)
+        self._worker.run(lambda: ProposalView.of(context, self._flow.propose(choices)), self._show_view, self._cannot)
         self._status.show_progress(tr("Checking…"))
         self._describe()
 
@@ -250,7 +254,7 @@ class ConfirmScreen(Dialog[Outcome]):
 
         def work() -> Outcome | ProposalView:
             result = self._flow.confirm(offer, stop=stop, progress=progress)
-            return ProposalView.of(result) if isinstance(result, Offer) else result
+            return ProposalView.of(self.app.context, result) if isinstance(result, Offer) else result
 
         self.app.operations.run(self, work, self._performed, self._failed)
 
@@ -272,74 +276,40 @@ class ConfirmScreen(Dialog[Outcome]):
         self.app.type_ahead.stop()
 
     def _warnings(self) -> list[str]:
-        warnings = [self._failure, self._problem]
-        if self.view:
-            offer, plan = self.view.offer, self.view.offer.proposal.plan
-            notices = (*offer.remarks, *offer.proposal.notices, *(plan.notices if plan else ()))
-            if plan and plan.lost:
-                paths = name_some([item.path for item in plan.lost], 3)
-                warnings.append(tr("Lost: {paths}. The snapshot left that out, so it cannot come back.", paths=paths))
-            warnings += map(wording.translate_notice, notices)
-            if offer.work:
-                warnings.append(tr("This session is still working: {work}.", work=offer.work))
-        return [warning for warning in warnings if warning]
+        return [text for text in (self._failure, self._problem, *(self.view.warnings if self.view else ())) if text]
 
     def _describe(self) -> None:
+        view = self.view
         summary = [paragraph(self._subject, "strong", ("▌ ", "info"))]
         summary += [paragraph(warning, "warn", ("! ", "warn")) for warning in self._warnings()]
-        if self.view:
-            summary.append(paragraph(chat_sentence(self.view.offer.proposal), lead=_label(tr("Chat"))))
-        self._summary.show(summary)
-
-        plan = self.view and self.view.offer.proposal.plan
-        title = tr("Changes {files}", files=wording.files(len(plan.changes))) if plan else tr("Files")
-        if self.view and self.view.outside:  # They may be scrolled out of sight.
-            title += " · " + tr("{count:,} outside", count=self.view.outside)
-        set_border_title(
-            self.list, title, tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else ""
-        )
-
-        scopes = {"both": tr("Files and chat"), "files": tr("Files only"), "chat": tr("Chat only")}
-        choices = [
-            _options(
-                tr("Scope"),
-                {f"scope_{scope}": text for scope, text in scopes.items()},
-                "" if self._whole_turn else f"scope_{self._scope or 'both'}",
-            )
-        ]
-        if self._whole_turn_offered:
-            options = {"whole_turn": tr("Files and chat, to the start of the turn")}
-            choices.append(_options("", options, "whole_turn" * self._whole_turn))
-        if self._only_files:
-            choices.clear()
-        if self.view and self.view.offer.proposal.cut:
-            options = {"keep_original": tr("Keep it listed")}
-            choices.append(_options(tr("Original"), options, "keep_original" * self._keep_original))
+        self._summary.show(summary + (view.outcome if view else []))
+        choices = []
+        if not self._only_files:
+            choices += confirm_text.scope_choice(self._chosen, whole_turn_offered=self._whole_turn_offered)
+        if view and view.offer.proposal.cut:
+            choices += confirm_text.original_choice(is_kept=self._keep_original)
         if self._outside_matters:
-            options = {"revert_outside": tr("Revert them too"), "keep_outside": tr("Keep them")}
-            choices.append(_options(tr("Outside"), options, f"{self._outside}_outside"))
-            meaning = {
-                None: tr("Files marked “outside” were changed by you or another session. Choose."),
-                "revert": tr("The whole workspace goes back, those changes included."),
-                "keep": tr("Only this session's work is taken out. A file that conflicts is left."),
-            }[self._outside]
-            choices.append(paragraph(meaning, "muted" if self._outside else "warn", _label("")))
-        if git_moves.has_choice(self._git_moves):
-            choices += self._git_choice()
+            choices += confirm_text.outside_choice(self._outside)
+        if view and git_moves.has_choice(view.git):
+            choices += confirm_text.git_choice(view, goes_back=self._git_goes_back)
         self._choices.show(choices)
+        self._retitle()
         self._fit()
         self.refresh_bindings()
 
-    def _git_choice(self) -> list[Line]:
-        """The line under it names what moved, since those rows may be scrolled out of sight."""
-        is_open = bool(self.view and "git" in self.view.offer.questions)
-        line = [_label("Git"), (key_for("toggle_git"), "key")]
-        for goes_back, text in ((False, tr("Keep it as it is")), (True, tr("Put it back too"))):
-            line.append(
-                (f" ● {text} ", "chosen") if goes_back == self._git_goes_back and not is_open else (f" ○ {text} ", "")
-            )
-        moves = [wording.translate_notice(git_moves.sentence(m)) for m in self._git_moves if m.fate != "leave"]
-        return [line, paragraph(name_some(moves, 2), "warn" if is_open else "muted", _label(""))]
+    @on(ManifestList.Rearranged)
+    def _retitle(self) -> None:
+        plan = self.view and self.view.offer.proposal.plan
+        left = tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else ""
+        set_border_title(self.list, self.view.title if self.view else tr("Files"), self.list.filter_label or left)
+
+    @on(RequiredReading.Scrolled)
+    def _point_to_the_rest(self) -> None:
+        below = self._summary.line_count - self._summary.visible_lines.stop
+        keys = f"{key_for('next_pane')} {key_for('page_down')}"
+        set_border_title(
+            self.box, self._heading, tr("↓ {count} more lines ({key})", count=below, key=keys) * bool(below)
+        )
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._fit)
@@ -347,18 +317,10 @@ class ConfirmScreen(Dialog[Outcome]):
     def _fit(self) -> None:
         """The box is as tall as its content. In CSS alone, a manifest that may shrink also stretches the box."""
         width = self.box.size.width or self.app.size.width
-        prose = sum(part.get_content_height(self.size, self.size, width) for part in (self._summary, self._choices))
-        rows = len(self.list.rows) if self.view else len(self._seen or ())
-        self.box.styles.height = prose + max(rows, 1) + FRAME_LINES
-
-
-def _label(text: str) -> Span:
-    return padded(text, 9), "muted"
-
-
-def _options(label: str, options: dict[str, str], chosen: str) -> Line:
-    line = [_label(label)]
-    for action, text in options.items():
-        option = (f" ● {text} ", "chosen") if action == chosen else (f" ○ {text} ", "")
-        line += [(key_for(action), option[1] or "key"), option, ("  ", "")]
-    return line
+        summary, choices = (
+            part.get_content_height(self.size, self.size, width) for part in (self._summary, self._choices)
+        )
+        rows = max(len(self.list.rows) if self.view else min(len(self._seen or ()), OPEN_ROWS), 1)
+        fixed = choices + FRAME_LINES + self._filter.display
+        self._summary.styles.max_height = max(self.app.size.height - 1 - fixed - min(rows, FEWEST_ROWS), 2)
+        self.box.styles.height = summary + fixed + rows

@@ -3,11 +3,12 @@
 from textual.app import ComposeResult
 
 from recall_tui.language import tr
+from recall_tui.recall.change_tree import Folder
+from recall_tui.recall.moves import Move, change_of
 from recall_tui.snapshots.model import Change
-from recall_tui.snapshots.paths import within
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.panes.hunks import HunkPane
-from recall_tui.ui.panes.manifest import FolderRow, ManifestList
+from recall_tui.ui.panes.manifest import ManifestList
 from recall_tui.ui.screens.view import Page
 
 
@@ -22,10 +23,12 @@ class DiffScreen(Page[None]):
     def __init__(self, source: ManifestList, title: str, is_narrowed: bool) -> None:
         super().__init__()
         self._source, self._manifest, self._heading = source, source.manifest, title
-        row, changes = source.current, self._manifest.changes
-        self._on_folder = isinstance(row, FolderRow)
-        self._changes = [c for c in changes if within(c.path, (row.path,))] if isinstance(row, FolderRow) else changes
-        self._index = changes.index(row) if isinstance(row, Change) else 0
+        row = source.current
+        self._on_folder = isinstance(row, Folder)
+        items = (row.edits or row.items) if isinstance(row, Folder) else source.outline.items
+        # A file that only moves has no diff to page through.
+        self._items = [item for item in items if item is row or not isinstance(item, Move) or item.is_edited] or items
+        self._index = self._items.index(row) if isinstance(row, Change | Move) else 0
         # A plan's row has only the chosen hunks, and the diff must show the others too.
         self._whole = {path: choice.change for path, choice in source.hunks.items()} if is_narrowed else {}
         self.diff = HunkPane(source)
@@ -49,19 +52,23 @@ class DiffScreen(Page[None]):
         self._go(-1)
 
     def _go(self, offset: int) -> None:
-        changes = self._changes
+        changes = self._items
         self._index = (self._index + offset) % len(changes)
-        change = self._whole.get(changes[self._index].path, changes[self._index])
+        item = changes[self._index]
         self.show_title(self._heading, tr("file {place} of {count}", place=self._index + 1, count=len(changes)))
-        self.diff.show_change(self._manifest.workspace, change)
+        if isinstance(item, Move) and not item.is_edited:
+            self.diff.show_remark(item.path, tr("From {path}, with the same content.", path=item.gone.path))
+        else:
+            self.diff.show_change(self._manifest.workspace, self._whole.get(item.path, change_of(item)))
         if offset and not self._on_folder:
-            self._source.move_to(self._source.manifest.row_indexes.get(change.path, self._source.cursor))
+            self._source.go_to(item.path)
 
 
 async def open_diff(source: ManifestList, title: str = "", *, is_narrowed: bool = False) -> None:
     """A manifest `is_narrowed` if its plan was made with the user's choice of hunks."""
     title = title or (tr("What recalling changes") if source.manifest.fingerprint else tr("What the turn did"))
-    if source.manifest.changes:
+    source.finish_filtering()
+    if source.outline.items:
         await source.app.push_screen(DiffScreen(source, title, is_narrowed))
     else:
         source.app.warn(tr("There are no changes to show."))

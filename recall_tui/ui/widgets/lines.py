@@ -210,6 +210,9 @@ class LineList(LineView, Generic[Row]):
         assert self._draw is not None
         return self._draw(row, width)
 
+    def draw_at(self, index: int, width: int) -> Line:
+        return self.draw(self.rows[index], width)
+
     def selectable(self, row: Row) -> bool:
         return True
 
@@ -238,7 +241,7 @@ class LineList(LineView, Generic[Row]):
         self.move_to(self.cursor + lines, 1 if lines > 0 else -1)
 
     def line(self, index: int, width: int) -> Line:
-        return [("▸" if index == self.cursor else " ", "title"), *self.draw(self.rows[index], width - 2)]
+        return [("▸" if index == self.cursor else " ", "title"), *self.draw_at(index, width - 2)]
 
     def backdrop(self, index: int) -> str:
         if index != self.cursor:

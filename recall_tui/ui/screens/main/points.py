@@ -9,8 +9,8 @@ from recall_tui.recall import preview
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.api.conversations import Tries
 from recall_tui.snapshots.model import Plan, Snapshot
-from recall_tui.ui.panes.changes import SelectedMessage
 from recall_tui.ui.panes.comparing import Comparison
+from recall_tui.ui.panes.selected import SelectedMessage
 
 
 class Point(NamedTuple):

@@ -13,8 +13,8 @@ from recall_tui.ui import wording
 from recall_tui.ui.background import CoalescedCallback, LatestOnlyWorker
 from recall_tui.ui.connection import DshConnection
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.panes.changes import SelectedMessage
 from recall_tui.ui.panes.message_rows import NamedRow
+from recall_tui.ui.panes.selected import SelectedMessage
 from recall_tui.ui.screens.main import points
 from recall_tui.ui.screens.main.attempts import AttemptsMonitor
 from recall_tui.ui.screens.main.panes import Panes

@@ -1,5 +1,6 @@
 """Moves between the panes, and handles the filter line."""
 
+from recall_tui.ui.panes.manifest import ManifestList
 from recall_tui.ui.panes.messages import MessagesPane
 from recall_tui.ui.panes.sessions import SessionsPane
 from recall_tui.ui.screens.main.keys.base import Keys
@@ -60,5 +61,8 @@ class NavigationKeys(Keys):
             self._filtered.filter(query)
 
     @property
-    def _filtered(self) -> SessionsPane | MessagesPane:
-        return self.panes.sessions if self.layout.current is self.panes.sessions else self.panes.messages
+    def _filtered(self) -> SessionsPane | MessagesPane | ManifestList:
+        panes = self.panes
+        if self.layout.current in (panes.changes.list, panes.changes.diff):
+            return panes.changes.list
+        return panes.sessions if self.layout.current is panes.sessions else panes.messages

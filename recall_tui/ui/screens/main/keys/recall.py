@@ -10,7 +10,7 @@ from recall_tui.snapshots.model import NotFound, Operation
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.operation_wording import OPERATIONS
-from recall_tui.ui.panes.changes import SelectedMessage
+from recall_tui.ui.panes.selected import SelectedMessage
 from recall_tui.ui.screens.confirm import ConfirmScreen
 from recall_tui.ui.screens.main.keys.operation import OperationKeys
 
