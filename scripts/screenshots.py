@@ -60,7 +60,7 @@ def main() -> None:
         os.environ["HOME"] = os.environ["USERPROFILE"] = str(demo.workspace.parent)
         os.environ.pop("NO_COLOR", None)
         for language, name in PICTURES.items():
-            settings.save(demo.home, settings.Settings(language=language))
+            settings.save(demo.home, {"language": language})
             (IMAGES / name).write_text(asyncio.run(photograph(demo)), encoding="utf-8")
             print(IMAGES / name)
 

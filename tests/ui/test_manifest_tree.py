@@ -62,7 +62,9 @@ async def test_a_filter_narrows_what_all_and_none_act_on_and_only_this_takes_the
         await user.sees("Recalling #3")
         await user.press("home")
         await user.sees("Recalling #1")
-        await user.type("3/page1\n-")
+        await user.type("3/page1\n")
+        await user.sees("/page1 · 11 shown")
+        await user.press("minus")
         await user.sees("/page1 · 11 shown", "skip page19.md")
         assert "modify notes.txt" not in user.screen
         await user.press("escape", "r")
