@@ -77,7 +77,7 @@ GROUPS = {
     "manifest": _group(
         "Manifest",
         ("toggle_path", "space", "Take the file or folder out, or put it back", "In / out"),
-        ("select_only", "O", "Take everything out but this file or folder", "Only this"),
+        ("select_only", "O", "Take everything out but this file or folder"),
         ("select_all", "plus", "Put every listed file back in"),
         ("select_none", "minus", "Take every listed file out"),
         ("fold_all", "Z", "Unfold all folders, or fold them"),

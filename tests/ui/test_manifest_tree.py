@@ -49,7 +49,7 @@ async def test_moves_are_single_rows_that_go_back_or_stay_whole(dsh, workspace, 
         await user.press("3", "up", "space", "r")
         await user.sees("40 to delete, 1 to modify, 1 to move, 5 taken out", "and 2 later ones leave the chat")
         await user.press("2", "y")
-        await user.sees("Recalled: ")
+        await user.sees("Recalled: 42 files changed")
     kept = {path: content for path, content in after.items() if path.startswith("core/")}
     assert files_in(workspace) == kept | {path: reshuffle[path] for path in ("notes.txt", "old.txt")}
 

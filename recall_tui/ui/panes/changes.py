@@ -27,7 +27,7 @@ from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.hunks import HunkPane
 from recall_tui.ui.panes.manifest import ManifestList
 from recall_tui.ui.panes.manifest_model import CommitRow, Manifest
-from recall_tui.ui.panes.manifest_rows import totals
+from recall_tui.ui.panes.manifest_rows import about
 from recall_tui.ui.panes.selected import SelectedMessage
 from recall_tui.ui.screens.dialogs import Choice, Picker
 from recall_tui.ui.widgets.lines import LineList, set_border_title
@@ -180,7 +180,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
             case Move():
                 self.diff.show_remark(row.path, tr("From {path}, with the same content.", path=row.gone.path))
             case Folder():
-                self.diff.show_remark(row.path + "/", _about(row, is_plan=bool(self.list.manifest.fingerprint)))
+                self.diff.show_remark(row.path + "/", about(row, is_plan=bool(self.list.manifest.fingerprint)))
             case GitMove():
                 said = [wording.translate_notice(part(row)) for part in (git_moves.sentence, git_moves.fate)]
                 self.diff.show_remark("git", "\n".join([*said, "", *row.details]))
@@ -270,13 +270,6 @@ class ChangesPane(Vertical, inherit_bindings=False):
 
         work = partial(steps.what_changed, self.app.context, selected.session, selected.messages, path)
         self._asking.run(work, offer, self.app.report)
-
-
-def _about(folder: Folder, *, is_plan: bool) -> str:
-    lines = [tr("From {path}", path=folder.source + "/")] * bool(folder.source) + [totals(folder, is_plan=is_plan), ""]
-    keys = {action: key_for(action) for action in ("right", "left", "choose")}
-    lines.append(tr("{right} unfolds it, {left} folds it, and {choose} shows its diffs.", **keys))
-    return "\n".join(lines + [tr("{key} takes it out, or puts it back.", key=key_for("toggle_path"))] * is_plan)
 
 
 def _describe(messages: Sequence[Message], index: int, found: steps.FoundStep | None) -> tuple[str, str]:

@@ -16,7 +16,7 @@ from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.diffs.colours import Colours
 from recall_tui.ui.diffs.rows import Rows
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.panes.manifest import mode_change
+from recall_tui.ui.panes.manifest_rows import mode_change
 from recall_tui.ui.patch import Patch
 from recall_tui.ui.text import Line, paragraph, wrapped
 from recall_tui.ui.widgets.lines import LineView, set_border_title

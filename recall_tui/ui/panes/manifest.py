@@ -11,12 +11,10 @@ from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.panes import manifest_rows
 from recall_tui.ui.panes.manifest_model import Manifest
-from recall_tui.ui.panes.manifest_rows import IN, NO_CHOICE, OUT, PARTLY, mode_change
+from recall_tui.ui.panes.manifest_rows import IN, NO_CHOICE, OUT, PARTLY
 from recall_tui.ui.panes.manifest_tree import ManifestTree
 from recall_tui.ui.text import Line, Span
 from recall_tui.ui.widgets.lines import LineList
-
-__all__ = ["ManifestList", "mode_change"]
 
 
 class ManifestList(ManifestTree):

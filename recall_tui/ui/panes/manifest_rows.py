@@ -10,6 +10,7 @@ from recall_tui.recall.moves import Item, Move, change_of
 from recall_tui.snapshots.model import Change, GitMove, LineCount, Lost, Skipped, SkipReason
 from recall_tui.snapshots.reasons import REASON_TEXT
 from recall_tui.ui import wording
+from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.manifest_model import CommitRow
 from recall_tui.ui.text import Line, Span, padded, shortened, spread, width_of
 
@@ -51,14 +52,26 @@ def folder(row: Folder, place: Place, tick: Span, is_open: bool, width: int) -> 
         if row.edits:
             summary = wording.listed([summary, tr("{count:,} changed", count=len(row.edits))])
     elif not is_open and tick in (IN, NO_CHOICE):
-        detail = totals(row, is_plan=tick == IN)
+        detail = _totals(row, is_plan=tick == IN)
         summary = detail if width_of([*lead, *right, (f"{name} {detail}", "")]) <= width else summary
     right.append((" " + summary, "muted"))
     name = shortened(name, width - width_of(lead + right))
     return spread([*lead, (name, "muted" if tick == OUT else "strong")], right, width)
 
 
-def totals(row: Folder, *, is_plan: bool) -> str:
+def about(row: Folder, *, is_plan: bool) -> str:
+    """The diff pane shows this for a folder."""
+    keys = {name: key_for(name) for name in ("right", "left", "choose", "toggle_path", "select_only")}
+    keys |= {name: key_for(name) for name in ("select_all", "select_none")}
+    lines = [tr("From {path}", path=row.source + "/")] * bool(row.source) + [_totals(row, is_plan=is_plan), ""]
+    lines.append(tr("{right} unfolds it, {left} folds it, and {choose} shows its diffs.", **keys))
+    if is_plan:
+        lines.append(tr("{toggle_path} takes it out or puts it back. {select_only} keeps only it.", **keys))
+        lines.append(tr("{select_all} puts all files in, and {select_none} takes all out.", **keys))
+    return "\n".join(lines)
+
+
+def _totals(row: Folder, *, is_plan: bool) -> str:
     phrases = consequences.to_do(row.totals) if is_plan else consequences.done(row.totals)
     return wording.listed(map(wording.translate_notice, phrases))
 

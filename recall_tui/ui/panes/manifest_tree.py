@@ -122,9 +122,10 @@ class ManifestTree(LineList[Row]):
         return isinstance(folder, Folder) and any(f"{item.path}/".startswith(f"{path}/") for item in folder.items)
 
     def _start(self) -> int:
-        """Losses come first, and must not start out of sight."""
-        top = self.outline.rows[:NEAR_THE_TOP]
-        return next((at for at, row in enumerate(top) if isinstance(row, Lost | Change | Move)), 0)
+        """Losses come first, and must not start out of sight. With a filter, the user is looking for a file."""
+        rows = self.outline.rows if self.outline.query else self.outline.rows[:NEAR_THE_TOP]
+        kinds = (Change, Move) if self.outline.query else (Lost, Change, Move)
+        return next((at for at, row in enumerate(rows) if isinstance(row, kinds)), 0)
 
     def _index_of(self, path: str, *, is_folder: bool = False) -> int | None:
         kinds = Folder if is_folder else (Change, Move, Skipped)

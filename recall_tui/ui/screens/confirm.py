@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from textual import on
-from textual.app import ComposeResult
 
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
@@ -21,20 +20,13 @@ from recall_tui.ui.panes.manifest_model import OPEN_ROWS, Manifest
 from recall_tui.ui.screens import confirm_text
 from recall_tui.ui.screens.confirm_text import ProposalView
 from recall_tui.ui.screens.diff import open_diff
-from recall_tui.ui.screens.view import Dialog
+from recall_tui.ui.screens.manifest_dialog import ManifestDialog
 from recall_tui.ui.text import paragraph
-from recall_tui.ui.widgets.bars import Bar
-from recall_tui.ui.widgets.fields import ListField
-from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
-from recall_tui.ui.widgets.reading import RequiredReading
-
-FRAME_LINES = 5  # The two borders and the status line take these.
-FEWEST_ROWS = 3  # The manifest keeps these, however much there is to say.
+from recall_tui.ui.widgets.lines import LineList, set_border_title
 
 
-class ConfirmScreen(Dialog[Outcome]):
+class ConfirmScreen(ManifestDialog[Outcome]):
     BINDINGS = bindings("confirm")
-    AUTO_FOCUS = "ManifestList"
 
     def __init__(
         self,
@@ -47,14 +39,13 @@ class ConfirmScreen(Dialog[Outcome]):
         only_files: bool = False,
     ) -> None:
         """`seen` is the manifest that the user had on the screen before."""
-        super().__init__(title, large=True)
+        super().__init__(title, min(len(seen or ()), OPEN_ROWS))
         self.view: ProposalView | None = None
-        self.list = ManifestList()
         self.list.without = set(without)
         self._without: set[str] = set()  # The latest proposal was asked for without these.
         self._also: set[str] = set()
         self._hunks: dict[str, HunkChoice] = {}
-        self._heading, self._only_files = title, only_files
+        self._only_files = only_files
         self._subject, self._flow, self._seen = subject, flow, seen
         self._scope: Scope | None = "files" if only_files else None  # The first offer settles it.
         self._outside: Outside | None = None
@@ -63,15 +54,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._keep_original = False
         self._problem = self._failure = ""
         self._confirmed_early = self._performing = False
-        self._summary = RequiredReading("fitted")
-        self._filter = ListField(self.list, tr("Type to filter"))
-        self._filter.display, self.list.length_changed = False, self._fit
-        self._choices = Prose("choices", "fitted", can_focus=False)
-        self._status = Bar()
         self._worker = LatestOnlyWorker(self)
-
-    def content(self) -> ComposeResult:
-        yield from (self._summary, self.list, self._filter, self._choices, self._status)
 
     def on_mount(self) -> None:
         self.app.clear_notifications()  # An old one would cover the choices.
@@ -152,7 +135,7 @@ class ConfirmScreen(Dialog[Outcome]):
         elif "stop" in self.view.offer.questions and not stop:
             self._warn(wording.next_step("still-working"))
         else:
-            self._perform(self.view.offer, stop)
+            self._perform(self.view, stop)
 
     def _warn(self, reason: str) -> None:
         """It goes in the status line, since a toast would cover the choices."""
@@ -182,27 +165,6 @@ class ConfirmScreen(Dialog[Outcome]):
         if (self.list.without, self.list.also, self.list.hunks) != (self._without, self._also, self._hunks):
             self._ask_again()
 
-    def action_filter_paths(self) -> None:
-        self._filter.display = True
-        self.set_focus(self._filter, scroll_visible=False)
-        self._fit()
-
-    def on_input_changed(self, event: ListField.Changed) -> None:
-        if event.value != self.list.query_text:
-            self.list.filter(event.value)
-
-    def on_input_submitted(self) -> None:
-        self._filter.display = False
-        self.set_focus(self.list, scroll_visible=False)
-        self._fit()
-
-    def action_back(self) -> None:
-        if self._filter.display or self._filter.value:
-            self._filter.value = ""
-            self.on_input_submitted()
-        else:
-            super().action_back()
-
     @property
     def _chosen(self) -> Choices:
         without, also, hunks = tuple(sorted(self._without)), tuple(sorted(self._also)), tuple(self._hunks.values())
@@ -219,6 +181,7 @@ class ConfirmScreen(Dialog[Outcome]):
         self._describe()
 
     def _show_view(self, view: ProposalView) -> None:
+        self._expected_rows = 0
         known = set(self._warnings()) if self.view else set()
         seen, self._seen = self._seen, view.manifest.changes
         self.view, self._problem, self._scope = view, "", view.offer.choices.scope
@@ -240,21 +203,22 @@ class ConfirmScreen(Dialog[Outcome]):
             self._warn(tr("There is something new to read. Then confirm again."))
 
     def _cannot(self, error: RecallError) -> None:
-        self.view, self._problem = None, wording.explain(error)
+        self.view, self._problem, self._expected_rows = None, wording.explain(error), 0
         self._status.show([])
         self.app.type_ahead.stop()
         self.list.set_placeholder("")
         self.list.show(Manifest())
         self._describe()
 
-    def _perform(self, offer: Offer, stop: bool) -> None:
+    def _perform(self, view: ProposalView, stop: bool) -> None:
+        offer = view.offer
         progress = self._status.track(tr("Restoring…") if offer.proposal.plan else tr("Working…"))
         self._performing, self.list.can_toggle = True, False
         self.app.type_ahead.start()
 
         def work() -> Outcome | ProposalView:
             result = self._flow.confirm(offer, stop=stop, progress=progress)
-            return ProposalView.of(self.app.context, result) if isinstance(result, Offer) else result
+            return ProposalView.of(self.app.context, result) if isinstance(result, Offer) else view.counted(result)
 
         self.app.operations.run(self, work, self._performed, self._failed)
 
@@ -302,25 +266,3 @@ class ConfirmScreen(Dialog[Outcome]):
         plan = self.view and self.view.offer.proposal.plan
         left = tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else ""
         set_border_title(self.list, self.view.title if self.view else tr("Files"), self.list.filter_label or left)
-
-    @on(RequiredReading.Scrolled)
-    def _point_to_the_rest(self) -> None:
-        below = self._summary.line_count - self._summary.visible_lines.stop
-        keys = f"{key_for('next_pane')} {key_for('page_down')}"
-        set_border_title(
-            self.box, self._heading, tr("↓ {count} more lines ({key})", count=below, key=keys) * bool(below)
-        )
-
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._fit)
-
-    def _fit(self) -> None:
-        """The box is as tall as its content. In CSS alone, a manifest that may shrink also stretches the box."""
-        width = self.box.size.width or self.app.size.width
-        summary, choices = (
-            part.get_content_height(self.size, self.size, width) for part in (self._summary, self._choices)
-        )
-        rows = max(len(self.list.rows) if self.view else min(len(self._seen or ()), OPEN_ROWS), 1)
-        fixed = choices + FRAME_LINES + self._filter.display
-        self._summary.styles.max_height = max(self.app.size.height - 1 - fixed - min(rows, FEWEST_ROWS), 2)
-        self.box.styles.height = summary + fixed + rows

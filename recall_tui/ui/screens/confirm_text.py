@@ -10,6 +10,7 @@ from recall_tui.language import joined, tr
 from recall_tui.recall import consequences, git_moves, moves
 from recall_tui.recall.context import Context
 from recall_tui.recall.flow import Choices, Offer
+from recall_tui.recall.perform import Outcome
 from recall_tui.snapshots.model import GitMove, Outside
 from recall_tui.snapshots.paths import is_elsewhere, name_some
 from recall_tui.ui import wording
@@ -36,6 +37,11 @@ class ProposalView(NamedTuple):
         items = moves.find(context, workspace, changes)
         manifest = Manifest.of(workspace, changes, plan.skipped, plan.fingerprint, plan.lost, plan.git, items)
         return ProposalView(offer, manifest, consequences.totals(plan, items), len(plan.outside))
+
+    def counted(self, outcome: Outcome) -> Outcome:
+        """The word of success counts a move as one file, as the confirmation did."""
+        moved = consequences.totals(outcome.plan, self.manifest.outline.items)["move"] if outcome.plan else 0
+        return outcome._replace(operation=outcome.operation._replace(changed=outcome.operation.changed - moved))
 
     @property
     def git(self) -> Sequence[GitMove]:
@@ -91,7 +97,7 @@ def original_choice(*, is_kept: bool) -> list[Line]:
 def outside_choice(chosen: Outside | None) -> list[Line]:
     options = {"revert_outside": tr("Revert them too"), "keep_outside": tr("Keep them")}
     meaning = {
-        None: tr("Files marked “outside” were changed by you or another session. Choose."),
+        None: tr("You or another session changed the “outside” files. Choose."),
         "revert": tr("The whole workspace goes back, those changes included."),
         "keep": tr("Only this session's work is taken out. A file that conflicts is left."),
     }[chosen]
