@@ -57,7 +57,7 @@ async def test_a_conversation_is_one_row_and_any_two_points_compare(dsh, workspa
     async with tui(dsh.home) as user:
 
         def rows():
-            return sum(title in line[:36] for line in user.lines)
+            return sum(title in line[:36] for line in user.lines[: user.app.main.panes.sessions.region.bottom])
 
         await user.sees("2 of 2")
         await user.press("left_square_bracket")

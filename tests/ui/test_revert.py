@@ -61,7 +61,7 @@ async def test_named_snapshots_stand_among_the_messages_and_are_recalled(tui, ds
         await user.type("It [works]\n")
         await user.sees("◆", "It [works]")
         dsh.turn(session, "Second", bash("echo two > a.txt"))
-        await user.sees("Second")
+        await user.sees("Second", "Empty")  # The list grows a frame later.
         listed = [
             name for line in user.lines[1:] for name in ("Empty", "First", "It [works]", "Second") if name in line
         ]
