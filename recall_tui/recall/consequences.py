@@ -54,9 +54,9 @@ def chat(proposal: Proposal) -> list[Notice]:
             going.append(one if cut.later == 1 else notice("So do {count:,} later messages.", count=cut.later))
         return [*going, _original(proposal)]
     if cut.later > 1:
-        first = notice("This message and {count:,} later ones leave the chat, with their answers.", count=cut.later)
+        first = notice("This message and {count:,} later ones leave the chat.", count=cut.later)
     elif cut.later:
-        first = notice("This message and the next one leave the chat, with their answers.")
+        first = notice("This message and the next one leave the chat.")
     else:
         first = notice("This message and its answer leave the chat.")
     return [first, notice("You get it back to edit."), _original(proposal)]

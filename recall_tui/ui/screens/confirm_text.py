@@ -68,7 +68,9 @@ class ProposalView(NamedTuple):
             phrases = [wording.translate_notice(phrase) for phrase in consequences.to_do(self.totals)]
             phrases += [tr("{count:,} taken out", count=out)] if (out := self._taken_out) else []
             lines.append(paragraph(wording.listed(phrases), lead=label(tr("Files"))))
-        lines.append(paragraph(_sentences(consequences.chat(self.offer.proposal)), lead=label(tr("Chat"))))
+        first, *rest = consequences.chat(self.offer.proposal)
+        lines.append(paragraph(wording.translate_notice(first), lead=label(tr("Chat"))))
+        lines += [paragraph(_sentences(rest), lead=label(""))] if rest else []
         if self.git and "git" not in self.offer.questions:
             lines.append(paragraph(_sentences(consequences.git(self.git)), lead=label("Git")))
         return lines
