@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from recall_tui.recall import compare, maintenance
+from recall_tui.recall import changes, compare, maintenance
 from recall_tui.snapshots.guard_limits import MAX_FILE_BYTES
 from tests.repositories.story import WORK_IN_PROGRESS, sh
 from tests.restore.project import actions, git, lost
@@ -132,3 +132,26 @@ def test_a_catalog_that_is_rebuilt_from_its_ledger_still_knows_whose_each_change
         path.unlink()
 
     assert project.propose(message).plan.changes == before
+
+
+def test_a_secret_stays_out_of_the_patch_of_a_turn_that_first_rewrote_the_ignore_rules(scanned):
+    project, agent = scanned, Agent(scanned)
+    project.put({".gitignore": ".env\n", ".env": "KEY=secret\n"})
+    with agent.turn() as message:
+        agent.write(project.root / ".gitignore", "dist\n")
+        agent.write(project.root / ".env", "KEY=secret\nMORE=1\n")
+
+    patch = changes.patch(project.context, str(project.root), changes.work_of(project.context, message).files)
+    assert b"+dist" in patch and b"secret" not in patch
+
+
+def test_a_guarded_file_that_is_left_deleted_is_said_to_be_gone(scanned):
+    project, agent = scanned, Agent(scanned)
+    project.put({".gitignore": ".env\n", ".env": "first"})
+    with agent.turn() as message:
+        project.put({".env": "rotated by hand"})
+        assert told(project.propose(message).plan) == []
+        with agent.step():
+            project.put({".env": None})
+
+    assert told(project.propose(message).plan) == [".env"]

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, TypeGuard
 
@@ -156,13 +156,19 @@ class Planner:
             )
             for path, places in sorted(self._moved.items())
         ]
+        plan = Plan(
+            self._request, rows, left, (*moved, *self._warnings(left), *notices), fingerprint.dump(), tuple(self._lost)
+        )
+        return ExecutablePlan(plan, changes, self._now.root, pinned, fingerprint)
+
+    def _warnings(self, left: Sequence[Skipped]) -> Iterator[Notice]:
         if doubted := name_some([os.path.join(self._request.workspace, path) for path in self._in_doubt]):
-            text = notice(
+            yield notice(
                 "These were too large to save and have changed, so files in them may be lost: {paths}", paths=doubted
             )
-            notices = [text, *notices]
-        plan = Plan(self._request, rows, left, (*moved, *notices), fingerprint.dump(), tuple(self._lost))
-        return ExecutablePlan(plan, changes, self._now.root, pinned, fingerprint)
+        # To read that a file is left is to believe that it is there.
+        if gone := name_some([path for path, why in left if why in OVERRIDABLE and self._now.get(path) is None]):
+            yield notice("These have been deleted, and come back only if you pick them: {paths}", paths=gone)
 
     def _is_worth_listing(self, path: str) -> bool:
         """A side file that was never saved and is gone, as after a checkpoint, is neither left nor lost."""

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import OPEN, Span
-from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Snapshot
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Damaged, Snapshot
 from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.objects import Objects
-from recall_tui.snapshots.storage.trees import compare
+from recall_tui.snapshots.storage.trees import Tree, compare
 from recall_tui.snapshots.timeline import edits
 from recall_tui.snapshots.timeline.steps import Steps
 from recall_tui.snapshots.timeline.turns import Turns
@@ -60,9 +61,8 @@ def work_of(catalog: Catalog, objects: Objects, start: Snapshot, session: str = 
         spans = steps.within(start.session, first, last)
         cuts = steps.cuts_behind(session) if session not in ("", start.session) else set()
         cut = min((span.start for span in spans if span.key in cuts), default=OPEN)
-        return _work_of_steps(
-            catalog, objects, [span for span in spans if span.start < cut], first, min(last, cut), cut
-        )
+        held = [span for span in spans if span.start < cut]
+        return _as_classed_at(start, objects, _work_of_steps(catalog, objects, held, first, min(last, cut), cut))
     end = Turns(catalog).end_of(start)
     if not (start.root and end and end.root):
         return Work(ended=False)
@@ -87,6 +87,16 @@ def doubtful_paths(catalog: Catalog, objects: Objects, start: Snapshot, work: Wo
 def unsaved_paths(catalog: Catalog, objects: Objects, work: Work) -> set[str]:
     """Returns the paths that came, went or changed during the work, while a snapshot left them out."""
     return {path for path in _paths(catalog, objects, work, "unseen") if path and not is_annexed(path)}
+
+
+def _as_classed_at(start: Snapshot, objects: Objects, work: Work) -> Work:
+    """A file that was guarded as the turn began is still a secret after a step has rewritten `.gitignore`."""
+    if start.root is None:
+        return work
+    tree, guarded = Tree(objects, start.root), set[str]()
+    with suppress(Damaged):
+        guarded.update(edit.path for edit in work.edits if not is_annexed(edit.path) and tree.is_guarded(edit.path))
+    return work._replace(edits=tuple(e._replace(guarded=True) if e.path in guarded else e for e in work.edits))
 
 
 def _paths(catalog: Catalog, objects: Objects, work: Work, where: str, *values: object) -> set[str]:
