@@ -165,6 +165,11 @@ class SerialWorker:
             raise
 
 
+def give_way() -> None:
+    """A worker that computes calls this often, or the event loop would wait 5 ms for Python's lock every time."""
+    time.sleep(0)
+
+
 def ignore(_: object) -> None:
     """Drop a result that nothing shows."""
 

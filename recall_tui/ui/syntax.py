@@ -1,7 +1,6 @@
 """Syntax colour, by Pygments. Loading a lexer and running it are slow, so call these off the event loop."""
 
 import re
-import time
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
@@ -10,6 +9,7 @@ from pygments.lexers import find_lexer_class_by_name, find_lexer_class_for_filen
 from pygments.token import Token, _TokenType
 from pygments.util import ClassNotFound
 
+from recall_tui.ui.background import give_way
 from recall_tui.ui.text import Line, clean
 
 LONGEST_LINE = 500  # A lexer can take quadratic time over a line, so a longer one stays plain.
@@ -88,7 +88,7 @@ class Source:
             self._known.setdefault(self._next, next(self._ahead))
             self._next += 1
             if self._next % 16 == 0:
-                time.sleep(0)  # This hands Python's lock to the event loop, which would otherwise wait 5 ms each time.
+                give_way()
         return self._known[index]
 
     def _fresh_start(self, index: int) -> int:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from recall_tui.ui.background import give_way
 from recall_tui.ui.patch import Patch
 from recall_tui.ui.text import Line, divided, text_of
 
@@ -26,7 +27,11 @@ class Colours:
     def work_out(self, indexes: Iterable[int]) -> None:
         """This is slow, so call it off the event loop."""
         with self._lock:
-            self.known.update({index: self._marked(index) for index in sorted(indexes) if index not in self.known})
+            found = {}
+            for index in sorted(set(indexes).difference(self.known)):
+                found[index] = self._marked(index)
+                give_way()
+            self.known.update(found)
 
     @cached_property
     def _sources(self) -> "list[Source]":

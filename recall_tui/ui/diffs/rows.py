@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from rich.cells import split_graphemes
+from rich.cells import cell_len, split_graphemes
 
 from recall_tui.ui.diffs.colours import Colours
 from recall_tui.ui.patch import NO_LINE, Patch
-from recall_tui.ui.text import CONTINUED, Line, divided, text_of, width_of
+from recall_tui.ui.text import CONTINUED, Line, divided, text_of
 
 _SIGN_TONES = {"+": "good", "-": "bad"}
 _BREAK_AFTER = " ,;([{/，。；"
@@ -65,7 +65,7 @@ class Rows:
         if index == NO_LINE:
             return [(" " * self._side_width, "")]
         line, backdrop = self._half(index, part, old=old), self._backdrop(index)
-        line.append((" " * (self._side_width - width_of(line)), ""))
+        line.append((" " * (self._side_width - cell_len(text_of(line))), ""))
         return [(text, f"{backdrop}+{tone}") for text, tone in line]
 
     def _half(self, index: int, part: int, *, old: bool) -> Line:
@@ -74,9 +74,10 @@ class Rows:
         parts = divided(line, _lengths(text_of(line), self._room))
         if part >= len(parts):  # The line on the other side is longer.
             return [(" " * (self._digits + 2), "")]
-        number = patch.numbers(index)[0] if old and sign == " " else patch.line(index).number
-        gutter = (f" {CONTINUED if part else number or '':>{self._digits}} ", "muted")
-        return [gutter, (" " if part else sign, _SIGN_TONES.get(sign, "muted")), *parts[part]]
+        if part:
+            return [(f" {CONTINUED:>{self._digits}}  ", "muted"), *parts[part]]
+        number = "" if sign == "\\" else patch.numbers(index)[0 if old or sign == "-" else 1]
+        return [(f" {number:>{self._digits}} ", "muted"), (sign, _SIGN_TONES.get(sign, "muted")), *parts[0]]
 
 
 @lru_cache(256)  # A long line is asked for by each of its rows.
