@@ -22,11 +22,13 @@ async def test_the_manifest_and_the_diff_follow_the_cursor_and_the_view(dsh, sto
         await user.sees("file 2 of 4", "-old")
 
 
-async def test_a_long_line_of_a_diff_scrolls_sideways(dsh, workspace, tui):
+async def test_a_long_line_of_a_diff_wraps_or_scrolls_sideways(dsh, workspace, tui):
     dsh.turn(dsh.session(workspace), "Count", bash("seq -s, 30 > long.txt"))
     async with tui(dsh.home, (80, 24)) as user:
         await user.sees("delete long.txt")
         await user.press("d")
+        await user.sees("-1,2,3", "29,30")
+        await user.press("backslash")
         await user.sees("-1,2,3", "← →")
         assert "29,30" not in user.screen
         await user.press("l", "l")
