@@ -17,7 +17,7 @@ from benchmarks.programs import Failure
 from recall_tui.demo.watchdog import end_tree
 
 COLUMNS, ROWS = 160, 50
-UP, DOWN = "\x1b[A", "\x1b[B"
+UP, DOWN, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[6~"
 LIMIT_SECONDS = 60
 _QUIET_SECONDS = 0.3
 _CURSOR_MOVE = re.compile(rb"\x1b\[[\d;]*H")

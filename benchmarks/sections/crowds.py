@@ -1,4 +1,4 @@
-"""The TUI with very many sessions, messages, manifest rows or diff lines, against ten of them."""
+"""The TUI with very many sessions, messages, manifest rows, diff lines or kilobytes of answer, against ten of them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +10,7 @@ from benchmarks.arena import Setup
 from benchmarks.product import await_rest
 from benchmarks.programs import require
 from benchmarks.results import Figure, in_turn
-from benchmarks.terminal import DOWN, UP
+from benchmarks.terminal import DOWN, PAGE_DOWN, UP
 from recall_tui.demo.script import bash
 
 FEW = 10
@@ -83,11 +83,35 @@ def _diff(agent: Agent, folder: Path, count: int) -> Scene:
     return Scene(r"-line 9\.", "", "d", r"(?s)file 1 of 1.*-line 9\.")
 
 
+def _code(agent: Agent, folder: Path, count: int) -> Scene:
+    """Every line of a Python file is edited, so the diff is coloured, has marked words and stands side by side."""
+    lines = (f'def price_{n}(cart): return round(cart.total * {n}, 2) or "free"  # old\n' for n in range(count // 2))
+    (folder / "prices.py").write_text("".join(lines))
+    _one_turn(agent, folder, "sed -i s/old$/new/ prices.py")
+    return Scene(r"-def price_4\(", "", "d", r"(?s)file 1 of 1.*-def price_4\(")
+
+
+def _answer(agent: Agent, folder: Path, count: int) -> Scene:
+    """Each part has 1 kB. The key turns a page of the conversation."""
+    part = (
+        "## Part {0}.\n\n" + "It is **quick**, and `total` is *right*. " * 18 + "\n\n| File | Lines |\n|---|--:|\n"
+        "| cart.py | {0} |\n\n```python\n"
+        + 'def total(cart):\n    return sum(cart) or "free"  # the sum\n' * 3
+        + "```\n\n"
+    )
+    session = agent.client.create(str(folder))
+    agent.begin(session, "Explain")
+    agent.finish(session, "".join(part.format(number) for number in range(1, count + 1)))
+    return Scene(r"Part 1\.", "4", PAGE_DOWN, r"Part 3\.")
+
+
 CROWDS: dict[str, tuple[int, Callable[[Agent, Path, int], Scene]]] = {
     "sessions": (1000, _sessions),
     "messages": (5000, _messages),
     "manifest rows": (50_000, _manifest),
     "diff lines": (100_000, _diff),
+    "highlighted diff lines": (100_000, _code),
+    "answer kilobytes": (1000, _answer),
 }
 
 

@@ -197,11 +197,11 @@ ACTIONS = {action.id: action for group in GROUPS.values() for action in group.ac
 
 # The groups in each row are live at the same moment, so no key may be in two of them.
 TOGETHER = (
-    ("main", "sessions", "list", "move"),
-    ("main", "messages", "list", "move"),
-    ("main", "manifest", "file", "secret", "list", "move"),
-    ("main", "draft", "editor"),
-    ("main", "draft", "images"),
+    ("main", "secret", "sessions", "list", "move"),
+    ("main", "secret", "messages", "list", "move"),
+    ("main", "secret", "manifest", "file", "list", "move"),
+    ("main", "secret", "draft", "editor"),
+    ("main", "secret", "draft", "images"),
     ("confirm", "manifest", "list", "move"),
     ("form", "exclusions", "editor", "list", "move"),
     ("question", "move"),

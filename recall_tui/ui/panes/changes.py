@@ -37,7 +37,7 @@ SLOW_SECONDS = 0.15  # The last manifest stays this long, so that a quick change
 
 
 class ChangesPane(Vertical, inherit_bindings=False):
-    BINDINGS = bindings("secret", "file")
+    BINDINGS = bindings("file")
     app: BaseApp
 
     class MessagePicked(Event):
@@ -210,9 +210,6 @@ class ChangesPane(Vertical, inherit_bindings=False):
             self.app.warn(tr("There is no file under the cursor."))
             return ""
         return row.path
-
-    def action_reveal(self) -> None:
-        self.diff.toggle_mask()
 
     def action_protect_path(self) -> None:
         from recall_tui.recall.exclusions import protect
