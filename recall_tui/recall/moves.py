@@ -114,10 +114,13 @@ def _similar(context: Context, workspace: str, gone: tuple[Change, ...], new: tu
 
 def _halves(items: Sequence[Item]) -> tuple[dict[str, Change], dict[str, Change]]:
     """Guarded files and files elsewhere keep their own rows, and so does a path that a turn lists twice."""
-    listed = Counter(item.path for item in items)
     gone, new = dict[str, Change](), dict[str, Change]()
-    for item in items:
-        if isinstance(item, Move) or (item.before and item.after) or listed[item.path] > 1:
+    changes = [item for item in items if isinstance(item, Change)]
+    if all(change.before for change in changes) or all(change.after for change in changes):
+        return gone, new
+    listed = Counter(item.path for item in items)
+    for item in changes:
+        if (item.before and item.after) or listed[item.path] > 1:
             continue
         if not (item.guarded or item.is_folder or is_elsewhere(item.path)):
             (gone if item.before else new)[item.path] = item

@@ -88,10 +88,6 @@ GROUPS = {
         ("file_history", "w", "List the steps that changed this file", "Changed by"),
         ("protect_path", "P", "Save this lost or ignored path from now on", "Protect"),
     ),
-    "secret": _group(
-        "A guarded file's diff, or a step's output",
-        ("reveal", "v", "Show or mask its content"),
-    ),
     "hunks": _group(
         "Diff",
         ("toggle_hunk", "space", "Take the hunk out, or put it back", "In / out"),
@@ -152,6 +148,10 @@ GROUPS = {
         "Full-screen diff",
         ("next_file", "n,right_square_bracket", "Next file", "Next file"),
         ("previous_file", "p,left_square_bracket", "Previous file", "Previous file"),
+    ),
+    "secret": _group(
+        "A guarded file's diff, or a step's output",
+        ("reveal", "v", "Show or mask its content"),
     ),
     "history": _group(
         "History",

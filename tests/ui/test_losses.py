@@ -9,6 +9,10 @@ async def test_a_loss_heads_a_long_manifest_and_its_confirmation(dsh, workspace,
     dsh.turn(dsh.session(workspace), "Clean up", bash("rm -r data; for n in $(seq 60); do echo $n > f$n; done"))
     async with tui(dsh.home, (80, 24)) as user:
         await user.sees("LOST data gone, not saved")
+        await user.press("3", "end", "t")
+        await user.sees("Turn 1 changed", "f9")
+        await user.press("t")
+        await user.sees("LOST data gone, not saved")
         await user.press("r")
         await user.sees("Lost: data.", "cannot come back", "LOST data gone, not saved", "Changes 60 files")
         assert "left" not in user.screen.replace("left that out", "")

@@ -64,7 +64,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
     def seen(self) -> Sequence[Change] | None:
         """Return the changes of the plan that is on screen, if there is one."""
         manifest = self.list.manifest
-        return manifest.changes if manifest.fingerprint and self._settled and self.display else None
+        in_sight = self._settled and self.display and not self.list.query_text
+        return manifest.changes if manifest.fingerprint and in_sight else None
 
     def select(self, selected: SelectedMessage | None) -> None:
         before, self.selected = self.selected, selected
@@ -116,9 +117,11 @@ class ChangesPane(Vertical, inherit_bindings=False):
     def _show(self, manifest: Manifest) -> None:
         if self._settled and manifest is self.list.given:
             return
-        self._settled = True
+        is_another, self._settled = not self._settled, True
         self.list.set_placeholder(self._no_changes())
         self.list.show(manifest)
+        if is_another and manifest.outline.first:  # The cursor must not scroll another message's losses out of sight.
+            self.list.move_to(0)
         self.retitle()
         self._show_row(delay=0.02)
 
@@ -284,11 +287,13 @@ def _load(
         from recall_tui.recall import changes
 
         work = changes.work_at(context, target)
-        manifest = Manifest.of(preview.usable(target.snapshot).workspace, work.files, changes.remarks_on(work))
+        workspace = preview.usable(target.snapshot).workspace
+        manifest = Manifest.of(workspace, work.files, changes.remarks_on(work), shown=shown)
     else:
         plan = preview.manifest(context, target)
+        remarks: list[Notice | Skipped] = [*plan.notices, *plan.skipped]
         manifest = Manifest.of(
-            plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], plan.fingerprint, plan.lost, plan.git
+            plan.request.workspace, plan.changes, remarks, plan.fingerprint, plan.lost, plan.git, shown=shown
         )
     makers = {change.by for change in manifest.changes if change.by}
     manifest = manifest._replace(step_names=names.of(context, selected.messages, makers))

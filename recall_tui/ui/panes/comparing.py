@@ -36,8 +36,7 @@ class ComparingPane(ChangesPane):
 
         def load() -> Manifest:
             plan = comparison.load(context)
-            manifest = Manifest.of(plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped])
-            return shown if shown is not None and shown == manifest else manifest
+            return Manifest.of(plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], shown=shown)
 
         self._worker.run(load, self._show, self._show_error)
 

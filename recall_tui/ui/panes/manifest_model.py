@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from recall_tui.errors import Notice
+from recall_tui.errors import Notice, notice
 from recall_tui.recall import change_tree, git_moves, moves
 from recall_tui.recall.browse import matches
 from recall_tui.recall.change_tree import TOP, Node, Place
@@ -38,9 +38,10 @@ class Outline(NamedTuple):
     @staticmethod
     def of(items: Sequence[Item], first: Sequence[Row], last: Sequence[Row], query: str = "") -> "Outline":
         """No filter hides a loss or a warning."""
-        if words := query.casefold().split():
+        if (words := query.casefold().split()) and items:
             items = [item for item in items if matches("\n".join(moves.paths_of([item])), words)]
             last = [row for row in last if not isinstance(row, Skipped) or matches(row.path, words)]
+            last = last if items else [notice("Nothing matches."), *last]  # No rows would read as no changes.
         inside = change_tree.tree_of([item for item in items if not is_elsewhere(item.path)])
         elsewhere = change_tree.tree_of([item for item in items if is_elsewhere(item.path)])
         outline = Outline(query, items, inside, elsewhere, first, last)
@@ -79,16 +80,26 @@ class Manifest(NamedTuple):
         lost: Sequence[Lost] = (),
         git: Sequence[GitMove] = (),
         items: Sequence[Item] | None = None,
+        shown: "Manifest | None" = None,
     ) -> "Manifest":
-        """Without `items`, it has only the obvious moves, so that showing it need not wait for git."""
+        """Without `items`, it has only the obvious moves, so that showing it need not wait for git.
+
+        It returns `shown` itself if that holds the same, so a poll neither builds nor draws the tree again.
+        """
         last: list[Row] = []
         for move in git:
             last += [move, *(CommitRow(commit) for commit in git_moves.commits(move))]
         manifest = Manifest(workspace, changes, Outline(first=lost, last=[*last, *remarks]), fingerprint)
+        if shown and shown._inputs == manifest._inputs:
+            return shown
         if items is not None:
             return manifest.with_items(items)
         items = moves.obvious(changes)
         return manifest.with_items(items)._replace(may_hide_moves=moves.may_hide_more(items))
+
+    @property
+    def _inputs(self) -> object:
+        return self.workspace, self.fingerprint, self.changes, self.outline.first, self.outline.last
 
     def with_items(self, items: Sequence[Item]) -> "Manifest":
         found = {path: item for item in items if isinstance(item, Move) for path in moves.paths_of([item])}

@@ -115,6 +115,8 @@ class ManifestTree(LineList[Row]):
             if index is None:
                 around = (self._index_of(folder, is_folder=True) for folder in ancestors(row.path))
                 index = next((at for at in around if at is not None and self._hides(at, row.path)), None)
+        elif row is not None and self.cursor and row in (*outline.first, *outline.last):
+            index = self.outline.rows.index(row)
         self.set_rows(self.outline.rows, self._start() if index is None else index)
 
     def _hides(self, index: int, path: str) -> bool:

@@ -8,6 +8,8 @@ from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Snapshot
 from recall_tui.ui import wording
 
+SUBJECT = 120  # This many characters fit in two lines of the confirmation.
+
 
 class SelectedMessage(NamedTuple):
     """It names the message under the cursor, and perhaps one of its steps, among all of its session's messages."""
@@ -34,7 +36,9 @@ class SelectedMessage(NamedTuple):
     def subject(self) -> str:
         if self.named:
             return f"{wording.timestamp(self.named.time)}  {self.named.name}"
-        return f"{self.step.tool} {self.step.summary[:140]}" if self.step else wording.first_words(self.message, 140)
+        if self.step:
+            return f"{self.step.tool} {self.step.summary[:SUBJECT]}" + "…" * (len(self.step.summary) > SUBJECT)
+        return wording.first_words(self.message, SUBJECT)
 
     @property
     def identity(self) -> tuple[str, str]:
