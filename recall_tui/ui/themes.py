@@ -78,13 +78,14 @@ def tones(theme: Theme) -> dict[str, Style]:
         return surface.blend(Color.parse(written), 1 if name in theme.variables else strength).hex6
 
     def changed_word(name: str, like: str) -> Style:
-        return Style(color=colour("foreground"), bgcolor=colour(name, like, 0.3), underline=True)
+        return Style(color=colour("foreground"), bgcolor=colour(name, like, 0.3), bold=True)
 
     muted = colour("muted", "foreground", 0.65)
     styles = {
         "": Style(),
         "strong": Style(bold=True),
         "emphasis": Style(italic=True),
+        "underlined": Style(underline=True),
         "struck": Style(strike=True),
         "muted": Style(color=muted),
         "title": Style(color=colour("primary"), bold=True),

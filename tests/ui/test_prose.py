@@ -85,6 +85,12 @@ def test_only_words_that_changed_are_marked_and_only_in_lines_that_are_alike():
     assert partners(["b = f(x)"], ["# A comment.", "b = f(y)"]) == {0: 1}
 
 
+def test_a_change_of_only_spaces_shows_without_colour():
+    colours = Colours(Patch("\n@@ -1 +1 @@\n-a = 1\n+a = 1  \n"))
+    colours.work_out([2])
+    assert colours.known[2] == [("a = 1", ""), ("  ", "added word+underlined")]
+
+
 def test_a_last_line_without_a_line_break_is_paired_with_its_new_version():
     patch = Patch("\n@@ -1 +1 @@\n-a b\n\\ No newline at end of file\n+a c\n\\ No newline at end of file\n")
     assert patch.pairs == ([0, 1, 2], [0, 3, 4])

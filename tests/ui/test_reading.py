@@ -96,7 +96,7 @@ async def test_a_diff_is_coloured_marked_wrapped_and_split(dsh, workspace, tui, 
         await user.sees("10 - if this is new prose │ 10 + if this is old prose", "' # tail")
         await sees_in_tone(user, "filler", "string")  # The hunk begins inside the string.
         await sees_in_tone(user, "return", "keyword")
-        assert style_of(user, "new").underline and style_of(user, "old").underline
+        assert style_of(user, "new").bold and style_of(user, "old").bold
         assert user.screen.count("字") == 100
         assert len({cell_len(line[: line.index("│", 1)]) for line in user.lines if line.count("│") == 3}) == 1
         await user.press("vertical_line")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from recall_tui.ui.background import give_way
 from recall_tui.ui.patch import Patch
-from recall_tui.ui.text import Line, divided, text_of
+from recall_tui.ui.text import Line, Span, divided, text_of
 
 if TYPE_CHECKING:
     from recall_tui.ui.syntax import Source
@@ -54,7 +54,7 @@ class Colours:
         marks = changed_words(*map(self._patch.code, sorted((index, partner))))[is_added]
         edges = [0, *(edge for mark in marks for edge in mark), len(text_of(line))]
         parts, tone = divided(line, (b - a for a, b in pairwise(edges))), "added word" if is_added else "removed word"
-        return [span for at, part in enumerate(parts) for span in ([(text_of(part), tone)] if at % 2 else part)]
+        return [span for at, part in enumerate(parts) for span in ([_mark(text_of(part), tone)] if at % 2 else part)]
 
     def _partner(self, index: int) -> int | None:
         from recall_tui.ui.diffs.words import partners
@@ -68,3 +68,8 @@ class Colours:
             pairs = {removed[left]: added[right] for left, right in found.items()}
             self._partners[run] = pairs | {right: left for left, right in pairs.items()}
         return self._partners[run].get(index)
+
+
+def _mark(text: str, tone: str) -> Span:
+    """Bold does not show on spaces. Words are not underlined, because that would hide their underscores."""
+    return text, f"{tone}+underlined" if text.isspace() else tone
