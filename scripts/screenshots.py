@@ -43,8 +43,11 @@ def _placed(element: re.Match[str]) -> str:
 async def photograph(demo: Demo) -> str:
     context = Context(demo.home, long_lived=True)
     app = RecallApp(context, str(demo.workspace))
-    async with app.run_test(size=SIZE), asyncio.timeout(60):
+    async with app.run_test(size=SIZE) as pilot, asyncio.timeout(60):
         main, before = app.main, ""
+        while not main.panes.changes.list.rows:
+            await asyncio.sleep(0.1)
+        await pilot.press("3", "end", "2")  # The first file is a secret, whose diff is masked.
         while not main.panes.changes.diff.line_count or picture(app) != before:
             before = picture(app)
             await asyncio.sleep(1)

@@ -101,7 +101,10 @@ class PaneLayout:
 
     def _fit_lists(self, *, may_shrink: bool = False) -> None:
         """Each list asks for as many lines as it has, and the style sheet sets the most that it gets."""
+        most = self._screen.app.size.height
         for pane in self._lists:
-            wanted = min(max(pane.wanted_lines, 2) + BORDER_LINES, self._screen.app.size.height)
+            # An empty manifest has no diff to make room for, so it stays ready for the next one's rows.
+            is_waiting = pane is self._panes.changes.list and not pane.rows
+            wanted = most if is_waiting else min(max(pane.wanted_lines, 2) + BORDER_LINES, most)
             self._heights[pane] = wanted if may_shrink else max(wanted, self._heights.get(pane, 0))
             pane.styles.height = "1fr" if pane is self._last else self._heights[pane]
