@@ -75,7 +75,8 @@ def _recall(arena: Arena, terminal: Terminal, message: int, edits: list[Edit]) -
     arena.samples(races.MANIFEST, OURS).append(terminal.press(UP, tui.manifest_title(message, EDITS), *rows))
     terminal.press("r", "Scope")
     terminal.press("2", tui.FILES_ONLY_OFFER)
-    seconds = terminal.press("y", f"{tui.RECALLED}{EDITS} files")
+    # The added file and the deleted one count as one move if they happen to be alike.
+    seconds = terminal.press("y", f"{tui.RECALLED}({EDITS}|{EDITS - 1}) files")
     arena.project.require_restored(edits, "the TUI")
     arena.samples(races.RESTORE, OURS).append(seconds)
 
