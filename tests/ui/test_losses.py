@@ -1,10 +1,12 @@
 """What cannot come back is the first thing on the screen."""
 
 from recall_tui.demo.script import bash
+from recall_tui.ui.panes import changes
 from tests.support.shell import put
 
 
-async def test_a_loss_heads_a_long_manifest_and_its_confirmation(dsh, workspace, tui):
+async def test_a_loss_heads_a_long_manifest_and_its_confirmation(dsh, workspace, tui, monkeypatch):
+    monkeypatch.setattr(changes, "SLOW_SECONDS", 60)  # A slow load would clear the list, and reset its cursor anyway.
     put(workspace, {".gitignore": "data/\n", "data/rows": "x" * (17 << 20)})
     dsh.turn(dsh.session(workspace), "Clean up", bash("rm -r data; for n in $(seq 60); do echo $n > f$n; done"))
     async with tui(dsh.home, (80, 24)) as user:

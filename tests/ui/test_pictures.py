@@ -59,5 +59,7 @@ async def test_a_crowded_manifest_and_a_confirmation_with_every_choice_keep_thei
                 await looks_like(user, user.app.main.panes.changes, f"manifest.{language}.{theme}")
                 await user.press("r")
                 await looks_like(user, user.app.screen.box, f"confirmation.{language}.{theme}")
+                await user.pilot.resize_terminal(80, 20)  # The summary gives way and says so, and the choices stay.
+                await user.sees("↓", "PgDn", "dist", "1 ●", "K ○", "b ●", "has moved" if language == "en" else "已从")
     finally:
         dsh.home.config.unlink()  # Other tests share this home.
