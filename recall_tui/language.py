@@ -3,6 +3,10 @@
 import locale
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 
 from recall_tui.errors import Notice, RecallError
@@ -10,15 +14,30 @@ from recall_tui.errors import Notice, RecallError
 LOCALES = Path(__file__).with_name("locales")
 _NAMES = dict.fromkeys(("zh", "cn", "chinese", "中文", "简体中文"), "zh-CN") | dict.fromkeys(("en", "english"), "en")
 _catalogue: dict[str, str] = {}
+_spoken: ContextVar[dict[str, str]] = ContextVar("catalogue")
 
 
 def use(setting: str) -> None:
-    language = from_locale() if setting == "auto" else setting
     _catalogue.clear()
-    for path in (LOCALES / language).glob("*.toml"):
-        import tomllib  # English has no catalogue, and so starts without this import.
+    _catalogue.update(_read(from_locale() if setting == "auto" else setting))
 
-        _catalogue.update(tomllib.loads(path.read_text(encoding="utf-8")))
+
+@contextmanager
+def speaking(name: str) -> Iterator[None]:
+    """This thread uses that language for a while. One service answers pages in several."""
+    token = _spoken.set(_read(language_named(name) or "en"))
+    try:
+        yield
+    finally:
+        _spoken.reset(token)
+
+
+@cache
+def _read(language: str) -> dict[str, str]:
+    import tomllib
+
+    tables = (tomllib.loads(path.read_text(encoding="utf-8")) for path in (LOCALES / language).glob("*.toml"))
+    return {english: text for table in tables for english, text in table.items()}
 
 
 def from_locale() -> str:
@@ -39,7 +58,7 @@ def tr(template: str, /, **values: object) -> str:
 
 def look_up(template: str) -> str:
     """Translate, and fill nothing in."""
-    return _catalogue.get(template, template)
+    return _spoken.get(_catalogue).get(template, template)
 
 
 def spoken(value: object) -> str:

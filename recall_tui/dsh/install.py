@@ -91,12 +91,19 @@ def state(home: Home) -> State:
 
 def needs_restart(home: Home) -> bool:
     """Say whether a running DSH has other bridge code than ours. Node never loads a module twice."""
-    version = _version(_read_package(SOURCES))
+    version = _version(_sources())
     return any(bridge.version != version for bridge in bridges(home))
 
 
 def _read_package(folder: Path) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in sorted(folder.glob("*.js*")) if path.suffix in (".js", ".json")}
+
+
+def _sources() -> dict[str, bytes]:
+    """DSH loads the browser half as one plain script, so the files in `page/` are joined inside one function."""
+    start = f"window.__ModuleLoader__.load({{ id: '{PACKAGE}', factory(require) {{".encode()
+    parts = [start, *_read_package(SOURCES / "page").values(), b"return plugin } })\n"]
+    return {**_read_package(SOURCES), "client.js": b"\n".join(parts)}
 
 
 def _version(files: dict[str, bytes]) -> str:
@@ -105,7 +112,7 @@ def _version(files: dict[str, bytes]) -> str:
 
 
 def _package() -> dict[str, bytes]:
-    sources = _read_package(SOURCES)
+    sources = _sources()
     kinds = {"readOnly": tools.READ_ONLY, "oneFile": tools.ONE_FILE, "delegating": tools.DELEGATING}
     settings = {"format": FORMAT, "version": _version(sources), "python": sys.executable, "tools": kinds}
     return {**sources, SETTINGS: json.dumps(settings, indent=2).encode() + b"\n"}

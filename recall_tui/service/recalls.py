@@ -15,6 +15,7 @@ from recall_tui.recall.context import Context
 from recall_tui.recall.flow import Choices, Flow, Goal, Offer, recall_goal, undo_goal
 from recall_tui.recall.targets import find_operation, find_target
 from recall_tui.scheduler import Scheduler
+from recall_tui.service.requests import one_of, typed
 from recall_tui.snapshots.model import Selection, new_id
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Recalls:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._pool = ThreadPoolExecutor(4, "recall")
+        self._pool = ThreadPoolExecutor(8, "recall")
         self._open: dict[str, tuple[Flow, Offer]] = {}
         self._reported: dict[str, tuple[Notice, ...]] = {}  # These are each operation's notices, until they are seen.
         self._mutex = threading.Lock()
@@ -49,11 +50,11 @@ class Recalls:
     def parse(self, request: Json) -> Callable[[], Json]:
         """Returns the job for the request. A malformed one raises at once."""
         if request["event"] == "confirm":
-            return partial(self._confirm, _typed(request["proposal"], str), _typed(request.get("stop", False), bool))
+            return partial(self._confirm, typed(request["proposal"], str), typed(request.get("stop", False), bool))
         if request["event"] == "seen":
-            return partial(self._seen, _typed(request["operation"], str))
-        kind = _one_of(request.get("kind", "recall"), ("recall", "undo"))
-        target, session = _typed(request["target"], str), _typed(request.get("session", ""), str)
+            return partial(self._seen, typed(request["operation"], str))
+        kind = one_of(request.get("kind", "recall"), ("recall", "undo"))
+        target, session = typed(request["target"], str), typed(request.get("session", ""), str)
         return partial(self._propose, kind, target, session or None, _parse_choices(request))
 
     def submit(self, job: Callable[[], object]) -> None:
@@ -66,7 +67,7 @@ class Recalls:
     def _propose(self, kind: str, target: str, session: str | None, choices: Choices) -> Json:
         context = self._context
         if choices.scope != "files":
-            self._drop_dead_connection()
+            drop_dead_connection(self._context)
         goal: Goal
         if kind == "undo":
             goal = undo_goal(context, find_operation(context, target))
@@ -74,13 +75,6 @@ class Recalls:
             goal = recall_goal(context, lambda c: find_target(context, target, session, ask_dsh=c.scope != "files"))
         flow = Flow(context, goal)
         return self._offered(flow, flow.propose(choices))
-
-    def _drop_dead_connection(self) -> None:
-        """The DSH that we reached last time may not be the one that started us, and may have ended since."""
-        try:
-            self._context.client().sessions()
-        except DshUnavailable:
-            self._context.disconnect()
 
     def _confirm(self, proposal: str, stop: bool) -> Json:
         with self._mutex:
@@ -127,7 +121,7 @@ class Recalls:
 
     def _recover_later(self, attempt: int) -> None:
         def recover() -> None:
-            self._drop_dead_connection()
+            drop_dead_connection(self._context)
             settling.recover(self._context)
             self._recover_later(attempt + 1)
 
@@ -135,25 +129,20 @@ class Recalls:
             self._scheduler.later("recover", _RECOVERY_DELAYS[attempt], recover)
 
 
+def drop_dead_connection(context: Context) -> None:
+    """The DSH that we reached last time may not be the one that started us, and may have ended since."""
+    try:
+        context.client().sessions()
+    except DshUnavailable:
+        context.disconnect()
+
+
 def _parse_choices(request: Json) -> Choices:
-    scope: Scope | None = _one_of(request.get("scope"), (None, "both", "files", "chat"))
+    scope: Scope | None = one_of(request.get("scope"), (None, "both", "files", "chat"))
     only, without, also = (
-        tuple(_typed(path, str) for path in _typed(request.get(field, []), list))
-        for field in ("only", "without", "also")
+        tuple(typed(path, str) for path in typed(request.get(field, []), list)) for field in ("only", "without", "also")
     )
-    git = _one_of(request.get("git"), (None, "keep", "restore"))
+    git = one_of(request.get("git"), (None, "keep", "restore"))
     return Choices(
-        scope, Selection(_one_of(request.get("outside"), (None, "revert", "keep")), only, without, also=also, git=git)
+        scope, Selection(one_of(request.get("outside"), (None, "revert", "keep")), only, without, also=also, git=git)
     )
-
-
-def _typed(value: object, kind: type[Value]) -> Value:
-    if not isinstance(value, kind):
-        raise TypeError(f"expected {kind.__name__}, got {type(value).__name__}")
-    return value
-
-
-def _one_of(value: Any, allowed: tuple[object, ...]) -> Any:
-    if value not in allowed:
-        raise ValueError(f"expected one of {allowed}")
-    return value

@@ -16,6 +16,7 @@ from recall_tui.recall.context import Context
 from recall_tui.service import lateness
 from recall_tui.service.gc_scheduler import GcScheduler
 from recall_tui.service.own_engine import OwnEngine
+from recall_tui.service.page.dialogs import Dialogs
 from recall_tui.service.queues import FolderQueues
 from recall_tui.service.recalls import Recalls
 from recall_tui.service.requests import Request, parse_capture, parse_folders
@@ -38,6 +39,7 @@ class Recorder:
         self._engine = self._context.engine.local()
         self._server = Server(home, self._engine, self._queues)
         self._recalls = Recalls(self._context)
+        self._dialogs = Dialogs(self._context)
         self._gc_scheduler = GcScheduler(home, self._context.queries)
         self._late: set[str] = set()
         self._answered: dict[str, Snapshot] = {}
@@ -67,6 +69,8 @@ class Recorder:
                 self._reply(request, {"status": "ok", "protocol": PROTOCOL})
             elif request["event"] in Recalls.EVENTS:
                 self._recalls.submit(partial(self._answer, request, self._recalls.parse(request)))
+            elif request["event"] == "page":
+                self._recalls.submit(partial(self._answer, request, self._dialogs.parse(request["request"])))
             else:
                 self._queues.submit(request["cwd"], partial(self._answer, request, self._folder_job(request)))
         except Exception as error:

@@ -1,13 +1,14 @@
-"""Reads the bridge's requests for snapshots. A malformed one raises `KeyError`, `TypeError` or `ValueError`."""
+"""Reads the bridge's requests. A malformed one raises `KeyError`, `TypeError` or `ValueError`."""
 
 import os
-from typing import Any
+from typing import Any, TypeVar
 
 from recall_tui.ids import step_id
 from recall_tui.snapshots.model import STEP_TRIGGERS, SnapshotRequest, ToolCall, Trigger
 from recall_tui.snapshots.paths import canonical
 
 Request = dict[str, Any]
+Value = TypeVar("Value")
 
 _LABEL_LENGTH = 80
 
@@ -50,4 +51,16 @@ def _step_id(call: Request) -> str:
 def _text(fields: Request, name: str) -> str:
     if not isinstance(value := fields[name], str):
         raise TypeError(f"`{name}` must be a string")
+    return value
+
+
+def typed(value: object, kind: type[Value]) -> Value:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {kind.__name__}, got {type(value).__name__}")
+    return value
+
+
+def one_of(value: Any, allowed: tuple[object, ...]) -> Any:
+    if value not in allowed:
+        raise ValueError(f"expected one of {allowed}")
     return value

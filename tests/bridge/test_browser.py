@@ -1,4 +1,4 @@
-"""The draft in DSH's own web page. The wheel of 0.1.5 has no page that loads."""
+"""The draft in DSH's own web page."""
 
 import json
 import os
@@ -6,79 +6,25 @@ import subprocess
 import sys
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from recall_tui.demo.script import write
 from recall_tui.dsh.handover import OfferedImage, offer, sent_revision, withdraw
+from tests.bridge.page import titled_session
 from tests.recall.test_attached_files import send_file
 from tests.recall.test_unread import run_goal
 from tests.support.images import png
-from tests.support.programs import NEWEST, OLDEST, program
+from tests.support.programs import NEWEST, OLDEST
 from tests.support.shell import Shell
-from tests.support.waiting import TIMEOUT, until
+from tests.support.waiting import until
 
 RED, BLUE = png("red.png", "red"), png("蓝.png", "blue")
-expect.set_options(timeout=TIMEOUT * 1000)
-
-
-class Page:
-    def __init__(self, context, rig):
-        self.page = context.new_page()
-        self.page.goto(rig.url)
-        self.composer = self.page.locator("textarea, [contenteditable=true]").first
-
-    def text(self):
-        return self.composer.evaluate(
-            "box => box.value ?? [...box.children].map(line => line.textContent).join('\\n')", timeout=TIMEOUT * 1000
-        )
-
-    def images(self):
-        """Only a draft's images have a button that removes them."""
-        return self.page.get_by_role("button", name="Remove image")
-
-    def shows(self, text, images=0):
-        until(lambda: self.text() == text)
-        expect(self.images()).to_have_count(images)
-
-    def session(self):
-        return json.loads(self.page.evaluate("localStorage['dsh.sessions.current'] ?? '{}'")).get("sessionId")
-
-    def has_looked(self):
-        """Wait until the page has acted on all that is offered now."""
-        for _ in range(2):
-            with self.page.expect_request(lambda request: '"offers"' in (request.post_data or "")):
-                pass
-
-    def open(self, title):
-        self.page.get_by_role("treeitem").get_by_text(title, exact=True).click()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=path, args=offline)
 
 
 @pytest.fixture(params=[OLDEST, NEWEST])
 def rig(request, browser, start_dsh):
     """Not a shared one, where other tests' drafts would draw the page away."""
     return start_dsh(request.param)
-
-
-@pytest.fixture
-def open_page(browser, rig):
-    context = browser.new_context(locale="en-US")
-    context.set_default_timeout(TIMEOUT * 1000)
-    # A new DSH greets its first page, unless a draft draws the page away: have that over with.
-    with context.new_page() as first:
-        first.goto(rig.url)
-        greeting = first.get_by_role("dialog")
-        greeting.get_by_role("button", name="Continue").click()
-        greeting.wait_for(state="hidden")
-    yield lambda: Page(context, rig)
-    context.close()
 
 
 @pytest.fixture
@@ -90,13 +36,6 @@ def offer_draft(rig, tmp_path):
         offer(rig.home, session, revision, text, offered)
 
     return offer_draft
-
-
-def titled_session(rig, workspace, title):
-    session = rig.session(workspace)
-    rig.turn(session, f"Start {title}")
-    rig.client.rename(session, title)
-    return session
 
 
 def test_a_recall_from_the_command_line_is_sent_again_from_the_page(rig, workspace, open_page):

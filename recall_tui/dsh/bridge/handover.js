@@ -1,7 +1,8 @@
-// Serves the drafts that recall_tui/dsh/handover.py offers to client.js, and notes what became of them.
+// Serves the drafts that recall_tui/dsh/handover.py offers to the page, and notes what became of them.
 import { existsSync, readdirSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { contained } from './faults.js'
 import { digest, ourFolder, readRecord, writePrivately } from './files.js'
 
 const root = join(ourFolder, 'handover')
@@ -21,6 +22,20 @@ function note(session, name, record) {
   return null
 }
 
+let recallsFromPages = 0
+
+/** The page that asked for a recall goes to the new session by itself, so the offer must draw no other page there. */
+export async function withoutDrawingPages(recall) {
+  recallsFromPages += 1
+  try {
+    const view = await recall()
+    if (view.session) contained(note)(view.session, 'shown', {})
+    return view
+  } finally {
+    recallsFromPages -= 1
+  }
+}
+
 export const draftEndpoints = {
   /** Returns the offers, newest first. */
   offers() {
@@ -30,7 +45,8 @@ export const draftEndpoints = {
         const offer = openOffer(folder)
         if (!offer) return []
         const { session, revision, time } = offer
-        return { session, revision, time, shown: !!read(folder, 'shown'), taken: read(folder, 'taken')?.revision }
+        const shown = recallsFromPages > 0 || !!read(folder, 'shown')
+        return { session, revision, time, shown, taken: read(folder, 'taken')?.revision }
       })
       .sort((first, second) => second.time - first.time)
   },

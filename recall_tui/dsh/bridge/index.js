@@ -1,6 +1,7 @@
 // The host half of the bridge: connects DSH's hooks to the recorder and to the files that recall-tui reads.
 import { Activity, isSubagent } from './activity.js'
 import { Audit } from './audit.js'
+import { dialogEndpoints, registerCommands } from './dialogs.js'
 import { contained } from './faults.js'
 import { forkEndpoints } from './forks.js'
 import { Gate } from './gate.js'
@@ -47,7 +48,8 @@ function connect(ctx) {
   ctx.inject(['schedule'], contained((scope) => activity.watchSchedules(scope)))
   ctx.inject(['connection', 'webServer'], contained((scope) => {
     followLogin(scope, (url) => presence.publish({ url }))
-    serve(scope.connection, { ...draftEndpoints, ...forkEndpoints(ctx) })
+    serve(scope.connection, { ...draftEndpoints, ...forkEndpoints(ctx), ...dialogEndpoints(gate.recorder) })
+    scope.inject(['commands'], contained(registerCommands))
   }))
 }
 

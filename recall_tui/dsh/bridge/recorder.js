@@ -28,6 +28,8 @@ export class Recorder {
   #watchdog = null
   #silentTicks = 0
   #answered = false
+  #asked = new Map() // It maps the id of each open `ask` to {resolve, reject}.
+  #lastAsked = 0
 
   /** This says why the last recorder ended, and is empty once one has answered. */
   problem = ''
@@ -69,6 +71,16 @@ export class Recorder {
     return true
   }
 
+  /** Resolves with the reply. The request is never repeated, so it rejects if the recorder ends first. */
+  ask(request) {
+    return new Promise((resolve, reject) => {
+      const id = `ask-${++this.#lastAsked}`
+      this.start()
+      if (this.send({ ...request, id })) this.#asked.set(id, { resolve, reject })
+      else reject(new Error(this.problem || 'The recorder has been closed'))
+    })
+  }
+
   /** The recorder finishes its work and exits when its input ends. It is never killed, and held tools wait for it. */
   close() {
     this.#closed = true
@@ -79,7 +91,7 @@ export class Recorder {
 
   /** A busy recorder still answers `ping`. Killing a silent one is safe, since its restores are journalled. */
   #tick() {
-    if (!this.#child || this.#closed || !this.#listener.waiting()) {
+    if (!this.#child || this.#closed || !(this.#asked.size > 0 || this.#listener.waiting())) {
       clearInterval(this.#watchdog)
       this.#watchdog = null
       this.#silentTicks = 0
@@ -111,7 +123,9 @@ export class Recorder {
     })
     createInterface(child.stdout).on('error', warn).on('line', contained((line) => {
       if (this.#child !== child) return
-      this.#listener.replied(JSON.parse(line))
+      const reply = JSON.parse(line)
+      this.#asked.get(reply.id)?.resolve(reply)
+      if (!this.#asked.delete(reply.id)) this.#listener.replied(reply)
       this.#answered = true
       this.#silentTicks = 0
       if (this.problem) {
@@ -140,6 +154,8 @@ export class Recorder {
 
   #lost(problem) {
     this.#child = null
+    for (const { reject } of this.#asked.values()) reject(new Error(problem))
+    this.#asked.clear()
     if (this.#closed) return this.#listener.changed()
     this.problem = problem
     warn(this.missing ? `${problem}. No snapshots are taken; run \`recall-tui doctor\`.` : problem)

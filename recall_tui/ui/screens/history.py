@@ -7,11 +7,11 @@ from textual import on
 from textual.app import ComposeResult
 
 from recall_tui.language import tr
+from recall_tui.recall.operation_wording import OPERATIONS
 from recall_tui.snapshots.model import Operation
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker
-from recall_tui.ui.operation_wording import OPERATIONS
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.text import Line, padded, spread
 from recall_tui.ui.widgets.lines import LineList, set_border_title

@@ -4,10 +4,10 @@ import time
 
 from recall_tui.dsh.model import Session
 from recall_tui.language import tr
+from recall_tui.recall.operation_wording import OPERATIONS
 from recall_tui.recall.perform import Outcome
 from recall_tui.ui import setup, wording
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.operation_wording import OPERATIONS
 from recall_tui.ui.screens.main.keys.base import Keys
 
 

@@ -6,10 +6,10 @@ from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import targets
 from recall_tui.recall.flow import Flow, recall_goal, undo_goal
+from recall_tui.recall.operation_wording import OPERATIONS
 from recall_tui.snapshots.model import NotFound, Operation
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker
-from recall_tui.ui.operation_wording import OPERATIONS
 from recall_tui.ui.panes.selected import SelectedMessage
 from recall_tui.ui.screens.confirm import ConfirmScreen
 from recall_tui.ui.screens.main.keys.operation import OperationKeys

@@ -1,4 +1,4 @@
-"""What the screen calls each kind of operation."""
+"""What the TUI and the page call each kind of operation."""
 
 from typing import NamedTuple
 

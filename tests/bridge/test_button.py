@@ -1,0 +1,78 @@
+"""Recall and undo from DSH's own page, in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from recall_tui.demo.script import write
+from tests.bridge.page import titled_session
+from tests.support.images import png
+from tests.support.programs import NEWEST, OLDEST
+from tests.support.shell import Shell
+from tests.support.waiting import until
+
+RED = png("red.png", "red")
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def rig(request, browser, start_dsh):
+    """Not a shared one, where other tests' drafts would draw the page away."""
+    return start_dsh(getattr(request, "param", NEWEST))
+
+
+def files(workspace):
+    return {path.name: path.read_text() for path in workspace.iterdir()}
+
+
+def live(rig):
+    return [session.id for session in rig.client.sessions() if not session.archived and not session.blank]
+
+
+@pytest.mark.parametrize("rig", [OLDEST, NEWEST], indirect=True)
+def test_a_message_is_recalled_by_its_button_then_undone_then_edited_and_sent(rig, workspace, open_page):
+    session = titled_session(rig, workspace, "Story")
+    text = f"Second {MARKUP}"
+    rig.turn(session, text, write(MARKUP, "one\ntwo\n"), images=[RED])
+    (workspace / "mine.txt").write_text("by hand")
+    before, page = files(workspace), open_page()
+    page.open("Story")
+
+    page.recall_button("Second").press("Enter")
+    expect(page.dialog).to_contain_text("Exact: the files as they were")
+    expect(page.dialog.locator("blockquote")).to_have_text(text)
+    expect(page.dialog.get_by_role("listitem")).to_have_text([f"delete{MARKUP}−2", "deletemine.txtoutside−1"])
+    expect(page.dialog_button("Recall")).to_be_disabled()
+    page.page.keyboard.press("Escape")
+    expect(page.recall_button("Second")).to_be_focused()
+    assert (files(workspace), live(rig)) == (before, [session])
+
+    page.recall_button("Second").click()
+    page.dialog.get_by_label("Keep them").check()
+    page.dialog_button("Recall").click()
+    page.shows(text, images=1)
+    expect(page.outcome).to_contain_text("Recalled, 1 file changed")
+    assert (files(workspace), live(rig)) == ({"mine.txt": "by hand"}, [page.session()])
+
+    page.outcome.get_by_role("button", name="Undo").click()
+    page.dialog_button("Undo").click()
+    expect(page.outcome).to_contain_text("Undone, 1 file changed")
+    expect(page.recall_button("Second")).to_be_visible()
+    assert (files(workspace), live(rig)) == (before, [page.session()])
+
+    page.command("/recall")
+    expect(page.dialog).to_contain_text("Recall message 2")
+    page.dialog.get_by_label("Revert them too").check()
+    page.dialog_button("Recall").click()
+    page.shows(text, images=1)
+    page.composer.press("End")
+    page.composer.press_sequentially(", edited")
+    page.composer.press("Enter")
+    fork = page.session()
+    until(lambda: rig.texts(fork) == ["Start Story", f"{text}, edited"])
+    assert [rig.client.image(fork, image) for image in rig.idle(fork).messages[-1].images] == [RED]
+    assert files(workspace) == {}
+
+    page.command("/undo")
+    expect(page.dialog).to_contain_text("Undo this recall")
+    page.dialog_button("Cancel").click()
+    assert len(Shell(rig.home, workspace).json("history")["operations"]) == 3
