@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from recall_tui.demo.script import write
 from tests.bridge.page import titled_session
+from tests.bridge.setups import recorder_of, stalled
 from tests.support.images import png
 from tests.support.programs import NEWEST, OLDEST
 from tests.support.shell import Shell
@@ -76,3 +77,25 @@ def test_a_message_is_recalled_by_its_button_then_undone_then_edited_and_sent(ri
     expect(page.dialog).to_contain_text("Undo this recall")
     page.dialog_button("Cancel").click()
     assert len(Shell(rig.home, workspace).json("history")["operations"]) == 3
+
+
+def test_a_second_tab_a_double_click_and_a_reload_recall_once(rig, workspace, open_page):
+    session = titled_session(rig, workspace, "Story")
+    rig.turn(session, "Second")
+    first, second = open_page(), open_page()
+    for page in (first, second):
+        page.open("Story")
+        page.recall_button("Second").dblclick()
+        expect(page.dialog_button("Recall")).to_be_enabled()
+
+    with stalled(recorder_of(rig)):
+        with first.page.expect_request(lambda request: '"confirm"' in (request.post_data or "")):
+            first.dialog_button("Recall").dblclick()
+        first.page.reload()
+    expect(first.outcome).to_contain_text("Recalled, 0 files changed")
+    first.shows("Second")
+
+    second.dialog_button("Recall").click()
+    expect(second.dialog).to_contain_text("Something else was recalled or undone here meanwhile")
+    assert len(Shell(rig.home, workspace).json("history")["operations"]) == 1
+    assert live(rig) == [first.session()]
