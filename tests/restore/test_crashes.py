@@ -167,7 +167,8 @@ def test_files_edited_since_the_crash_are_left_and_listed(scanned, proposal, ste
     assert outcome in str(said)
     assert left.values["paths"] == "edited, private/deleted"
     assert scanned.read() == (THEN if outcome == "finished" else NOW) | edits
-    scanned.check_recall(scanned.context.queries.find(where.values["name"]), NOW)
+    guarded = {".env": THEN[".env"]} if outcome == "finished" else {}  # A new guarded file stays unless it is ticked.
+    scanned.check_recall(scanned.context.queries.find(where.values["name"]), NOW | guarded)
 
 
 def test_a_recovery_saves_the_files_first(scanned, proposal):
