@@ -49,7 +49,7 @@ def main() -> int:
     report_bugs(f"`{name}`" if name in COMMANDS else "the TUI")
     _choose_language()
     command = importlib.import_module(f"recall_tui.cli.commands.{name}") if name in COMMANDS else None
-    arguments = _parser(name, command).parse_args(words, argparse.Namespace(json=False, url=None))
+    arguments = _parse(_parser(name, command), words, ends_in_paths=name in ("diff", "show"))
 
     from recall_tui.cli.running import run
 
@@ -60,6 +60,17 @@ def main() -> int:
     except BrokenPipeError:  # The reader has left, as in `recall-tui diff ... | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def _parse(parser: argparse.ArgumentParser, words: list[str], *, ends_in_paths: bool) -> argparse.Namespace:
+    """argparse closes a list of paths at the first option, so those that follow one are left over."""
+    arguments, rest = parser.parse_known_args(words, argparse.Namespace(json=False, url=None))
+    if not rest:
+        return arguments
+    if not ends_in_paths or any(not word or word.startswith("-") for word in rest):
+        return parser.parse_args(words)  # It says what is wrong, and exits.
+    arguments.paths = [*arguments.paths, *rest]
+    return arguments
 
 
 def _choose_language() -> None:

@@ -136,6 +136,7 @@ def test_only_edits_by_hand_are_outside_and_an_attempt_keeps_its_end(dsh, shell,
         "way.txt": "modify",
     }
     assert shell.actions("diff", messages[0], "way.txt", "--to", end) == {"way.txt": "restore"}
+    assert shell.actions("diff", messages[0], "--to", end, "way.txt") == {"way.txt": "restore"}
 
 
 def test_the_first_message_has_attempts_and_a_recall_in_an_old_one_leaves_one_live_session(dsh, shell, workspace):
