@@ -21,7 +21,7 @@ from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.guard_rule import why_it_stays
 from recall_tui.snapshots.restore.other_folder import OtherFolder, Part
 from recall_tui.snapshots.restore.planning import ExecutablePlan, is_folder
-from recall_tui.snapshots.restore.selection import is_chosen
+from recall_tui.snapshots.restore.selection import chooser
 from recall_tui.snapshots.restore.wishes import Wish
 from recall_tui.snapshots.storage.annexes import roots_of
 from recall_tui.snapshots.storage.roots import Roots, folder_root, is_folder_root
@@ -130,7 +130,7 @@ def _plan_file(
     changing: Collection[str],
 ) -> Part:
     selection, (sighted, found) = request.selection, wish.roots[path]
-    if not is_chosen(selection, path) or (wish.is_undo and path not in wish.edits):
+    if not chooser(selection)(path) or (wish.is_undo and path not in wish.edits):
         return Part()
     # A file that a tool could not have saved at first is lost, whatever was saved of it later.
     if (unsaved := _reason(found)) and is_after(modified(path), sighted.time - CLOCK_TICK):

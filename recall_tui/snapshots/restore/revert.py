@@ -17,7 +17,7 @@ from recall_tui.snapshots.restore.inverse import Inverse, Runs
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import Moves, find_moves
 from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner, is_folder
-from recall_tui.snapshots.restore.selection import is_chosen
+from recall_tui.snapshots.restore.selection import chooser
 from recall_tui.snapshots.restore.unsaved import Unsaved
 from recall_tui.snapshots.storage.annexes import Annex, is_annexed
 from recall_tui.snapshots.storage.trees import Tree, compare, shallow
@@ -70,7 +70,7 @@ class _Revert:
         workspace, catalog = self._workspace, self._workspace.store.catalog
         inverse = Inverse(workspace, self._runs, self._end, self.now)
         selection = _under_present_names(self._request.selection, inverse.moved)
-        inverse.work_out(partial(is_chosen, selection), blocked)
+        inverse.work_out(chooser(selection), blocked)
         unsaved = unsaved_paths(catalog, workspace.objects, self.work)
         differences = [*inverse.changes.values(), *self._missing_parents(inverse), *self._unsaved(unsaved, inverse)]
         databases = find_databases(workspace, differences, self._left_out)

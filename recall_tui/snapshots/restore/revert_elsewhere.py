@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection
-from functools import partial
 
 from recall_tui.snapshots.model import Change, Lost, Selection, Skipped, SkipReason, Snapshot
 from recall_tui.snapshots.paths import is_elsewhere, within
@@ -13,7 +12,7 @@ from recall_tui.snapshots.restore.guard_rule import as_merged, why_it_stays
 from recall_tui.snapshots.restore.inverse import is_worth_listing, without
 from recall_tui.snapshots.restore.merge import Conflict, Merger
 from recall_tui.snapshots.restore.planning import ExecutablePlan
-from recall_tui.snapshots.restore.selection import is_chosen
+from recall_tui.snapshots.restore.selection import chooser
 from recall_tui.snapshots.storage.trees import shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.timeline.work import Work
@@ -40,7 +39,7 @@ def extended(
     lost = [
         Lost(root, found.reason, gone=False)
         for root, (seen, found) in since.roots.items()
-        if found and found.reason and seen.position <= work.positions[1] and is_chosen(selection, root)
+        if found and found.reason and seen.position <= work.positions[1] and chooser(selection)(root)
     ]
     roots = {root: seen for root, seen in since.roots.items() if any(within(p, (root.rstrip("/"),)) for p in runs)}
     # As in an undo, nothing but the listed paths is touched.
@@ -51,7 +50,7 @@ def extended(
         history, merger = since.history(lambda path: shallow(now.get(path))), Merger(workspace)
         directories = by_data_directory(runs, os.path.lexists)
         in_directories = {path for paths in directories.values() for path in paths if runs[path][-1].guarded}
-        for path in filter(partial(is_chosen, selection), sorted(runs)):
+        for path in filter(chooser(selection), sorted(runs)):
             present, last = shallow(now.get(path)), runs[path][-1]
             try:
                 change = last._replace(before=present, after=without(merger, runs[path], present))
