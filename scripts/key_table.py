@@ -23,7 +23,7 @@ recall = "z,ctrl+r"
 ```
 
 An unknown name, two actions on one key, and a key that tmux swallows (such as Ctrl+B, Ctrl+H or Ctrl+M) are refused
-by name, and the default keys apply.
+by name, and the default keys apply. An action that 0.1.0 lacked gives up a default key that your keymap uses.
 
 <!-- `python scripts/key_table.py` writes this page from recall_tui/ui/actions.py. -->
 """
