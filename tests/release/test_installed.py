@@ -31,10 +31,10 @@ def installed(request, tmp_path):
 
 def test_the_demo_and_a_recall_on_a_dsh_of_ones_own(installed, tmux, start_dsh, workspace):
     demo = tmux.open(["env", "-C", workspace, "LC_ALL=C.UTF-8", installed, "demo"])
-    tmux.sees("Recalling #4 changes 4 files")
+    tmux.sees("Recalling #4 changes 5 files")
     started = demo.children(recursive=True)
     tmux.press("r", "y")
-    tmux.sees("Recalled, 4 files changed")
+    tmux.sees("Recalled, 5 files changed")
     tmux.press(" Keep print.css.", "C-s")
     tmux.sees("NOTES.md")
     tmux.press("C-q")

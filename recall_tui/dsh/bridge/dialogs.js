@@ -5,7 +5,7 @@ import { withoutDrawingPages } from './handover.js'
 // The host does not know the page's language, so these are in both.
 const COMMANDS = [
   { name: 'recall', description: 'Take a message back · 撤回消息', input: { hint: '[number · 序号]' } },
-  { name: 'undo', description: 'Undo the last recall · 撤销上一次撤回' },
+  { name: 'undo', description: 'Undo the last recall · 逆转上一次撤回' },
 ]
 const COMMAND_RESULT = "recall-tui asks in DSH's page first · 请在 DSH 页面中确认"
 
