@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import re
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -88,3 +89,12 @@ def _asset(image: mmap.mmap, name: bytes) -> range:
     label = len(name).to_bytes(8, "little") + name
     start = image.find(label, 0) + len(label) + 8
     return range(start, start + int.from_bytes(image[start - 8 : start], "little"))
+
+
+def unpack_page(runtime: Runtime, home: Path) -> None:
+    """The wheel of 0.1.5 serves its page only if the packages with a browser half are in the profile."""
+    with runtime.executable.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
+        manifest = _asset(image, b"__pkg_manifest__")
+        names = "\n".join(json.loads(image[manifest.start : manifest.stop])["offsets"])
+    for package in set(re.findall(r"(node_modules/@deepseek-ai/[^/\n]+/)lib/client\.js$", names, re.MULTILINE)):
+        _unpack(runtime.executable, package, home / "profiles" / "web" / package)

@@ -55,8 +55,10 @@ class Page:
         self.composer.press("Delete")
         self.shows("")
         self.composer.press_sequentially(line)
-        # The first Enter may only pick the command from DSH's menu.
-        until(lambda: self.dialog.count() or self.page.keyboard.press("Enter"))
+        # The first Enter may only pick the command from DSH's menu. Each goes to the composer itself, because a key
+        # that came as the dialog opens would press its Cancel button.
+        enter = {"key": "Enter", "code": "Enter", "keyCode": 13}
+        until(lambda: self.dialog.count() or self.composer.dispatch_event("keydown", enter))
 
 
 def new_context(browser, **options):
