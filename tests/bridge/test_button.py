@@ -3,11 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from recall_tui.demo.runtime import unpack_page
 from recall_tui.demo.script import write
 from tests.bridge.page import titled_session
 from tests.bridge.setups import recorder_of, stalled
 from tests.support.images import png
-from tests.support.programs import NEWEST, OLDEST
+from tests.support.programs import MIDDLE, NEWEST, VERSIONS
 from tests.support.shell import Shell
 from tests.support.waiting import until
 
@@ -18,7 +19,10 @@ MARKUP = "<img src=x onerror=alert(1)>"
 @pytest.fixture
 def rig(request, browser, start_dsh):
     """Not a shared one, where other tests' drafts would draw the page away."""
-    return start_dsh(getattr(request, "param", NEWEST))
+    rig = start_dsh(getattr(request, "param", NEWEST), start=False)
+    if rig.version == MIDDLE:
+        unpack_page(rig.process.runtime, rig.home.dsh)
+    return rig.start()
 
 
 def files(workspace):
@@ -29,7 +33,7 @@ def live(rig):
     return [session.id for session in rig.client.sessions() if not session.archived and not session.blank]
 
 
-@pytest.mark.parametrize("rig", [OLDEST, NEWEST], indirect=True)
+@pytest.mark.parametrize("rig", VERSIONS, indirect=True)
 def test_a_message_is_recalled_by_its_button_then_undone_then_edited_and_sent(rig, workspace, open_page):
     session = titled_session(rig, workspace, "Story")
     text = f"Second {MARKUP}"
