@@ -115,7 +115,7 @@ async def test_where_dsh_cannot_cut_the_user_chooses(start_dsh, workspace, tui):
         await user.press("r")
         await user.sees("cannot cut inside a turn", "● Files only", "4 ○ Files and chat, to the start of the turn")
         await user.press("4")
-        await user.sees("4 ● Files and chat, to the start", "Changes 2 files", "ends just before this message")
+        await user.sees("4 ● Files and chat, to the start", "Changes 2 files", "and its answer leave the chat")
 
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"turn\nyes\n")
