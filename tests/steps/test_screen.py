@@ -25,7 +25,7 @@ async def test_a_bad_step_is_found_read_and_taken_back(dsh, workspace, tui):
         await user.press("J")
         await user.sees("No later step failed or changed files.")
         await user.press("up", "r")
-        await user.sees("Recall step 1.4", "has an empty draft", "step 1.5")
+        await user.sees("Recall step 1.4", "the rest of its turn leave the chat", "step 1.5")
         await user.press("y")
         await user.sees("Recalled, 2 files changed")
         assert texts(workspace) == {"a.txt": "fine\n"}
