@@ -39,14 +39,17 @@ def test_a_fault_leaves_all_or_nothing(dsh, shell, workspace, relay, played, cal
     fired = inject(relay, call, fault)
     # A recall can do without an image, has another way to the projections, and ignores the reply to a rename.
     whole = fault is not hang_up and call in ("session/attachment", "session/projections", "session/rename")
+    # Without them it cannot tell whether archiving would remove a worktree, so the original stays, with a notice.
+    stays = whole and call == "session/projections"
 
-    shell.run("recall", message.id, "--yes", "--url", relay.url, code=0 if whole else 1)
+    said = shell.run("recall", message.id, "--yes", "--url", relay.url, code=0 if whole else 1).err
 
     assert fired
     assert set(texts(workspace)) == ({"a.txt"} if whole else {"a.txt", "b.txt"})
-    assert dsh.listed(session).archived == whole
+    assert dsh.listed(session).archived == (whole and not stays)
+    assert ("could not update its archive" in said) == stays
     assert len(shell.json("history")["operations"]) == whole
-    assert len(live(dsh, workspace)) == 1
+    assert len(live(dsh, workspace)) == 1 + stays
 
 
 def test_an_image_or_an_archive_that_fails_is_reported_and_fails_nothing(shell, workspace, relay, played):
