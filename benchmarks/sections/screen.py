@@ -75,6 +75,7 @@ def _recall(arena: Arena, terminal: Terminal, message: int, edits: list[Edit]) -
     arena.samples(races.MANIFEST, OURS).append(terminal.press(UP, tui.manifest_title(message, EDITS), *rows))
     terminal.press("r", "Scope")
     terminal.press("2", tui.FILES_ONLY_OFFER)
+    terminal.press("R", "● Revert them too")  # The edits were made between two steps, so they are outside changes.
     # The added file and the deleted one count as one move if they happen to be alike.
     seconds = terminal.press("y", f"{tui.RECALLED}({EDITS}|{EDITS - 1}) files")
     arena.project.require_restored(edits, "the TUI")
