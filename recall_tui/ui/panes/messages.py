@@ -28,17 +28,6 @@ MARKERS: dict[SnapshotStatus | None, Span] = {
 }
 
 
-def marker_meaning(status: SnapshotStatus | None) -> str:
-    return {
-        SnapshotStatus.EXACT: tr("Exact: the files as they were at the message"),
-        SnapshotStatus.PARTIAL: tr("Partial: a file was too large or unreadable"),
-        SnapshotStatus.LATE: tr("Late: it may hold the agent's first edits"),
-        SnapshotStatus.FAILED: tr("Failed: only the chat can be recalled"),
-        SnapshotStatus.DAMAGED: tr("Damaged: the store has lost some of its files"),
-        None: tr("None: only the chat can be recalled"),
-    }[status]
-
-
 class MessagesPane(LineList[Row]):
     BINDINGS = bindings("messages")
     rows: Rows

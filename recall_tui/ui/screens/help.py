@@ -3,9 +3,10 @@
 from collections.abc import Container
 
 from recall_tui.language import tr
+from recall_tui.recall.wording import status_meaning
 from recall_tui.ui.actions import GROUPS
 from recall_tui.ui.keymap import keys_for, shown
-from recall_tui.ui.panes.messages import MARKERS, marker_meaning
+from recall_tui.ui.panes.messages import MARKERS
 from recall_tui.ui.panes.named_snapshots import MARKER
 from recall_tui.ui.screens.dialogs import Note
 from recall_tui.ui.text import Line, padded, paragraph
@@ -23,7 +24,7 @@ class HelpScreen(Note):
         if "recall" in live:
             lines += [[], paragraph(tr("Snapshots"), "title")]
             lines += [
-                paragraph(marker_meaning(status), lead=(padded(f" {mark}", 16), tone))
+                paragraph(status_meaning(status), lead=(padded(f" {mark}", 16), tone))
                 for status, (mark, tone) in MARKERS.items()
             ]
             lines.append(paragraph(tr("A named snapshot"), lead=(padded(f" {MARKER}", 16), "accent")))
