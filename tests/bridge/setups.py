@@ -93,6 +93,7 @@ def stalled(process):
     """Freeze it, as a slow disk would."""
     process.suspend()
     try:
+        until(lambda: process.status() == psutil.STATUS_STOPPED)  # It stops only once it is next scheduled.
         yield process
     finally:
         with suppress(psutil.NoSuchProcess):

@@ -1,7 +1,7 @@
 """A relay in front of a real DSH, for the faults that DSH will not produce on request."""
 
 import json
-import select
+import selectors
 import socket
 from contextlib import closing, suppress
 from http.client import HTTPConnection
@@ -92,9 +92,11 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError), socket.create_connection(self.server.upstream) as dsh:
             headers = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
             dsh.sendall(f"{self.requestline}\r\n{headers}\r\n".encode())
-            other_end = {dsh: self.connection, self.connection: dsh}
-            while data := (source := select.select(other_end, [], [])[0][0]).recv(65536):
-                other_end[source].sendall(data)
+            with selectors.DefaultSelector() as ends:
+                ends.register(dsh, selectors.EVENT_READ, self.connection)
+                ends.register(self.connection, selectors.EVENT_READ, dsh)
+                while data := (source := ends.select()[0][0]).fileobj.recv(65536):
+                    source.data.sendall(data)
 
     def log_message(self, *_):
         pass
