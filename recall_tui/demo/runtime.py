@@ -2,7 +2,6 @@
 
 import json
 import mmap
-import re
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +53,7 @@ def prepare_home(runtime: Runtime, home: Path) -> list[PatchRow]:
     if runtime.version == "0.2.1rc2":
         # In the wheel the workspace controller cannot resolve a dependency; from the profile it can.
         package = "node_modules/@deepseek-ai/dsh-api-workspace-controller/"
-        _unpack(runtime.executable, package, home / "profiles" / "web" / package)
+        unpack(runtime.executable, package, home / "profiles" / "web" / package)
         return []
     # No stock model of the older releases takes images.
     names = ("deepseek-flash", "deepseek-v4-flash", "deepseek-v4-pro")
@@ -62,7 +61,7 @@ def prepare_home(runtime: Runtime, home: Path) -> list[PatchRow]:
     rows: list[PatchRow] = [{"id": "llm-deepseek", "config": {"models": models}}]
     if runtime.version == "0.1.5rc1":
         # It cannot list presets inside its own executable, and its title plugin lacks a package.
-        _unpack(runtime.executable, "node_modules/@deepseek-ai/dsh-agent-presets/presets/", home / "presets")
+        unpack(runtime.executable, "node_modules/@deepseek-ai/dsh-agent-presets/presets/", home / "presets")
         roots = [{"path": str(home / "presets"), "trust": "system"}]
         rows += [
             {"id": "agent-presets", "config": {"default": "standard", "includeShippedRoot": False, "roots": roots}},
@@ -71,13 +70,19 @@ def prepare_home(runtime: Runtime, home: Path) -> list[PatchRow]:
     return rows
 
 
-def _unpack(executable: Path, folder: str, destination: Path) -> None:
+def archive_index(image: mmap.mmap) -> dict[str, list[int]]:
+    """Returns the offset and size of each file that a single-file executable carries."""
+    manifest = _asset(image, b"__pkg_manifest__")
+    return dict(json.loads(image[manifest.start : manifest.stop])["offsets"])
+
+
+def unpack(executable: Path, folder: str, destination: Path) -> None:
     """Copy a folder out of the archive that the single-file executable carries."""
     if destination.exists():
         return
     with executable.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
-        manifest, archive = _asset(image, b"__pkg_manifest__"), _asset(image, b"__pkg_archive__")
-        for name, (offset, size) in json.loads(image[manifest.start : manifest.stop])["offsets"].items():
+        archive = _asset(image, b"__pkg_archive__")
+        for name, (offset, size) in archive_index(image).items():
             if relative := name.replace("\\", "/").partition(folder)[2]:
                 target = destination / relative
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -89,12 +94,3 @@ def _asset(image: mmap.mmap, name: bytes) -> range:
     label = len(name).to_bytes(8, "little") + name
     start = image.find(label, 0) + len(label) + 8
     return range(start, start + int.from_bytes(image[start - 8 : start], "little"))
-
-
-def unpack_page(runtime: Runtime, home: Path) -> None:
-    """The wheel of 0.1.5 serves its page only if the packages with a browser half are in the profile."""
-    with runtime.executable.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
-        manifest = _asset(image, b"__pkg_manifest__")
-        names = "\n".join(json.loads(image[manifest.start : manifest.stop])["offsets"])
-    for package in set(re.findall(r"(node_modules/@deepseek-ai/[^/\n]+/)lib/client\.js$", names, re.MULTILINE)):
-        _unpack(runtime.executable, package, home / "profiles" / "web" / package)

@@ -1,5 +1,12 @@
-"""The sentences about an offer that name no key and no flag."""
+"""The words that the TUI and DSH's page share. None names a key or a flag."""
 
+import os
+from collections.abc import Iterable
+from datetime import datetime
+from functools import reduce
+
+from recall_tui.dsh.model import Session
+from recall_tui.errors import Notice
 from recall_tui.language import tr
 from recall_tui.recall.flow import Offer
 from recall_tui.recall.preview import Proposal, Scope
@@ -54,3 +61,32 @@ def status_meaning(status: SnapshotStatus | None) -> str:
 
 def files(count: int) -> str:
     return tr("1 file") if count == 1 else tr("{count:,} files", count=count)
+
+
+def translate_notice(sentence: Notice) -> str:
+    return tr(sentence.template, **sentence.values).strip()
+
+
+def listed(phrases: Iterable[str]) -> str:
+    return reduce(lambda first, second: tr("{first}, {second}", first=first, second=second), phrases)
+
+
+def snapshots(count: int) -> str:
+    return tr("1 snapshot") if count == 1 else tr("{count:,} snapshots", count=count)
+
+
+def timestamp(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment):%Y-%m-%d %H:%M}"
+
+
+def folder(path: str) -> str:
+    home = os.path.expanduser("~")
+    return "~" + path[len(home) :] if os.path.join(path, "").startswith(os.path.join(home, "")) else path
+
+
+def short_id(identifier: str) -> str:
+    return identifier.removeprefix("session-")[:8]
+
+
+def session_title(session: Session) -> str:
+    return session.title or (tr("New session") if session.blank else tr("Session {id}", id=short_id(session.id)))

@@ -1,15 +1,20 @@
-"""How errors, amounts, times and names are put on the screen."""
+"""How errors, amounts, times and names are put on the screen. What DSH's page says too comes from `recall/`."""
 
-import os
 import re
 import time
-from collections.abc import Iterable
 from datetime import date, datetime
-from functools import reduce
 
-from recall_tui.dsh.model import Message, Session
-from recall_tui.errors import Notice, RecallError, notice
+from recall_tui.dsh.model import Message
+from recall_tui.errors import RecallError, notice
 from recall_tui.language import joined, tr
+from recall_tui.recall.wording import files as files
+from recall_tui.recall.wording import folder as folder
+from recall_tui.recall.wording import listed as listed
+from recall_tui.recall.wording import session_title as session_title
+from recall_tui.recall.wording import short_id as short_id
+from recall_tui.recall.wording import snapshots as snapshots
+from recall_tui.recall.wording import timestamp as timestamp
+from recall_tui.recall.wording import translate_notice as translate_notice
 from recall_tui.snapshots.model import Operation
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.text import Line
@@ -28,10 +33,6 @@ NEXT_STEPS = {
 }
 
 
-def translate_notice(sentence: Notice) -> str:
-    return tr(sentence.template, **sentence.values).strip()
-
-
 def next_step(code: str) -> str:
     template = NEXT_STEPS[code].template
     return tr(template, **{action: key_for(action) for action in re.findall(r"{(\w+)}", template)})
@@ -44,18 +45,6 @@ def explain(error: RecallError) -> str:
     )
 
 
-def files(count: int) -> str:
-    return tr("1 file") if count == 1 else tr("{count:,} files", count=count)
-
-
-def listed(phrases: Iterable[str]) -> str:
-    return reduce(lambda first, second: tr("{first}, {second}", first=first, second=second), phrases)
-
-
-def snapshots(count: int) -> str:
-    return tr("1 snapshot") if count == 1 else tr("{count:,} snapshots", count=count)
-
-
 def lines_changed(added: int, removed: int) -> Line:
     return [(f" +{added}" if added else "", "good"), (f" −{removed}" if removed else "", "bad")]
 
@@ -64,10 +53,6 @@ def clock(moment: float) -> str:
     """Returns the time of day, or the date if that was not today."""
     when = datetime.fromtimestamp(moment)
     return f"{when:%H:%M}" if when.date() == date.today() else f"{when:%m-%d}"
-
-
-def timestamp(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment):%Y-%m-%d %H:%M}"
 
 
 def age(moment: float) -> str:
@@ -79,19 +64,6 @@ def age(moment: float) -> str:
     return tr("{count}h", count=minutes // 60) if minutes < 24 * 60 else tr("{count}d", count=minutes // (24 * 60))
 
 
-def folder(path: str) -> str:
-    home = os.path.expanduser("~")
-    return "~" + path[len(home) :] if os.path.join(path, "").startswith(os.path.join(home, "")) else path
-
-
-def short_id(identifier: str) -> str:
-    return identifier.removeprefix("session-")[:8]
-
-
-def session_title(session: Session) -> str:
-    return session.title or (tr("New session") if session.blank else tr("Session {id}", id=short_id(session.id)))
-
-
 def operation_label(operation: Operation) -> str:
     return operation.label or tr("files only")
 
@@ -100,10 +72,4 @@ def first_words(message: Message, limit: int = 300) -> str:
     start = next((block for block in message.blocks if isinstance(block, str)), "")
     start = start[:limit] + "…" * (len(start) > limit)
     names = (block.name for block in message.blocks if not isinstance(block, str))
-    return (
-        " ".join(start.split())
-        or ", ".join(names)
-        or message.label
-        or message.label
-        or tr("Message {id}", id=short_id(message.id))
-    )
+    return " ".join(start.split()) or ", ".join(names) or message.label or tr("Message {id}", id=short_id(message.id))

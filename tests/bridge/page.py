@@ -1,9 +1,12 @@
 """DSH's web page in Chromium."""
 
 import json
+import mmap
+import re
 
 from playwright.sync_api import expect
 
+from recall_tui.demo.runtime import archive_index, unpack
 from tests.support.waiting import TIMEOUT, until
 
 expect.set_options(timeout=TIMEOUT * 1000)
@@ -81,3 +84,12 @@ def titled_session(rig, workspace, title):
     rig.turn(session, f"Start {title}")
     rig.client.rename(session, title)
     return session
+
+
+def unpack_page(rig):
+    """The wheel of 0.1.5 serves its page only if the packages with a browser half are in the profile."""
+    executable = rig.process.runtime.executable
+    with executable.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as image:
+        names = "\n".join(archive_index(image))
+    for package in set(re.findall(r"(node_modules/@deepseek-ai/[^/\n]+/)lib/client\.js$", names, re.MULTILINE)):
+        unpack(executable, package, rig.home.dsh / "profiles" / "web" / package)

@@ -3,9 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from recall_tui.demo.runtime import unpack_page
 from recall_tui.demo.script import write
-from tests.bridge.page import titled_session
+from tests.bridge.page import titled_session, unpack_page
 from tests.bridge.setups import recorder_of, stalled
 from tests.support.images import png
 from tests.support.programs import MIDDLE, NEWEST, VERSIONS
@@ -21,7 +20,7 @@ def rig(request, browser, start_dsh):
     """Not a shared one, where other tests' drafts would draw the page away."""
     rig = start_dsh(getattr(request, "param", NEWEST), start=False)
     if rig.version == MIDDLE:
-        unpack_page(rig.process.runtime, rig.home.dsh)
+        unpack_page(rig)
     return rig.start()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -10,9 +10,9 @@ from textual.app import ComposeResult
 from recall_tui.dsh.model import Session
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
-from recall_tui.recall import maintenance, units
-from recall_tui.recall.context import Context
-from recall_tui.snapshots.model import Progress, Snapshot, Trigger
+from recall_tui.recall import maintenance, storage_rows, units
+from recall_tui.recall.storage_rows import Row
+from recall_tui.snapshots.model import Progress, Snapshot
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.background import LatestOnlyWorker
@@ -25,18 +25,6 @@ from recall_tui.ui.widgets.bars import Bar
 from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
 
 T = TypeVar("T")
-
-
-class Row(NamedTuple):
-    """A row is a workspace, one of its sessions, or one snapshot."""
-
-    folder: str
-    session: str | None = None
-    snapshot: Snapshot | None = None
-    snapshots: int = 1
-    size: int = 0
-    in_workspace: bool = False
-    problem: RecallError | None = None
 
 
 class StorageScreen(Page[None]):
@@ -67,7 +55,7 @@ class StorageScreen(Page[None]):
 
     def _load(self) -> None:
         context = self.app.context
-        self._measuring.run(partial(_rows, context, self._unfolded), self._show, self.app.report)
+        self._measuring.run(partial(storage_rows.rows, context, self._unfolded), self._show, self.app.report)
         self._reading.run(partial(maintenance.recent_errors, context), self._show_errors, self.app.report)
 
     def _show(self, rows: list[Row]) -> None:
@@ -123,17 +111,11 @@ class StorageScreen(Page[None]):
             self.app.warn(tr("There are no snapshots yet."))
             return
         context = self.app.context
-        which = (row.folder, None, row.snapshot.id) if row.snapshot else (row.folder, row.session, None)
+        which = row.which
 
         def ask(to_delete: list[Snapshot]) -> None:
-            what = [wording.folder(row.folder), self._session_name(row.session), _snapshot_name(row.snapshot)]
-            warnings = [tr("Those files can never be recalled again. The workspace and the chat are not touched.")]
-            warnings.append(
-                tr("Past recalls here can no longer be undone.")
-                if row.session is None
-                else tr("What other snapshots hold too stays stored, until you delete all of the workspace's.")
-            )
-            lines = [paragraph(" › ".join(filter(None, what)), "strong"), [], paragraph("\n".join(warnings), "warn")]
+            name, warnings = storage_rows.full_name(row, self._titles), storage_rows.deletion_warnings(row)
+            lines = [paragraph(name, "strong"), [], paragraph("\n".join(warnings), "warn")]
             title = tr("Delete {snapshots}?", snapshots=wording.snapshots(len(to_delete)))
             self.app.push_screen(YesOrNo(title, lines), answered)
 
@@ -170,16 +152,9 @@ class StorageScreen(Page[None]):
         tracked = partial(work, self._status.track(doing))
         self.app.operations.run(self, tracked, lambda result: ended(verdict(result)), failed)
 
-    def _session_name(self, session: str | None) -> str:
-        if session is None:
-            return ""
-        # Forks share their title, so the id tells them apart.
-        named = f"{self._titles.get(session, '')} {wording.short_id(session)}"
-        return named.strip() or tr("Of no session")
-
     def _draw(self, row: Row, width: int) -> Line:
         if row.snapshot:
-            left = [("     ", ""), MARKERS[row.snapshot.status], (f" {_snapshot_name(row.snapshot)}", "")]
+            left = [("     ", ""), MARKERS[row.snapshot.status], (f" {storage_rows.snapshot_name(row.snapshot)}", "")]
             return spread(left, [(wording.short_id(row.snapshot.id), "muted")], width)
         right = [(" " + tr("store in the workspace") if row.in_workspace else "", "warn")]
         count = (
@@ -190,39 +165,4 @@ class StorageScreen(Page[None]):
             name = shortened(wording.folder(row.folder), width - width_of(right) - 1)
             return spread([(f" {name}", "title")], right, width)
         fold = "   − " if (row.folder, row.session) in self._unfolded else "   + "
-        return spread([(fold, "muted"), (self._session_name(row.session), "")], right, width)
-
-
-def _rows(context: Context, unfolded: frozenset[tuple[str, str | None]]) -> list[Row]:
-    rows = []
-    for workspace in maintenance.usage(context):
-        folder = workspace.folder
-        rows.append(
-            Row(folder, None, None, workspace.snapshots, workspace.size, workspace.in_workspace, workspace.problem)
-        )
-        for usage in workspace.sessions:
-            rows.append(Row(folder, usage.session, None, usage.snapshots, usage.size))
-            if (folder, usage.session) in unfolded:
-                rows += [
-                    Row(folder, usage.session, found) for found in maintenance.snapshots(context, folder, usage.session)
-                ]
-    return rows
-
-
-def _snapshot_name(snapshot: Snapshot | None) -> str:
-    if snapshot is None:
-        return ""
-    triggers = {
-        Trigger.MESSAGE: tr("at a message"),
-        Trigger.TURN_START: tr("at the start of a turn"),
-        Trigger.TURN_END: tr("at the end of a turn"),
-        Trigger.STEP_START: tr("before a step"),
-        Trigger.STEP_END: tr("after a step"),
-        Trigger.WAIT_START: tr("during a step"),
-        Trigger.WAIT_END: tr("during a step"),
-        Trigger.MANUAL: tr("taken by hand"),
-        Trigger.BEFORE: tr("before a restore"),
-        Trigger.AFTER: tr("after a restore"),
-        Trigger.IMPORTED: tr("from the web plugin"),
-    }
-    return f"{wording.timestamp(snapshot.time)} {triggers.get(snapshot.trigger, '')}"
+        return spread([(fold, "muted"), (storage_rows.session_name(row.session, self._titles), "")], right, width)
