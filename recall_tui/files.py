@@ -1,16 +1,13 @@
 """Reads and writes the small files that we keep or that users edit."""
 
-import errno
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from recall_tui.errors import RecallError, explained
-
-_CANNOT_FLUSH_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EBADF)
+from recall_tui.system.flushing import sync_folder
 
 
 def read_text(path: Path) -> str:
@@ -71,16 +68,3 @@ def writing_to(path: Path) -> AbstractContextManager[None]:
             "Cannot write {path}: {cause}.", "Check its permissions.", path=str(path), cause=cause
         )
     )
-
-
-def sync_folder(folder: Path | bytes) -> None:
-    """Make the names in a folder survive a power cut. Windows and some shared folders have no way to do that."""
-    if sys.platform != "win32":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno not in _CANNOT_FLUSH_FOLDERS:
-                raise
-        finally:
-            os.close(descriptor)

@@ -28,3 +28,13 @@ def test_what_every_command_imports_brings_in_no_slow_library():
     slow = ["filelock", "git", "gitdb", "httpx", "psutil", "subprocess", "textual", "tomlkit", "websockets", "yaml"]
     check = f"import sys, recall_tui.cli.running; print([name for name in {slow} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "[]"
+
+
+def test_only_the_system_package_knows_the_platform():
+    asking = re.compile(
+        r"sys\.platform|os\.name\b|platform\.system|(has|get)attr\((os|signal|socket|stat|subprocess),"
+        r"|(import|from) (ctypes|fcntl|msvcrt|_winapi|winreg|pwd|resource|termios)\b"
+    )
+    package = Path(recall_tui.__file__).parent
+    found = {path.relative_to(package) for path in package.rglob("*.py") if asking.search(path.read_text("utf-8"))}
+    assert {path.parts[0] for path in found} == {"system"}, found

@@ -1,9 +1,10 @@
 """What the scripted model can do. A script is a list of these steps, played in order."""
 
-import sys
 from collections.abc import Sequence
 from threading import Event
 from typing import NamedTuple
+
+from recall_tui.system.shell import SHELL
 
 
 class Say(NamedTuple):
@@ -45,8 +46,7 @@ ScriptStep = Say | Call | Together | Fail | Hold
 
 
 def bash(command: str, description: str = "Run a command", **options: object) -> Call:
-    shell = "pwsh" if sys.platform == "win32" else "bash"
-    return Call(shell, {"command": command, "description": description, **options})
+    return Call(SHELL, {"command": command, "description": description, **options})
 
 
 def background_job(command: str) -> Call:

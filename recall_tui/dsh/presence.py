@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import sys
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from recall_tui.dsh.model import Activity
 from recall_tui.errors import Refused
 from recall_tui.locations import Home
+from recall_tui.system.processes import is_alive
 
 FORMAT = 1
 # A process in another container looks dead from here, so its file is not removed at first sight.
@@ -66,7 +66,8 @@ def _live_records(home: Home) -> list[dict[str, Any]]:
     for path in _bridge_files(home):
         try:
             record = json.loads(path.read_bytes())
-            alive, newer = _is_alive(record), record["format"] > FORMAT
+            alive = is_alive(record["pid"], record.get("birth"), record["loaded"])
+            newer = record["format"] > FORMAT
         except (OSError, ValueError, KeyError, TypeError):  # It was just removed, or torn by a power cut.
             alive = newer = False
         if not alive:
@@ -95,23 +96,3 @@ def _remove_if_stale(path: Path) -> None:
     with contextlib.suppress(OSError):
         if time.time() - path.stat().st_mtime > STALE_SECONDS:
             path.unlink()
-
-
-if sys.platform == "linux":
-
-    def _is_alive(record: dict[str, Any]) -> bool:
-        """Compare start ticks, because psutil's start times move when the clock is set and its import is slow."""
-        state, *fields = Path(f"/proc/{record['pid']}/stat").read_bytes().rpartition(b")")[2].decode().split()
-        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return state != "Z" and record["birth"] == f"{boot} {fields[18]}"
-
-else:
-
-    def _is_alive(record: dict[str, Any]) -> bool:
-        import psutil
-
-        try:
-            process = psutil.Process(record["pid"])
-            return bool(process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= record["loaded"])
-        except psutil.Error:
-            return False

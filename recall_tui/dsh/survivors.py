@@ -1,10 +1,10 @@
 """Processes that an agent's shell started and that still run, such as `server &`. DSH neither lists nor stops them."""
 
 import os
-import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
+
+from recall_tui.system.processes import may_have_variable
 
 # DSH sets this for every shell command. It outlasts the shell, where the link to the parent process does not.
 _SESSION_VARIABLE = "DSH_SESSION_ID"
@@ -20,7 +20,7 @@ class Survivor(NamedTuple):
 
 def survivors() -> list[Survivor]:
     """This process and its relatives are left out, since an agent may itself be running recall-tui."""
-    if not (pids := set(_candidates()) - {os.getpid()}):
+    if not (pids := set(may_have_variable(_SESSION_VARIABLE)) - {os.getpid()}):
         return []
     import psutil
 
@@ -35,20 +35,3 @@ def survivors() -> list[Survivor]:
                 paths = (process.cwd(), *(file.path for file in process.open_files()), *named)
                 found.append(Survivor(pid, " ".join(arguments), session, ancestors, paths))
     return found
-
-
-if sys.platform == "linux":
-
-    def _candidates() -> Iterator[int]:
-        """There are usually none, and then this spares every recall the slow import of psutil."""
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError), open(f"/proc/{name}/environ", "rb", buffering=0) as environment:
-                if _SESSION_VARIABLE.encode() in environment.read():
-                    yield int(name)
-
-else:
-
-    def _candidates() -> Iterator[int]:
-        import psutil
-
-        yield from psutil.pids()

@@ -8,6 +8,7 @@ from recall_tui import waiting
 from recall_tui.engine_client import codec, wire
 from recall_tui.errors import RecallError, notice
 from recall_tui.snapshots.model import Progress
+from recall_tui.system import sockets
 
 
 class Unanswered(Exception):
@@ -23,7 +24,7 @@ def ask(path: Path, method: str, folder: str, arguments: object, progress: Progr
     """Returns the result as parsed JSON. The request waits for the greeting, so a stopped recorder never holds one."""
     sent = False
     try:
-        with wire.new_socket() as connection, wire.address(path) as address:
+        with sockets.new_socket() as connection, sockets.address(path) as address:
             connection.settimeout(patience)
             connection.connect(address)
             with connection.makefile("rb") as stream:

@@ -3,10 +3,7 @@
 import json
 import os
 import socket
-import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -24,7 +21,6 @@ _FIELDS = [(name, value._fields) for name, value in vars(model).items() if hasat
 VERSION = f"{zlib.crc32(repr((PROTOCOL, __version__, _FIELDS)).encode()):08x}"
 
 _PREFIX = f"recorder-{VERSION}-"  # A recorder of another version has another name, so it is never asked.
-_LONGEST_ADDRESS = 100
 
 
 def pid_of(path: Path) -> str:
@@ -48,26 +44,6 @@ def _all_sockets(home: Home) -> list[Path]:
         return [home.run / name for name in sorted(os.listdir(home.run)) if name.startswith("recorder-")]
     except OSError:
         return []
-
-
-def new_socket() -> socket.socket:
-    if sys.platform == "win32":
-        raise OSError("Python has no Unix sockets on Windows")
-    else:  # noqa: RET506  # mypy needs the branch.
-        return socket.socket(socket.AF_UNIX)
-
-
-@contextmanager
-def address(path: Path) -> Iterator[str]:
-    """A socket's path is limited to about a hundred bytes. Linux can reach a deeper one through its open folder."""
-    if sys.platform != "linux" or len(os.fsencode(path)) <= _LONGEST_ADDRESS:
-        yield str(path)
-        return
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        yield f"/proc/self/fd/{folder}/{path.name}"
-    finally:
-        os.close(folder)
 
 
 def send(connection: socket.socket, **frame: object) -> None:

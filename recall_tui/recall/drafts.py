@@ -15,9 +15,10 @@ from urllib.parse import quote, unquote
 from recall_tui.dsh import attachments, handover
 from recall_tui.dsh.model import DshError, DshUnavailable, File, FileRef, Image, ImageRef, Message
 from recall_tui.errors import Notice, RecallError, Refused, check_format, notice
-from recall_tui.files import read_text, replacing, sync_folder, write_atomically, writing_to
+from recall_tui.files import read_text, replacing, write_atomically, writing_to
 from recall_tui.recall import images
 from recall_tui.recall.context import Context
+from recall_tui.system.flushing import sync_folder
 
 VERSION = 1
 MAX_FILE_BYTES = 1 << 30

@@ -1,6 +1,5 @@
 """The process that runs one workspace's gc, at a low priority: `python -m recall_tui.service.gc_process FOLDER`."""
 
-import os
 import sys
 from contextlib import closing
 
@@ -9,11 +8,11 @@ from recall_tui.locations import Home
 from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.api import error_log
+from recall_tui.system.processes import lower_own_priority
 
 
 def collect(home: Home, workspace: str) -> None:
-    if sys.platform != "win32":
-        os.nice(10)
+    lower_own_priority()
     try:
         with closing(Context(home)) as context:
             maintenance.gc(context, workspace, thorough=False)

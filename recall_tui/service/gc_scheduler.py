@@ -1,10 +1,8 @@
 """Starts gc when it is due, as a process of its own, so that it runs at a low priority and can be killed."""
 
 import os
-import signal
 import subprocess
 import sys
-from contextlib import suppress
 from functools import partial
 
 from recall_tui import settings
@@ -14,6 +12,7 @@ from recall_tui.scheduler import Scheduler
 from recall_tui.snapshots.api import error_log
 from recall_tui.snapshots.api.maintenance import Maintenance
 from recall_tui.snapshots.api.queries import SnapshotQueries
+from recall_tui.system.processes import kill_with_children
 
 _QUIET = 2  # gc waits this many seconds after a snapshot.
 _FIRST_ROUND = 60
@@ -34,11 +33,7 @@ class GcScheduler:
         """gc may be killed at any point."""
         self._closed = True
         if (process := self._process) is not None and process.poll() is None:
-            with suppress(OSError):
-                if sys.platform == "win32":
-                    process.kill()
-                else:
-                    os.killpg(process.pid, signal.SIGKILL)
+            kill_with_children(process.pid)
         self._scheduler.close()
 
     def _round(self) -> None:

@@ -19,6 +19,7 @@ from recall_tui.service.queues import FolderQueues
 from recall_tui.snapshots.api import error_log
 from recall_tui.snapshots.api.engine import Engine
 from recall_tui.snapshots.model import Progress
+from recall_tui.system import sockets
 
 METHODS = {name for name in vars(EngineClient).keys() & vars(Engine).keys() if not name.startswith("_")} - {"close"}
 _LONGEST_REQUEST = 256 << 20  # A selection can name every path of a workspace.
@@ -34,11 +35,11 @@ class Server:
         with suppress(OSError):
             home.make(home.run)
             self._remove_dead_sockets()
-            listener = wire.new_socket()
+            listener = sockets.new_socket()
             # Under its real name, another recorder would take it for dead until it listens.
             starting = self._path.with_name(f"starting-{self._path.name}")
             starting.unlink(missing_ok=True)
-            with wire.address(starting) as address:
+            with sockets.address(starting) as address:
                 listener.bind(address)
             starting.chmod(0o600)
             listener.listen()
@@ -51,7 +52,7 @@ class Server:
 
     def _remove_dead_sockets(self) -> None:
         for path in wire.socket_paths(self._home):
-            with suppress(OSError), wire.new_socket() as probe, wire.address(path) as address:
+            with suppress(OSError), sockets.new_socket() as probe, sockets.address(path) as address:
                 probe.setblocking(False)  # A stopped recorder with a full backlog would block us.
                 try:
                     probe.connect(address)

@@ -1,14 +1,14 @@
 """How paths relate to each other."""
 
 import os
-import sys
 from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import AnyStr
 
-from recall_tui.snapshots.mounts import MountTable, read_table
+from recall_tui.system.mounts import MountTable, read_table
+from recall_tui.system.traits import HAS_BIND_MOUNTS, HAS_DRIVE_LETTERS
 
 ELSEWHERE = "/"  # Among the paths that a user leaves out, this stands for all that lies outside the workspace.
 
@@ -27,7 +27,7 @@ def overlap(one: str, other: str) -> bool:
     """Returns whether a file can be in both folders, by whichever names."""
     if contains(one, other) or contains(other, one):
         return True
-    if sys.platform != "linux":  # A folder has other names there through another case, or through a mapped drive.
+    if not HAS_BIND_MOUNTS:  # A folder has other names there through another case, or through a mapped drive.
         return _is_above(one, other) or _is_above(other, one)
     table = read_table()
     return any(
@@ -58,7 +58,7 @@ def _regions(table: MountTable, folder: str) -> Iterator[tuple[int | None, bytes
 
 def is_elsewhere(path: str) -> bool:
     """Tells a path outside the workspace, which is absolute, from one in it and from one in git's annex."""
-    return not path.startswith("//git/") if path.startswith("/") else sys.platform == "win32" and path[1:3] == ":/"
+    return not path.startswith("//git/") if path.startswith("/") else HAS_DRIVE_LETTERS and path[1:3] == ":/"
 
 
 def places_of(paths: Iterable[str], folders: Collection[str]) -> list[str]:

@@ -1,11 +1,11 @@
 """Tells from a file's status that it has not changed."""
 
 import os
-import sys
 import time
 from collections.abc import Iterable
 
-from recall_tui.snapshots import mounts
+from recall_tui.system import mounts
+from recall_tui.system.status import changed_at
 
 # A stamp is a plain tuple, because a scan builds one for each file and `marshal` stores them.
 Stamp = tuple[int, int, int, int, int]
@@ -25,7 +25,7 @@ _newest: dict[int, tuple[int, int]] = {}
 def stamp_of(status: os.stat_result) -> Stamp:
     """Take it before reading the file. A file that could still change without its timestamps moving (git calls it
     racy) gets a stamp that matches nothing."""
-    changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
+    changed = changed_at(status)
     age, coarse = time.time_ns() - changed, not changed % _SECOND
     if 0 <= age < _LARGEST_SKEW and (coarse or status.st_dev in mounts.latest_table().remote_devices):
         age = min(age, _least_age(status.st_dev, changed))

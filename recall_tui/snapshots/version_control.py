@@ -6,6 +6,8 @@ import stat
 from collections.abc import Callable
 from typing import Literal
 
+from recall_tui.system.opening import open_for_reading
+
 Kind = Literal["file", "folder"]
 KindOf = Callable[[bytes], Kind | None]  # It tells what one folder holds under a name.
 
@@ -65,7 +67,7 @@ def is_fossil_file(path: bytes, size: int) -> bool:
     if size < _FOSSIL_SMALLEST or size % 512:
         return False
     try:
-        with open(os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)), "rb", buffering=0) as file:
+        with open(open_for_reading(path, follow_links=True), "rb", buffering=0) as file:
             header = file.read(72) or b""
     except OSError:
         return False

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recall_tui.errors import RecallError
-from recall_tui.files import read_text, sync_folder
+from recall_tui.files import read_text
 from recall_tui.locations import Home
 from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.ignore_files import read_rules
@@ -21,6 +21,7 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree
 from recall_tui.snapshots.user_repo import ignore_config
+from recall_tui.system.flushing import sync_folder
 
 _PLUGIN_FILE_LIMIT = 100 << 20
 _UNKNOWN = Entry("skipped", reason=SkipReason.UNKNOWN)

@@ -15,6 +15,7 @@ from recall_tui import signals
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text
 from recall_tui.recall.editor import run_editor
+from recall_tui.system.traits import HAS_HANG_UP
 
 
 class _ForgivingOutput(io.FileIO):
@@ -31,7 +32,7 @@ class _ForgivingOutput(io.FileIO):
 def ending_gently(end: Callable[[], None]) -> Iterator[None]:
     """A hang-up or a request to terminate calls `end` instead of killing the process."""
     with ExitStack() as restore:
-        if sys.platform != "win32":
+        if HAS_HANG_UP:
             restore.callback(setattr, sys, "__stderr__", sys.__stderr__)
             output = io.BufferedWriter(_ForgivingOutput(2, "w", closefd=False))
             sys.__stderr__ = io.TextIOWrapper(output, "utf-8", "replace")  # type: ignore[misc]

@@ -16,6 +16,7 @@ import recall_tui
 from recall_tui.demo.script import write
 from recall_tui.dsh.install import install
 from recall_tui.engine_client import wire
+from recall_tui.system import sockets
 from tests.formats.history import WAYS, History
 from tests.support.programs import program
 from tests.support.shell import Shell, put, texts
@@ -123,7 +124,7 @@ def test_recording_goes_on_through_an_upgrade_under_a_running_dsh(start_dsh, sou
     old = psutil.Process(int(wire.pid_of(path)))
 
     path.unlink()  # A listener takes the socket's place, and would show any connection.
-    with wire.new_socket() as listener, wire.address(path) as address:
+    with sockets.new_socket() as listener, sockets.address(path) as address:
         listener.bind(address)
         listener.listen()
         listener.setblocking(False)

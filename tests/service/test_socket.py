@@ -15,6 +15,7 @@ from recall_tui.errors import RecallError, Refused, notice
 from recall_tui.service.server import METHODS, parameter_hints
 from recall_tui.snapshots import model
 from recall_tui.snapshots.api.engine import Engine
+from recall_tui.system import sockets
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets")
@@ -55,10 +56,10 @@ def test_bad_frames_and_idle_clients_leave_the_recorder_serving(offline, workspa
     frames = [b"\x80\x04pickle", b"[]", b"{}", b"[" * 100_000, *(json.dumps(request | c).encode() for c in changes)]
     with offline.recorder(), closing(EngineClient(offline.home, watch=False)) as client:
         [path] = until(lambda: wire.socket_paths(offline.home))
-        with wire.address(path) as address, wire.new_socket() as idle:
+        with sockets.address(path) as address, sockets.new_socket() as idle:
             idle.connect(address)
             for frame in frames:
-                with wire.new_socket() as connection:
+                with sockets.new_socket() as connection:
                     connection.connect(address)
                     connection.sendall(frame + b"\n")
                     with connection.makefile("rb") as stream:
@@ -68,7 +69,7 @@ def test_bad_frames_and_idle_clients_leave_the_recorder_serving(offline, workspa
 
 @pytest.mark.parametrize("name", ["recorder-0.1.0-1.sock", "recorder-00000000-1.sock"])
 def test_a_recorder_of_another_version_is_never_asked(offline, name):
-    with socket.socket(socket.AF_UNIX) as other, wire.address(offline.home.make(offline.home.run) / name) as address:
+    with socket.socket(socket.AF_UNIX) as other, sockets.address(offline.home.make(offline.home.run) / name) as address:
         other.bind(address)
         other.listen()
         other.setblocking(False)

@@ -14,6 +14,7 @@ from recall_tui.snapshots.capture.file_reader import Content, Result, content_id
 from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.stamps import is_trusted, stamp_of
 from recall_tui.snapshots.storage.pack import PackWriter
+from recall_tui.system.opening import open_for_reading
 
 SHARED_MEMORY = b"-shm"  # SQLite rebuilds this file, so a database is whole without it.
 SIDE_SUFFIXES = (b"-wal", b"-journal", SHARED_MEMORY)
@@ -23,7 +24,7 @@ _PAUSES = (0, 0.005, 0.02, 0.05)  # Each attempt first waits this many seconds f
 
 def is_database(path: bytes) -> bool:
     try:
-        with open(file_reader.open_for_reading(path), "rb", buffering=0) as file:
+        with open(open_for_reading(path), "rb", buffering=0) as file:
             return file.read(len(file_reader.SQLITE_HEADER)) == file_reader.SQLITE_HEADER
     except OSError:
         return False

@@ -8,6 +8,7 @@ from typing import Literal
 from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
 from recall_tui.snapshots.storage.pack import BLOB, PackWriter, hasher
+from recall_tui.system.opening import open_for_reading
 
 Content = tuple[Stamp, bytes]  # This is a file's stamp and its object id.
 Result = Content | SkipReason | Literal["database"]  # A database is not read here, but with its side files.
@@ -15,8 +16,6 @@ Result = Content | SkipReason | Literal["database"]  # A database is not read he
 CHUNK = 1 << 20
 SQLITE_HEADER = b"SQLite format 3\0"
 _ATTEMPTS = 3
-# These flags keep us from following a link, and from waiting on a pipe that has taken the file's place.
-_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
 class _Unreadable(Exception):
@@ -25,10 +24,6 @@ class _Unreadable(Exception):
 
 class _Changed(Exception):
     """Another program wrote to the file while we read it."""
-
-
-def open_for_reading(path: bytes) -> int:
-    return os.open(path, _FLAGS)
 
 
 def content_id(path: bytes) -> bytes | None:

@@ -1,6 +1,5 @@
 """Reads files while the scan is still finding them, on several cores when there is much to read."""
 
-import os
 import pickle
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from typing import IO, Self
 from recall_tui.snapshots.capture.file_reader import Result, read_file
 from recall_tui.snapshots.model import Progress
 from recall_tui.snapshots.storage.pack import PackWriter
+from recall_tui.system.processes import usable_cores
 
 Job = tuple[bytes, bytes]  # This is a file's absolute path, and the id that the store already has for it.
 
@@ -82,10 +82,7 @@ class ReadPool:
             raise self._failure
 
     def _has_spare_core(self) -> bool:
-        cores = os.cpu_count() or 1
-        if sys.platform == "linux":
-            cores = len(os.sched_getaffinity(0))
-        return len(self._workers) < min(cores - 1, _MAX_WORKERS)
+        return len(self._workers) < min(usable_cores() - 1, _MAX_WORKERS)
 
     def _queue_batch(self) -> None:
         with self._changed:

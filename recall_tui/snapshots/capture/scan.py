@@ -2,7 +2,6 @@
 
 import os
 import stat
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -22,6 +21,7 @@ from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.rebuildable import MARKERS
 from recall_tui.snapshots.stamps import is_trusted, stamp_of
 from recall_tui.snapshots.version_control import LAYOUT_NAMES
+from recall_tui.system.status import mode_of
 
 _JUDGED_OUT = (SkipReason.IGNORED, SkipReason.EXCLUDED)
 
@@ -133,7 +133,7 @@ class Scan:
                 self._compare(child, child.names(), _WHOLE, location + name + b"/")
             else:
                 linked = status.st_nlink > 1 and stat.S_ISREG(status.st_mode)
-                self._examine(Found(folder, name, stamp, status.st_size, _mode(status), linked), visit)
+                self._examine(Found(folder, name, stamp, status.st_size, mode_of(status), linked), visit)
 
     def _is_plain(self, folder: Folder) -> bool:
         """A folder with unchanged names needs no visit of its own if nothing in it can change a verdict."""
@@ -296,9 +296,3 @@ def _gains_marker(folder: Folder, names: Iterable[bytes]) -> bool:
 
 def _is_real(folder: bytes) -> bool:
     return os.path.isdir(folder) and os.path.realpath(folder) == os.path.normpath(folder)
-
-
-def _mode(status: os.stat_result) -> int:
-    if sys.platform == "win32" and status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
-        return 0  # A junction looks like a folder, but leads out of the workspace.
-    return status.st_mode

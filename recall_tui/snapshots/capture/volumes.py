@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
-from recall_tui.snapshots import mounts
 from recall_tui.snapshots.capture.folders import Folder
 from recall_tui.snapshots.capture.tree import FolderTree
+from recall_tui.system import mounts
 
 
 class Volumes:

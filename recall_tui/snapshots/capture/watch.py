@@ -2,17 +2,17 @@
 
 import errno
 import os
-import sys
 from contextlib import suppress
 from typing import Generic, TypeVar
 
-from recall_tui.snapshots import mounts
+from recall_tui.system import mounts
+from recall_tui.system.traits import HAS_INOTIFY
 
 Key = TypeVar("Key")
 
 
 def available() -> bool:
-    return sys.platform == "linux" and os.environ.get("DSH_RECALL_WATCH") != "0"
+    return HAS_INOTIFY and os.environ.get("DSH_RECALL_WATCH") != "0"
 
 
 class Watcher(Generic[Key]):

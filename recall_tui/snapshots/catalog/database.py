@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from recall_tui.errors import RecallError
-from recall_tui.snapshots import mounts
+from recall_tui.system import mounts
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 

@@ -4,13 +4,14 @@ import hashlib
 import json
 from typing import Any, NamedTuple
 
-from recall_tui.files import sync_folder, write_atomically
+from recall_tui.files import write_atomically
 from recall_tui.snapshots.model import Entry
 from recall_tui.snapshots.repositories.items import Item
 from recall_tui.snapshots.repositories.keeper import WorkTreeKeys
 from recall_tui.snapshots.repositories.stored import Family, substance
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system.flushing import sync_folder
 
 Values = dict[Item, tuple[str | None, str | None]]  # This has each item's value before and after.
 

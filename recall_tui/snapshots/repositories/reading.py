@@ -27,6 +27,7 @@ from recall_tui.snapshots.storage.kept_objects import IS_OBJECT, LISTS, KeptObje
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import BLOB, TREE, PackWriter, hasher
 from recall_tui.snapshots.storage.trees import file_row, folder_row, mode_note, write_notes
+from recall_tui.system.opening import open_for_reading
 
 MAX_FILE = 32 << 20
 
@@ -76,9 +77,7 @@ class Writer(NamedTuple):
     def file(self, place: bytes, mode: int, stored: bytes = b"") -> bytes:
         if stat.S_ISLNK(mode):
             return self.pack.add(BLOB, os.readlink(place), stored)
-        with open(
-            os.open(place, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)), "rb"
-        ) as file:
+        with open(open_for_reading(place), "rb") as file:
             data = file.read()
         return self.pack.add(BLOB, data, stored)
 

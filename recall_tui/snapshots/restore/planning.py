@@ -1,7 +1,6 @@
 """Turns the paths that differ into changes that are safe to make, and into the manifest that shows them."""
 
 import os
-import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, TypeGuard
@@ -20,6 +19,7 @@ from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.workspace import Workspace
+from recall_tui.system.permissions import can_change_mode, can_link
 
 # When one file of a database stays for one of these reasons, it is true of the others too.
 _SHARED_REASONS = (SkipReason.CHANGING, SkipReason.IN_USE, SkipReason.KEPT, SkipReason.CONFLICT, *OVERRIDABLE)
@@ -199,11 +199,11 @@ class Planner:
         writable = cache(self._is_writable)
         for path, change in list(self.changes.items()):
             if change.is_folder and change.action == "modify":
-                if not _can_change_mode(os.path.join(self._request.workspace, path)):
+                if not can_change_mode(os.path.join(self._request.workspace, path)):
                     self.leave(path, SkipReason.READ_ONLY)
             elif not writable(parent_of(path)):
                 self.leave(path, SkipReason.READ_ONLY)
-            elif change.after is not None and change.after.kind == "link" and not _can_link():
+            elif change.after is not None and change.after.kind == "link" and not can_link():
                 self.leave(path, SkipReason.NO_LINKS)
 
     def _leave_what_is_in_use(self, changing: Iterable[str]) -> None:
@@ -247,7 +247,7 @@ class Planner:
         place, change = os.path.join(self._request.workspace, folder), self.changes.get(folder)
         if change is not None and change.after is not None and change.is_folder and change.after.mode & 0o300 == 0o300:
             # The restore makes it writable first.
-            return _can_change_mode(place) or os.access(place, os.W_OK | os.X_OK)
+            return can_change_mode(place) or os.access(place, os.W_OK | os.X_OK)
         return os.access(place, os.W_OK | os.X_OK) or not os.path.exists(place)
 
     def _provide_parents(self) -> None:
@@ -290,23 +290,3 @@ def is_folder(entry: Entry | None) -> bool:
 
 def is_content(entry: Entry | None) -> TypeGuard[Entry]:
     return entry is not None and entry.kind in ("file", "link")
-
-
-def _can_change_mode(path: str) -> bool:
-    return sys.platform == "win32" or (
-        os.geteuid() in (0, os.lstat(path).st_uid) and not os.statvfs(path).f_flag & os.ST_RDONLY
-    )
-
-
-@cache
-def _can_link() -> bool:
-    """Windows lets only some users make links."""
-    if sys.platform == "win32":
-        import tempfile
-
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                os.symlink("target", os.path.join(folder, "link"))
-            except OSError:
-                return False
-    return True

@@ -2,10 +2,8 @@
 
 import errno
 import os
-import shutil
 import stat
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -13,13 +11,15 @@ from recall_tui.snapshots.capture.file_reader import content_id
 from recall_tui.snapshots.model import Change, Entry
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_folder
+from recall_tui.system.moving import remove_folder
+from recall_tui.system.traits import LONGEST_PATH
 
 # A "new" file waits to move in, and an "old" one has moved aside. A roll-back takes the new one out again as
 # "withdrawn", and has the old one "rewritten" from the store if its staging folder was deleted.
 Side = Literal["new", "old", "withdrawn", "rewritten"]
 
 _SPARE = b"-spare"
-_LONGEST_ANCHOR = (4096 if sys.platform == "linux" else 1024) - 64  # This is PATH_MAX, less the names that we add.
+_LONGEST_ANCHOR = LONGEST_PATH - 64  # This leaves room for the names that we add.
 
 
 class Staging:
@@ -106,10 +106,6 @@ class Staging:
         return self.path_of(destination)
 
 
-def remove_folder(folder: bytes | os.PathLike[str]) -> None:
-    shutil.rmtree(folder, onerror=_remove_read_only)
-
-
 def is_reachable(place: bytes) -> bool:
     """Tells whether only real folders lead to it, since one may have become a link after the plan was made."""
     parent = os.path.dirname(place)
@@ -124,10 +120,3 @@ def holds(place: bytes, entry: Entry | None, other: Entry | None = None) -> bool
     if other is not None and (other.kind, other.oid) == (entry.kind, entry.oid):
         return stat.S_IMODE(status.st_mode) == entry.mode
     return stat.S_ISLNK(status.st_mode) == (entry.kind == "link")
-
-
-def _remove_read_only(remove: Callable[..., object], path: str, failure: tuple[object, BaseException, object]) -> None:
-    if sys.platform != "win32" or not isinstance(failure[1], PermissionError):
-        raise failure[1]
-    os.chmod(path, 0o600)
-    remove(path)

@@ -11,13 +11,13 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from recall_tui.files import sync_folder
 from recall_tui.snapshots.model import Change, Entry, Progress
 from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_content, is_folder
 from recall_tui.snapshots.restore.staging import Staging, holds, is_reachable
 from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.system.flushing import sync_folder
 
 _FLUSH_BATCH = 128
 

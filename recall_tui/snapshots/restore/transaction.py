@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from recall_tui.errors import Notice, RecallError, Refused, notice
-from recall_tui.files import sync_folder
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import (
     Change,
@@ -32,6 +31,7 @@ from recall_tui.snapshots.storage.annexes import Annex, folder_of, roots_of
 from recall_tui.snapshots.storage.notices import add_notices
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.workspace import Workspace
+from recall_tui.system.flushing import sync_folder
 
 
 def restore(

@@ -1,16 +1,14 @@
 """Finds the files that other programs are using. Replacing one would send their later writes to a deleted file."""
 
 import os
-import stat
-import struct
-import sys
 import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from recall_tui.snapshots.capture.file_reader import open_for_reading, version_of
+from recall_tui.snapshots.capture.file_reader import version_of
 from recall_tui.snapshots.model import Change, SkipReason
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system.opening import is_locked, open_for_reading
 
 # These are in seconds. A file has stopped changing once it has been quiet for so long.
 _QUIET = 1.2
@@ -30,7 +28,7 @@ def in_use(workspace: str, databases: Collection[str], changes: Iterable[Change]
     logs = [path for path in files if path.endswith(_LOG_SUFFIXES) and _ends_a_line(os.path.join(workspace, path))]
     opened = _open_files(workspace, [*databases, *logs])
     held = {path for path in logs if opened.get(path)}
-    held |= {path for path in databases if path in opened or _is_locked(os.path.join(workspace, path))}
+    held |= {path for path in databases if path in opened or is_locked(os.path.join(workspace, path))}
     changing = _change_again(workspace, set(logs) - held, _QUIET_LOG)
     return dict.fromkeys(held, SkipReason.IN_USE) | dict.fromkeys(changing, SkipReason.CHANGING)
 
@@ -109,15 +107,3 @@ def _open_files(workspace: str, paths: Collection[str]) -> dict[str, bool]:
             if path := wanted.get(file.path):
                 found[path] = found.get(path, False) or getattr(file, "mode", "w") != "r"
     return found
-
-
-def _is_locked(place: str) -> bool:
-    """SQLite's locks also show the connections of other users and of containers. This asks, and takes no lock."""
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError), open(open_for_reading(os.fsencode(place)), "rb", buffering=0) as file:
-            if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                answer = fcntl.fcntl(file, fcntl.F_GETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0))
-                return bool(struct.unpack_from("h", answer)[0] != fcntl.F_UNLCK)
-    return False

@@ -1,20 +1,17 @@
 """Makes, moves and flushes single files in a workspace."""
 
 import os
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from errno import EEXIST
-from functools import cache
 from typing import TypeVar
 
 from recall_tui.snapshots.model import Entry
 from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.system.moving import rename_if_free
+from recall_tui.system.opening import create_private_file
+from recall_tui.system.permissions import copy_attributes, give_to_owner
 
 Item = TypeVar("Item")
-
-_AT_FDCWD, _RENAME_NOREPLACE = -100, 1
 
 
 def write(objects: Objects, entry: Entry, path: bytes, folder: bytes, replaced: bytes | None = None) -> list[int]:
@@ -24,13 +21,13 @@ def write(objects: Objects, entry: Entry, path: bytes, folder: bytes, replaced: 
         os.symlink(objects.read(entry.oid), path)
         give_to_owner(path, replaced or folder)
         return []
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o600)
+    descriptor = create_private_file(path)
     try:
         with open(descriptor, "wb", closefd=False) as file:
             file.writelines(objects.stream(entry.oid))
         give_to_owner(path, replaced or folder, keep_group=replaced is not None)
         if replaced is not None:
-            _copy_attributes(replaced, path)
+            copy_attributes(replaced, path)
         os.chmod(path, entry.mode)
     except BaseException:
         os.close(descriptor)
@@ -45,12 +42,7 @@ def make_private_folder(path: bytes) -> None:
 
 def move(source: bytes, destination: bytes) -> None:
     """Renames, but raises `FileExistsError` rather than replace something."""
-    if _rename_if_free()(source, destination):
-        return
-    # The name is taken, or this system has no such call, or there is another error for `os.rename` to report.
-    if os.path.lexists(destination):
-        raise FileExistsError(EEXIST, os.strerror(EEXIST), destination)
-    os.rename(source, destination)
+    rename_if_free(source, destination)
 
 
 def flush_all(flush: Callable[[Item], None], items: Sequence[Item]) -> None:
@@ -61,33 +53,3 @@ def flush_all(flush: Callable[[Item], None], items: Sequence[Item]) -> None:
         return
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda share: list(map(flush, items[share::8])), range(8)))
-
-
-@cache
-def _rename_if_free() -> Callable[[bytes, bytes], bool]:
-    """It checks the name and renames in one system call, so that a file made in between is not lost."""
-    if sys.platform == "linux":
-        with suppress(ImportError, AttributeError, OSError):
-            import ctypes
-
-            rename = ctypes.CDLL(None).renameat2
-            return lambda old, new: not rename(_AT_FDCWD, old, _AT_FDCWD, new, _RENAME_NOREPLACE)
-    return lambda old, new: False
-
-
-def give_to_owner(path: bytes, model: bytes, *, keep_group: bool = False) -> None:
-    """Root must not take a user's files over, and a file that a group may read must stay that group's."""
-    if sys.platform != "win32" and (keep_group or os.geteuid() == 0):
-        with suppress(OSError):
-            status = os.lstat(model)
-            os.lchown(path, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
-
-
-def _copy_attributes(source: bytes, destination: bytes) -> None:
-    """Snapshots do not hold extended attributes and access lists, so a replaced file keeps those that it has."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            for name in os.listxattr(source, follow_symlinks=False):
-                if name != "security.capability":  # Any write to a file drops this one.
-                    with suppress(OSError):  # If we may not set one, the others are still copied.
-                        os.setxattr(destination, name, os.getxattr(source, name, follow_symlinks=False))

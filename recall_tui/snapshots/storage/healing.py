@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from recall_tui.errors import Notice, notice
-from recall_tui.files import sync_folder
 from recall_tui.snapshots.git import Git, GitError
 from recall_tui.snapshots.storage import damage, pack_files, pack_history, space
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system.flushing import sync_folder
 
 
 def heal(store: Store, expected: set[str]) -> set[str]:

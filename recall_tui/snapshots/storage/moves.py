@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from recall_tui.errors import Refused
-from recall_tui.files import sync_folder, write_atomically
+from recall_tui.files import write_atomically
 from recall_tui.snapshots.identity import Identity, identify
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.upkeep_lock import upkeep_lock
+from recall_tui.system.flushing import sync_folder
 
 _SEARCH_LIMIT = 500  # A search lists at most this many folders.
 

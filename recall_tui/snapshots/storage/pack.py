@@ -11,8 +11,8 @@ from gitdb.fun import create_pack_object_header
 from gitdb.pack import IndexWriter
 from isal import isal_zlib
 
-from recall_tui.files import sync_folder
 from recall_tui.snapshots.storage.pack_files import seal
+from recall_tui.system.flushing import sync_folder
 
 COMMIT, TREE, BLOB = 1, 2, 3
 _HEADERS = {COMMIT: b"commit %d\0", TREE: b"tree %d\0", BLOB: b"blob %d\0"}

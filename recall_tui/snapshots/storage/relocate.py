@@ -2,9 +2,10 @@
 
 import shutil
 
-from recall_tui.files import replacing, sync_folder
+from recall_tui.files import replacing
 from recall_tui.snapshots.storage import damage, healing
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system.flushing import sync_folder
 
 
 def move(source: Store, home: Store) -> None:

@@ -1,7 +1,6 @@
 """One workspace's folder of snapshots: a bare git repository, a catalog and a lock."""
 
 import os
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,10 +9,12 @@ from pathlib import Path
 
 from recall_tui.errors import RecallError
 from recall_tui.file_lock import ReentrantFileLock
-from recall_tui.files import replacing, sync_folder
+from recall_tui.files import replacing
 from recall_tui.snapshots.catalog.catalog import FILE_NAME, Catalog
 from recall_tui.snapshots.catalog.database import CatalogDamaged
 from recall_tui.snapshots.storage import mending, tags
+from recall_tui.system.flushing import sync_folder
+from recall_tui.system.permissions import is_private_folder
 from recall_tui.waiting import holding
 
 # A workspace may hold what fsck warns of in a project's history, such as an odd `.gitmodules`. It is only data here.
@@ -163,10 +164,9 @@ class Store:
     def is_private(self) -> bool:
         """A store inside a workspace may have come with the project."""
         try:
-            status = self.folder.lstat()
+            return is_private_folder(self.folder.lstat())
         except OSError:
             return False
-        return sys.platform == "win32" or (status.st_mode & 0o170777 == 0o040700 and status.st_uid == os.geteuid())
 
     def close(self) -> None:
         if self._catalog and self._catalog[1].database.damaged:  # The next process might not come across the damage.

@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from recall_tui.files import replacing, sync_folder
+from recall_tui.files import replacing
 from recall_tui.snapshots.git import Git, GitError
 from recall_tui.snapshots.model import Entry
 from recall_tui.snapshots.repositories import index
@@ -27,6 +27,8 @@ from recall_tui.snapshots.restore.swap import NotAsPlanned, flush_files
 from recall_tui.snapshots.storage.kept_objects import KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system.flushing import sync_folder
+from recall_tui.system.permissions import give_to_owner
 
 Moves = dict[str, tuple[str | None, str | None]]
 
@@ -205,7 +207,7 @@ class Editor:
             sha256 = any(len((old or new or "").partition(",")[0]) > 64 for old, new in moves.values())
             usual = self._work_tree if self._work_tree.is_dir() else None
             set_entries(lambda other: self._git(other or usual, GIT_INDEX_FILE=str(copy)), copy, wanted, sha256=sha256)
-            writing.give_to_owner(os.fsencode(copy), os.fsencode(self._own))
+            give_to_owner(os.fsencode(copy), os.fsencode(self._own))
             os.replace(copy, real)
 
     def _move_file(self, path: str, old: Entry | None, new: Entry | None) -> None:
@@ -246,7 +248,7 @@ class Editor:
         with replacing(log, self._staging / "reflog") as file:
             file.writelines(lines)
             os.chmod(self._staging / "reflog", mode)
-            writing.give_to_owner(os.fsencode(self._staging / "reflog"), os.fsencode(self._own))
+            give_to_owner(os.fsencode(self._staging / "reflog"), os.fsencode(self._own))
         locks.release(ref, self._staging)
 
 

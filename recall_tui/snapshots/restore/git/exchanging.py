@@ -5,7 +5,6 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from recall_tui.files import sync_folder
 from recall_tui.snapshots.model import Entry
 from recall_tui.snapshots.repositories import index
 from recall_tui.snapshots.repositories.actions import Exchange
@@ -21,6 +20,8 @@ from recall_tui.snapshots.storage.kept_objects import KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system.flushing import sync_folder
+from recall_tui.system.permissions import give_to_owner
 
 
 class Exchanger:
@@ -113,7 +114,7 @@ class Exchanger:
                 if entry.kind == "folder":
                     os.makedirs(target, exist_ok=True)
                     os.chmod(target, entry.mode | 0o700)
-                    writing.give_to_owner(target, owner)
+                    give_to_owner(target, owner)
                 else:
                     unflushed += writing.write(self._objects, entry, target, owner)
                 if len(unflushed) > 100:
@@ -123,13 +124,13 @@ class Exchanger:
         for name in directory.object_files():
             self._kept.give(name, os.path.join(place, name))
         for folder, _, _ in os.walk(place):
-            writing.give_to_owner(folder, owner)
+            give_to_owner(folder, owner)
         if entries := index.parse(map(self._objects.read, directory.index_pieces)):
             sha256 = len(next(iter(entries.values()))[0]) > 64
             scratch = scratch_repository(self._staging, sha256=sha256)
             file = scratch / "index"
             set_entries(lambda work_tree: index.users_git(scratch, work_tree), file, entries, sha256=sha256)
-            writing.give_to_owner(os.fsencode(file), owner)
+            give_to_owner(os.fsencode(file), owner)
             os.rename(file, os.path.join(place, b"index"))
 
 

@@ -7,9 +7,9 @@ from recall_tui.snapshots.model import Change, Progress
 from recall_tui.snapshots.repositories.actions import read_journal
 from recall_tui.snapshots.restore.git.editing import Editor
 from recall_tui.snapshots.restore.git.exchanging import Exchanger
-from recall_tui.snapshots.restore.staging import remove_folder
 from recall_tui.snapshots.restore.swap import Swap
 from recall_tui.snapshots.workspace import Workspace
+from recall_tui.system.moving import remove_folder
 
 
 class SwapWithGit(Swap):
