@@ -4,7 +4,8 @@
         session = dsh.session(workspace)
         message = dsh.turn(session, "Add a file", write("a.txt", "one"), bash("rm b.txt"), images=[png()])
 
-The steps of a script are in `recall_tui.demo.script`. With RECALL_TUI_NO_SKIPS=1, a skipped test fails.
+The steps of a script are in `recall_tui.demo.script`. With RECALL_TUI_NO_SKIPS=1, a skipped test fails, unless
+`windows/skipped.toml` lists it.
 """
 
 import compileall
@@ -17,6 +18,7 @@ import pytest
 import recall_tui
 from recall_tui import language
 from recall_tui.locations import Home
+from tests.support import skips
 from tests.support.faults import FaultyRelay
 from tests.support.programs import NEWEST, VERSIONS
 from tests.support.rig import Rig
@@ -124,7 +126,24 @@ def pytest_sessionstart():
         os.environ["LC_ALL"] = "C.UTF-8"
 
 
+def pytest_ignore_collect(collection_path):
+    return skips.is_left_out(collection_path) or None
+
+
+class _SkippedFile(pytest.Module):
+    def collect(self):
+        pytest.skip(skips.reason_to_skip(self.nodeid))
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    file = _SkippedFile.from_parent(parent, path=module_path)
+    return file if skips.reason_to_skip(file.nodeid) else None
+
+
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if reason := skips.reason_to_skip(item.nodeid):
+            item.add_marker(pytest.mark.skip(reason))
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)
 
 
@@ -139,7 +158,8 @@ def pytest_make_collect_report():
 
 
 def _fail_if_skipped(report):
-    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("RECALL_TUI_NO_SKIPS") == "1":
+    allowed = hasattr(report, "wasxfail") or skips.reason_to_skip(report.nodeid)
+    if report.skipped and not allowed and os.environ.get("RECALL_TUI_NO_SKIPS") == "1":
         report.outcome = "failed"
         report.longrepr = f"RECALL_TUI_NO_SKIPS=1 forbids this skip. {report.longrepr[2]}"
     return report

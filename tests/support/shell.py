@@ -17,14 +17,16 @@ class Shell:
     def __init__(self, home, folder, **variables):
         """`folder` is the current one. The user's home is a scratch folder beside DSH's."""
         self.home, self.folder = home, folder
-        self.env = {**os.environ, "DSH_HOME": str(home.dsh), "HOME": str(home.dsh.parent / "home"), **variables}
+        user = dict.fromkeys(("HOME", "USERPROFILE"), str(home.dsh.parent / "home"))
+        self.env = {**os.environ, "DSH_HOME": str(home.dsh), **user, **variables}
 
     def run(self, *words, code=0, **options):
         done = subprocess.run(
             [*COMMAND, *map(str, words)],
             **{"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL, "capture_output": True, **options},
         )
-        done.out, done.err = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
+        streams = (done.stdout, done.stderr)
+        done.out, done.err = (stream.decode(errors="replace").replace(os.linesep, "\n") for stream in streams)
         assert "Traceback" not in done.err, done.err
         assert code in (done.returncode, None), done.out + done.err
         return done
@@ -90,10 +92,10 @@ def texts(folder):
     """Every file's text by path, without `.git` and the stores that may lie in a workspace."""
     hidden = {".git", ".recall-tui", ".dsh-recall-snapshots"}
     files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return {path.as_posix(): (folder / path).read_text() for path in files if hidden.isdisjoint(path.parts)}
+    return {path.as_posix(): (folder / path).read_text("utf-8") for path in files if hidden.isdisjoint(path.parts)}
 
 
 def put(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, "utf-8", newline="")

@@ -1,0 +1,36 @@
+"""Reads `tests/windows/skipped.toml`, the one list of what does not run on Windows or under Wine."""
+
+import ctypes
+import re
+import sys
+import tomllib
+from pathlib import Path
+
+TESTS = Path(__file__).parents[1]
+LIST = tomllib.loads((TESTS / "windows" / "skipped.toml").read_text(encoding="utf-8"))
+
+ON_WINDOWS = sys.platform == "win32"
+ON_WINE = ON_WINDOWS and hasattr(ctypes.cdll.ntdll, "wine_get_version")
+
+
+def pattern(name):
+    """A test's name also covers its cases."""
+    return re.compile("tests/" + ".*".join(map(re.escape, name.split("*"))) + r"(\[.*|::.*)?", re.DOTALL)
+
+
+_SKIPPED = [
+    (pattern(name), f"{system.title()}: {reason}")
+    for system, applies in (("windows", ON_WINDOWS), ("wine", ON_WINE))
+    for reason, names in LIST[system].items()
+    for name in names
+    if applies
+]
+
+
+def reason_to_skip(node_id):
+    return next((reason for name, reason in _SKIPPED if name.fullmatch(node_id)), None)
+
+
+def is_left_out(path):
+    """Says whether a bare `pytest` passes over this file or folder."""
+    return ON_WINDOWS and path.parent == TESTS and path.name not in LIST["folders"]
