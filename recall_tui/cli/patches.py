@@ -29,8 +29,10 @@ def as_patch(context: Context, arguments: argparse.Namespace, plan: Plan) -> Res
             )
         )
     shown = [change for change in shown if change.path not in beyond]
-    patch = changes.patch(context, plan.request.workspace, shown, binary=not for_people, named=named)
-    masked = {change.path: None for change in shown if changes.is_masked(change, named)}
+    masked = sorted(changes.masked(context, plan.request.workspace, shown, named))
+    harmless = {change.path for change in shown}.difference(masked)
+    shown = [change for change in shown if change.path in harmless]
+    patch = changes.patch(context, plan.request.workspace, shown, binary=not for_people, named=harmless)
     if masked and not arguments.json:
         tell(tr("These may hold secrets, and are shown only if you name them: {paths}", paths=name_some(masked)))
     if arguments.json or for_people:

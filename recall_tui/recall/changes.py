@@ -8,7 +8,8 @@ from recall_tui.recall.context import Context
 from recall_tui.recall.preview import usable
 from recall_tui.recall.targets import Target
 from recall_tui.snapshots.api.changes import Work, WorkspaceChanges
-from recall_tui.snapshots.model import Change, LineCount, NotFound, Snapshot, TurnSummary
+from recall_tui.snapshots.api.secret_copies import SecretCopies
+from recall_tui.snapshots.model import Change, LineCount, NotFound, RestoreRequest, Snapshot, TurnSummary
 from recall_tui.snapshots.paths import name_some
 
 
@@ -89,16 +90,26 @@ def line_counts(context: Context, workspace: str, changes: Sequence[Change]) -> 
         return WorkspaceChanges(context.queries, workspace).line_counts([changes], sizes=True)[0] if changes else {}
 
 
-def is_masked(change: Change, named: Collection[str] = ()) -> bool:
-    """A guarded file may be a secret, so its content is shown only to a user who has asked for that very file."""
-    return change.guarded and not change.is_folder and change.path not in named
+def masked(context: Context, workspace: str, changes: Sequence[Change], named: Collection[str] = ()) -> set[str]:
+    """A guarded file or a copy of one may be a secret, so it is shown only to a user who has named that very file."""
+
+    def since(snapshot: Snapshot) -> Sequence[Change]:
+        return context.engine.compare(RestoreRequest(workspace, "recall", ""), snapshot.id).changes
+
+    named = set(named)
+    files = [change for change in changes if not change.is_folder and change.path not in named]
+    ordinary = [change for change in files if not change.guarded]
+    with explained():
+        copies = SecretCopies(context.queries, workspace, since).among(ordinary) if ordinary else set()
+    return copies | {change.path for change in files if change.guarded}
 
 
 def patch(
     context: Context, workspace: str, changes: Sequence[Change], binary: bool = False, named: Collection[str] = ()
 ) -> bytes:
-    """With `binary`, a patch that `git apply` accepts for any file. It lacks the guarded files that are not `named`."""
-    changes = [change for change in changes if not is_masked(change, named)]
+    """With `binary`, a patch that `git apply` accepts for any file. It lacks the files that are `masked`."""
+    hidden = masked(context, workspace, changes, named)
+    changes = [change for change in changes if change.path not in hidden]
     with explained():
         return WorkspaceChanges(context.queries, workspace).patch(changes, binary=binary) if changes else b""
 

@@ -10,6 +10,7 @@ from pathlib import PurePath
 
 from recall_tui.dsh.model import Step
 from recall_tui.errors import explained
+from recall_tui.recall import changes
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.api.changes import WorkspaceChanges
 from recall_tui.snapshots.model import Change, NotFound
@@ -35,7 +36,8 @@ def may_show_secret(context: Context, folder: str, step: Step, changed: Sequence
         elif is_certain or (os.path.isfile(path) and not _is_program(path)):
             return True
     with suppress(NotFound), explained():  # A folder without snapshots has no guarded files.
-        return bool(inside) and WorkspaceChanges(context.queries, folder).any_guarded(inside, step.time)
+        named = WorkspaceChanges(context.queries, folder).files_at(inside, step.time) if inside else []
+        return bool(changes.masked(context, folder, [*changed, *named]))
     return False
 
 

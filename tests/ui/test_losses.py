@@ -32,6 +32,20 @@ async def test_the_exclusion_editor_says_what_is_unprotected_and_one_key_protect
         assert "not protected" not in user.screen
 
 
+async def test_a_copy_of_a_secret_is_masked_until_asked_for(dsh, workspace, tui):
+    put(workspace, {".gitignore": "*.key\n", "a.key": "hunter2\n"})
+    dsh.turn(dsh.session(workspace), "Back it up", bash("cp a.key backup"))
+    async with tui(dsh.home, (120, 40)) as user:
+        await user.sees("delete backup")
+        await user.press("3")
+        await user.sees("It may hold secrets")
+        assert "hunter2" not in user.screen
+        await user.press("v")
+        await user.sees("-hunter2")
+        await user.press("v")
+        await user.sees("It may hold secrets")
+
+
 async def test_a_secret_is_masked_until_asked_for_and_a_tick_takes_a_rotated_key_back(dsh, workspace, tui):
     put(workspace, {".gitignore": "*.key\ndist/\n", "a.key": "first\n", "b.key": "first\n", "dist/a": "1"})
     dsh.turn(dsh.session(workspace), "Rotate", bash("rm -r dist; echo second | tee a.key b.key >/dev/null"))

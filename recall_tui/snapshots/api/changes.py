@@ -65,17 +65,18 @@ class WorkspaceChanges:
         with closing(Objects(self._store.git_dir)) as objects:
             return [objects.read(e.oid) if e and e.kind == "file" else b"" for e in (change.before, change.after)]
 
-    def any_guarded(self, paths: Collection[str], time: float) -> bool:
-        """Says whether one of these files was guarded at that time, or is in the newest snapshot."""
+    def files_at(self, paths: Collection[str], time: float) -> list[Change]:
+        """Returns these files as they were at that time and as the newest snapshot has them, each as if it were new."""
         newest = "SELECT position FROM snapshots WHERE tree NOT NULL AND time <= ? ORDER BY position DESC LIMIT 1"
         found = self._store.catalog.select(f"position IN (({newest}), ({newest}))", time, math.inf)
         with closing(Objects(self._store.git_dir)) as objects:
             trees = [Tree(objects, snapshot.root) for snapshot in found if snapshot.root]
-            return any(
-                tree.is_guarded(path) and (entry := tree.get(path)) and entry.kind != "folder"
+            return [
+                Change(path, None, entry, guarded=tree.is_guarded(path))
                 for tree in trees
                 for path in paths
-            )
+                if (entry := tree.get(path)) and entry.kind in ("file", "link")
+            ]
 
     def patch(self, changes: Sequence[Change], *, binary: bool) -> bytes:
         return b"".join(diffs.patch(self._store, part, binary=binary) for part in _without_repeats(changes))

@@ -30,6 +30,7 @@ class Diff(NamedTuple):
     remarks: Sequence[str] = ()
     patch: Patch = Patch()
     colours: Colours = Colours(patch)
+    is_masked: bool = False
 
 
 class DiffPane(LineView):
@@ -56,7 +57,7 @@ class DiffPane(LineView):
 
     def toggle_mask(self) -> None:
         """A guarded file is masked again as soon as the cursor leaves it."""
-        if self._change is None or not self._change.guarded:
+        if self._change is None or not (self._change.guarded or self._diff.is_masked or self._revealed):
             self.app.warn(tr("Only guarded files are masked."))
             return
         self._revealed = not self._revealed
@@ -105,7 +106,7 @@ class DiffPane(LineView):
         self._arrange()
 
     def _arrange(self) -> None:
-        (remarks, patch, colours), width = self._diff, self.size.width
+        (remarks, patch, colours, _), width = self._diff, self.size.width
         self._arranged_for = width
         room = width >= (ROOMY_SPLIT if self._splits is None else NARROWEST_SPLIT)
         split = self._wraps and room and self._splits is not False and patch.has_two_sides
@@ -152,8 +153,8 @@ class DiffPane(LineView):
 def _load(context: Context, workspace: str, change: Change, named: Sequence[str]) -> Diff:
     from recall_tui.recall import changes
 
-    if changes.is_masked(change, named):
-        return Diff([tr("It may hold secrets. {key} shows its content.", key=key_for("reveal"))])
+    if changes.masked(context, workspace, [change], named):
+        return Diff([tr("It may hold secrets. {key} shows its content.", key=key_for("reveal"))], is_masked=True)
     remarks = [tr("Mode {modes}", modes=modes)] if (modes := mode_change(change)) else []
     diff = Diff() if change.is_folder else _patch(context, workspace, change)
     if not diff.patch:

@@ -52,12 +52,13 @@ def _mask() -> str:
 def _diff(context: Context, folder: str, files: tuple[Change, ...], revealed: bool) -> Iterator[Piece]:
     words = {"modify": tr("modify"), "restore": tr("add"), "delete": tr("delete")}
     room, whole = MOST_LINES, len(files) <= MOST_FILES
+    hidden = set() if revealed else changes.masked(context, folder, files[:MOST_FILES])
     for change in files[:MOST_FILES]:
         yield from plain(change.path, "strong", (f"{words[change.action]} ", "accent"))
-        if changes.is_masked(change, named := [change.path] * revealed):
+        if change.path in hidden:
             yield from plain(_mask(), "muted")
             continue
-        text = changes.patch(context, folder, [change], named=named) if room else b""
+        text = changes.patch(context, folder, [change], named=[change.path]) if room else b""
         patch = Patch(text.decode(errors="replace"))
         whole = whole and 0 < room >= len(patch)
         for line in map(patch.line, range(min(room, len(patch)))):

@@ -1,0 +1,179 @@
+"""Finds the ordinary files whose content came from a guarded file, and so may be a secret too.
+
+The direction matters. After `cp .env backup`, the backup is a secret, and so are its later versions. After
+`cp .env.example .env`, the example is not.
+"""
+
+import json
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from recall_tui.snapshots import diffs
+from recall_tui.snapshots.api.queries import SnapshotQueries
+from recall_tui.snapshots.catalog.spans import OPEN, last_with_files
+from recall_tui.snapshots.git import GitError
+from recall_tui.snapshots.model import Change, Damaged, Entry, Snapshot
+from recall_tui.snapshots.storage.annexes import Annex, folder_of, is_annexed
+from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.trees import Listing, Tree, is_guarded_note
+from recall_tui.snapshots.timeline import edits
+
+_SMALLEST = 6  # Files with fewer bytes, such as `{}`, are alike by chance.
+_IN = "IN (SELECT value FROM json_each(?1))"
+
+
+class _Edit(NamedTuple):
+    """A version is a file's object id in hex, and is empty if no file is there."""
+
+    position: int
+    path: bytes
+    before: str
+    after: str
+    guarded: bool
+
+
+class SecretCopies:
+    def __init__(
+        self, queries: SnapshotQueries, folder: str, changes_since: Callable[[Snapshot], Sequence[Change]]
+    ) -> None:
+        """`changes_since` leads from a snapshot to the files as they are now."""
+        self._store, self._changes_since = queries.store(folder), changes_since
+        self._recent: list[_Edit] = []  # No snapshot holds these yet.
+
+    def among(self, changes: Sequence[Change]) -> set[str]:
+        """Returns the paths of those that have such content on either side."""
+        asked = [_edit_of(change) for change in changes]
+        if (newest := self._before(OPEN)) is None or not any(edit.before or edit.after for edit in asked):
+            return set()
+        with closing(Objects(self._store.git_dir)) as objects:
+            edits.index(self._store.catalog, objects)
+            trails = self._of_paths(edit.path for edit in asked)
+            if _has_unseen_version(objects, newest, asked, trails):
+                self._recent = [_edit_of(change) for change in self._changes_since(newest)]
+                trails = self._of_paths(edit.path for edit in asked)
+            if not trails:
+                return set()
+            guarded = self._select("guarded", (), lambda edit: edit.guarded)
+            # A file can cease to be guarded with no edit, as when `.gitignore` is emptied.
+            earlier = [self._before(edit.position) for edit in (trails[0], trails[-1])]
+            since = self._guarded_since(guarded, [newest, *earlier])
+            found = self._copies(since) | self._edited_moves(guarded, trails)
+            sizes = objects.sizes(map(bytes.fromhex, found))
+        secrets = self._with_later_versions({oid for oid in found if sizes.get(bytes.fromhex(oid), 0) >= _SMALLEST})
+        return {os.fsdecode(edit.path) for edit in asked if edit.before in secrets or edit.after in secrets}
+
+    def _guarded_since(self, guarded: Sequence[_Edit], snapshots: Sequence[Snapshot | None]) -> dict[str, int]:
+        """Returns the position at which a guarded file first had each version."""
+        since: dict[str, int] = {}
+        for edit in guarded:
+            since.setdefault(edit.before, 0)
+            since.setdefault(edit.after, edit.position)
+        for root in (snapshot.root for snapshot in snapshots if snapshot and snapshot.root):
+            since = dict.fromkeys(_guarded_in(self._store.git_dir, root), 0) | since
+        return {version: position for version, position in since.items() if version}
+
+    def _copies(self, since: dict[str, int]) -> set[str]:
+        """Returns the versions that an ordinary file got after a guarded one had them, and that none had before."""
+        copies, seen = set[str](), set[str]()
+        for position, group in groupby(self._with_versions(since), lambda edit: edit.position):
+            interval = list(group)
+            seen.update(edit.before for edit in interval)
+            copies.update(e.after for e in interval if e.after not in seen and since.get(e.after, OPEN + 1) <= position)
+            seen.update(edit.after for edit in interval)
+        return copies
+
+    def _edited_moves(self, guarded: Sequence[_Edit], trails: Sequence[_Edit]) -> set[str]:
+        """Returns the versions that came as a guarded file went, and are at least half the same."""
+        going = [edit for edit in guarded if edit.before and not edit.after]
+        positions = {edit.position for edit in going}
+        coming = [edit for edit in trails if edit.after and edit.position in positions]
+        positions = {edit.position for edit in coming}
+        gone = {f"gone/{e.before}": _file(e.before) for e in going if e.position in positions}
+        with suppress(GitError):  # Deleting a snapshot removes its files and leaves its edits.
+            pairs = diffs.renames(self._store, gone, {f"new/{edit.after}": _file(edit.after) for edit in coming})
+            return {new[4:] for old, new in pairs.items() if old[5:] != new[4:]}  # `_copies` judges the unedited.
+        return set()
+
+    def _with_later_versions(self, secrets: set[str]) -> set[str]:
+        """A file that returns to a version from before the secret came is ordinary again."""
+        followed: set[bytes] = set()
+        while paths := {edit.path for edit in self._with_versions(secrets)} - followed:
+            followed |= paths
+            ordinary = {""}
+            for edit in self._of_paths(followed):
+                if edit.before not in secrets:
+                    ordinary.add(edit.before)
+                elif edit.after not in ordinary:
+                    secrets.add(edit.after)
+        return secrets
+
+    def _of_paths(self, paths: Iterable[bytes]) -> list[_Edit]:
+        wanted = set(paths)
+        names = [path.hex().upper() for path in wanted]
+        return self._select(f"NOT guarded AND hex(path) {_IN}", names, lambda e: e.path in wanted and not e.guarded)
+
+    def _with_versions(self, versions: Collection[str]) -> list[_Edit]:
+        def has_one(edit: _Edit) -> bool:
+            return not edit.guarded and (edit.before in versions or edit.after in versions)
+
+        where = f"NOT guarded AND (substr(before, -40) {_IN} OR substr(after, -40) {_IN})"
+        return self._select(where, versions, has_one) if versions else []
+
+    def _select(self, where: str, values: Collection[str], test: Callable[[_Edit], bool]) -> list[_Edit]:
+        """`test` does for the recent edits what `where` does for the stored ones."""
+        rows = self._store.catalog.database.run(
+            f"SELECT position, path, before, after, guarded FROM edits WHERE ?1 NOT NULL AND {where} ORDER BY position",
+            json.dumps(list(values)),
+        )
+        stored = (
+            _Edit(position, path, _version(edits.load_entry(old)), _version(edits.load_entry(new)), bool(guarded))
+            for position, path, old, new, guarded in rows
+            if not path.startswith(Annex.GIT.prefix.encode())
+        )
+        return [*stored, *filter(test, self._recent)]
+
+    def _before(self, position: int) -> Snapshot | None:
+        last = last_with_files(self._store.catalog.database, position)
+        return self._store.catalog.at(last["position"]) if last else None
+
+
+def _has_unseen_version(objects: Objects, newest: Snapshot, asked: Sequence[_Edit], trails: Sequence[_Edit]) -> bool:
+    assert newest.root is not None
+    tree, known = Tree(objects, newest.root), {"", *(side for edit in trails for side in (edit.before, edit.after))}
+    with suppress(Damaged):
+        return any(
+            {edit.before, edit.after} - known - {_version(tree.get(path))}
+            for edit in asked
+            if not is_annexed(path := os.fsdecode(edit.path))
+        )
+    return False
+
+
+@lru_cache(16)  # The TUI asks again for each file that the cursor comes to.
+def _guarded_in(git_dir: Path, root: Entry) -> frozenset[str]:
+    def below(folder: Entry | None) -> Iterator[str]:
+        listing = Listing(objects, folder)
+        yield from (_version(listing.get(name)) for name, note in listing.notes().items() if is_guarded_note(note))
+        for name in listing.with_notes():
+            yield from below(listing.get(name))
+
+    with closing(Objects(git_dir)) as objects, suppress(Damaged):
+        return frozenset((*below(root), *below(folder_of(objects, root, Annex.ELSEWHERE))))
+    return frozenset()
+
+
+def _edit_of(change: Change) -> _Edit:
+    return _Edit(OPEN, os.fsencode(change.path), _version(change.before), _version(change.after), change.guarded)
+
+
+def _version(entry: Entry | None) -> str:
+    return entry.oid.hex() if entry and entry.kind == "file" else ""
+
+
+def _file(version: str) -> Entry:
+    return Entry("file", 0o644, bytes.fromhex(version))

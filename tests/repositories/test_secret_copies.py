@@ -1,0 +1,75 @@
+"""A guarded file's content stays masked under a name that git does not ignore."""
+
+import pytest
+
+from recall_tui.dsh.model import Step
+from recall_tui.recall import changes
+from recall_tui.recall.secrets import may_show_secret
+from tests.repositories.story import Story
+from tests.support.shell import Shell
+
+START = """
+git init -q --template=; printf '.env*\\n!.env.example\\nspare/\\n' > .gitignore; mkdir spare
+for n in 1 2 3 4; do echo KEY$n=hunter2; done > .env
+echo KEY=example > .env.example; echo 'print("plain")' | tee app.py > spare/app.py; echo '{}' > spare/empty.json
+"""
+
+
+def printed(story, *words):
+    code, out, err = Shell(story.project.home, story.root).run_here(*words)
+    assert code == 0, err
+    return out
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["cp .env leak"],
+        ["mv .env leak"],
+        ["mv .env leak; echo MORE=1 >> leak"],
+        ["echo NEW=hunter2 > .env.new; cp .env.new leak"],
+        ["cp .env leak; : > .gitignore"],
+        ["cp .env first", "echo MORE=1 >> first; rm .env", "mv first leak", "echo LAST=1 >> leak"],
+    ],
+    ids=["copied", "moved", "moved and edited", "new", "no longer ignored", "passed on"],
+)
+def test_a_copied_or_moved_secret_is_printed_only_if_it_is_named(scanned, scripts):
+    story = Story(scanned, START)
+    story.turn(*scripts, "echo 'print(2)' >> app.py")
+    message = story.message.message
+    for words in (["show", message], ["diff", message], ["diff", message, "--to", "now"], ["show", message, "--json"]):
+        assert "hunter2" not in (out := printed(story, *words)), words
+        assert "print(2)" in out
+    assert "hunter2" in printed(story, "show", message, "leak")
+
+
+def test_a_copy_that_no_snapshot_holds_yet_is_masked(scanned):
+    story = Story(scanned, START)
+    snapshot = scanned.snapshot()
+    story.user("cp .env old; echo NEW=hunter2 | tee .env.new > new; echo 'print(2)' >> app.py")
+    assert "hunter2" not in (out := printed(story, "diff", snapshot.id))
+    assert "print(2)" in out
+
+
+def test_what_was_ordinary_first_is_no_secret(scanned):
+    story = Story(scanned, START)
+    story.turn(
+        "cp .env.example .env.local; echo 'print(2)' >> app.py; echo '{}' > empty.json; echo 'a new draft' > draft",
+        "echo B=2 >> .env.example; cp spare/app.py app.py; cp draft spare",
+        "cp .env app.py",
+        "cp spare/app.py app.py",
+        "mv app.py main.py",
+    )
+    files = changes.work_of(scanned.context, story.message).files
+    assert changes.masked(scanned.context, str(story.root), files) == {".env.local", "spare/draft"}
+
+
+def test_the_output_of_a_step_that_names_a_copy_is_masked(scanned):
+    story = Story(scanned, START)
+    story.turn("cp .env leak")
+
+    def is_masked(name):
+        step = Step("id", "bash", "", f'{{"command": "cat {name}"}}', story.message.time)
+        return may_show_secret(scanned.context, str(story.root), step, ())
+
+    assert (is_masked("leak"), is_masked("app.py")) == (True, False)
