@@ -38,7 +38,7 @@ class PlainGit:
 
     def __init__(self, folder: Path, store: Path) -> None:
         self.store = self.git_dir = store
-        self._folder = folder
+        self._folder, self._safety = folder, ""
         run("git", "init", "--quiet", "--bare", store)
         self._git("config", "feature.manyFiles", "true")
         self._git("config", "index.threads", "true")
@@ -54,8 +54,17 @@ class PlainGit:
         return {path: actions[letter] for letter, path in zip(words[::2], words[1::2], strict=True)}
 
     def restore(self, snapshot: str) -> None:
-        self.snapshot()
+        self._safety = self.snapshot()
         self._git("read-tree", "-u", "--reset", snapshot)
+
+    def undo(self) -> None:
+        self.restore(self._safety)
+
+    def diff(self, snapshot: str) -> bytes:
+        self._git("add", "-A")
+        return self._git(
+            "diff", "--cached", "-R", "--binary", "--no-renames", "--src-prefix=b/", "--dst-prefix=a/", snapshot
+        )
 
     def _git(self, *arguments: str) -> bytes:
         return run("git", "--git-dir", self.git_dir, "--work-tree", self._folder, *arguments, cwd=self._folder)

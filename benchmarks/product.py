@@ -115,6 +115,12 @@ class Recorder:
     def restore(self, snapshot: str) -> None:
         command(self.home, "recall", snapshot, "--yes", "--scope", "files", "--outside", "revert")
 
+    def undo(self) -> None:
+        run(*COMMAND, "undo", "--yes", "--scope", "files", "--json", env=self._environment, cwd=self._folder)
+
+    def diff(self, snapshot: str) -> bytes:
+        return run(*COMMAND, "diff", snapshot, env=self._environment, cwd=self._folder)
+
     def _ask(self, status: str, **fields: object) -> Any:
         assert self._child and self._child.stdin and self._child.stdout
         request = {"id": 1, "cwd": str(self._folder), "session": "benchmark", **fields}

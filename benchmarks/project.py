@@ -2,12 +2,14 @@
 
 import random
 import re
+import shutil
 from bisect import insort
+from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from benchmarks.contents import describe, read_files, read_repository, require_same
-from benchmarks.programs import require, run
+from benchmarks.programs import run
 
 EDITS = 10
 _SOURCE_FILE = re.compile(r"[\w/.-]+\.(py|c|h|rst|txt|html)", re.ASCII)
@@ -51,6 +53,22 @@ class Project:
         self.apply(edits)
         return edits
 
+    def edit_in_bulk(self, count: int) -> list[Edit]:
+        """The folder whose size is nearest to a fifth of `count` goes, and source files elsewhere change."""
+        self._round += 1
+        sizes = Counter(str(folder) for path in self.expected for folder in PurePosixPath(path).parents[:-1])
+        special = [path for path, entry in self.expected.items() if not entry.startswith("100644") or "/.git" in path]
+        for folder in {str(folder) for path in special for folder in PurePosixPath(path).parents}:
+            del sizes[folder]  # `apply` could not bring such files back.
+        folder = min(sorted(sizes), key=lambda folder: abs(sizes[folder] - count // 5))
+        edits = [Edit(path, self._read(path), None) for path in self.expected if path.startswith(f"{folder}/")]
+        others = [path for path in self._editable if not path.startswith(f"{folder}/")]
+        paths = self._random.sample(others, min(count - len(edits), len(others)))
+        edits += [Edit(path, data := self._read(path), self._changed(data)) for path in paths]
+        self.apply(edits)
+        shutil.rmtree(self.folder / folder)
+        return edits
+
     def apply(self, edits: list[Edit]) -> None:
         for path, _, after in edits:
             if after is None:
@@ -73,10 +91,11 @@ class Project:
         for path, before, after in edits:
             if after is None:
                 del self.expected[path]
-                self._editable.remove(path)
+                if _SOURCE_FILE.fullmatch(path):
+                    self._editable.remove(path)
             else:
                 self.expected[path] = describe(after)
-                if before is None:
+                if before is None and _SOURCE_FILE.fullmatch(path):
                     insort(self._editable, path)
 
     def _read(self, path: str) -> bytes:
@@ -89,4 +108,4 @@ class Project:
 
 def require_manifest(found: Manifest, edits: list[Edit], who: str) -> None:
     expected = {edit.path: edit.way_back for edit in edits}
-    require(found == expected, f"The manifest by {who} is {found}, not {expected}.")
+    require_same(found, expected, f"The manifest by {who}")

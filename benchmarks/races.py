@@ -12,6 +12,11 @@ RESTORE = Race("Restore of 10 files in the TUI", {"mid": 3, "large": 10})
 PREVIEW_COMMAND = Race("`preview` as a whole command", {"mid": 1 / 2, "large": 1.5})
 RECALL_COMMAND = Race("`recall` as a whole command", {"mid": 1 / 2, "large": 2})
 UNWATCHED = Race("Snapshot after 10 edits, with no watcher", {"mid": 1 / 1.5, "large": 1 / 1.5})
+BULK_SNAPSHOT = Race("Snapshot after 5,000 files have changed, through `record`", {})
+BULK_PREVIEW = Race("`preview` of them", {"mid": 1 / 2, "large": 1 / 2})
+BULK_DIFF = Race("`diff` of them", {"mid": 1.5, "large": 1.5})
+BULK_RECALL = Race("`recall` of them", {"mid": 1, "large": 1})
+BULK_UNDO = Race("`undo` of that", {"mid": 1, "large": 1})
 
 ALL = (
     FIRST,
@@ -24,4 +29,9 @@ ALL = (
     PREVIEW_COMMAND,
     RECALL_COMMAND,
     UNWATCHED,
+    BULK_SNAPSHOT,
+    BULK_PREVIEW,
+    BULK_DIFF,
+    BULK_RECALL,
+    BULK_UNDO,
 )
