@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from recall_tui.system.failures import is_in_use, may_be_in_use
+from recall_tui.system.names import usual
+
 
 class Notice(NamedTuple):
     """A sentence for the user that is not a failure."""
@@ -108,5 +111,15 @@ def explained(word: Callable[[str, str], RecallError] = _file_operation_failed) 
         path = error.filename2 or error.filename
         if path is None and isinstance(error, FileNotFoundError):  # Only `getcwd` fails without a path.
             raise RecallError("The current folder has been deleted.", "Change to one that exists.") from error
-        name = os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else ""
+        name = usual(os.fsdecode(path)) if isinstance(path, str | bytes | os.PathLike) else ""
+        if name and is_in_use(error):
+            raise RecallError(
+                "{path} is open in another program.", "Close it there, then try again.", path=name
+            ) from error
+        if name and may_be_in_use(error):
+            raise RecallError(
+                "Access to {path} is denied.",
+                "Close the programs that use it or anything in it, or check its permissions. Then try again.",
+                path=name,
+            ) from error
         raise word(name, error.strerror or str(error)) from error

@@ -12,7 +12,7 @@ from recall_tui.scheduler import Scheduler
 from recall_tui.snapshots.api import error_log
 from recall_tui.snapshots.api.maintenance import Maintenance
 from recall_tui.snapshots.api.queries import SnapshotQueries
-from recall_tui.system.processes import kill_with_children
+from recall_tui.system.processes import detached, kill_with_children
 
 _QUIET = 2  # gc waits this many seconds after a snapshot.
 _FIRST_ROUND = 60
@@ -51,7 +51,7 @@ class GcScheduler:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
-            start_new_session=True,
+            **detached(),
         )
         complaint = process.communicate()[1].decode(errors="replace").strip()
         if process.returncode > 0:  # It notes its own failures, so this one kept it from starting.

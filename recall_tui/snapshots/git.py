@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from recall_tui.errors import RecallError
+from recall_tui.system.processes import end_filter
 
 OLDEST = (2, 32)  # It brought `pack-objects --stdin-packs` and GIT_CONFIG_GLOBAL.
 _HARMLESS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
 _IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
-_ALWAYS = ("-c", "core.fsmonitor=", "-c", f"core.attributesFile={os.devnull}")
+_ALWAYS = ("-c", "core.fsmonitor=", "-c", "core.longpaths=true", "-c", f"core.attributesFile={os.devnull}")
 _importing = threading.Lock()
 
 
@@ -64,8 +65,7 @@ class Process:
     def close(self) -> str:
         """Ends the process, and returns the last lines of its error output."""
         process = self._handle.proc
-        process.kill()
-        process.wait()
+        end_filter(process)
         self._listener.join()
         for stream in (process.stdin, process.stdout, process.stderr):
             with suppress(OSError):

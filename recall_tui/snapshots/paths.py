@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import AnyStr
 
 from recall_tui.system.mounts import MountTable, read_table
+from recall_tui.system.names import real_path
 from recall_tui.system.traits import HAS_BIND_MOUNTS, HAS_DRIVE_LETTERS
 
 ELSEWHERE = "/"  # Among the paths that a user leaves out, this stands for all that lies outside the workspace.
 
 
 def canonical(folder: str) -> str:
-    """Returns one name for a folder, whatever links lead to it."""
-    return os.path.realpath(folder)
+    """Returns one name for a folder, whatever links lead to it and in whichever case it was typed."""
+    return real_path(folder)
 
 
 def contains(outer: str, inner: str) -> bool:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 
 from recall_tui.system import mounts
-from recall_tui.system.status import changed_at
+from recall_tui.system.status import Status, stat
 
 # A stamp is a plain tuple, because a scan builds one for each file and `marshal` stores them.
 Stamp = tuple[int, int, int, int, int]
@@ -22,10 +22,10 @@ _LARGEST_SKEW = 400 * 86_400 * _SECOND  # An older file is not racy by any clock
 _newest: dict[int, tuple[int, int]] = {}
 
 
-def stamp_of(status: os.stat_result) -> Stamp:
+def stamp_of(status: Status) -> Stamp:
     """Take it before reading the file. A file that could still change without its timestamps moving (git calls it
     racy) gets a stamp that matches nothing."""
-    changed = changed_at(status)
+    changed = status.st_ctime_ns
     age, coarse = time.time_ns() - changed, not changed % _SECOND
     if 0 <= age < _LARGEST_SKEW and (coarse or status.st_dev in mounts.latest_table().remote_devices):
         age = min(age, _least_age(status.st_dev, changed))
@@ -74,6 +74,6 @@ def _least_age(device: int, changed: int) -> int:
 
 def _stamp_or_none(path: str) -> Stamp | None:
     try:
-        return stamp_of(os.stat(path))
+        return stamp_of(stat(path))
     except OSError:
         return None

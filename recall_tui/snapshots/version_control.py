@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable
 from typing import Literal
 
+from recall_tui.system.names import literal
 from recall_tui.system.opening import open_for_reading
 
 Kind = Literal["file", "folder"]
@@ -55,7 +56,7 @@ def is_git_directory(kind_of: KindOf) -> bool:
 def on_disk(folder: bytes) -> KindOf:
     def kind_of(name: bytes) -> Kind | None:
         try:
-            return "folder" if stat.S_ISDIR(os.stat(os.path.join(folder, name)).st_mode) else "file"
+            return "folder" if stat.S_ISDIR(os.stat(literal(os.path.join(folder, name))).st_mode) else "file"
         except OSError:
             return None
 

@@ -5,6 +5,10 @@ import sys
 from contextlib import suppress
 from functools import cache
 
+# In a workspace, a folder that is not finished is made with this mode. On Windows, 0o700 would cut it and all that
+# passes through it off from the access list that they should inherit, and no later mode would bring that back.
+UNFINISHED_FOLDER = 0o777 if sys.platform == "win32" else 0o700
+
 
 def is_private_folder(status: os.stat_result) -> bool:
     return sys.platform == "win32" or (status.st_mode & 0o170777 == 0o040700 and status.st_uid == os.geteuid())
@@ -26,6 +30,10 @@ def copy_attributes(source: bytes, destination: bytes) -> None:
                 if name != "security.capability":  # Any write to a file drops this one.
                     with suppress(OSError):  # If we may not set one, the others are still copied.
                         os.setxattr(destination, name, os.getxattr(source, name, follow_symlinks=False))
+    elif sys.platform == "win32":
+        from recall_tui.system import windows
+
+        windows.copy_access_list_and_attributes(source, destination)
 
 
 def can_change_mode(path: str) -> bool:

@@ -5,6 +5,12 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+_ENDING_SECONDS = 5
 
 
 def usable_cores() -> int:
@@ -14,17 +20,56 @@ def usable_cores() -> int:
 
 
 def lower_own_priority() -> None:
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
         os.nice(10)
 
 
+def detached() -> dict[str, Any]:
+    """Returns the options of `Popen` for a process that Ctrl+C in our terminal, or its closing, must not reach."""
+    if sys.platform == "win32":
+        import subprocess
+
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
+
+
 def kill_with_children(pid: int) -> None:
-    """The process must have been started with `start_new_session`."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            os.kill(pid, signal.SIGTERM)
-        else:
+    """The process must be a `detached` one."""
+    if sys.platform == "win32":
+        import psutil
+
+        with suppress(psutil.Error):
+            family = [top := psutil.Process(pid), *top.children(recursive=True)]
+            for process in family:
+                with suppress(psutil.Error):
+                    process.kill()
+    else:
+        with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
+
+
+def end_filter(process: "Popen[bytes]") -> None:
+    """Ends a program that answers what it reads, and returns once it has let go of its files."""
+    if sys.platform == "win32":
+        # Git for Windows and a venv put a launcher on PATH. Killing that would leave the program itself running,
+        # whereas it ends when its pipes close, and the launcher waits for it. Its output goes first, since a thread
+        # of ours may be stuck feeding it.
+        from subprocess import TimeoutExpired
+
+        for stream in filter(None, (process.stdout, process.stdin)):
+            with suppress(OSError):
+                stream.close()
+        try:
+            process.wait(_ENDING_SECONDS)
+        except TimeoutExpired:
+            kill_with_children(process.pid)
+    else:
+        process.kill()
+    process.wait()
 
 
 if sys.platform == "linux":

@@ -14,6 +14,7 @@ from recall_tui.recall.perform import perform
 from recall_tui.recall.targets import find_operation, find_target, latest_operation
 from recall_tui.snapshots.model import Selection, SnapshotRequest
 from recall_tui.snapshots.stamps import is_trusted, stamp_of
+from recall_tui.system.status import lstat
 from tests.restore import disk
 from tests.support.waiting import until
 
@@ -63,6 +64,7 @@ class Project:
     def environment(self):
         return {
             "HOME": str(self.user_home),
+            "USERPROFILE": str(self.user_home),
             "XDG_CONFIG_HOME": str(self.user_home / ".config"),
             "DSH_HOME": str(self.home.dsh),
             "DSH_RECALL_WATCH": str(int(self.watched)),
@@ -91,7 +93,7 @@ class Project:
 
     def grow_old(self):
         """Until no file is so young that a scan distrusts its status, and reads it whatever that says."""
-        until(lambda: all(is_trusted(stamp_of(os.lstat(self.root / path))) for path in [".", *self.read()]))
+        until(lambda: all(is_trusted(stamp_of(lstat(self.root / path))) for path in [".", *self.read()]))
 
     def stop_guarding(self):
         """From now on, nothing that git ignores is saved."""
@@ -170,7 +172,9 @@ class Project:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
         environment = os.environ | self.environment | {"PYTHONPATH": search_path}
-        return subprocess.Popen([*COMMAND, *arguments], cwd=self.root, env=environment, text=True, **pipes | options)
+        return subprocess.Popen(
+            [*COMMAND, *arguments], cwd=self.root, env=environment, encoding="utf-8", **pipes | options
+        )
 
     def run(self, *arguments, **options):
         with self.start(*arguments, **options) as process:

@@ -13,6 +13,7 @@ import pytest
 from recall_tui.errors import Refused, UsageError
 from recall_tui.recall import changes
 from recall_tui.snapshots.api.engine import Engine
+from recall_tui.snapshots.capture import elsewhere
 from recall_tui.snapshots.model import Operation, SnapshotRequest, ToolCall, Trigger, new_id
 from tests.restore import disk
 from tests.restore.children import KILLED, at_step, die, die_at_step, in_child
@@ -135,11 +136,11 @@ def test_an_unchanged_capture_writes_nothing_and_looks_at_few_files(watched, oth
         for number in range(45):
             agent.write(other / f"file{number}", "1")
         watched.context.engine.local()._merges.close()  # A merge in the background would change the packs.
-        looked_at, packs, lstat = set(), set(watched.packs()), os.lstat
-        monkeypatch.setattr(os, "lstat", lambda path, **rest: looked_at.add(os.fsdecode(path)) or lstat(path, **rest))
+        looked_at, packs, lstat = set(), set(watched.packs()), elsewhere.lstat
+        monkeypatch.setattr(elsewhere, "lstat", lambda path: looked_at.add(path) or lstat(path))
         with agent.step():
             pass
-        assert 0 < sum(path.startswith(f"{other}/file") for path in looked_at) <= 33
+        assert 0 < sum(path.startswith(f"{other.as_posix()}/file") for path in looked_at) <= 33
         assert set(watched.packs()) <= packs
 
 

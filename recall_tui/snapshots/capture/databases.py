@@ -4,7 +4,6 @@ Opening it with SQLite could checkpoint it, roll a journal back or block its own
 the files changes meanwhile, the copy is what a crash at that moment would have left, and SQLite recovers from that.
 """
 
-import os
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
@@ -12,9 +11,11 @@ from contextlib import suppress
 from recall_tui.snapshots.capture import file_reader
 from recall_tui.snapshots.capture.file_reader import Content, Result, content_id, read_file, version_of
 from recall_tui.snapshots.model import SkipReason
-from recall_tui.snapshots.stamps import is_trusted, stamp_of
+from recall_tui.snapshots.stamps import distrusted, is_trusted, stamp_of
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.system.opening import open_for_reading
+from recall_tui.system.status import Status, lstat
+from recall_tui.system.traits import HAS_LATE_TIMESTAMPS
 
 SHARED_MEMORY = b"-shm"  # SQLite rebuilds this file, so a database is whole without it.
 SIDE_SUFFIXES = (b"-wal", b"-journal", SHARED_MEMORY)
@@ -57,7 +58,7 @@ def read_database(
 
 def _read_together(
     path: bytes,
-    statuses: Mapping[bytes, os.stat_result],
+    statuses: Mapping[bytes, Status],
     wanted: Collection[bytes],
     known: Mapping[bytes, Content],
     pack: PackWriter,
@@ -81,18 +82,19 @@ def _read_together(
             return {other: result if other == suffix else SkipReason.INCOMPLETE_DATABASE for other in wanted}
         if not isinstance(result, tuple) or (result[1] != oid and suffix != SHARED_MEMORY):
             return None
-        results[suffix] = result
+        is_unsure = HAS_LATE_TIMESTAMPS and suffix == b"-wal"  # SQLite keeps it open, and rewrites it in place.
+        results[suffix] = (distrusted(result[0]), result[1]) if is_unsure else result
     return results if unchanged() else None
 
 
-def statuses_of(path: bytes) -> dict[bytes, os.stat_result]:
+def statuses_of(path: bytes) -> dict[bytes, Status]:
     """Returns the status of each of a database's files that is there, by suffix."""
     statuses = {}
     for suffix in (b"", *SIDE_SUFFIXES):
         with suppress(OSError):
-            statuses[suffix] = os.lstat(path + suffix)
+            statuses[suffix] = lstat(path + suffix)
     return statuses
 
 
-def _versions(statuses: Mapping[bytes, os.stat_result]) -> dict[bytes, tuple[int, ...]]:
+def _versions(statuses: Mapping[bytes, Status]) -> dict[bytes, tuple[int, ...]]:
     return {suffix: version_of(status) for suffix, status in statuses.items()}

@@ -27,6 +27,7 @@ from recall_tui.snapshots.storage.roots import folder_root, is_folder_root, writ
 from recall_tui.snapshots.storage.space import Budget
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import compare
+from recall_tui.system.status import Status, lstat
 
 MAX_FOLDERS = 8  # Each has a watcher and git processes of its own.
 _REMEMBERED = 256
@@ -159,7 +160,7 @@ class Elsewhere:
 
     def _read_file(self, pack: PackWriter, path: str, options: RefreshOptions) -> Entry | None:
         try:
-            stamp = stamp_of(status := os.lstat(path))
+            stamp = stamp_of(status := lstat(path))
         except (FileNotFoundError, NotADirectoryError):
             stamp, status = None, None
         except (OSError, ValueError):
@@ -185,7 +186,7 @@ class Elsewhere:
         self._files[path] = stamp, chosen, entry
         return entry
 
-    def _why_not_file(self, path: str, status: os.stat_result | None, chosen: policy.Policy) -> SkipReason | None:
+    def _why_not_file(self, path: str, status: Status | None, chosen: policy.Policy) -> SkipReason | None:
         is_reserved = any(has_protected_name(os.fsencode(name)) for name in path.split("/"))
         if is_reserved or contains(str(self._home.dsh), path) or self._is_off_limits(path):
             return SkipReason.PROTECTED

@@ -24,6 +24,7 @@ from recall_tui.snapshots.paths import ancestors, parent_of
 from recall_tui.snapshots.rebuildable import is_rebuildable
 from recall_tui.snapshots.stamps import UNTRUSTED
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system.status import listdir, lstat
 
 _SUGGESTIONS = 8
 
@@ -155,12 +156,12 @@ class ExclusionPreview:
     def _entries(self, prefix: bytes, rules: Rules) -> dict[bytes, int | None]:
         location, sizes = os.path.join(os.fsencode(self._store.workspace), prefix), {}
         read_gitignore(location + b".gitignore")
-        for name in os.listdir(location):
+        for name in listdir(location):
             if name == b".git" and prefix:
                 rules.git.set_nested(prefix, True)
             elif not (has_protected_name(name) or rules.is_protected(prefix + name)):
                 with suppress(FileNotFoundError):
-                    status = os.lstat(location + name)
+                    status = lstat(location + name)
                     if not holds_repository(location + name, status.st_mode, status.st_size):
                         sizes[prefix + name] = None if stat.S_ISDIR(status.st_mode) else status.st_size
         return sizes

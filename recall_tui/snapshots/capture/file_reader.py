@@ -8,7 +8,9 @@ from typing import Literal
 from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.stamps import Stamp, is_trusted, stamp_of
 from recall_tui.snapshots.storage.pack import BLOB, PackWriter, hasher
+from recall_tui.system.names import literal
 from recall_tui.system.opening import open_for_reading
+from recall_tui.system.status import Status, fstat, lstat
 
 Content = tuple[Stamp, bytes]  # This is a file's stamp and its object id.
 Result = Content | SkipReason | Literal["database"]  # A database is not read here, but with its side files.
@@ -29,9 +31,9 @@ class _Changed(Exception):
 def content_id(path: bytes) -> bytes | None:
     """Returns the object id of the file or link at `path`, and None for anything else."""
     try:
-        status = os.lstat(path)
+        status = lstat(path)
         if stat.S_ISLNK(status.st_mode):
-            digest = hasher(len(target := os.readlink(path)))
+            digest = hasher(len(target := os.readlink(literal(path))))
             digest.update(target)
         elif stat.S_ISREG(status.st_mode):
             digest = hasher(status.st_size)
@@ -45,7 +47,7 @@ def content_id(path: bytes) -> bytes | None:
     return digest.digest()
 
 
-def version_of(status: os.stat_result) -> tuple[int, int, int, int]:
+def version_of(status: Status) -> tuple[int, int, int, int]:
     """Every write changes this, unless it falls in the same clock tick as the write before."""
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
@@ -71,7 +73,7 @@ def read_file(path: bytes, stored: bytes, pack: PackWriter, *, even_a_database: 
 
 def read_link(path: bytes, stored: bytes, pack: PackWriter) -> Result:
     try:
-        stamp, target = stamp_of(os.lstat(path)), os.readlink(path)
+        stamp, target = stamp_of(lstat(path)), os.readlink(literal(path))
     except OSError:
         return SkipReason.UNREADABLE
     return stamp, pack.add(BLOB, target, stored)
@@ -79,7 +81,7 @@ def read_link(path: bytes, stored: bytes, pack: PackWriter) -> Result:
 
 def _read_once(descriptor: int, stored: bytes, pack: PackWriter, even_a_database: bool) -> Result:
     """A young file can be written again without its timestamps moving, so it is read twice and compared."""
-    status = os.fstat(descriptor)
+    status = fstat(descriptor)
     if not stat.S_ISREG(status.st_mode):
         return SkipReason.UNREADABLE
     stamp, size = stamp_of(status), status.st_size
@@ -110,8 +112,8 @@ def _read_once(descriptor: int, stored: bytes, pack: PackWriter, even_a_database
     return stamp, oid
 
 
-def _check_unchanged(descriptor: int, before: os.stat_result) -> None:
-    if version_of(os.fstat(descriptor)) != version_of(before):
+def _check_unchanged(descriptor: int, before: Status) -> None:
+    if version_of(fstat(descriptor)) != version_of(before):
         raise _Changed
 
 

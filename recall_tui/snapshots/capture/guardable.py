@@ -12,6 +12,8 @@ from recall_tui.snapshots.capture.databases import SIDE_SUFFIXES, is_database
 from recall_tui.snapshots.capture.protection import has_protected_name
 from recall_tui.snapshots.guard_limits import Usage
 from recall_tui.snapshots.rebuildable import has_marker, has_rebuildable_name
+from recall_tui.system.names import literal
+from recall_tui.system.status import is_real_folder, lstat
 
 # It takes some folders and some files, and returns those on which the user's patterns have not decided already.
 Undecided = Callable[[Sequence[bytes], Sequence[bytes]], tuple[list[bytes], list[bytes]]]
@@ -24,7 +26,7 @@ class Measure(NamedTuple):
 
     def still_holds(self) -> bool:
         with suppress(OSError):
-            return os.lstat(self.witness).st_size >= (self.witness_size or 0)
+            return lstat(self.witness).st_size >= (self.witness_size or 0)
         return False
 
 
@@ -49,7 +51,7 @@ def measure(prefix: bytes, folder: bytes, undecided: Undecided) -> Measure:
     sizes = {}
     for path in files:
         with suppress(OSError):
-            sizes[prefix + path] = os.lstat(prefix + path).st_size
+            sizes[prefix + path] = lstat(prefix + path).st_size
     largest = max(sizes, key=sizes.__getitem__, default=prefix + folder)
     size = sizes.get(largest, 0)
     return Measure(Usage(len(sizes), sum(sizes.values()), size), largest, size)
@@ -59,13 +61,14 @@ def _walk(prefix: bytes, top: bytes, undecided: Undecided) -> Iterator[tuple[lis
     """Yields folders and files in batches, so that a huge folder need not be listed to its end."""
     waiting = deque([top])
     while waiting:
-        with suppress(OSError), os.scandir(prefix + waiting.popleft()) as entries:
+        with suppress(OSError), os.scandir(literal(prefix + (folder := waiting.popleft()))) as entries:
             while batch := list(islice(entries, guard_limits.MAX_FILES + 1)):
                 found: dict[bool, list[bytes]] = {True: [], False: []}
                 for entry in batch:
-                    is_folder = entry.is_dir(follow_symlinks=False)
-                    if not has_protected_name(entry.name) and is_worth_guarding(entry.path, is_folder=is_folder):
-                        found[is_folder].append(entry.path[len(prefix) :].replace(os.sep.encode(), b"/"))
+                    is_folder = is_real_folder(entry)
+                    path = folder + b"/" + entry.name
+                    if not has_protected_name(entry.name) and is_worth_guarding(prefix + path, is_folder=is_folder):
+                        found[is_folder].append(path)
                 folders, files = undecided(found[True], found[False])
                 waiting += folders
                 yield folders, files

@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 
 from recall_tui.errors import Refused
+from recall_tui.system.names import literal
 
 MAX_BYTES = 10 << 20
 
@@ -12,11 +13,11 @@ MAX_BYTES = 10 << 20
 def read_rules(path: Path | bytes, *, follow_link: bool = True) -> bytes:
     """Reads it as git does: a missing or unreadable file has no rules."""
     try:
-        status = os.stat(path, follow_symlinks=follow_link)
+        status = os.stat(place := literal(os.fsencode(path)), follow_symlinks=follow_link)
         if not stat.S_ISREG(status.st_mode):
             return b""
         _check_size(path, status.st_size)
-        with open(path, "rb") as file:
+        with open(place, "rb") as file:
             return file.read(MAX_BYTES).removeprefix(b"\xef\xbb\xbf")
     except OSError:
         return b""

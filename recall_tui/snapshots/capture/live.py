@@ -19,6 +19,7 @@ from recall_tui.snapshots.stamps import MODE, SIZE, is_trusted, stamp_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.space import Budget
+from recall_tui.system.status import lexists, lstat
 
 
 class RefreshOptions(NamedTuple):
@@ -97,7 +98,7 @@ class LiveTree:
             for name in [name for name, stamp in folder.files.items() if not is_trusted(stamp) and not folder.gone]:
                 path, known = self._tree.prefix + folder.path + name, folder.files[name]
                 with suppress(OSError):
-                    stamp = stamp_of(os.lstat(path))
+                    stamp = stamp_of(lstat(path))
                     alike = (stamp[SIZE], stamp[MODE]) == (known[SIZE], known[MODE])
                     if alike and file_reader.content_id(path) == folder.oid(name):
                         folder.files[name] = stamp
@@ -243,7 +244,7 @@ class LiveTree:
         assert result != "database"
         if isinstance(result, tuple):
             self._tree.put_file(folder, name, *result, linked=linked)
-        elif os.path.lexists(self._tree.prefix + folder.path + name):
+        elif lexists(self._tree.prefix + folder.path + name):
             self._tree.leave_out(folder, name, result, False)
         else:
             self._tree.vanished(folder, name)

@@ -12,7 +12,7 @@ from typing import IO, Self
 from recall_tui.snapshots.capture.file_reader import Result, read_file
 from recall_tui.snapshots.model import Progress
 from recall_tui.snapshots.storage.pack import PackWriter
-from recall_tui.system.processes import usable_cores
+from recall_tui.system.processes import detached, usable_cores
 
 Job = tuple[bytes, bytes]  # This is a file's absolute path, and the id that the store already has for it.
 
@@ -107,7 +107,7 @@ class ReadPool:
         command = [sys.executable, "-P", "-m", __name__, str(self._pack.folder)]
         pipe = subprocess.PIPE
         try:
-            worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+            worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, **detached())
             assert worker.stdin is not None and worker.stdout is not None
             with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):  # Its stderr explains more.
                 pickle.load(worker.stdout)  # It takes no batch until it has started, so none waits for it.

@@ -1,7 +1,6 @@
 """Gathers what verdicts rest on, from git and from the user's settings, and tells which ones are out of date."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache
@@ -20,6 +19,7 @@ from recall_tui.snapshots.paths import parent_of, with_ancestors
 from recall_tui.snapshots.rebuildable import is_rebuildable
 from recall_tui.snapshots.stamps import FileStamps
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system import moving
 
 
 class Rules:
@@ -152,7 +152,7 @@ class Rules:
         self._close_excluders()
         if self._scratch is not None:
             self.git.close_matchers()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            moving.remove_folder(self._scratch, ignore_errors=True)
         self._scratch = self._sources = None
 
     def _close_excluders(self) -> None:

@@ -19,9 +19,11 @@ from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.guard_limits import MAX_FILE_BYTES
 from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.rebuildable import MARKERS
-from recall_tui.snapshots.stamps import is_trusted, stamp_of
+from recall_tui.snapshots.stamps import INODE, UNTRUSTED, is_trusted, stamp_of
 from recall_tui.snapshots.version_control import LAYOUT_NAMES
-from recall_tui.system.status import mode_of
+from recall_tui.system.names import literal
+from recall_tui.system.status import listdir, lstat, possibly_changed
+from recall_tui.system.status import stat as stat_of
 
 _JUDGED_OUT = (SkipReason.IGNORED, SkipReason.EXCLUDED)
 
@@ -90,7 +92,8 @@ class Scan:
         location = self._tree.prefix + folder.path
         if b"" in visit.names:  # The empty name stands for the folder itself.
             visit.whole = True
-        is_new = folder.listed is None
+        listed = folder.listed
+        is_new = listed is None
         names = self._list(folder, location) if visit.whole else visit.names | visit.judge
         if folder.gone:
             return
@@ -110,15 +113,16 @@ class Scan:
             self._check_repository(folder, visit, location)
         if visit.whole and isinstance(names, set):  # The checks above found that its rules have changed.
             names = self._list(folder, location)
-        self._compare(folder, names, visit, location)
+        is_same = visit.whole and listed is not None and listed[INODE] == (folder.listed or UNTRUSTED)[INODE]
+        self._compare(folder, names, visit, location, is_same)
 
-    def _compare(self, folder: Folder, names: Iterable[bytes], visit: _Visit, location: bytes) -> None:
-        """A scan spends nearly all its time in this loop."""
+    def _compare(self, folder: Folder, names: Iterable[bytes], visit: _Visit, location: bytes, is_same: bool) -> None:
+        """A scan spends nearly all its time in this loop. `is_same` says that no other folder has taken its place."""
         # Where verdicts are out of date, nothing counts as known, so that every entry is examined.
         files, folders = ({}, {}) if visit.judge_whole or visit.judge else (folder.files, folder.folders)
-        for name in names:
+        for name in possibly_changed(location, names, files) if is_same else names:
             try:
-                status = os.lstat(location + name)
+                status = lstat(location + name)
             except (FileNotFoundError, NotADirectoryError):
                 self._tree.vanished(folder, name)
                 continue
@@ -130,10 +134,10 @@ class Scan:
                 continue
             child = folders.get(name)
             if child is not None and child.listed == stamp and child.mode == status.st_mode and self._is_plain(child):
-                self._compare(child, child.names(), _WHOLE, location + name + b"/")
+                self._compare(child, child.names(), _WHOLE, location + name + b"/", True)
             else:
                 linked = status.st_nlink > 1 and stat.S_ISREG(status.st_mode)
-                self._examine(Found(folder, name, stamp, status.st_size, mode_of(status), linked), visit)
+                self._examine(Found(folder, name, stamp, status.st_size, status.st_mode, linked), visit)
 
     def _is_plain(self, folder: Folder) -> bool:
         """A folder with unchanged names needs no visit of its own if nothing in it can change a verdict."""
@@ -153,20 +157,20 @@ class Scan:
             visit.whole = visit.judge_whole = True
 
     def _check_repository(self, folder: Folder, visit: _Visit, location: bytes) -> None:
-        present = os.access(location + b".git", os.F_OK)
+        present = os.access(literal(location + b".git"), os.F_OK)
         if present != self._rules.git.is_nested(folder.path):
             self._rules.git.set_nested(folder.path, present)
             visit.whole = visit.judge_whole = True
 
     def _list(self, folder: Folder, location: bytes) -> list[bytes]:
         try:
-            status = os.stat(location)
+            status = stat_of(location)
             if self._watcher is not None:
                 self._watcher.add(folder, location, status.st_dev)
             stamp = stamp_of(status)
             if stamp == folder.listed and is_trusted(stamp):
                 return folder.names()
-            names = os.listdir(location)
+            names = listdir(location)
         except OSError as error:
             if folder.parent is None:
                 raise
@@ -295,4 +299,5 @@ def _gains_marker(folder: Folder, names: Iterable[bytes]) -> bool:
 
 
 def _is_real(folder: bytes) -> bool:
+    folder = literal(folder)
     return os.path.isdir(folder) and os.path.realpath(folder) == os.path.normpath(folder)

@@ -24,6 +24,7 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.user_repo import Repository
+from recall_tui.system.status import lstat
 
 _CACHE_ROW = b"//git"  # No folder of a workspace has this path in the stat cache.
 WORK_TREES = b"work-trees"
@@ -165,7 +166,7 @@ class Keeper:
         for key in (keys.dot_git for keys in work_trees if keys.dot_git != keys.own):
             place = os.fsencode(place_of(self._store.workspace, key))
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-                stamp, (old_stamp, oid) = stamp_of(os.lstat(place)), known.get(key, (None, b""))
+                stamp, (old_stamp, oid) = stamp_of(lstat(place)), known.get(key, (None, b""))
                 if stat.S_ISREG(stamp[MODE]) or stat.S_ISLNK(stamp[MODE]):
                     same = stamp == old_stamp and is_trusted(stamp)
                     self._pointers[key] = stamp, oid if same else writer.file(place, stamp[MODE], oid)

@@ -28,6 +28,8 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import BLOB, TREE, PackWriter, hasher
 from recall_tui.snapshots.storage.trees import file_row, folder_row, mode_note, write_notes
 from recall_tui.system.opening import open_for_reading
+from recall_tui.system.status import listdir, lstat
+from recall_tui.system.status import stat as stat_of
 
 MAX_FILE = 32 << 20
 
@@ -127,7 +129,7 @@ class GitDirectory:
     def is_in_place(self) -> bool:
         """No event tells that a folder above it was swapped for another."""
         with suppress(OSError):
-            return b"" in self._folders and os.stat(self.place).st_ino == self._folders[b""].stamp[INODE]
+            return b"" in self._folders and stat_of(self.place).st_ino == self._folders[b""].stamp[INODE]
         return False
 
     def forget_objects(self) -> None:
@@ -176,11 +178,11 @@ class GitDirectory:
     ) -> Entry | None:
         old = known.get(path)
         try:
-            status = os.stat(self.place) if not path else os.lstat(self.place + path[:-1])
+            status = stat_of(self.place) if not path else lstat(self.place + path[:-1])
             self._watch(path, self.place + path, status.st_dev)
             stamp = stamp_of(status)
             same = old is not None and old.stamp == stamp and is_trusted(stamp)
-            names = [*old.files, *old.folders, *old.left_out] if old and same else os.listdir(self.place + path)
+            names = [*old.files, *old.folders, *old.left_out] if old and same else listdir(self.place + path)
         except OSError:
             return None
         # A reflog grows in place, but only when some ref moves. `refs` is visited before `logs` for that reason.
@@ -224,7 +226,7 @@ class GitDirectory:
             if _PASSED_OVER.fullmatch(path + name):
                 continue
             try:
-                stamp, (old_stamp, oid) = stamp_of(os.lstat(self.place + path + name)), known.get(name, (None, b""))
+                stamp, (old_stamp, oid) = stamp_of(lstat(self.place + path + name)), known.get(name, (None, b""))
                 if stat.S_ISDIR(stamp[MODE]):
                     (folders if _COPIED.fullmatch(path + name + b"/") else left_out).append(name)
                 elif not (stat.S_ISREG(stamp[MODE]) or stat.S_ISLNK(stamp[MODE])):
@@ -248,7 +250,7 @@ class GitDirectory:
 
     def _read_index(self, writer: Writer, stored: bytes) -> bytes:
         """Returns an id that changes only with the entries."""
-        with open(self.place + b"index", "rb") as file:
+        with open(open_for_reading(self.place + b"index", follow_links=True), "rb") as file:
             data = file.read()
         digest, (known_digest, known) = hashlib.sha1(data, usedforsecurity=False).digest(), self._index
         if digest == known_digest and known is not None and stored:
@@ -270,8 +272,8 @@ class GitDirectory:
     ) -> None:
         old_stamp, folders, listing, oid = known.get(path, (None, [], b"", b""))
         try:
-            stamp = stamp_of(os.stat(self.place + path))
-            names = None if stamp == old_stamp and is_trusted(stamp) else sorted(os.listdir(self.place + path))
+            stamp = stamp_of(stat_of(self.place + path))
+            names = None if stamp == old_stamp and is_trusted(stamp) else sorted(listdir(self.place + path))
         except OSError:
             return
         if names is not None:

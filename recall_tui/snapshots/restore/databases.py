@@ -11,6 +11,7 @@ from recall_tui.snapshots.capture.file_reader import SQLITE_HEADER
 from recall_tui.snapshots.model import Change, Skipped
 from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.workspace import Workspace
+from recall_tui.system.status import lstat
 
 _SUFFIXES = tuple(suffix.decode() for suffix in SIDE_SUFFIXES)
 _SMALLEST_PAGE = 512
@@ -65,5 +66,5 @@ def by_data_directory(paths: Iterable[str], exists: Callable[[str], bool]) -> di
 def _has_whole_pages(place: str) -> bool:
     """This spares us opening nearly every file that changes."""
     with suppress(OSError):
-        return os.lstat(place).st_size % _SMALLEST_PAGE == 0
+        return lstat(place).st_size % _SMALLEST_PAGE == 0
     return False

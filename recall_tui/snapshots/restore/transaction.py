@@ -32,6 +32,7 @@ from recall_tui.snapshots.storage.notices import add_notices
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.workspace import Workspace
 from recall_tui.system.flushing import sync_folder
+from recall_tui.system.permissions import UNFINISHED_FOLDER
 
 
 def restore(
@@ -61,7 +62,7 @@ def restore(
                 raise busy_elsewhere(place, ", ".join(sorted(sessions)))
         operation = operation._replace(workspace=store.workspace)
         if not os.path.lexists(store.workspace):
-            os.makedirs(store.workspace, 0o700)
+            os.makedirs(store.workspace, UNFINISHED_FOLDER)
             os.chmod(store.workspace, _mode_of_target(workspace, request) | 0o700)
         options = RefreshOptions(planned.pinned, reread=[change.path for change in planned.changes])
         saved = workspace.capture(_snapshot_request(operation, Trigger.BEFORE), (), options)

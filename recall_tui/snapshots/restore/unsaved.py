@@ -14,6 +14,8 @@ from recall_tui.snapshots.rebuildable import is_rebuildable
 from recall_tui.snapshots.restore.databases import owner_of
 from recall_tui.snapshots.restore.file_times import CLOCK_TICK, born, is_after, is_before, modified
 from recall_tui.snapshots.storage.trees import Tree
+from recall_tui.system.names import literal, usual
+from recall_tui.system.status import is_real_folder, lstat
 
 _ENTRIES_FOR_LOSSES = 1_000  # Every preview looks for losses, so it looks at no more entries than this.
 _ENTRIES_FOR_MOVES = 20_000
@@ -100,12 +102,12 @@ class Unsaved:
     def _is_written(self, place: str) -> bool:
         """A file can carry any mtime, as one from an archive does, so its ctime has to agree."""
         with suppress(OSError):
-            status = os.lstat(place)
-            return self.time < min(status.st_mtime, status.st_ctime) <= self._until
+            status = lstat(place)
+            return self.time < min(status.st_mtime_ns, status.st_ctime_ns) / 1e9 <= self._until
         return False
 
     def _has_new_entry(self, folder: str) -> bool:
-        with suppress(OSError), os.scandir(folder) as entries:
+        with suppress(OSError), os.scandir(literal(folder)) as entries:
             return any(not is_before(born(entry.path), self.time) for entry in entries)
         return True
 
@@ -132,8 +134,8 @@ def _walk(top: str) -> Iterator[tuple[str, bool]]:
     yield top, (is_folder := _is_folder(top))
     waiting = deque([top] if is_folder else [])
     while waiting:
-        with suppress(OSError), os.scandir(waiting.popleft()) as entries:
+        with suppress(OSError), os.scandir(literal(waiting.popleft())) as entries:
             for entry in entries:
-                yield entry.path, (is_folder := entry.is_dir(follow_symlinks=False))
+                yield usual(entry.path), (is_folder := is_real_folder(entry))
                 if is_folder:
                     waiting.append(entry.path)

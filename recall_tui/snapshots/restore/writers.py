@@ -8,7 +8,8 @@ from contextlib import suppress
 from recall_tui.snapshots.capture.file_reader import version_of
 from recall_tui.snapshots.model import Change, SkipReason
 from recall_tui.snapshots.storage.store import Store
-from recall_tui.system.opening import is_locked, open_for_reading
+from recall_tui.system.opening import is_locked, open_for_reading, open_in_any_process
+from recall_tui.system.status import lstat
 
 # These are in seconds. A file has stopped changing once it has been quiet for so long.
 _QUIET = 1.2
@@ -75,7 +76,7 @@ def _change_again(workspace: str, paths: Collection[str], quiet: float) -> set[s
 
 def _version(place: str) -> tuple[int, ...] | None:
     try:
-        return version_of(os.lstat(place))
+        return version_of(lstat(place))
     except OSError:
         return None
 
@@ -84,7 +85,7 @@ def _last_change(place: str) -> float:
     """A file that is missing went no later than its folder's last change."""
     for candidate in (place, os.path.dirname(place)):
         with suppress(OSError):
-            return os.lstat(candidate).st_mtime
+            return lstat(candidate).st_mtime_ns / 1e9
     return 0
 
 
@@ -96,14 +97,6 @@ def _ends_a_line(place: str) -> bool:
 
 
 def _open_files(workspace: str, paths: Collection[str]) -> dict[str, bool]:
-    """Returns those that a process has open, each with whether it may write. Other users' processes are hidden."""
-    if not paths:
-        return {}
-    import psutil
-
-    wanted, found = {os.path.normpath(os.path.join(workspace, path)): path for path in paths}, dict[str, bool]()
-    for process in psutil.process_iter(["open_files"]):
-        for file in process.info["open_files"] or ():
-            if path := wanted.get(file.path):
-                found[path] = found.get(path, False) or getattr(file, "mode", "w") != "r"
-    return found
+    """Returns those that a process has open, each with whether it may write."""
+    wanted = {os.path.normpath(os.path.join(workspace, path)): path for path in paths}
+    return {wanted[place]: writing for place, writing in open_in_any_process(wanted).items()} if wanted else {}

@@ -8,6 +8,7 @@ from recall_tui.errors import Notice, notice
 from recall_tui.snapshots.git import Git, GitError
 from recall_tui.snapshots.storage import damage, pack_files, pack_history, space
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
 
 
@@ -54,7 +55,7 @@ def install(store: Store, pair: Path) -> None:
     """Move a finished pack into the store, under its lock."""
     pack_files.seal(pair)
     for suffix in (".pack", ".idx"):
-        os.replace(f"{pair}{suffix}", store.packs / (pair.name + suffix))
+        pack_files.put_in_place(f"{pair}{suffix}", f"{store.packs / pair.name}{suffix}")
     sync_folder(store.packs)
 
 
@@ -77,7 +78,7 @@ def _mend(store: Store, name: str) -> Notice:
     if pack_files.checksum(pair) is not None:
         with suppress(GitError), store.scratch_folder() as scratch:
             _index(store, Path(f"{pair}.pack"), scratch / "new.idx")
-            os.replace(scratch / "new.idx", f"{pair}.idx")
+            moving.replace(scratch / "new.idx", f"{pair}.idx")
             pack_files.seal(pair)
             return notice(
                 "A pack of {folder} had a missing or damaged index, which was rebuilt.", folder=store.workspace
@@ -87,7 +88,7 @@ def _mend(store: Store, name: str) -> Notice:
     aside.mkdir(parents=True)
     for suffix in (".pack", ".idx"):
         with suppress(FileNotFoundError):
-            os.replace(f"{pair}{suffix}", aside / (name + suffix))
+            moving.replace(f"{pair}{suffix}", aside / (name + suffix))
     return notice(
         "A pack of {folder} was damaged or lost. What is left of it is in {path}.",
         folder=store.workspace,
@@ -108,9 +109,9 @@ def _salvage_waiting(store: Store) -> None:
                     with copy.open("rb+") as file:
                         os.fsync(file.fileno())
                     for suffix in (".pack", ".idx"):
-                        os.rename(scratch / f"copy{suffix}", scratch / (name + suffix))
+                        moving.rename(scratch / f"copy{suffix}", scratch / (name + suffix))
                     install(store, scratch / name)
-            aside.rename(aside.with_suffix(""))
+            moving.rename(aside, aside.with_suffix(""))
 
 
 def _index(store: Store, pack: Path, index: Path) -> str:

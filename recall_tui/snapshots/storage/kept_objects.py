@@ -18,6 +18,7 @@ from recall_tui.snapshots.storage import space
 from recall_tui.snapshots.storage.annexes import Annex, folder_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system import moving
 
 MAX_COPIED = 256 << 20  # Where links cannot be made, a store holds at most this many bytes of copies.
 LISTS = b"objects"  # This folder of a stored git directory has blobs that name its object files, one on each line.
@@ -84,8 +85,7 @@ class KeptObjects:
         """Makes the file at `destination`, which must be private until this returns."""
         source = self._root + name
         if not _is_sound(source, name):
-            with suppress(FileNotFoundError):
-                os.unlink(source)
+            moving.remove_file(source)
             raise Damaged(
                 "The kept copy of git's {name} is damaged, so its repository cannot go back. Nothing was written.",
                 "Try again to restore the rest.",
@@ -114,10 +114,7 @@ class KeptObjects:
         if unneeded:
             self._begin_generation()
         for path in unneeded:
-            with suppress(
-                PermissionError
-            ):  # Windows would have us make it writable first, and the user's file with it.
-                os.unlink(path)
+            moving.remove_file(path)
 
     def _needed(self) -> Iterator[bytes]:
         seen: set[bytes] = set()

@@ -4,7 +4,6 @@ The store is the truth. A catalog that is behind its ledger catches up, and one 
 again from the ledger and the tags.
 """
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 from recall_tui.snapshots.catalog.catalog import DAMAGED_PREFIX, FILE_NAME, Catalog
 from recall_tui.snapshots.catalog.database import CatalogDamaged
 from recall_tui.snapshots.storage import tags
+from recall_tui.system import moving
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
 
@@ -57,4 +57,4 @@ def _set_aside(folder: Path) -> None:
     aside = folder / f"{DAMAGED_PREFIX}{time.time_ns()}.sqlite"
     for suffix in (*_SIDE_FILES, ""):
         with suppress(FileNotFoundError):
-            os.rename(f"{folder / FILE_NAME}{suffix}", f"{aside}{suffix}")
+            moving.rename(f"{folder / FILE_NAME}{suffix}", f"{aside}{suffix}")

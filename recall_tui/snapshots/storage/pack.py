@@ -11,7 +11,7 @@ from gitdb.fun import create_pack_object_header
 from gitdb.pack import IndexWriter
 from isal import isal_zlib
 
-from recall_tui.snapshots.storage.pack_files import seal
+from recall_tui.snapshots.storage.pack_files import put_in_place, seal
 from recall_tui.system.flushing import sync_folder
 
 COMMIT, TREE, BLOB = 1, 2, 3
@@ -82,8 +82,8 @@ class PackWriter:
             with self._file:
                 name = self._finish(self._file, index) if failure is None and self._placed else None
             if name is not None:
-                os.replace(pack, f"{name}.pack")
-                os.replace(index, f"{name}.idx")  # git sees a pack once it has an index.
+                put_in_place(pack, f"{name}.pack")
+                put_in_place(index, f"{name}.idx")  # git sees a pack once it has an index.
                 seal(name)
                 if self._durable:
                     sync_folder(self.folder)

@@ -12,6 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from recall_tui.system import moving
+from recall_tui.system.traits import PINS_OPEN_FILES
+
 if TYPE_CHECKING:
     import hashlib
 
@@ -62,13 +65,18 @@ def checksum(pair: Path) -> bytes | None:
 def remove(pair: Path) -> None:
     """The index goes first, since git sees a pack as long as it has one."""
     for suffix in (".idx", ".pack", ".rev", ".bitmap"):
-        unlink(Path(f"{pair}{suffix}"))
+        moving.remove_file(f"{pair}{suffix}")
 
 
-def unlink(path: Path) -> None:
-    with suppress(FileNotFoundError):
-        os.chmod(path, 0o600)  # git makes its packs read-only, and Windows cannot delete such a file.
-        path.unlink()
+def put_in_place(source: str, destination: str) -> None:
+    """The same objects make a pack of the same name. Windows will not replace that twin while git has it mapped."""
+    if PINS_OPEN_FILES and os.path.exists(destination):
+        import filecmp
+
+        filecmp.clear_cache()
+        if filecmp.cmp(source, destination, shallow=False):
+            return moving.remove_file(source)
+    return moving.replace(source, destination)
 
 
 class Index:

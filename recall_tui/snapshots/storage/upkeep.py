@@ -1,6 +1,5 @@
 """Keeps a store small and quick: merging packs, gc, deleting and verifying. Only a deletion ever drops a snapshot."""
 
-import shutil
 import time
 from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
@@ -16,6 +15,7 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import compare
 from recall_tui.snapshots.storage.upkeep_lock import upkeep_lock
+from recall_tui.system import moving
 
 MAX_PACKS = 32
 _LARGE = 32 << 20  # gc does not rewrite a pack above this size for the sake of much smaller ones.
@@ -76,8 +76,8 @@ def delete(store: Store, snapshots: Collection[str], *, operations: bool = False
                 stat_cache.clear(store.catalog)
         if everything:
             repacking.remove(store, pack_files.every_name(store.packs))
-            shutil.rmtree(store.damaged, ignore_errors=True)
-            shutil.rmtree(store.kept, ignore_errors=True)
+            moving.remove_folder(store.damaged, ignore_errors=True)
+            moving.remove_folder(store.kept, ignore_errors=True)
         store.sync_tags()
 
 
@@ -140,10 +140,10 @@ def _sweep(store: Store) -> None:
     import psutil
 
     for path in store.packs.glob("tmp_*"):
-        pack_files.unlink(path)
+        moving.remove_file(path)
     for path in store.scratch.iterdir():
         owner = path.name.partition("-")[0]
         with suppress(FileNotFoundError):  # A diff takes no lock, and may just have cleared up after itself.
             old = time.time() - path.lstat().st_mtime > _DAY
             if not psutil.pid_exists(int(owner)) if owner.isdecimal() else old:
-                shutil.rmtree(path, ignore_errors=True)
+                moving.remove_folder(path, ignore_errors=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from recall_tui.errors import Refused
 from recall_tui.snapshots.restore import writing
+from recall_tui.system import moving
 
 _PATIENCE = 1  # An editor's `git status` holds the index for fewer seconds than this.
 
@@ -36,7 +37,7 @@ def take(file: Path, staging: Path) -> None:
 
 def release(file: Path, staging: Path) -> None:
     if _is_ours(lock := Path(f"{file}.lock"), staging):
-        lock.unlink()
+        moving.remove_file(lock)
 
 
 def _text(staging: Path) -> bytes:
