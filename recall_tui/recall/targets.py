@@ -142,6 +142,8 @@ def find_recorded_session(context: Context, name: str) -> tuple[str, str]:
 
 
 def find_operation(context: Context, name: str) -> Operation:
+    if found := context.queries.operation_here(name):
+        return found
     missing = NotFound("There is no operation {name}.", "`recall-tui history --all` lists them.", name=name)
     return _pick({operation.id: operation for operation in context.queries.operations()}, name, missing)
 
@@ -168,7 +170,7 @@ def _pick(candidates: Mapping[str, Found], name: str, missing: NotFound) -> Foun
 
 def _find_snapshot(context: Context, name: str) -> Snapshot:
     try:
-        return named.find(context, name) or context.queries.find(name)
+        return context.queries.find_here(name) or named.find(context, name) or context.queries.find(name)
     except NotFound:
         _import_plugin(context)
         return context.queries.find(name)

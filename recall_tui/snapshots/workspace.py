@@ -118,10 +118,17 @@ class Workspace:
     def unsaved(self) -> int:
         return len(self._live.unsaved) if self._live else 0
 
-    def save_cache(self) -> None:
+    @property
+    def tree_count(self) -> int:
+        return 1 + len(self._elsewhere.trees)
+
+    def save_cache(self, *, last: bool = False) -> None:
+        """After the `last` time, the state must be dropped."""
         live, cache = self._live, self._cache
         if live is None or cache is None or not self.store.exists() or cache.catalog is not self.store.catalog:
             return
+        if last:
+            live.stop_watching()
         live.confirm_young_files()
         cache.save(
             changed=chain(

@@ -1,9 +1,8 @@
 """The engine does everything that needs a workspace's warm state."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 
 from recall_tui.errors import RecallError, explained
@@ -11,6 +10,7 @@ from recall_tui.locations import Home
 from recall_tui.scheduler import Scheduler
 from recall_tui.snapshots import web_plugin_import
 from recall_tui.snapshots.api import error_log
+from recall_tui.snapshots.api.warm_workspaces import WarmWorkspaces
 from recall_tui.snapshots.capture import policy
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.catalog.database import CatalogDamaged
@@ -49,9 +49,10 @@ class Engine:
     def __init__(self, home: Home, working: Working, *, long_lived: bool) -> None:
         self.stores = StoreLocator(home)
         self._home, self._working, self._long_lived = home, working, long_lived
-        self._surroundings = Surroundings(working, self.stores.usable)
-        self._workspaces: dict[Store, Workspace] = {}
-        self._mutex = threading.Lock()
+        surroundings = Surroundings(working, self.stores.usable)
+        self._workspaces = WarmWorkspaces(
+            lambda store: Workspace(home, store, long_lived, surroundings), lambda: {place for _, place in working()}
+        )
         self._scheduler = Scheduler(partial(error_log.note, home, ""))
         self._merges = Scheduler(partial(error_log.note, home, ""))
 
@@ -131,7 +132,10 @@ class Engine:
         with ExitStack() as locks:
             if paths := list(filter(is_elsewhere, agreed.changes)):
                 with explained():
-                    for store in reach.stores_to_lock(request.workspace, self.stores.usable(), paths):
+                    stores = reach.stores_to_lock(request.workspace, self.stores.usable(), paths)
+                    for store in stores:
+                        locks.enter_context(store.lock())
+                    for store in stores:
                         locks.enter_context(self._locked(store))
             with self._open(request.workspace) as workspace:
                 return transaction.restore(workspace, request, agreed, operation, self._at_work, progress)
@@ -153,9 +157,11 @@ class Engine:
     def close(self) -> None:
         self._scheduler.close()
         self._merges.close()
-        for store in list(self._workspaces):
+        for store in self._workspaces.stores():
             with suppress(OSError, RecallError):
                 self._evict(store)
+                if not self._long_lived and store.exists():
+                    upkeep.merge(store)
         self.stores.close()
 
     @contextmanager
@@ -166,7 +172,7 @@ class Engine:
                 policy.check_workspace(self._home, folder)
             store = self.stores.writable(folder)
             if store is at_home and self.stores.is_adoptable(fallback):
-                with self._locked(fallback) as stray, at_home.lock():
+                with fallback.lock(), at_home.lock(), self._locked(fallback) as stray:
                     stray.drop_state()
                     policy.carry_exclusions(self._home, fallback, at_home)
                     relocate.move(fallback, at_home)
@@ -176,11 +182,7 @@ class Engine:
 
     @contextmanager
     def _locked(self, store: Store) -> Iterator[Workspace]:
-        with store.lock():
-            with self._mutex:
-                if store not in self._workspaces:
-                    self._workspaces[store] = Workspace(self._home, store, self._long_lived, self._surroundings)
-                workspace = self._workspaces[store]
+        with store.lock(), self._workspaces.use(store) as workspace:
             if store.marker.exists():
                 transaction.recover(workspace)
             yield workspace
@@ -222,7 +224,7 @@ class Engine:
             self._merges.later(store, 0, partial(upkeep.merge, store))
 
     def _save(self, store: Store) -> None:
-        if store.exists():
+        if store in self._workspaces and store.exists():
             with self._locked(store) as workspace:
                 workspace.save_cache()
                 if edits.index(store.catalog, workspace.objects, batches=1):
@@ -230,21 +232,13 @@ class Engine:
 
     def _rescan(self, store: Store) -> None:
         """Finds what no event reports, such as a write through a memory map."""
-        if store.exists():
+        if store in self._workspaces and store.exists():
             with suppress(RecallError), self._locked(store) as workspace:  # The next snapshot reports it.
                 workspace.current_tree(RefreshOptions(scan=True))
                 workspace.save_cache()
                 workspace.release_caches()
 
     def _evict(self, store: Store) -> None:
-        if not store.exists():
-            self._workspaces.pop(store).drop_state()
-            return
-        with store.lock():
-            if workspace := self._workspaces.pop(store, None):
-                try:
-                    workspace.save_cache()
-                finally:
-                    workspace.drop_state()
-        if not self._long_lived:
-            upkeep.merge(store)
+        if store in self._workspaces:
+            with store.lock() if store.exists() else nullcontext():
+                self._workspaces.evict(store)

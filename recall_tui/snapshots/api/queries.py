@@ -1,7 +1,9 @@
 """Questions that the catalogs answer alone, with no git and no scan."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -55,6 +57,20 @@ class SnapshotQueries:
         """Returns the folder itself if it has a store, or else the nearest above it that has one."""
         here = Path(canonical(folder))
         return next((str(place) for place in (here, *here.parents) if self.stores.existing(str(place))), None)
+
+    def around_here(self) -> Store | None:
+        """Returns the store of the workspace that the current folder is in."""
+        with suppress(OSError):  # The current folder may have been deleted.
+            return self.stores.existing(folder) if (folder := self.workspace_around(os.getcwd())) else None
+        return None
+
+    def find_here(self, name: str) -> Snapshot | None:
+        """A whole id that the current workspace has files for is found without opening any other store."""
+        name = name.encode(errors="replace").decode()
+        with suppress(RecallError):
+            found = _starting_with(store, name) if name and (store := self.around_here()) else []
+            return min((s for s in found if s.root and name in (s.id, _subject(s))), key=_rank, default=None)
+        return None
 
     def find(self, name: str) -> Snapshot:
         """Finds a snapshot by its own id, its message's or its step's, or by a prefix of just one of those."""
@@ -121,6 +137,13 @@ class SnapshotQueries:
             return sorted(self._from_all(lambda store: store.catalog.operations(), []), key=lambda found: -found.time)
         store = self.stores.existing(folder)
         return store.catalog.operations()[::-1] if store else []
+
+    def operation_here(self, name: str) -> Operation | None:
+        """Like `find_here`, it takes a whole id and opens one store."""
+        with suppress(RecallError):
+            store = self.around_here()
+            return store.catalog.operation(name.encode(errors="replace").decode()) if store else None
+        return None
 
     def changed_paths(self, operation: Operation) -> set[str]:
         return {change.path for change in self.store(operation.workspace).catalog.changes_of(operation.id)}

@@ -103,6 +103,13 @@ class LiveTree:
                     if alike and file_reader.content_id(path) == folder.oid(name):
                         folder.files[name] = stamp
 
+    def stop_watching(self) -> None:
+        """A scan finds all that the waiting events tell of, except a write through a memory map."""
+        if self._watcher is not None:
+            self._tree.distrust(self._watcher.drain()[1])
+            self._watcher.close()
+            self._watcher = None
+
     def missed(self) -> tuple[Skipped, ...]:
         return self._tree.missed()
 

@@ -109,6 +109,7 @@ class FolderTree:
             files |= {(folder, name) for folder, name in self.linked if folder.files[name][INODE] in inodes}
         for folder, name in files:
             folder.files[name] = distrusted(folder.files[name])
+            self.unsaved.add(folder)
 
     def note_volumes(self, volumes: Mapping[bytes, bytes]) -> None:
         if self.root.note_volumes(self._volumes, volumes):

@@ -4,11 +4,13 @@ import json
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from recall_tui.errors import RecallError
+from recall_tui.snapshots.catalog.connections import OPEN_CONNECTIONS
 from recall_tui.system import mounts
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -24,13 +26,20 @@ class Database:
         self.damaged = False
         self._mutex = threading.RLock()
         self._durable: bool | None = None
+        self._open: sqlite3.Connection | None = None
+        self._closed = False
+        self._connects = 0
+        self.last_used = time.monotonic()
         with self._guarded():
-            self._connection = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
-        self._connection.row_factory = sqlite3.Row
+            self._connect()
+
+    @property
+    def is_connected(self) -> bool:
+        return self._open is not None
 
     @property
     def in_transaction(self) -> bool:
-        return self._connection.in_transaction
+        return (connection := self._open) is not None and connection.in_transaction
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -45,11 +54,12 @@ class Database:
             if self.in_transaction:
                 yield
                 return
+            connection = self._connection
             if durable != self._durable:
-                self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self._durable = durable
-            with self._connection:
-                self._connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
                 yield
 
     def run(self, sql: str, /, *values: object, **named: object) -> list[sqlite3.Row]:
@@ -85,7 +95,9 @@ class Database:
 
     def revision(self) -> int:
         """It changes with every write, by any process."""
-        return int(self.value("PRAGMA data_version")) + self._connection.total_changes
+        OPEN_CONNECTIONS.watched = self
+        with self._guarded():
+            return int(self.value("PRAGMA data_version")) + self._connection.total_changes + (self._connects << 40)
 
     def suit_file_system(self) -> None:
         """WAL needs shared memory, which the users of a network file system do not have."""
@@ -113,7 +125,39 @@ class Database:
 
     def close(self) -> None:
         with self._mutex:
-            self._connection.close()
+            self._closed = True
+            self._disconnect()
+
+    def disconnect_if_idle(self) -> bool:
+        if not self._mutex.acquire(blocking=False):
+            return False
+        try:
+            if is_idle := not self.in_transaction:  # The caller's own thread may be in the middle of one.
+                self._disconnect()
+            return is_idle
+        finally:
+            self._mutex.release()
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        self.last_used = time.monotonic()
+        return self._open or self._connect()
+
+    def _connect(self) -> sqlite3.Connection:
+        # Connecting again must not make an empty file where a store has been deleted.
+        if self._closed or (self._connects and not os.path.exists(self.path)):
+            raise sqlite3.OperationalError("it has been closed or deleted")
+        self._open = connection = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
+        connection.row_factory = sqlite3.Row
+        self._durable, self._connects = None, self._connects + 1
+        OPEN_CONNECTIONS.add(self)
+        return connection
+
+    def _disconnect(self) -> None:
+        connection, self._open = self._open, None
+        OPEN_CONNECTIONS.remove(self)
+        if connection is not None:
+            connection.close()
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -39,6 +39,7 @@ class Store:
         self.reach = folder / "restoring-elsewhere"  # It lists the other places for which the marker stands.
         self._catalog_path = str(folder / FILE_NAME)
         self._catalog: tuple[int | None, Catalog] | None = None
+        self._opened_born: float | None = None
         self._lock = ReentrantFileLock(folder / "lock")
         self._opening = threading.Lock()
 
@@ -78,7 +79,7 @@ class Store:
     def catalog(self) -> Catalog:
         """It is another object after the store was deleted and made again, or its catalog was rebuilt."""
         known = self._catalog
-        if known and known[0] == self._catalog_inode() and not known[1].database.damaged:
+        if known and known[0] == self._catalog_inode() and self._still_stands(known[1]):
             return known[1]
         if not self.is_writable():
             raise RecallError(
@@ -91,7 +92,7 @@ class Store:
         opened = mending.open_catalog(self.folder, self.workspace, self.lock, suspect=suspect)
         with self._opening:
             if self._catalog is known or self._catalog is None:
-                self._catalog = self._catalog_inode(), opened
+                self._catalog, self._opened_born = (self._catalog_inode(), opened), self._born_if_any()
             else:  # Another thread was quicker.
                 opened.close()
             return self._catalog[1]
@@ -101,6 +102,16 @@ class Store:
         with suppress(CatalogDamaged):
             self.catalog.database.check()
         self.catalog.catch_up()
+
+    def _still_stands(self, catalog: Catalog) -> bool:
+        """Only an open file is sure to keep its inode number from the catalog of a store that was made again."""
+        database = catalog.database
+        return not database.damaged and (database.is_connected or self._opened_born == self._born_if_any())
+
+    def _born_if_any(self) -> float | None:
+        with suppress(OSError):
+            return self.born()
+        return None
 
     def _catalog_inode(self) -> int | None:
         try:
