@@ -1,12 +1,12 @@
 """Arranges changes as a tree of folders, in which a moved folder is one node."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 from os.path import commonprefix
 from typing import NamedTuple
 
-from recall_tui.recall.moves import Item, Move
+from recall_tui.recall.moves import Item, Move, change_of
 from recall_tui.snapshots.model import Change
 from recall_tui.snapshots.paths import parent_of
 
@@ -65,6 +65,11 @@ def folders_in(nodes: Sequence[Node]) -> Iterator[Folder]:
         if isinstance(node, Folder):
             yield node
             yield from folders_in(node.children)
+
+
+def edits_in(rows: Iterable[object]) -> list[Change]:
+    """Returns the changes among the rows that have lines to count."""
+    return [change_of(row) for row in rows if isinstance(row, Change) or (isinstance(row, Move) and row.is_edited)]
 
 
 def opened_within(nodes: Sequence[Node], rows: int) -> set[str]:

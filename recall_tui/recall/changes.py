@@ -1,15 +1,16 @@
 """Shows what a turn or a step did, and what a change looks like line by line."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
-from recall_tui.errors import Notice, UsageError, explained, notice
+from recall_tui.errors import Notice, RecallError, UsageError, explained, notice
 from recall_tui.recall import moves
 from recall_tui.recall.context import Context
 from recall_tui.recall.preview import usable
 from recall_tui.recall.targets import Target
 from recall_tui.snapshots.api.changes import Work, WorkspaceChanges
 from recall_tui.snapshots.api.secret_copies import SecretCopies
-from recall_tui.snapshots.model import Change, LineCount, NotFound, RestoreRequest, Snapshot, TurnSummary
+from recall_tui.snapshots.model import Change, LineCount, NotFound, Operation, RestoreRequest, Snapshot, TurnSummary
 from recall_tui.snapshots.paths import name_some
 
 
@@ -75,6 +76,16 @@ def summaries(context: Context, workspace: str, works: Mapping[str, Work]) -> di
         )
         for name, changed, lines in zip(works, files, counts, strict=True)
     }
+
+
+def files_changed_by(context: Context, operation: Operation) -> int:
+    """A move counts as one file, unless the store can no longer tell it."""
+    with suppress(RecallError), explained():
+        if operation.changed > 1 and (made := WorkspaceChanges(context.queries, operation.workspace).of(operation)):
+            # `made` also has the folders that came or went with their files, which the manifest did not list.
+            items = moves.find(context, operation.workspace, made)
+            return operation.changed - sum(item.action == "move" for item in items)
+    return operation.changed
 
 
 def that_changed(context: Context, snapshots: Sequence[Snapshot], path: str) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from recall_tui.errors import Notice, notice
-from recall_tui.snapshots.model import GitMove
+from recall_tui.snapshots.model import GitChoice, GitMove
 
 
 def sentence(move: GitMove) -> Notice:
@@ -26,6 +26,11 @@ def commits(move: GitMove) -> Sequence[str]:
 
 def has_choice(moves: Sequence[GitMove]) -> bool:
     return any(move.optional and move.fate != "leave" for move in moves)
+
+
+def in_effect(moves: Sequence[GitMove], chosen: GitChoice | None) -> GitChoice:
+    """Until the user chooses, the plan shows what this kind of operation does by default."""
+    return chosen or ("restore" if any(move.optional and move.fate == "restore" for move in moves) else "keep")
 
 
 def as_data(move: GitMove) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What is stored, as the rows that the TUI and DSH's page list, and what they say before one is deleted."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from recall_tui.errors import RecallError
@@ -27,16 +27,16 @@ class Row(NamedTuple):
         return (self.folder, None, self.snapshot.id) if self.snapshot else (self.folder, self.session, None)
 
 
-def rows(context: Context, unfolded: Collection[tuple[str, str | None]]) -> list[Row]:
+def rows(context: Context, is_open: Callable[[Row], bool]) -> list[Row]:
     listed = []
     for workspace in maintenance.usage(context):
         folder = workspace.folder
         listed.append(
             Row(folder, None, None, workspace.snapshots, workspace.size, workspace.in_workspace, workspace.problem)
         )
-        for usage in workspace.sessions:
+        for usage in workspace.sessions if is_open(listed[-1]) else ():
             listed.append(Row(folder, usage.session, None, usage.snapshots, usage.size))
-            if (folder, usage.session) in unfolded:
+            if is_open(listed[-1]):
                 listed += [
                     Row(folder, usage.session, found) for found in maintenance.snapshots(context, folder, usage.session)
                 ]

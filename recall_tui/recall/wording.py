@@ -4,40 +4,27 @@ import os
 from collections.abc import Iterable
 from datetime import datetime
 from functools import reduce
+from typing import TYPE_CHECKING
 
 from recall_tui.dsh.model import Session
 from recall_tui.errors import Notice
-from recall_tui.language import tr
-from recall_tui.recall.flow import Offer
-from recall_tui.recall.preview import Proposal, Scope
-from recall_tui.snapshots.model import Outside, SnapshotStatus
-from recall_tui.snapshots.paths import name_some
+from recall_tui.language import joined, tr
+from recall_tui.snapshots.model import GitChoice, Outside, SnapshotStatus
+
+if TYPE_CHECKING:
+    from recall_tui.recall.preview import Scope
 
 
-def warnings(offer: Offer) -> list[str]:
-    plan, found = offer.proposal.plan, []
-    if plan and plan.lost:
-        paths = name_some([item.path for item in plan.lost], 3)
-        found.append(tr("Lost: {paths}. The snapshot left that out, so it cannot come back.", paths=paths))
-    notices = (*offer.remarks, *offer.proposal.notices, *(plan.notices if plan else ()))
-    found += (tr(item.template, **item.values).strip() for item in notices)
-    if offer.work:
-        found.append(tr("This session is still working: {work}.", work=offer.work))
-    return found
-
-
-def chat_sentence(proposal: Proposal) -> str:
-    if proposal.cut and not proposal.operation.archived:
-        return tr("A new session ends just before this message, which goes into its draft. The original stays listed.")
-    if proposal.cut:
-        return tr("A new session ends just before this message, which goes into its draft. The original is archived.")
-    if proposal.return_to:
-        return tr("The earlier session comes back, and the one that replaced it is archived.")
-    return tr("The conversation stays as it is.")
-
-
-def scopes() -> dict[Scope, str]:
+def scopes() -> "dict[Scope, str]":
     return {"both": tr("Files and chat"), "files": tr("Files only"), "chat": tr("Chat only")}
+
+
+def outside_options() -> dict[Outside, str]:
+    return {"revert": tr("Revert them too"), "keep": tr("Keep them")}
+
+
+def git_options() -> dict[GitChoice, str]:
+    return {"keep": tr("Keep it as it is"), "restore": tr("Put it back too")}
 
 
 def outside_meaning(choice: Outside | None) -> str:
@@ -65,6 +52,14 @@ def files(count: int) -> str:
 
 def translate_notice(sentence: Notice) -> str:
     return tr(sentence.template, **sentence.values).strip()
+
+
+def sentences(notices: Iterable[Notice]) -> str:
+    return reduce(joined, map(translate_notice, notices), "").lstrip()
+
+
+def line_counts(added: int, removed: int) -> list[tuple[str, str]]:
+    return [(f"+{added}", "good")] * bool(added) + [(f"−{removed}", "bad")] * bool(removed)
 
 
 def listed(phrases: Iterable[str]) -> str:

@@ -16,6 +16,7 @@ from recall_tui.recall.context import Context
 from recall_tui.service import lateness
 from recall_tui.service.gc_scheduler import GcScheduler
 from recall_tui.service.own_engine import OwnEngine
+from recall_tui.service.page import settings_tab
 from recall_tui.service.page.dialogs import Dialogs
 from recall_tui.service.queues import FolderQueues
 from recall_tui.service.recalls import Recalls
@@ -69,6 +70,9 @@ class Recorder:
                 self._reply(request, {"status": "ok", "protocol": PROTOCOL})
             elif request["event"] in Recalls.EVENTS:
                 self._recalls.submit(partial(self._answer, request, self._recalls.parse(request)))
+            elif request["event"] == "page-settings":
+                job = settings_tab.parse(self._context, request["request"])
+                self._recalls.submit(partial(self._answer, request, job))
             elif request["event"] == "page":
                 self._recalls.submit(partial(self._answer, request, self._dialogs.parse(request["request"])))
             else:

@@ -9,6 +9,7 @@ from recall_tui.errors import RecallError, notice
 from recall_tui.language import joined, tr
 from recall_tui.recall.wording import files as files
 from recall_tui.recall.wording import folder as folder
+from recall_tui.recall.wording import line_counts
 from recall_tui.recall.wording import listed as listed
 from recall_tui.recall.wording import session_title as session_title
 from recall_tui.recall.wording import short_id as short_id
@@ -46,7 +47,11 @@ def explain(error: RecallError) -> str:
 
 
 def lines_changed(added: int, removed: int) -> Line:
-    return [(f" +{added}" if added else "", "good"), (f" −{removed}" if removed else "", "bad")]
+    return spaced(line_counts(added, removed))
+
+
+def spaced(phrases: Line) -> Line:
+    return [(f" {text}", tone) for text, tone in phrases]
 
 
 def clock(moment: float) -> str:

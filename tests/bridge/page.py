@@ -52,6 +52,12 @@ class Page:
     def dialog_button(self, name):
         return self.dialog.get_by_role("button", name=name, exact=True)
 
+    def open_settings(self):
+        self.page.get_by_role("button", name="Settings").click()
+        self.page.get_by_role("dialog").get_by_text("Plugins", exact=True).first.click()
+        self.page.get_by_role("tab", name="recall-tui").click()
+        return self.page.locator(".rt-settings")
+
     def command(self, line):
         self.composer.click()
         self.composer.press("Control+a")

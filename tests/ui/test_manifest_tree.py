@@ -50,6 +50,8 @@ async def test_moves_are_single_rows_that_go_back_or_stay_whole(dsh, workspace, 
         await user.sees("40 to delete, 1 to modify, 1 to move, 5 taken out", "and 2 later ones leave the chat")
         await user.press("2", "y")
         await user.sees("Recalled: 42 files changed")
+        await user.press("H")
+        await user.sees("newest first", "Reshuffle 42 files")
     kept = {path: content for path, content in after.items() if path.startswith("core/")}
     assert files_in(workspace) == kept | {path: reshuffle[path] for path in ("notes.txt", "old.txt")}
 
@@ -66,18 +68,16 @@ async def test_a_filter_narrows_what_all_and_none_act_on_and_only_this_takes_the
         await user.sees("Nothing matches.", "#1 changes 47 files")
         await user.press("escape")
         await user.sees("modify notes.txt")
-        await user.type("/page1\n")
-        await user.sees("/page1 · 11 shown")
-        await user.press("minus")
+        await user.type("/page1\n-")
         await user.sees("/page1 · 11 shown", "skip page19.md")
         assert "modify notes.txt" not in user.screen
         await user.press("escape", "r")
         await user.sees("29 to delete, 1 to modify, 6 to move, 11 taken out")
         await user.type("+")
         await user.sees("Changes 47 files")
-        await user.type("/sub/d\n")
+        await user.type("/sub/d\nO")
         await user.sees("/sub/d · 1 shown")
-        await user.press("O", "escape")
+        await user.press("escape")
         await user.sees("Files 1 to move, 46 taken out", "· ▷ docs/")
         await user.press("2", "y")
         await user.sees("Recalled: ")

@@ -1,4 +1,4 @@
-// Carries the requests of the page's dialog to the recorder, where recall_tui/service/page/ answers them.
+// Carries the requests of the page's dialog and settings tab to the recorder, where recall_tui/service/page/ answers them.
 import { contained } from './faults.js'
 import { withoutDrawingPages } from './handover.js'
 
@@ -22,15 +22,19 @@ export function registerCommands(scope) {
   }
 }
 
+async function viewFor(recorder, event, request) {
+  const { status, error, view } = await recorder.ask({ event, request })
+  if (status === 'failed') throw new Error(error)
+  return view
+}
+
 export const dialogEndpoints = (recorder) => ({
   dialog(request) {
-    const ask = async () => {
-      const { status, error, view } = await recorder.ask({ event: 'page', request })
-      if (status === 'failed') throw new Error(error)
-      return view
-    }
+    const ask = () => viewFor(recorder, 'page', request)
     return request.action === 'confirm' ? withoutDrawingPages(ask) : ask()
   },
+
+  settings: (request) => viewFor(recorder, 'page-settings', request),
 
   /** Returns null if the command that the page ran was another plugin's. */
   command({ session, name }) {

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from recall_tui.language import tr
 from recall_tui.recall import git_moves, wording
 from recall_tui.recall.flow import Choices, Offer
-from recall_tui.snapshots.model import GitChoice, Outside
-from recall_tui.snapshots.paths import name_some
+from recall_tui.recall.proposal_view import ProposalView
 
 
 class Picks(NamedTuple):
@@ -32,9 +31,9 @@ class Group(NamedTuple):
     unanswered: bool = False
 
 
-def groups(picks: Picks, offer: Offer | None) -> list[Group]:
+def groups(picks: Picks, view: ProposalView | None) -> list[Group]:
     """After a refusal there is no offer, and the scope is still there to change."""
-    more = [group(picks, offer) for group in (_outside, _git, _original, _stop)] if offer else []
+    more = [group(picks, view) for group in (_outside, _git, _original, _stop)] if view else []
     return [_scope(picks), *filter(None, more)]
 
 
@@ -51,11 +50,10 @@ def _scope(picks: Picks) -> Group:
     return Group(tr("Scope"), options)
 
 
-def _outside(picks: Picks, offer: Offer) -> Group | None:
-    plan, selection = offer.proposal.plan, picks.choices.selection
+def _outside(picks: Picks, view: ProposalView) -> Group | None:
+    plan, selection = view.offer.proposal.plan, picks.choices.selection
     if plan is None or not (selection.outside or plan.outside):
         return None
-    labels: dict[Outside, str] = {"revert": tr("Revert them too"), "keep": tr("Keep them")}
     options = [
         Option(
             f"outside-{choice}",
@@ -63,38 +61,35 @@ def _outside(picks: Picks, offer: Offer) -> Group | None:
             choice == selection.outside,
             picks._replace(choices=picks.choices._replace(selection=selection._replace(outside=choice))),
         )
-        for choice, label in labels.items()
+        for choice, label in wording.outside_options().items()
     ]
-    return Group(tr("Outside"), options, wording.outside_meaning(selection.outside), "outside" in offer.questions)
+    return Group(tr("Outside"), options, wording.outside_meaning(selection.outside), "outside" in view.offer.questions)
 
 
-def _git(picks: Picks, offer: Offer) -> Group | None:
-    plan, selection, unanswered = offer.proposal.plan, picks.choices.selection, "git" in offer.questions
-    if plan is None or not git_moves.has_choice(plan.git):
+def _git(picks: Picks, view: ProposalView) -> Group | None:
+    if not git_moves.has_choice(view.git):
         return None
-    in_effect = selection.git or ("restore" if any(m.optional and m.fate == "restore" for m in plan.git) else "keep")
-    labels: dict[GitChoice, str] = {"keep": tr("Keep it as it is"), "restore": tr("Put it back too")}
+    selection, unanswered = picks.choices.selection, "git" in view.offer.questions
     options = [
         Option(
             f"git-{choice}",
             label,
-            choice == in_effect and not unanswered,
+            choice == git_moves.in_effect(view.git, selection.git) and not unanswered,
             picks._replace(choices=picks.choices._replace(selection=selection._replace(git=choice))),
         )
-        for choice, label in labels.items()
+        for choice, label in wording.git_options().items()
     ]
-    moves = [git_moves.sentence(move) for move in plan.git if move.fate != "leave"]
-    return Group("Git", options, name_some([tr(move.template, **move.values) for move in moves], 2), unanswered)
+    return Group("Git", options, view.moved_in_git, unanswered)
 
 
-def _original(picks: Picks, offer: Offer) -> Group | None:
+def _original(picks: Picks, view: ProposalView) -> Group | None:
     keep = picks.choices.keep_original
     other = picks._replace(choices=picks.choices._replace(keep_original=not keep))
-    option = Option("keep-original", tr("Keep it in the list"), keep, other)
-    return Group(tr("Original session"), [option]) if offer.proposal.cut else None
+    option = Option("keep-original", tr("Keep it listed"), keep, other)
+    return Group(tr("Original"), [option]) if view.offer.proposal.cut else None
 
 
-def _stop(picks: Picks, offer: Offer) -> Group | None:
+def _stop(picks: Picks, view: ProposalView) -> Group | None:
     option = Option("stop", tr("Stop it and go on"), picks.stop, picks._replace(stop=not picks.stop))
     hint = "" if picks.stop else tr("Wait for it, or agree to stop it.")
-    return Group(tr("Running work"), [option], hint, not picks.stop) if "stop" in offer.questions else None
+    return Group(tr("Running work"), [option], hint, not picks.stop) if "stop" in view.offer.questions else None

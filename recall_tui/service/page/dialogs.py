@@ -25,7 +25,7 @@ class Dialogs:
 
     def parse(self, request: Json) -> Callable[[], Json]:
         """Returns the job for the request. A malformed one raises at once."""
-        action = one_of(request["action"], ("open", "look", "check", "choose", "toggle", "confirm", "close"))
+        action = one_of(request["action"], ("open", "look", "check", "choose", "toggle", "fold", "confirm", "close"))
         start, spoken = typed(request.get("start", 0), int), typed(request.get("language", "en"), str)
         if action == "open":
             job = partial(self._open, self._new_dialog(request), start)
@@ -50,8 +50,8 @@ class Dialogs:
     def _change(self, action: str, request: Json) -> Callable[[Dialog], None]:
         if action == "choose":
             return partial(Dialog.choose, option_id=typed(request["option"], str))
-        if action == "toggle":
-            return partial(Dialog.toggle, row_id=typed(request["row"], int))
+        if action in ("toggle", "fold"):
+            return partial(Dialog.toggle if action == "toggle" else Dialog.fold, row_id=typed(request["row"], int))
         if action == "confirm":
             return partial(self._confirm, typed(request["revision"], int))
         return Dialog.propose if action == "check" else lambda _: None

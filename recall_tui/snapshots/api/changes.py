@@ -6,7 +6,7 @@ from contextlib import closing
 
 from recall_tui.snapshots import diffs
 from recall_tui.snapshots.api.queries import SnapshotQueries
-from recall_tui.snapshots.model import Change, LineCount, Snapshot
+from recall_tui.snapshots.model import Change, LineCount, Operation, Snapshot
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline import edits
@@ -32,6 +32,9 @@ class WorkspaceChanges:
         with closing(Objects(self._store.git_dir)) as objects:
             spans = self._steps.named(steps)
             return {key: work_of_step(self._store.catalog, objects, span) for key, span in spans.items()}
+
+    def of(self, operation: Operation) -> list[Change]:
+        return self._store.catalog.changes_of(operation.id)
 
     def that_changed(self, messages: Sequence[Snapshot], path: str) -> set[str]:
         """Returns the ids of the steps that changed the path. A turn recorded without steps gives its message's id."""

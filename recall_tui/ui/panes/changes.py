@@ -16,6 +16,7 @@ from recall_tui.language import tr
 from recall_tui.recall import git_moves, preview, steps
 from recall_tui.recall.change_tree import Folder
 from recall_tui.recall.context import Context
+from recall_tui.recall.manifest import CommitRow, Manifest
 from recall_tui.recall.moves import Move
 from recall_tui.snapshots.model import Change, GitMove, Lost, Skipped
 from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
@@ -26,7 +27,6 @@ from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.hunks import HunkPane
 from recall_tui.ui.panes.manifest import ManifestList
-from recall_tui.ui.panes.manifest_model import CommitRow, Manifest
 from recall_tui.ui.panes.manifest_rows import about
 from recall_tui.ui.panes.selected import SelectedMessage
 from recall_tui.ui.screens.dialogs import Choice, Picker

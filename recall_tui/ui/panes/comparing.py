@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
+from recall_tui.recall.manifest import Manifest
 from recall_tui.snapshots.model import Plan
 from recall_tui.ui import wording
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.changes import ChangesPane
-from recall_tui.ui.panes.manifest_model import Manifest
 from recall_tui.ui.widgets.lines import set_border_title
 
 

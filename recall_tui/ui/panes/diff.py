@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from recall_tui.language import tr
 from recall_tui.recall import units
 from recall_tui.recall.context import Context
+from recall_tui.recall.row_wording import mode_change
 from recall_tui.snapshots.model import Change
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
@@ -16,7 +17,6 @@ from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.diffs.colours import Colours
 from recall_tui.ui.diffs.rows import Rows
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.panes.manifest_rows import mode_change
 from recall_tui.ui.patch import Patch
 from recall_tui.ui.text import Line, paragraph, wrapped
 from recall_tui.ui.widgets.lines import LineView, set_border_title

@@ -37,9 +37,9 @@ class HunkPane(DiffPane):
     def _left_out(self) -> set[int]:
         if (change := self._shown) is None or not self.can_choose:
             return set()
-        if within(change.path, self._source.without):
+        if within(change.path, self._source.ticks.without):
             return set(range(1, self._count + 1))
-        choice = self._source.hunks.get(change.path)
+        choice = self._source.ticks.hunks.get(change.path)
         return set(choice.left_out) if choice and choice.is_of(change) else set()
 
     def _show(self, title: str, diff: Diff) -> None:
@@ -54,7 +54,7 @@ class HunkPane(DiffPane):
             return
         left_out = self._left_out ^ {self._cursor}
         if change.path in source.manifest.moves or not (change.is_divisible and self._count):
-            source.choose(change.path, is_in=within(change.path, source.without))
+            source.choose(change.path, is_in=within(change.path, source.ticks.without))
         elif 0 < len(left_out) < self._count:
             source.choose(change.path, is_in=True, hunks=HunkChoice(change, tuple(sorted(left_out))))
         else:

@@ -1,39 +1,32 @@
 """Draws the rows of a manifest."""
 
-import posixpath
-
 from recall_tui.errors import Notice
 from recall_tui.language import tr
-from recall_tui.recall import consequences, git_moves, units
-from recall_tui.recall.change_tree import Folder, Place, shared_folder
-from recall_tui.recall.moves import Item, Move, change_of
-from recall_tui.snapshots.model import Change, GitMove, LineCount, Lost, Skipped, SkipReason
-from recall_tui.snapshots.reasons import REASON_TEXT
+from recall_tui.recall import consequences, row_wording
+from recall_tui.recall.change_tree import Folder, Place
+from recall_tui.recall.manifest import CommitRow
+from recall_tui.recall.moves import Item
+from recall_tui.recall.ticks import Tick
+from recall_tui.snapshots.model import GitMove, LineCount, Lost, Skipped, SkipReason
 from recall_tui.ui import wording
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.panes.manifest_model import CommitRow
 from recall_tui.ui.text import Line, Span, padded, shortened, spread, width_of
 
 IN, OUT, PARTLY, NO_CHOICE = ("✓ ", "good"), ("· ", "muted"), ("◐ ", "warn"), ("", "")
+MARKS: dict[Tick, Span] = {"in": IN, "out": OUT, "partly": PARTLY}
 WORD = 8  # An action's word takes this many cells.
 
 
 def remark(row: Notice | GitMove | CommitRow | Lost | Skipped, width: int) -> Line:
     if isinstance(row, Notice):
         return spread([("! ", "warn"), (wording.translate_notice(row), "warn")], [], width)
-    if isinstance(row, GitMove):
-        going = row.fate == "restore"
-        fate = shortened(wording.translate_notice(git_moves.fate(row)), width // 2)
-        text = wording.translate_notice(git_moves.sentence(row))
-        left = [IN if going else OUT, (padded("git", WORD), "info"), (text, "")]
-        return spread(left, [(f" {fate}", "good" if going else "warn")], width)
     if isinstance(row, CommitRow):
         return spread([(" " * (WORD + 4) + row.text, "muted")], [], width)
-    if isinstance(row, Lost):
-        fate = shortened(tr("gone, not saved") if row.gone else tr("changed, not saved"), width // 2)
-        return _row([("! " + padded(tr("LOST"), WORD), "bad")], row.path, "bad", [(f" {fate}", "bad")], width)
-    reason = shortened(tr(REASON_TEXT[row.reason].template), width // 2)
-    return _row([("! " + padded(tr("left"), WORD), "warn")], row.path, "muted", [(f" {reason}", "warn")], width)
+    (word, tone), name, ((fate, fate_tone),) = row_wording.remark(row)
+    right = [(" " + shortened(fate, width // 2), fate_tone)]
+    if isinstance(row, GitMove):
+        return spread([IN if row.fate == "restore" else OUT, (padded(word, WORD), tone), (name, "")], right, width)
+    return _row([("! " + padded(word, WORD), tone)], name, "bad" if isinstance(row, Lost) else "muted", right, width)
 
 
 def overridden(row: Skipped, width: int) -> Line:
@@ -44,13 +37,10 @@ def overridden(row: Skipped, width: int) -> Line:
 def folder(row: Folder, place: Place, tick: Span, is_open: bool, width: int) -> Line:
     """Its totals and its outside changes show even while it is folded."""
     lead = [tick, ("  " * place.depth + ("▽ " if is_open else "▷ "), "muted")]
-    right = [(" " + tr("{count:,} outside", count=row.outside) if row.outside else "", "key")]
-    name, summary = _relative(row.path, place) + "/", wording.files(len(row.items))
-    if row.source:
-        lead.append((tr("skip") + " ", "muted") if tick == OUT else (tr("move") + " ", "info"))
-        name = _arrow(row.source, row.path, place, "/")
-        if row.edits:
-            summary = wording.listed([summary, tr("{count:,} changed", count=len(row.edits))])
+    (word, tone), name, (*notes, (summary, _)) = row_wording.folder(row, place, is_out=tick == OUT)
+    right = wording.spaced(notes)
+    if word:
+        lead.append((f"{word} ", tone))
     elif not is_open and tick in (IN, NO_CHOICE):
         detail = _totals(row, is_plan=tick == IN)
         summary = detail if width_of([*lead, *right, (f"{name} {detail}", "")]) <= width else summary
@@ -77,60 +67,15 @@ def _totals(row: Folder, *, is_plan: bool) -> str:
 
 
 def item(row: Item, place: Place, tick: Span, count: LineCount | None, step: str, width: int) -> Line:
-    change, action = change_of(row), row.action
-    name = _relative(row.path, place) + "/" * change.is_folder
-    if isinstance(row, Move):
-        if not (place.moved and place.moved.carries(row)):
-            name = _arrow(row.gone.path, row.path, place)
-        elif row.is_edited:
-            action = "modify"
-    word, tone = {
-        "modify": (tr("modify"), "warn"),
-        "restore": (tr("add") if tick == NO_CHOICE else tr("restore"), "good"),
-        "delete": (tr("delete"), "bad"),
-        "move": (tr("move"), "info"),
-    }[action]
-    word, tone = (tr("skip"), "muted") if tick == OUT else (word, tone)
-    right = [
-        (" " + tr("guarded") if change.guarded else "", "muted"),
-        (" " + tr("outside") if row.outside else "", "key"),
-    ]
-    right += _amount(change, count)
+    (word, tone), name, notes = row_wording.item(row, place, count, is_plan=tick != NO_CHOICE, is_out=tick == OUT)
+    right = wording.spaced(notes)
     if step:
         right.append((" " + tr("step {name}", name=step), "muted"))
     lead = [tick, ("  " * place.depth + padded(word, WORD), tone)]
     return _row(lead, name, "muted" * (tick == OUT), right, width)
 
 
-def mode_change(change: Change) -> str:
-    before, after = change.before, change.after
-    if before and after and before.kind == after.kind and before.mode != after.mode:
-        return f"{before.mode:o} → {after.mode:o}"
-    return ""
-
-
-def _relative(path: str, place: Place) -> str:
-    return path.removeprefix(f"{place.parent}/") if place.parent else path
-
-
-def _arrow(old: str, new: str, place: Place, end: str = "") -> str:
-    """Folders that both paths begin with are named once, as git does it."""
-    old, new = posixpath.relpath(f"/{old}", f"/{place.parent}"), _relative(new, place)
-    if shared := shared_folder([old, new]):
-        return f"{shared}/{{{old[len(shared) + 1 :]} → {new[len(shared) + 1 :]}}}{end}"
-    return f"{old}{end} → {new}{end}"
-
-
 def _row(lead: Line, path: str, tone: str, right: Line, width: int) -> Line:
     path = shortened(path, width - width_of(lead + right))
     above, slash, name = ("", "", path) if " → " in path else path.rpartition("/")
     return spread([*lead, (above + slash, "muted" if name else tone), (name, tone)], right, width)
-
-
-def _amount(change: Change, count: LineCount | None) -> Line:
-    if count and count.sizes:
-        sizes = [units.size(size) for size, entry in zip(count.sizes, change[1:3], strict=True) if entry]
-        return [(" " + " → ".join(sizes), "muted")]
-    if count and (count.added or count.removed):
-        return wording.lines_changed(count.added, count.removed)
-    return [(f" {modes}" if (modes := mode_change(change)) else "", "muted")]

@@ -5,11 +5,11 @@ from functools import partial
 from recall_tui.language import tr
 from recall_tui.recall import change_tree, moves
 from recall_tui.recall.change_tree import Folder
+from recall_tui.recall.manifest import Manifest, Outline, Row
 from recall_tui.recall.moves import Move
 from recall_tui.snapshots.model import Change, Lost, Skipped
 from recall_tui.snapshots.paths import ancestors
 from recall_tui.ui.background import LatestOnlyWorker, ignore
-from recall_tui.ui.panes.manifest_model import Manifest, Outline, Row
 from recall_tui.ui.widgets.lines import LineList
 
 NEAR_THE_TOP = 4  # The cursor starts on a file only if that scrolls nothing out of sight.

@@ -1,6 +1,6 @@
 """Shows what a recall or an undo will do, and asks the user."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from textual import on
 
@@ -8,17 +8,18 @@ from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import git_moves
 from recall_tui.recall.flow import Choices, Flow, Offer
+from recall_tui.recall.manifest import OPEN_ROWS, Manifest
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Scope
-from recall_tui.snapshots.model import Change, GitChoice, GitMove, HunkChoice, Outside, Selection
+from recall_tui.recall.proposal_view import ProposalView
+from recall_tui.recall.ticks import Ticks
+from recall_tui.snapshots.model import Change, GitChoice, GitMove, Outside, Selection
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
 from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.manifest import ManifestList
-from recall_tui.ui.panes.manifest_model import OPEN_ROWS, Manifest
 from recall_tui.ui.screens import confirm_text
-from recall_tui.ui.screens.confirm_text import ProposalView
 from recall_tui.ui.screens.diff import open_diff
 from recall_tui.ui.screens.manifest_dialog import ManifestDialog
 from recall_tui.ui.text import paragraph
@@ -34,17 +35,15 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         subject: str,
         flow: Flow,
         *,
-        without: Iterable[str] = (),
+        ticks: Ticks | None = None,
         seen: Sequence[Change] | None = None,
         only_files: bool = False,
     ) -> None:
         """`seen` is the manifest that the user had on the screen before."""
         super().__init__(title, min(len(seen or ()), OPEN_ROWS))
         self.view: ProposalView | None = None
-        self.list.without = set(without)
-        self._without: set[str] = set()  # The latest proposal was asked for without these.
-        self._also: set[str] = set()
-        self._hunks: dict[str, HunkChoice] = {}
+        self.list.ticks = ticks or Ticks()
+        self._ticks = Ticks()  # The latest proposal was asked for with these.
         self._only_files = only_files
         self._subject, self._flow, self._seen = subject, flow, seen
         self._scope: Scope | None = "files" if only_files else None  # The first offer settles it.
@@ -78,13 +77,9 @@ class ConfirmScreen(ManifestDialog[Outcome]):
     def _git_moves(self) -> Sequence[GitMove]:
         return self.view.git if self.view else ()
 
-    @property
-    def _git_goes_back(self) -> bool:
-        return self._git == "restore" if self._git else any(m.optional and m.fate == "restore" for m in self._git_moves)
-
     def action_toggle_git(self) -> None:
         if git_moves.has_choice(self._git_moves):
-            self._git = "keep" if self._git_goes_back else "restore"
+            self._git = "keep" if git_moves.in_effect(self._git_moves, self._git) == "restore" else "restore"
             self._ask_again()
         else:
             self._warn(tr("There is nothing to choose about git."))
@@ -162,17 +157,16 @@ class ConfirmScreen(ManifestDialog[Outcome]):
 
     @on(ManifestList.Toggled)
     def _follow_selection(self) -> None:
-        if (self.list.without, self.list.also, self.list.hunks) != (self._without, self._also, self._hunks):
+        if self.list.ticks != self._ticks:
             self._ask_again()
 
     @property
     def _chosen(self) -> Choices:
-        without, also, hunks = tuple(sorted(self._without)), tuple(sorted(self._also)), tuple(self._hunks.values())
-        selection = Selection(self._outside, git=self._git, without=without, also=also, hunks=hunks)
+        selection = self._ticks.put_into(Selection(self._outside, git=self._git))
         return Choices(self._scope, selection, self._whole_turn, self._keep_original)
 
     def _ask_again(self) -> None:
-        self._without, self._also, self._hunks = self.list.without, self.list.also, self.list.hunks
+        self._ticks = self.list.ticks
         context, choices = self.app.context, self._chosen
         self._confirmed_early = False
         self.app.type_ahead.stop()
@@ -189,9 +183,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         go = "stop_first" if view.offer.work else "confirm"
         keys = [(key_for(go), "key"), (f" {tr(ACTIONS[go].label)}   ", ""), (key_for("back"), "key")]
         self._status.show([], [*keys, (f" {tr('Change nothing')} ", "")])
-        plan = view.offer.proposal.plan
-        caveats = plan is not None and plan.notices
-        self.list.set_placeholder(tr("No captured file changes. See above.") if caveats else tr("No file changes."))
+        self.list.set_placeholder(view.if_empty)
         self.list.show(view.manifest)
         self._describe()
         if not self._confirmed_early:
@@ -246,7 +238,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         view = self.view
         summary = [paragraph(self._subject, "strong", ("▌ ", "info"))]
         summary += [paragraph(warning, "warn", ("! ", "warn")) for warning in self._warnings()]
-        self._summary.show(summary + (view.outcome if view else []))
+        self._summary.show(summary + (confirm_text.outcome(view) if view else []))
         choices = []
         if not self._only_files:
             choices += confirm_text.scope_choice(self._chosen, whole_turn_offered=self._whole_turn_offered)
@@ -255,7 +247,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         if self._outside_matters:
             choices += confirm_text.outside_choice(self._outside)
         if view and git_moves.has_choice(view.git):
-            choices += confirm_text.git_choice(view, goes_back=self._git_goes_back)
+            choices += confirm_text.git_choice(view, git_moves.in_effect(view.git, self._git))
         self._choices.show(choices)
         self._retitle()
         self._fit()
@@ -263,6 +255,5 @@ class ConfirmScreen(ManifestDialog[Outcome]):
 
     @on(ManifestList.Rearranged)
     def _retitle(self) -> None:
-        plan = self.view and self.view.offer.proposal.plan
-        left = tr("{count:,} left alone", count=len(plan.skipped)) if plan and plan.skipped else ""
+        left = self.view.left_alone if self.view else ""
         set_border_title(self.list, self.view.title if self.view else tr("Files"), self.list.filter_label or left)

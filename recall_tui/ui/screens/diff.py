@@ -30,7 +30,7 @@ class DiffScreen(Page[None]):
         self._items = [item for item in items if item is row or not isinstance(item, Move) or item.is_edited] or items
         self._index = self._items.index(row) if isinstance(row, Change | Move) else 0
         # A plan's row has only the chosen hunks, and the diff must show the others too.
-        self._whole = {path: choice.change for path, choice in source.hunks.items()} if is_narrowed else {}
+        self._whole = {path: choice.change for path, choice in source.ticks.hunks.items()} if is_narrowed else {}
         self.diff = HunkPane(source)
 
     def content(self) -> ComposeResult:

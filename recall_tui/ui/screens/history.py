@@ -1,20 +1,44 @@
 """Past operations. Any of them can be taken back."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 
 from textual import on
 from textual.app import ComposeResult
 
 from recall_tui.language import tr
+from recall_tui.recall import changes
 from recall_tui.recall.operation_wording import OPERATIONS
 from recall_tui.snapshots.model import Operation
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
-from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.text import Line, padded, spread
 from recall_tui.ui.widgets.lines import LineList, set_border_title
+
+
+class _Operations(LineList[Operation]):
+    """It counts a move as one file, as the confirmation did. That can take git, so only rows in sight are counted."""
+
+    def __init__(self, draw: Callable[[Operation, int], Line]) -> None:
+        super().__init__(draw=draw)
+        self.files: dict[str, int] = {}
+        self._asked: list[Operation] = []
+        self._counting = LatestOnlyWorker(self)
+
+    def fetch_visible(self) -> None:
+        unknown = [row for at in self.visible_lines if (row := self.rows[at]).id not in self.files]
+        if not unknown or (unknown == self._asked and self._counting.busy):
+            return
+        self._asked, context = unknown, self.app.context
+
+        def counted(files: dict[str, int]) -> None:
+            self.files |= files
+            self.refresh()
+
+        self._counting.run(lambda: {row.id: changes.files_changed_by(context, row) for row in unknown}, counted, ignore)
 
 
 class HistoryScreen(Page[Operation]):
@@ -24,7 +48,7 @@ class HistoryScreen(Page[Operation]):
 
     def __init__(self, workspace: str) -> None:
         super().__init__()
-        self.list: LineList[Operation] = LineList(draw=self._draw)
+        self.list = _Operations(self._draw)
         self._workspace = workspace
         self._everywhere = False
         self._states: dict[str, str] = {}
@@ -67,7 +91,8 @@ class HistoryScreen(Page[Operation]):
         left = [(f" {wording.timestamp(operation.time)}  ", "muted"), kind]
         left += [(f"{os.path.basename(operation.workspace)}  " * self._everywhere, "title")]
         state = self._states[operation.id]
-        moved = [wording.files(operation.changed)] * bool(operation.before) + [tr("chat")] * bool(operation.new_session)
+        files = wording.files(self.list.files[operation.id]) if operation.id in self.list.files else "…"
+        moved = [files] * bool(operation.before) + [tr("chat")] * bool(operation.new_session)
         right = [(f" {state}", "warn"), (f"  {' + '.join(moved)}  {wording.short_id(operation.id)}", "muted")]
         return spread([*left, (wording.operation_label(operation), "")], right, width)
 

@@ -8,7 +8,7 @@ from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.manifest import ManifestList
 from recall_tui.ui.screens.view import Dialog, Result
 from recall_tui.ui.widgets.bars import Bar
-from recall_tui.ui.widgets.fields import ListField
+from recall_tui.ui.widgets.fields import FilterField
 from recall_tui.ui.widgets.lines import Prose, set_border_title
 from recall_tui.ui.widgets.reading import RequiredReading
 
@@ -26,8 +26,7 @@ class ManifestDialog(Dialog[Result]):
         self.list = ManifestList()
         self.list.length_changed = self._fit
         self._summary = RequiredReading("fitted")
-        self._filter = ListField(self.list, tr("Type to filter"))
-        self._filter.display = False
+        self._filter = FilterField(self.list, tr("Type to filter"), self._leave_filter)
         self._choices = Prose("choices", "fitted", can_focus=False)
         self._status = Bar()
 
@@ -39,19 +38,22 @@ class ManifestDialog(Dialog[Result]):
         self.set_focus(self._filter, scroll_visible=False)
         self._fit()
 
-    def on_input_changed(self, event: ListField.Changed) -> None:
-        if event.value != self.list.query_text:
-            self.list.filter(event.value)
+    def on_input_changed(self) -> None:
+        if self._filter.value != self.list.query_text:
+            self.list.filter(self._filter.value)
 
-    def on_input_submitted(self) -> None:
+    def _leave_filter(self) -> None:
+        self.on_input_changed()
+        self.list.finish_filtering()
         self._filter.display = False
         self.set_focus(self.list, scroll_visible=False)
         self._fit()
 
-    def action_back(self) -> None:
+    async def action_back(self) -> None:  # type: ignore[override]  # Textual awaits an action that is a coroutine.
         if self._filter.display or self._filter.value:
+            await self._filter.catch_up()
             self._filter.value = ""
-            self.on_input_submitted()
+            self._leave_filter()
         else:
             super().action_back()
 

@@ -55,8 +55,11 @@ class StorageScreen(Page[None]):
 
     def _load(self) -> None:
         context = self.app.context
-        self._measuring.run(partial(storage_rows.rows, context, self._unfolded), self._show, self.app.report)
+        self._measuring.run(partial(storage_rows.rows, context, self._is_open), self._show, self.app.report)
         self._reading.run(partial(maintenance.recent_errors, context), self._show_errors, self.app.report)
+
+    def _is_open(self, row: Row) -> bool:
+        return row.session is None or (row.folder, row.session) in self._unfolded
 
     def _show(self, rows: list[Row]) -> None:
         self.show_title(tr("Storage"), units.size(sum(row.size for row in rows if row.session is None)))

@@ -1,6 +1,7 @@
 """Where the user types."""
 
-from collections.abc import Iterable
+import asyncio
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, cast
 
 from rich.text import Text
@@ -16,6 +17,8 @@ from recall_tui.ui.keymap import character_of
 from recall_tui.ui.terminal import edit_outside
 from recall_tui.ui.widgets.lines import LineList
 from recall_tui.unsafe_text import UNSAFE, masked
+
+_CATCH_UP_SECONDS = 5  # A field whose screen is closing never answers.
 
 
 def _editing_keys(stock: Iterable[BindingType]) -> dict[str, str]:
@@ -65,8 +68,27 @@ class ListField(Field):
     def action_move_by(self, lines: int) -> None:
         self.target.move_by(lines)
 
-    def action_choose(self) -> None:
+    async def action_choose(self) -> None:
         self.call_later(self.action_submit)
+
+
+class FilterField(ListField):
+    """Enter leaves it for its list at once, so that a key in the same burst acts on the narrowed list."""
+
+    def __init__(self, target: LineList[Any], placeholder: str, entered: Callable[[], None]) -> None:
+        super().__init__(target, placeholder)
+        self.display = False
+        self._entered = entered
+
+    async def catch_up(self) -> None:
+        """The app reads no further key until the field has taken those that were typed before."""
+        reached = asyncio.get_running_loop().create_future()
+        self.call_later(reached.set_result, None)
+        await asyncio.wait([reached], timeout=_CATCH_UP_SECONDS)
+
+    async def action_choose(self) -> None:
+        await self.catch_up()
+        self._entered()
 
 
 class Editor(_TakesText, TextArea):

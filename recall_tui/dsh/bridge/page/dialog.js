@@ -1,6 +1,6 @@
 // Draws the view that Python sent. Every string becomes a text node.
 /* global h, React, ReactDOM, Manifest, useClick */
-/* exported Overlay */
+/* exported Overlay, action, sentences */
 
 function Overlay({ store, t }) {
   const state = React.useSyncExternalStore(store.subscribe, store.snapshot)

@@ -1,5 +1,5 @@
 // The browser half of the bridge. The installer joins this folder's files into client.js, where they share one scope.
-/* global require, caller, DialogStore, Handover, keepPolling, MessageButtons, Overlay, STYLE */
+/* global require, caller, DialogStore, Handover, keepPolling, MessageButtons, Overlay, SettingsTab, STYLE */
 /* exported plugin, h, React, ReactDOM */
 
 const NAME = 'recall-tui-bridge'
@@ -13,6 +13,7 @@ const WORDS = {
     cancel: 'Cancel',
     close: 'Close',
     checking: 'Checking…',
+    working: 'Working…',
     retry: 'Check again',
     unreachable: 'recall-tui does not answer ({cause}). Check that DSH is running, then run `recall-tui doctor`.',
   },
@@ -23,6 +24,7 @@ const WORDS = {
     cancel: '取消',
     close: '关闭',
     checking: '正在检查…',
+    working: '处理中…',
     retry: '重新检查',
     unreachable: 'recall-tui 没有响应（{cause}）。请确认 DSH 正在运行，然后运行 `recall-tui doctor`。',
   },
@@ -49,9 +51,9 @@ function addDialog(ctx, call) {
     static getDerivedStateFromError = () => ({ failed: true })
     render = () => (this.state.failed ? null : this.props.children)
   }
-  const mount = (name, Component) => {
-    const Entry = ({ sessionId }) => h(Boundary, null, h(Component, { store, t, session: sessionId }))
-    ctx.slots.inject(name, () => ctx.slots.register({ name, id: NAME, locale: NAME }, Entry))
+  const mount = (name, Component, options) => {
+    const Entry = ({ sessionId }) => h(Boundary, null, h(Component, { store, call, t, session: sessionId }))
+    ctx.slots.inject(name, () => ctx.slots.register({ name, id: NAME, locale: NAME, ...options }, Entry))
   }
   // A button without its dialog would do nothing, so the buttons wait for the dialog's slot too.
   ctx.slots.inject('shell.overlay', () => {
@@ -59,6 +61,7 @@ function addDialog(ctx, call) {
     mount('conversation.session.header.actions', MessageButtons)
     return () => {}
   })
+  mount('settings.plugins.tab', SettingsTab, { label: 'recall-tui', order: 30 })
   ctx.on('command/executed', (session, name) => void store.openForCommand(session, name))
   store.resume()
 }

@@ -58,6 +58,7 @@ class DialogStore {
 
   choose = (option) => this.#send({ action: 'choose', option })
   toggle = (row) => this.#send({ action: 'toggle', row })
+  fold = (row) => this.#send({ action: 'fold', row })
 
   /** After a fault this only looks, since the work that was confirmed may have gone on. */
   retry() {

@@ -33,6 +33,11 @@ const STYLE = `
 .rt-manifest > div > div { position: absolute; left: 0; right: 0 }
 .rt-row { display: grid; grid-template-columns: 14px 52px minmax(30%, 1fr) auto; align-items: center; gap: 8px;
   height: 100%; padding: 0 10px; white-space: pre }
+.rt-name { display: flex; align-items: center; min-width: 0 }
+.rt-fold { display: grid; place-items: center; flex: none; width: 16px; height: 24px; padding: 0; border: none; background: none;
+  color: var(--dsw-alias-label-secondary); cursor: pointer }
+.rt-fold::before { content: ''; width: 5px; height: 5px; margin-left: -6px; border: solid; border-width: 0 1.5px 1.5px 0; rotate: -45deg }
+.rt-fold[aria-expanded=true]::before { margin-top: -3px; rotate: 45deg }
 .rt-text, .rt-notes { overflow: hidden; text-overflow: ellipsis }
 .rt-text { font-family: var(--ds-font-family-code, monospace); font-size: 12px }
 .rt-path { direction: rtl; text-align: left }
@@ -53,9 +58,23 @@ const STYLE = `
 .rt-outcome .rt-button { height: 28px; padding: 0 12px }
 .rt-outcome .rt-recall { font-size: 18px }
 
+.rt-settings, .rt-settings section { display: flex; flex-direction: column; gap: 8px; min-width: 0 }
+.rt-settings { gap: 20px; color: var(--dsw-alias-label-primary); font-size: 13px; line-height: 20px; overflow-wrap: anywhere }
+.rt-settings :is(h3, p) { margin: 0 }
+.rt-settings h3 { font-size: 14px; font-weight: 500 }
+.rt-settings :is(textarea, select), .rt-question { box-sizing: border-box; padding: 6px 10px; border-radius: 10px;
+  border: 1px solid var(--dsw-alias-border-l2); background: var(--dsw-alias-bg-layer-2, Canvas); color: inherit; font: inherit }
+.rt-settings select { max-width: 70% }
+.rt-settings textarea { resize: vertical; font-family: var(--ds-font-family-code, monospace) }
+.rt-chips { display: flex; flex-wrap: wrap; gap: 6px }
+:is(.rt-chips, .rt-stored) .rt-button { height: 24px; padding: 0 10px; font-size: 12px }
+.rt-settings .rt-manifest > div { content-visibility: auto; contain-intrinsic-height: 32px }
+.rt-settings .rt-manifest .rt-stored { position: static; display: grid; grid-template-columns: minmax(30%, 1fr) auto auto;
+  align-items: center; gap: 10px; height: 32px; padding: 0 10px; white-space: pre }
+
 .rt-good { color: color-mix(in srgb, var(--dsw-alias-state-success-primary) 75%, var(--dsw-alias-label-primary)) }
 .rt-warn { color: color-mix(in srgb, var(--dsw-alias-state-warn-label) 75%, var(--dsw-alias-label-primary)) }
 .rt-bad { color: var(--dsw-alias-state-error-primary) }
-.rt-info { color: var(--dsw-alias-state-business-primary) }
+.rt-info, .rt-key { color: var(--dsw-alias-state-business-primary) }
 .rt-muted { color: var(--dsw-alias-label-tertiary) }
 `

@@ -10,12 +10,12 @@ from recall_tui.ui.panes.draft import DraftPane
 from recall_tui.ui.panes.messages import MessagesPane
 from recall_tui.ui.panes.sessions import SessionsPane
 from recall_tui.ui.widgets.bars import Banner, Bar
-from recall_tui.ui.widgets.fields import ListField
+from recall_tui.ui.widgets.fields import FilterField
 from recall_tui.ui.widgets.lines import set_border_title
 
 
 class Panes:
-    def __init__(self, message_moved: Callable[[], None]) -> None:
+    def __init__(self, message_moved: Callable[[], None], filter_entered: Callable[[], None]) -> None:
         self.sessions = SessionsPane()
         self.messages = MessagesPane(message_moved)
         self.conversation = ConversationPane()
@@ -24,8 +24,8 @@ class Panes:
         self.banner = Banner()
         self.asks = AskBar()
         self.progress = Bar()
-        self.filter = ListField(self.messages, "")
-        self.progress.display = self.filter.display = False
+        self.filter = FilterField(self.messages, "", filter_entered)
+        self.progress.display = False
 
     def retitle(self) -> None:
         for pane in (self.sessions, self.messages, self.draft, self.changes):

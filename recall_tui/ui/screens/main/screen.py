@@ -23,7 +23,6 @@ from recall_tui.ui.screens.main.layout import PaneLayout
 from recall_tui.ui.screens.main.panes import Panes
 from recall_tui.ui.screens.main.sync import SessionSync
 from recall_tui.ui.screens.view import Page
-from recall_tui.ui.widgets.fields import Field
 from recall_tui.ui.widgets.lines import LineList
 
 
@@ -33,11 +32,13 @@ class MainScreen(Page[None]):
 
     def __init__(self, context: Context, folder: str) -> None:
         super().__init__()
-        self.panes: Panes = Panes(message_moved=lambda: self.sync.follow_cursor())
+        self.panes: Panes = Panes(
+            message_moved=lambda: self.sync.follow_cursor(), filter_entered=lambda: self._navigation.leave_filter()
+        )
         self.pane_layout = PaneLayout(self, self.panes)
         self.sync: SessionSync = SessionSync(self, self.panes, context, folder)
         parts = self, self.panes, self.pane_layout, self.sync
-        self._navigation = NavigationKeys(*parts)
+        self._navigation: NavigationKeys = NavigationKeys(*parts)
         for keys in (
             self._navigation,
             RecallKeys(*parts),
@@ -105,11 +106,8 @@ class MainScreen(Page[None]):
     def on_descendant_focus(self) -> None:
         self.pane_layout.follow_focus()
 
-    def on_input_changed(self, event: Field.Changed) -> None:
-        self._navigation.filter_changed(event.value)
-
-    def on_input_submitted(self) -> None:
-        self.pane_layout.go_to(self.pane_layout.current)
+    def on_input_changed(self) -> None:
+        self._navigation.follow_filter()
 
     def on_draft_pane_sent(self) -> None:
         self.panes.messages.go_to("")

@@ -43,7 +43,9 @@ class NavigationKeys(Keys):
         self.panes.filter.value = self._filtered.query_text
         self.screen.set_focus(self.panes.filter, scroll_visible=False)
 
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
+        if self.screen.focused is self.panes.filter:
+            await self.panes.filter.catch_up()
         if self.layout.current is self._filtered and (
             self._filtered.query_text or self.screen.focused is self.panes.filter
         ):
@@ -56,7 +58,14 @@ class NavigationKeys(Keys):
         else:
             self.layout.go_to(self.panes.messages)
 
-    def filter_changed(self, query: str) -> None:
+    def leave_filter(self) -> None:
+        self.follow_filter()
+        if isinstance(self._filtered, ManifestList):
+            self._filtered.finish_filtering()
+        self.layout.go_to(self.layout.current)
+
+    def follow_filter(self) -> None:
+        query = self.panes.filter.value
         if self.screen.focused is self.panes.filter and query != self._filtered.query_text:
             self._filtered.filter(query)
 

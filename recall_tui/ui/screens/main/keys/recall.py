@@ -34,12 +34,10 @@ class RecallKeys(OperationKeys):
             _title(selected),
             selected.subject,
             Flow(self.app.context, recall_goal(self.app.context, lambda _: selected.target(self.app.context))),
-            without=self.panes.changes.list.without,
+            ticks=self.panes.changes.list.ticks,
             seen=self.panes.changes.seen,
             only_files=selected.named is not None,
         )
-        dialog.list.also = set(self.panes.changes.list.also)
-        dialog.list.hunks = self.panes.changes.list.hunks
         dialog.list.step_names = self.panes.changes.list.step_names
         await self.app.push_screen(dialog, self.conclude)
 
