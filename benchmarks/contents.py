@@ -57,7 +57,9 @@ def require_same(found: Contents, expected: Contents, what: str) -> None:
 
 
 def disk_usage(folder: Path) -> int:
-    return int(run("du", "-sk", folder).split()[0]) * 1024
+    """A hard link to a file of the user's repository takes no room of its own."""
+    statuses = (path.lstat() for path in (folder, *folder.rglob("*")))
+    return sum(status.st_blocks * 512 for status in statuses if stat.S_ISDIR(status.st_mode) or status.st_nlink == 1)
 
 
 def fields(output: bytes) -> list[str]:

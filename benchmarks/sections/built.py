@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from benchmarks.arena import Arena, Setup
+from benchmarks.contents import disk_usage
 from benchmarks.product import Recorder, await_rest
 from benchmarks.programs import require, run
 from benchmarks.results import Figure, in_turn, timing
@@ -28,7 +29,7 @@ def measure(setup: Setup) -> None:
                 names = run("git", "ls-tree", "--name-only", snapshot, cwd=recorder.git_dir).splitlines()
                 require((".env" in map(os.fsdecode, names)) == guarding, "`.env` is not guarded as the setting says.")
                 await_rest(recorder.process, 1.2)
-                sizes[guarding].append(_own_bytes(recorder.store))
+                sizes[guarding].append(disk_usage(recorder.store))
                 _time_steps(arena, recorder, steps[guarding])
                 recorder.stop()
     case = "A built tree, against the same with guarding off"
@@ -64,9 +65,3 @@ def _time_steps(arena: Arena, recorder: Recorder, times: list[float]) -> None:
             arena.project.edit()
             with timing(times):
                 recorder.step("step-end", str(number))
-
-
-def _own_bytes(store: Path) -> int:
-    """A file that the user's repository shares takes no more room."""
-    statuses = (path.lstat() for path in store.rglob("*") if path.is_file())
-    return sum(status.st_size for status in statuses if status.st_nlink == 1)

@@ -52,11 +52,13 @@ def as_lines(plan: Plan) -> Iterator[str]:
         yield f"{column('LOST', 8)}{lost.path}  {spoken(loss_text(lost))}"
     outside = "  " + tr("(outside)")
     first_elsewhere = next((change for change in plan.changes if is_elsewhere(change.path)), None)
+    steps = {by: "  " + tr("(step {step})", step=by) if by else "" for by in {change.by for change in plan.changes}}
+    actions = {action: column(action, 8) for action in ("modify", "restore", "delete")}
     for change in plan.changes:
         if change is first_elsewhere:
             yield spoken(ELSEWHERE_HEADING)
-        step = "  " + tr("(step {step})", step=change.by) if change.by else ""
-        yield f"{column(change.action, 8)}{change.path}{'/' * change.is_folder}{outside * change.outside}{step}"
+        marks = f"{'/' * change.is_folder}{outside * change.outside}{steps[change.by]}"
+        yield f"{actions[change.action]}{change.path}{marks}"
     for path, reason in plan.skipped:
         yield f"{column('leave', 8)}{path}  ({spoken(REASON_TEXT[reason])})"
     for move in plan.git:

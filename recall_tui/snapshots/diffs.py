@@ -12,9 +12,11 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import write_sparse
+from recall_tui.system.processes import usable_cores
 
 # git holds both sides of a text diff in memory, so a larger file counts as binary.
 _DIFF = ("-c", "core.bigFileThreshold=32m", "-c", "core.quotePath=false", "diff-tree", "--stdin", "-r", "--no-renames")
+_FILES_PER_PART, _MOST_PARTS = 250, 8
 
 
 def patch(store: Store, changes: Sequence[Change], *, binary: bool) -> bytes:
@@ -22,7 +24,7 @@ def patch(store: Store, changes: Sequence[Change], *, binary: bool) -> bytes:
     options = ["--patch", *(["--binary"] if binary else [])]
     inside = [change for change in changes if not is_elsewhere(change.path)]
     beyond = [change._replace(path=change.path.lstrip("/")) for change in changes if is_elsewhere(change.path)]
-    first = _compare(store, [inside], *options) if inside else []
+    first = _compare_in_parts(store, inside, *options) if inside else []
     return b"".join(first + (_compare(store, [beyond], *options, "--src-prefix=/", "--dst-prefix=/") if beyond else []))
 
 
@@ -48,6 +50,19 @@ def renames(store: Store, gone: Mapping[str, Entry | None], new: Mapping[str, En
     output = _compare(store, [changes], "--find-renames", "--no-rename-empty", "--diff-filter=R", "--name-status", "-z")
     fields = os.fsdecode(output[0]).split("\0")
     return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def _compare_in_parts(store: Store, changes: Sequence[Change], *options: str) -> list[bytes]:
+    """git compares on one core, so a long patch is shared among several. The parts are in git's own order."""
+    parts = min(len(changes) // _FILES_PER_PART, usable_cores(), _MOST_PARTS)
+    if parts < 2:
+        return _compare(store, [changes], *options)
+    from concurrent.futures import ThreadPoolExecutor
+
+    ordered, size = sorted(changes, key=lambda change: os.fsencode(change.path)), len(changes) // (parts * 2) + 1
+    groups = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+    with ThreadPoolExecutor(parts + 1) as pool:
+        return list(pool.map(lambda group: _compare(store, [group], *options)[0], groups))
 
 
 def _compare(store: Store, groups: Sequence[Sequence[Change]], *options: str) -> list[bytes]:

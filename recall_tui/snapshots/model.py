@@ -196,7 +196,8 @@ class Change(NamedTuple):
 
     @property
     def is_folder(self) -> bool:
-        return all(entry is None or entry.kind == "folder" for entry in (self.before, self.after))
+        before, after = self.before, self.after
+        return (before is None or before.kind == "folder") and (after is None or after.kind == "folder")
 
     @property
     def is_divisible(self) -> bool:

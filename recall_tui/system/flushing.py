@@ -2,10 +2,16 @@
 
 import errno
 import os
+import re
 import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
+from recall_tui.system import mounts
+
 _CANNOT_FLUSH_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EBADF)
+_SYNCED_WHOLE = (b"ext4", b"xfs", b"btrfs")  # On others, `syncfs` may return before the data is on the disk.
 
 
 def sync_folder(folder: Path | bytes) -> None:
@@ -19,3 +25,34 @@ def sync_folder(folder: Path | bytes) -> None:
                 raise
         finally:
             os.close(descriptor)
+
+
+class FileSystems(ExitStack):
+    """Flushes all that was written to the file systems of some folders, at the cost of one flush for each.
+
+    Make it before writing, since a flush reports only the errors that came after. It is false where it cannot be used.
+    """
+
+    def __init__(self, folders: Iterable[bytes]) -> None:
+        super().__init__()
+        self._descriptors: list[int] = []
+        if sys.platform == "linux" and _syncfs_reports_errors():
+            table, one_on_each = mounts.latest_table(), {os.lstat(folder).st_dev: folder for folder in folders}
+            if all((mount := table.holding(f)) and mount.kind in _SYNCED_WHOLE for f in one_on_each.values()):
+                for folder in one_on_each.values():
+                    self._descriptors.append(descriptor := os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+                    self.callback(os.close, descriptor)
+
+    def __bool__(self) -> bool:
+        return bool(self._descriptors)
+
+    def flush(self) -> None:
+        for descriptor in self._descriptors:
+            import ctypes
+
+            if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+                raise OSError(code := ctypes.get_errno(), os.strerror(code))
+
+
+def _syncfs_reports_errors() -> bool:
+    return sys.platform == "linux" and tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) >= (5, 8)

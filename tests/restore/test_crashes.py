@@ -11,6 +11,7 @@ from functools import partial
 import pytest
 
 from recall_tui.recall import maintenance
+from recall_tui.snapshots.restore import swap
 from recall_tui.snapshots.storage import upkeep
 from tests.restore import disk
 from tests.restore.children import KILLED, at_step, die, die_at_step, in_child
@@ -74,7 +75,9 @@ def clean(project):
         disk.remove(staging)
 
 
-def test_a_kill_at_every_step_of_a_restore(scanned, proposal):
+@pytest.mark.parametrize("bulk", [swap.BULK, 1], ids=["small", "as in bulk"])
+def test_a_kill_at_every_step_of_a_restore(scanned, proposal, monkeypatch, bulk):
+    monkeypatch.setattr(swap, "BULK", bulk)
     outcomes = []
     for number in itertools.count():
         if not crash(scanned, lambda: scanned.perform(proposal), partial(die_at_step, number)):

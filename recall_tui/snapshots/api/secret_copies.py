@@ -147,9 +147,9 @@ def _has_unseen_version(objects: Objects, newest: Snapshot, asked: Sequence[_Edi
     tree, known = Tree(objects, newest.root), {"", *(side for edit in trails for side in (edit.before, edit.after))}
     with suppress(Damaged):
         return any(
-            {edit.before, edit.after} - known - {_version(tree.get(path))}
+            unknown - {_version(tree.get(path))}
             for edit in asked
-            if not is_annexed(path := os.fsdecode(edit.path))
+            if (unknown := {edit.before, edit.after} - known) and not is_annexed(path := os.fsdecode(edit.path))
         )
     return False
 

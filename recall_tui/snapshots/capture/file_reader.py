@@ -37,9 +37,12 @@ def content_id(path: bytes) -> bytes | None:
             digest.update(target)
         elif stat.S_ISREG(status.st_mode):
             digest = hasher(status.st_size)
-            with open(open_for_reading(path), "rb", buffering=0) as file:
-                while chunk := file.read(CHUNK):
+            descriptor = open_for_reading(path)
+            try:
+                while chunk := os.read(descriptor, min(status.st_size + 1, CHUNK)):
                     digest.update(chunk)
+            finally:
+                os.close(descriptor)
         else:
             return None
     except OSError:

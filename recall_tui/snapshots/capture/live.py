@@ -62,7 +62,8 @@ class LiveTree:
         remounted = self._volumes.update()
         changed = self._drain((status.st_dev, status.st_ino))
         scan = Scan(self._tree, self.rules, self._guarding, self._watcher)
-        again = self.rules.update({os.fsencode(path) for path in options.pinned})
+        pinned = {os.fsencode(path) for path in options.pinned}
+        again = self.rules.update(pinned, self._tree.holds_as_ordinary)
         whole = changed is None or again is None or remounted or options.scan
         if whole:
             scan.whole(self.root, judge=again is None)
@@ -169,7 +170,11 @@ class LiveTree:
         more_files = more_bytes = 0
         budget = Budget(pack.folder)
         for path in reread:
-            self._schedule(scan, path)
+            if self._tree.holds_as_ordinary(path) and (entry := self._tree.find(path)):
+                self._tree.distrust([entry])
+                scan.names(entry[0], [entry[1]])
+            else:
+                self._schedule(scan, path)
         for item in scan.run():
             path, stored = item.folder.path + item.name, item.folder.oid(item.name)
             if path in reread:

@@ -48,13 +48,16 @@ class Rules:
         self._git_directories: set[bytes] = set()  # `_protected` was made from these.
         self.has_dropped_rules = False  # A `.gitignore` has gone with its folder, and git may still apply it.
 
-    def update(self, pinned: set[bytes]) -> set[bytes] | None:
-        """Catches up, and returns the paths to judge again, or None for all. `pinned` are in even if ignored."""
+    def update(self, pinned: set[bytes], is_in: Callable[[bytes], bool] = lambda path: False) -> set[bytes] | None:
+        """Catches up, and returns the paths to judge again, or None for all. `pinned` are in even if ignored,
+        which makes no difference to a path that `is_in` already.
+        """
         if self._scratch is None:
             self._scratch = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=self._store.scratch))
             self.git = GitRules(self._root, self._store.git_dir, self._scratch)
         pinned = with_ancestors(pinned)
-        again, self._pinned = (pinned - self._pinned) | (self._in_by_pin - pinned), pinned
+        again = {path for path in pinned - self._pinned if not is_in(path)} | (self._in_by_pin - pinned)
+        self._pinned = pinned
         self._in_by_pin &= pinned
         policy_changed, by_git = self._update_policy(self._scratch), self.git.update()
         again |= self._update_protected()

@@ -8,6 +8,7 @@ from recall_tui.snapshots.capture.databases import SIDE_SUFFIXES
 from recall_tui.snapshots.capture.folders import Folder
 from recall_tui.snapshots.capture.policy import Policy
 from recall_tui.snapshots.capture.protection import has_protected_name
+from recall_tui.snapshots.capture.verdicts import Included
 from recall_tui.snapshots.model import Skipped, SkipReason
 from recall_tui.snapshots.stamps import INODE, SIZE, UNTRUSTED, Stamp, distrusted, is_trusted
 from recall_tui.snapshots.storage.objects import Objects
@@ -79,6 +80,11 @@ class FolderTree:
                 return None
             folder = folder.folders[step]
         return (folder, name) if name in folder.files or name in folder.folders else None
+
+    def holds_as_ordinary(self, path: bytes) -> bool:
+        """Tells whether it is in for no other reason than that nothing takes it out."""
+        entry = self.find(path)
+        return entry is not None and entry[0].included is Included.ORDINARY and entry[1] not in entry[0].guarded
 
     def is_left_out(self, path: bytes) -> bool:
         folder = self.root

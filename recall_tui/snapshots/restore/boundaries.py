@@ -10,6 +10,8 @@ from recall_tui.snapshots.model import Change, SkipReason
 from recall_tui.snapshots.paths import parent_of, with_ancestors
 from recall_tui.snapshots.storage.trees import Tree
 
+_LAYOUT_NAMES = frozenset(map(os.fsdecode, version_control.LAYOUT_NAMES))
+
 
 def off_limits(now: Tree, then: Tree, changes: Mapping[str, Change]) -> dict[str, SkipReason]:
     """Returns the paths at and below which none of `changes` may be made. `then` is the state that they lead to."""
@@ -39,9 +41,10 @@ def _repository_data(now: Tree, changes: Mapping[str, Change]) -> set[str]:
         return kind_of
 
     paths = with_ancestors(changes.keys())
-    names = {path: os.fsencode(path.rpartition("/")[2]) for path in paths}
-    found = {path for path, name in names.items() if version_control.is_reserved_name(name)}
-    suspects = {parent_of(path) for path, name in names.items() if name in version_control.LAYOUT_NAMES}
+    names = {path: path.rpartition("/")[2] for path in paths}
+    reserved = {name for name in set(names.values()) if version_control.is_reserved_name(os.fsencode(name))}
+    found = {path for path, name in names.items() if name in reserved}
+    suspects = {parent_of(path) for path, name in names.items() if name in _LAYOUT_NAMES}
     found |= {folder for folder in suspects if folder and version_control.is_repository(after_changes(folder))}
     if "" in suspects and version_control.is_git_directory(after_changes("")):
         found |= paths & set(map(os.fsdecode, version_control.GIT_ENTRIES))

@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from functools import cache
 
 from recall_tui.snapshots.capture.databases import SHARED_MEMORY, SIDE_SUFFIXES, is_database
@@ -65,6 +64,7 @@ def by_data_directory(paths: Iterable[str], exists: Callable[[str], bool]) -> di
 
 def _has_whole_pages(place: str) -> bool:
     """This spares us opening nearly every file that changes."""
-    with suppress(OSError):
+    try:
         return lstat(place).st_size % _SMALLEST_PAGE == 0
-    return False
+    except OSError:
+        return False

@@ -15,10 +15,7 @@ class Fingerprint(NamedTuple):
 
     @staticmethod
     def of(changes: Iterable[Change], skipped: Iterable[Skipped]) -> "Fingerprint":
-        digests = {
-            c.path: hashlib.blake2b(repr((c.before, c.after, c.outside)).encode(), digest_size=8).hexdigest()
-            for c in changes
-        }
+        digests = {change.path: _digest(change) for change in changes}
         return Fingerprint(digests, [path for path, reason in skipped if reason is SkipReason.CHANGING])
 
     @staticmethod
@@ -32,3 +29,11 @@ class Fingerprint(NamedTuple):
         """A file that keeps changing may drop out of the plan unasked, and so may the folders that it keeps."""
         excused = {place for path in self.changing for place in (path, *ancestors(path))} - self.changes.keys()
         return sorted({path for path, _ in self.changes.items() ^ agreed.changes.items()} - excused)
+
+
+def _digest(change: Change) -> str:
+    """A slice is a plain tuple, which prints several times faster than a named one."""
+    before, after = change.before, change.after
+    return hashlib.blake2b(
+        repr((before and before[:], after and after[:], change.outside)).encode(), digest_size=8
+    ).hexdigest()

@@ -99,7 +99,8 @@ class Planner:
             elif path not in same:
                 self.leave(path, SkipReason.KEPT)
         for path in history.by.keys() & self.changes.keys():
-            self.changes[path] = self.changes[path]._replace(by=history.by[path])
+            _, before, after, outside, _, guarded = self.changes[path]
+            self.changes[path] = Change(path, before, after, outside, history.by[path], guarded)
 
     def data_directories(self) -> dict[str, set[str]]:
         """Returns the guarded paths that are to change in each folder which is one database."""

@@ -3,8 +3,12 @@
 import errno
 import os
 import stat
-from collections.abc import Sequence
+import tempfile
+import threading
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from recall_tui.snapshots.capture.file_reader import content_id
@@ -12,6 +16,7 @@ from recall_tui.snapshots.model import Change, Entry
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_folder
 from recall_tui.system.moving import remove_folder
+from recall_tui.system.status import mode_of
 from recall_tui.system.traits import LONGEST_PATH
 
 # A "new" file waits to move in, and an "old" one has moved aside. A roll-back takes the new one out again as
@@ -28,20 +33,29 @@ class Staging:
     def __init__(self, workspace: str, operation: str, changes: Sequence[Change]) -> None:
         self._root = os.fsencode(workspace)
         self._operation, self._changes = operation, changes
-        made_or_removed = {self.place(c.path) for c in changes if is_folder(c.before) != is_folder(c.after)}
-        # A rename cannot leave its file system, so each change is staged in the nearest folder that exists both before
-        # and after the restore, its anchor. If `src/new/` is to be made, `src/new/a.py` is staged in `src/`.
-        self._folders: dict[int, bytes] = {}
-        for number, change in enumerate(changes):
-            if not change.is_folder:
-                anchor = os.path.dirname(self.place(change.path))
-                while anchor != self._root and (anchor in made_or_removed or len(anchor) > _LONGEST_ANCHOR):
-                    anchor = os.path.dirname(anchor)
-                self._folders[number] = os.path.join(anchor, f".recall-tui-{operation}".encode())
+        self.places = [self._place(change.path) for change in changes]
+        made_or_removed = {
+            place for place, c in zip(self.places, changes, strict=True) if is_folder(c.before) != is_folder(c.after)
+        }
+
+        @cache
+        def staging_folder(anchor: bytes) -> bytes:
+            """A rename cannot leave its file system, so a change is staged in the nearest folder that exists before
+            and after the restore, its anchor. If `src/new/` is to be made, `src/new/a.py` is staged in `src/`."""
+            while anchor != self._root and (anchor in made_or_removed or len(anchor) > _LONGEST_ANCHOR):
+                anchor = os.path.dirname(anchor)
+            return os.path.join(anchor, f".recall-tui-{operation}".encode())
+
+        self._folders = {
+            number: staging_folder(os.path.dirname(place))
+            for number, place in enumerate(self.places)
+            if not changes[number].is_folder
+        }
+        self.folders = set(self._folders.values())
         self._lost: set[bytes] = set()
         self._checked: dict[bytes, tuple[int, int]] = {}
 
-    def place(self, path: str) -> bytes:
+    def _place(self, path: str) -> bytes:
         return os.path.normpath(os.path.join(self._root, os.fsencode(path)))
 
     def path_of(self, place: bytes | None) -> str:
@@ -50,21 +64,21 @@ class Staging:
         return os.fsdecode(path).replace(os.sep, "/")
 
     def slot(self, number: int, side: Side) -> bytes:
-        return os.path.join(self._folders[number] + _SPARE * self.is_lost(number), f"{number}.{side}".encode())
+        return self._folders[number] + _SPARE * self.is_lost(number) + f"{os.sep}{number}.{side}".encode()
 
     def anchor(self, number: int) -> bytes:
         return os.path.dirname(self._folders[number])
 
     def make(self) -> None:
-        for folder in set(self._folders.values()):
-            if not is_reachable(folder):
-                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.path.dirname(folder))
+        if moved := unreachable(self.folders):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.path.dirname(min(moved)))
+        for folder in self.folders:
             os.mkdir(folder, 0o700)
 
     def replace_lost_folders(self) -> None:
         """After a crash, `git clean` may have deleted staging folders. Their replacements get another name, so that
         the loss still shows after a second crash."""
-        self._lost = {folder for folder in set(self._folders.values()) if not os.path.isdir(folder)}
+        self._lost = {folder for folder in self.folders if not os.path.isdir(folder)}
         for folder in filter(is_reachable, self._lost):
             with suppress(FileExistsError):
                 os.mkdir(folder + _SPARE, 0o700)
@@ -81,20 +95,19 @@ class Staging:
             self._checked[slot] = stamp
         return True
 
-    def clear(self) -> list[str]:
-        """Deletes the folders, but first rescues the old files that no snapshot holds. Returns their new paths."""
+    def rescue(self) -> tuple[list[str], set[bytes]]:
+        """Moves out the old files that no snapshot holds. Returns their new paths, and the folders to delete."""
         rescued = []
-        for folder in {folder + suffix for folder in self._folders.values() for suffix in (b"", _SPARE)}:
-            if not (os.path.isdir(folder) and is_reachable(os.path.join(folder, b""))):
-                continue
+        found = [f for folder in self.folders for f in (folder, folder + _SPARE) if os.path.isdir(f)]
+        folders = set(found) - {os.path.dirname(place) for place in unreachable(os.path.join(f, b"") for f in found)}
+        for folder in folders:
             for name in os.listdir(folder):
                 number, _, side = os.fsdecode(name).partition(".")
                 if number.isdecimal() and side in ("old", "withdrawn"):
-                    change, slot = self._changes[int(number)], os.path.join(folder, name)
+                    change, slot = self._changes[int(number)], folder + os.sep.encode() + name
                     if not self.holds_what_is_saved(slot, change.before if side == "old" else change.after):
                         rescued.append(self._rescue(slot, change.path))
-            remove_folder(folder)
-        return sorted(rescued)
+        return sorted(rescued), folders
 
     def _rescue(self, slot: bytes, path: str) -> str:
         staging, name = os.path.split(slot)
@@ -106,10 +119,47 @@ class Staging:
         return self.path_of(destination)
 
 
+def discard(folders: Collection[bytes], scratch: Path | None) -> None:
+    """Deleting a file takes longer than replacing it. So what can move to `scratch` is deleted there by a thread.
+
+    If we are killed first, gc deletes the rest, since the name in `scratch` starts with our process id.
+    """
+    moved = None
+    if scratch is not None:
+        with suppress(OSError):
+            moved = os.fsencode(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=scratch))
+    for number, folder in enumerate(folders):
+        if moved is not None:
+            with suppress(OSError):  # The store may be on another file system.
+                os.rename(folder, os.path.join(moved, b"%d" % number))
+                continue
+        remove_folder(folder)
+    if moved is not None:
+        threading.Thread(target=_remove_quietly, args=[moved], name="discarding").start()
+
+
+def _remove_quietly(folder: bytes) -> None:
+    with suppress(OSError):
+        remove_folder(folder)
+
+
 def is_reachable(place: bytes) -> bool:
-    """Tells whether only real folders lead to it, since one may have become a link after the plan was made."""
-    parent = os.path.dirname(place)
-    return os.path.isdir(parent) and os.path.realpath(parent) == parent
+    return not unreachable([place])
+
+
+def unreachable(places: Iterable[bytes]) -> set[bytes]:
+    """Returns those to which not only real folders lead, since one may have become a link after the plan was made."""
+
+    @cache
+    def is_real(folder: bytes) -> bool:
+        if (parent := os.path.dirname(folder)) == folder:
+            return True
+        try:
+            return is_real(parent) and stat.S_ISDIR(mode_of(os.lstat(folder)))
+        except OSError:
+            return False
+
+    return {place for place in places if not is_real(os.path.dirname(place))}
 
 
 def holds(place: bytes, entry: Entry | None, other: Entry | None = None) -> bool:

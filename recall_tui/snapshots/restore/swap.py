@@ -8,17 +8,19 @@ and the new one moves in. Until the staging folders are cleared, renames can als
 import errno
 import os
 import stat
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from recall_tui.snapshots.model import Change, Entry, Progress
 from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_content, is_folder
-from recall_tui.snapshots.restore.staging import Staging, holds, is_reachable
+from recall_tui.snapshots.restore.staging import Staging, discard, holds, is_reachable, unreachable
 from recall_tui.snapshots.storage.objects import Objects
-from recall_tui.system.flushing import sync_folder
+from recall_tui.snapshots.storage.store import Store
+from recall_tui.system.flushing import FileSystems, sync_folder
 
+BULK = 256  # From this many changes on, flushing and clearing up are done wholesale.
 _FLUSH_BATCH = 128
 
 
@@ -31,11 +33,12 @@ class NotAsPlanned(Exception):
 
 
 class Swap:
-    def __init__(self, workspace: str, operation: str, changes: Sequence[Change], objects: Objects) -> None:
+    def __init__(self, store: Store, operation: str, changes: Sequence[Change], objects: Objects) -> None:
         """`changes` are in order, parents first."""
-        self._staging = Staging(workspace, operation, changes)
+        self._staging = Staging(store.workspace, operation, changes)
         self._objects = objects
-        self._changes = [(number, change, self._staging.place(change.path)) for number, change in enumerate(changes)]
+        self._changes = list(zip(range(len(changes)), changes, self._staging.places, strict=True))
+        self._is_bulk, self._scratch = len(changes) >= BULK, store.scratch
 
     def stage(self, progress: Progress) -> None:
         with self._expecting_the_plan():
@@ -43,24 +46,27 @@ class Swap:
                 if before and after and before.kind == after.kind == "folder" and not _is_writable(place):
                     _change_mode(place, before.mode | (after.mode & 0o700))
             self._staging.make()
+        arriving = [(number, c, c.after, place) for number, c, place in self._changes if is_content(c.after)]
         unflushed: list[int] = []
-        try:
-            for number, change, place in self._changes:
-                if is_content(change.after):
-                    slot, anchor = self._staging.slot(number, "new"), self._staging.anchor(number)
-                    replaced = place if is_content(change.before) else None
-                    unflushed += writing.write(self._objects, change.after, slot, anchor, replaced)
-                if len(unflushed) >= _FLUSH_BATCH or number == len(self._changes) - 1:
-                    flush_files(unflushed)
+        with ExitStack() as stack:
+            stack.callback(_close, unflushed)
+            file_systems = stack.enter_context(self._file_systems(self._staging.folders))
+            contents = stack.enter_context(closing(self._objects.streams([entry.oid for _, _, entry, _ in arriving])))
+            for (number, change, entry, place), content in zip(arriving, contents, strict=True):
+                slot, anchor = self._staging.slot(number, "new"), self._staging.anchor(number)
+                unflushed += writing.write(content, entry, slot, anchor, place if is_content(change.before) else None)
+                if len(unflushed) >= _FLUSH_BATCH:
+                    _close(unflushed) if file_systems else flush_files(unflushed)
                     progress(number + 1, len(self._changes))
-        finally:
-            for descriptor in unflushed:
-                os.close(descriptor)
+            file_systems.flush() if file_systems else flush_files(unflushed)
+        if self._changes:
+            progress(len(self._changes), len(self._changes))
 
     def commit(self) -> None:
         """All removals come first, so that a name that differs only in case is free."""
         one_in_each = {parent_of(change.path): place for _, change, place in self._changes if change.before}
-        if moved := [folder or "." for folder, place in one_in_each.items() if not is_reachable(place)]:
+        out_of_reach = unreachable(one_in_each.values())
+        if moved := [folder or "." for folder, place in one_in_each.items() if place in out_of_reach]:
             raise NotAsPlanned(moved)
         with self._expecting_the_plan():
             self._take_out()
@@ -86,7 +92,8 @@ class Swap:
     def finish(self, *, done: bool) -> list[str]:
         """Clear the staging folders, then give folders their modes, which may forbid writing. Returns the files
         that had to be rescued from staging."""
-        rescued = self._staging.clear()
+        rescued, folders = self._staging.rescue()
+        discard(folders, self._scratch if self._is_bulk else None)
         for _, change, place in reversed(self._changes):
             entry = change.after if done else change.before
             if entry and is_folder(entry) and _is_as(place, entry) and _mode(place) != entry.mode:
@@ -109,6 +116,10 @@ class Swap:
             places = (error.filename, error.filename2)
             paths = [change.path for _, change, place in self._changes if place in places]
             raise NotAsPlanned(paths or [self._staging.path_of(error.filename)]) from error
+
+    def _file_systems(self, folders: Iterable[bytes]) -> FileSystems:
+        """Flushing a whole file system also waits for other programs' writes, so it pays only in bulk."""
+        return FileSystems(folders if self._is_bulk else ())
 
     def _take_out(self) -> None:
         for number, change, place in reversed(self._changes):
@@ -152,7 +163,9 @@ class Swap:
                 slot = staging.slot(number, "rewritten")
                 with suppress(FileNotFoundError):  # A second crash may have left it half written.
                     os.unlink(slot)
-                flush_files(writing.write(self._objects, change.before, slot, staging.anchor(number)))
+                flush_files(
+                    writing.write(self._objects.stream(change.before.oid), change.before, slot, staging.anchor(number))
+                )
                 writing.move(slot, place)
 
     def _flush_folders(self) -> None:
@@ -169,8 +182,12 @@ def flush_files(descriptors: list[int]) -> None:
     try:
         writing.flush_all(os.fsync, descriptors)
     finally:
-        while descriptors:
-            os.close(descriptors.pop())
+        _close(descriptors)
+
+
+def _close(descriptors: list[int]) -> None:
+    while descriptors:
+        os.close(descriptors.pop())
 
 
 def _is_as(place: bytes, entry: Entry | None) -> bool:

@@ -1,12 +1,11 @@
 """Makes, moves and flushes single files in a workspace."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from recall_tui.snapshots.model import Entry
-from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.system.moving import rename_if_free
 from recall_tui.system.opening import create_private_file
 from recall_tui.system.permissions import copy_attributes, give_to_owner
@@ -14,17 +13,20 @@ from recall_tui.system.permissions import copy_attributes, give_to_owner
 Item = TypeVar("Item")
 
 
-def write(objects: Objects, entry: Entry, path: bytes, folder: bytes, replaced: bytes | None = None) -> list[int]:
+def write(
+    content: Iterable[bytes], entry: Entry, path: bytes, folder: bytes, replaced: bytes | None = None
+) -> list[int]:
     """Make a file or link that belongs to whoever owns `replaced`, or else `folder`. Returns the descriptor to flush
     and close, if it is a file."""
     if entry.kind == "link":
-        os.symlink(objects.read(entry.oid), path)
+        os.symlink(b"".join(content), path)
         give_to_owner(path, replaced or folder)
         return []
     descriptor = create_private_file(path)
     try:
-        with open(descriptor, "wb", closefd=False) as file:
-            file.writelines(objects.stream(entry.oid))
+        for chunk in content:
+            while chunk:
+                chunk = chunk[os.write(descriptor, chunk) :]
         give_to_owner(path, replaced or folder, keep_group=replaced is not None)
         if replaced is not None:
             copy_attributes(replaced, path)

@@ -1,7 +1,8 @@
 """Reads objects out of a store, through one long-lived `git cat-file`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from recall_tui.snapshots.git import Git, Process
@@ -15,6 +16,7 @@ _ROW = re.compile(rb"(\d+ ([^\0]+)\0.{20})", re.DOTALL)
 _KINDS = {b"blob": BLOB, b"tree": TREE}
 _CACHE_BYTES = 2 << 20
 _CHUNK = 1 << 20
+_AHEAD = 48  # Twice as many requests fit in the smallest pipe, so that sending them never blocks.
 # Without these git maps a whole pack, and inflates a whole file, into memory.
 _STREAMING = ("-c", "core.bigFileThreshold=1m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m")
 
@@ -31,28 +33,44 @@ class Objects:
 
     def stream(self, oid: bytes) -> Iterator[bytes]:
         """Yield the content, and raise `Damaged` after the last chunk if it does not match its id."""
+        with closing(self.streams([oid])) as streams:
+            yield from next(streams)
+
+    def streams(self, oids: Sequence[bytes]) -> Generator[Iterator[bytes], None, None]:
+        """Yields a `stream` for each id, to be read to its end in turn. git works ahead meanwhile."""
+        if not oids:
+            return
         if self._process is not None and not self._process.alive:
             self.release()
         process = self._process or self.git.start(*_STREAMING, "cat-file", "--batch")
         self._process = None  # A reply that is read only in part would confuse the next request.
+        asked = 0
         try:
-            process.input.write(b"%s\n" % oid.hex().encode())
-            process.input.flush()
-            header = process.output.readline().split()
-            if len(header) != 3 or header[1] not in _KINDS:
-                raise self._damaged(oid)
-            size = int(header[2])
-            digest = hasher(size, _KINDS[header[1]])
-            while size and (chunk := process.output.read(min(size, _CHUNK))):
-                size -= len(chunk)
-                digest.update(chunk)
-                yield chunk
-            if process.output.read(1) != b"\n" or digest.digest() != oid:
-                raise self._damaged(oid)
-            self._process = process
+            for number, oid in enumerate(oids):
+                if asked - number <= _AHEAD and (more := oids[asked : asked + _AHEAD]):
+                    process.input.write("".join(f"{each.hex()}\n" for each in more).encode())
+                    process.input.flush()
+                    asked += len(more)
+                yield self._reply(process, oid, is_last=number == len(oids) - 1)
         finally:
-            if self._process is None:
+            if self._process is not process:
                 process.close()
+
+    def _reply(self, process: Process, oid: bytes, *, is_last: bool) -> Iterator[bytes]:
+        header = process.output.readline().split()
+        if len(header) != 3 or header[1] not in _KINDS:
+            raise self._damaged(oid)
+        size = int(header[2])
+        digest = hasher(size, _KINDS[header[1]])
+        while size and (chunk := process.output.read(min(size, _CHUNK))):
+            size -= len(chunk)
+            digest.update(chunk)
+            yield chunk
+        if process.output.read(1) != b"\n" or digest.digest() != oid:
+            raise self._damaged(oid)
+        if is_last:
+            self.release()  # Another read may have started a process meanwhile.
+            self._process = process
 
     def read(self, oid: bytes) -> bytes:
         return b"".join(self.stream(oid))

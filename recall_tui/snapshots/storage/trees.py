@@ -98,17 +98,17 @@ class Listing:
         return self._notes
 
     def get(self, name: bytes) -> Entry | None:
-        row, note = self._rows.get(name), self.notes().get(name)
+        row, note = self._rows.get(name), self.notes().get(name) if self._below else None
         if row is None:
             return None if note is None else Entry("skipped", reason=SkipReason(note.decode()))
         plain = _PLAIN.get(row[: row.index(b" ")])
         if plain is None or name.lower() in (b".git", b".", b"..") or b"/" in name:  # An import may have these.
             return _PROTECTED
         mode = plain.mode if note is None else int(note, 8) & ~_GUARDED
-        return Entry(plain.kind, mode, row[-20:], self._below.get(b"_" + name, b"")[-20:])
+        return Entry(plain.kind, mode, row[-20:], self._below.get(b"_" + name, b"")[-20:] if self._below else b"")
 
     def is_guarded(self, name: bytes) -> bool:
-        return is_guarded_note(self.notes().get(name, b""))
+        return bool(self._below) and is_guarded_note(self.notes().get(name, b""))
 
     def differing(self, other: "Listing") -> set[bytes]:
         names = {name for name, _ in self._rows.items() ^ other._rows.items()}
@@ -133,18 +133,20 @@ class Tree:
         self._objects = objects
         self.root = root
         self._listings: dict[str, Listing] = {}
+        self._entries: dict[str, Entry | None] = {"": root}
 
     def get(self, path: str) -> Entry | None:
         """Everything below a skipped path counts as skipped too."""
-        if not path:
-            return self.root
+        if path in self._entries:
+            return self._entries[path]
         parent, _, name = path.rpartition("/")
         if parent not in self._listings:
             above = self.get(parent)
             if above is not None and above.kind == "skipped":
                 return above
             self._listings[parent] = Listing(self._objects, above)
-        return self._listings[parent].get(os.fsencode(name))
+        entry = self._entries[path] = self._listings[parent].get(os.fsencode(name))
+        return entry
 
     def is_guarded(self, path: str) -> bool:
         parent, _, name = path.rpartition("/")
@@ -171,10 +173,10 @@ def compare(objects: Objects, before: Entry | None, after: Entry | None, path: s
     old, new = Listing(objects, before), Listing(objects, after)
     for name in old.differing(new):
         was, now, below = old.get(name), new.get(name), _join(path, name)
-        change = Change(below, shallow(was), shallow(now), guarded=old.is_guarded(name) or new.is_guarded(name))
-        if change.before != change.after:
-            yield change
         kinds = (was and was.kind, now and now.kind)
+        sides = (shallow(was), shallow(now)) if "folder" in kinds else (was, now)
+        if sides[0] != sides[1]:
+            yield Change(below, *sides, False, "", old.is_guarded(name) or new.is_guarded(name))
         if "folder" in kinds and "skipped" not in kinds:
             yield from compare(objects, was, now, below)
 

@@ -223,7 +223,9 @@ class Editor:
         if self._is_to_move(is_as_planned=is_old and is_reachable(place), is_done=is_new):
             staged.unlink(missing_ok=True)
             if new:
-                flush_files(writing.write(self._objects, new, os.fsencode(staged), os.fsencode(self._own)))
+                flush_files(
+                    writing.write(self._objects.stream(new.oid), new, os.fsencode(staged), os.fsencode(self._own))
+                )
                 os.replace(staged, file)
             else:
                 file.unlink()

@@ -100,7 +100,8 @@ class Exchanger:
 
     def _build(self, family: Family, top: bytes) -> None:
         if family and family[self.key].kind != "folder":
-            flush_files(writing.write(self._objects, family[self.key], top, os.fsencode(self._staging.parent.parent)))
+            link, owner = family[self.key], os.fsencode(self._staging.parent.parent)
+            flush_files(writing.write(self._objects.stream(link.oid), link, top, owner))
         directories = directories_of(self._objects, family)
         for key, directory in directories.items():
             self._build_directory(directory, top + os.fsencode(key.removeprefix(self.key)))
@@ -116,7 +117,7 @@ class Exchanger:
                     os.chmod(target, entry.mode | 0o700)
                     give_to_owner(target, owner)
                 else:
-                    unflushed += writing.write(self._objects, entry, target, owner)
+                    unflushed += writing.write(self._objects.stream(entry.oid), entry, target, owner)
                 if len(unflushed) > 100:
                     flush_files(unflushed)
         finally:

@@ -17,7 +17,7 @@ class SwapWithGit(Swap):
 
     def __init__(self, workspace: Workspace, operation: str, changes: Sequence[Change]) -> None:
         store, objects, name = workspace.store, workspace.objects, f".recall-tui-{operation}-git"
-        super().__init__(store.workspace, operation, changes, objects)
+        super().__init__(store, operation, changes, objects)
         exchanges, edits = read_journal(store, operation)
         self._folders = {Path(exchange.anchor, name) for exchange in exchanges}
         self._exchangers = [
