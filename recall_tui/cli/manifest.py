@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from recall_tui import signals
 from recall_tui.cli import output
@@ -17,7 +17,7 @@ from recall_tui.recall.context import Context
 from recall_tui.recall.flow import Choices, Flow, Goal, Offer
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
-from recall_tui.snapshots.model import Plan, Selection
+from recall_tui.snapshots.model import GitMove, Plan, Selection
 from recall_tui.snapshots.paths import ELSEWHERE, canonical, contains, is_elsewhere
 from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT, loss_text
 
@@ -69,6 +69,13 @@ def as_lines(plan: Plan) -> Iterator[str]:
     if not plan.changes:
         yield tr("No captured files to change, but note:") if plan.notices else tr("No files to change.")
     yield from map(spoken, plan.notices)
+
+
+def git_lines(moves: Sequence[GitMove]) -> Iterator[str]:
+    """These only describe what has moved, where no operation would act on it."""
+    for move in moves:
+        yield f"{'git':8}{spoken(git_moves.sentence(move))}"
+        yield from (f"{'':10}{commit}" for commit in git_moves.commits(move))
 
 
 def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, goal: Goal) -> output.Result:

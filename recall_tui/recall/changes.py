@@ -10,7 +10,16 @@ from recall_tui.recall.preview import usable
 from recall_tui.recall.targets import Target
 from recall_tui.snapshots.api.changes import Work, WorkspaceChanges
 from recall_tui.snapshots.api.secret_copies import SecretCopies
-from recall_tui.snapshots.model import Change, LineCount, NotFound, Operation, RestoreRequest, Snapshot, TurnSummary
+from recall_tui.snapshots.model import (
+    Change,
+    GitMove,
+    LineCount,
+    NotFound,
+    Operation,
+    RestoreRequest,
+    Snapshot,
+    TurnSummary,
+)
 from recall_tui.snapshots.paths import name_some
 
 
@@ -37,6 +46,11 @@ def work_of_steps(context: Context, folder: str, steps: Sequence[str]) -> dict[s
             return WorkspaceChanges(context.queries, folder).work_of_steps(steps) if folder and steps else {}
     except NotFound:  # The folder has no snapshots at all.
         return {}
+
+
+def git_moves_of(context: Context, workspace: str, work: Work) -> tuple[GitMove, ...]:
+    with explained():
+        return WorkspaceChanges(context.queries, workspace).git_moves(work)
 
 
 def remarks_on(work: Work) -> list[Notice]:

@@ -171,10 +171,10 @@ class Workspace:
                 root = (
                     live.refresh(pack, _inside(options), progress) if live else Entry("folder", 0, pack.add(TREE, b""))
                 )
-                if live:
-                    thorough = options.scan or (request is not None and request.trigger is Trigger.BEFORE)
-                    root = self._repositories.attach(pack, root, live.rules.git.repositories(), thorough=thorough)
-                yield self._elsewhere.attach(pack, root, live, view, options), pack
+                root = self._elsewhere.attach(pack, root, live, view, options)
+                own, others = live.rules.git.repositories() if live else [], self._elsewhere.repositories
+                thorough = options.scan or (request is not None and request.trigger is Trigger.BEFORE)
+                yield self._repositories.attach(pack, root, own, others, thorough=thorough), pack
             self._packs.add_new()
         except BaseException:
             self.drop_state()

@@ -10,6 +10,7 @@ from recall_tui.dsh import decoding
 from recall_tui.recall import attempts, browse
 from recall_tui.recall.context import Context
 from tests.recall.test_kills import killed, live
+from tests.repositories.story import sh
 from tests.support.shell import Shell, put, texts
 
 FILES = [{"base.txt": "base", "way.txt": way, f"{way}.txt": way} for way in ("one", "two", "three")]
@@ -74,6 +75,24 @@ def test_three_ways_are_listed_compared_switched_and_undone(any_dsh, workspace):
     assert (live(any_dsh, workspace), any_dsh.texts(returned)) == ([returned], ["Lay the base", "Try one"])
     assert any_dsh.texts(shell.json("undo", "--yes")["session"]) == ["Lay the base", "Try three"]
     assert len(live(any_dsh, workspace)) == 1
+
+
+def test_a_switch_that_kept_git_does_not_make_another_attempts_commit_part_of_this_one(dsh, shell, workspace):
+    def subjects():
+        return sh(workspace, "git log --format=%s").split()
+
+    def commit(session, name):
+        return dsh.turn(session, f"Commit {name}", bash(f"echo {name} > way; git add way; git commit -qm {name}")).id
+
+    sh(workspace, "git init -q; git config user.name T; git config user.email t@t; git commit -q --allow-empty -m base")
+    first = dsh.session(workspace)
+    commit(shell.json("recall", commit(first, "one"), "--yes", "--git", "restore")["session"], "two")
+    shell.run("switch", first, "--yes")
+    assert subjects() == ["two", "base"]
+    put(workspace, {"note": "by hand"})
+    shell.run("undo", "--yes")
+    shell.run("switch", first, "--yes", "--git", "restore")
+    assert (subjects(), sh(workspace, "git status -s")) == (["one", "base"], "?? note\n")
 
 
 def test_a_branch_and_a_kept_original_are_attempts_that_a_switch_archives_and_its_undo_returns(any_dsh, workspace):

@@ -55,6 +55,7 @@ def moves(plan):
 class Story:
     def __init__(self, project, start=WORK_IN_PROGRESS):
         self.project, self.root = project, project.root
+        self.folders = ()  # The session's tools work in these other folders.
         self.user(start)
 
     def user(self, script, **options):
@@ -68,9 +69,10 @@ class Story:
 
     def step(self, script):
         call = ToolCall(new_id(), "bash")
-        self._capture(Trigger.STEP_START, step=call)
+        start = self._capture(Trigger.STEP_START, step=call, folders=self.folders)
         self.user(script, check=False)
-        self._capture(Trigger.STEP_END, step=call)
+        self._capture(Trigger.STEP_END, step=call, folders=self.folders)
+        return start
 
     def end(self):
         self._capture(Trigger.TURN_END)

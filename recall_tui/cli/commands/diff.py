@@ -38,6 +38,7 @@ def _compare(context: Context, arguments: argparse.Namespace) -> Result:
     if not arguments.json:
         tell(
             *plan.notices,
+            *manifest.git_lines(plan.git),
             *(
                 tr("Not compared: {path} ({reason})", path=path, reason=REASON_TEXT[reason])
                 for path, reason in plan.skipped

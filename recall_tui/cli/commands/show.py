@@ -29,7 +29,8 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
         if not any(within(change.path, (path,)) for change in shown):
             raise not_in(target.workspace, path)
     remarks = tuple(changes.remarks_on(work))
+    moves = changes.git_moves_of(context, start.workspace, work)
     if not arguments.json:
-        tell(*remarks)
+        tell(*remarks, *manifest.git_lines(moves))
     request = RestoreRequest(start.workspace, "recall", start.id, target.session, selection=selection)
-    return as_patch(context, arguments, Plan(request, shown, (), remarks, ""))
+    return as_patch(context, arguments, Plan(request, shown, (), remarks, "", git=moves))

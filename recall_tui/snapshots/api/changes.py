@@ -6,7 +6,7 @@ from contextlib import closing
 
 from recall_tui.snapshots import diffs
 from recall_tui.snapshots.api.queries import SnapshotQueries
-from recall_tui.snapshots.model import Change, LineCount, Operation, Snapshot
+from recall_tui.snapshots.model import Change, GitMove, LineCount, Operation, Snapshot
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline import edits
@@ -26,6 +26,12 @@ class WorkspaceChanges:
         """Each start is the snapshot of a message, or the one just before a step."""
         with closing(Objects(self._store.git_dir)) as objects:
             return [work_of(self._store.catalog, objects, start, session) for start in starts]
+
+    def git_moves(self, work: Work) -> tuple[GitMove, ...]:
+        from recall_tui.snapshots.repositories import describing  # Only `show` needs it.
+
+        with closing(Objects(self._store.git_dir)) as objects:
+            return describing.of_work(self._store, objects, work)
 
     def work_of_steps(self, steps: Sequence[str]) -> dict[str, Work]:
         """It has those of the steps that were recorded."""

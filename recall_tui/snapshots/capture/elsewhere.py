@@ -27,6 +27,7 @@ from recall_tui.snapshots.storage.roots import folder_root, is_folder_root, writ
 from recall_tui.snapshots.storage.space import Budget
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import compare
+from recall_tui.snapshots.user_repo import Repository
 from recall_tui.system.status import Status, lstat
 
 MAX_FOLDERS = 8  # Each has a watcher and git processes of its own.
@@ -59,6 +60,7 @@ class Elsewhere:
         self._home, self._store, self._objects, self._watched = home, store, objects, watched
         self._own: LiveTree | None = None
         self.trees: dict[str, LiveTree] = {}  # They go by root, and the least recently used comes first.
+        self.repositories: dict[str, list[Repository]] = {}  # These are of the folders that `attach` last read.
         self._too_large: dict[str, float] = {}
         self._files: dict[str, tuple[Stamp, policy.Policy, Entry]] = {}
         self._written: dict[str, tuple[Entry | None, Entry]] = {}
@@ -72,7 +74,7 @@ class Elsewhere:
         `own` is the workspace's tree, which has just been refreshed. It is None if the workspace has been deleted.
         """
         self._own, pinned = own, [path for path in options.pinned if is_elsewhere(path)]
-        folders = tuple(filter(is_folder_root, pinned))
+        folders, self.repositories = tuple(filter(is_folder_root, pinned)), {}
         wanted = [*view.roots, *folders, *(path for path in pinned if not path.startswith(folders))]
         wanted += self._roots_for(view.folders, wanted)
         return self._with_roots(pack, state, dict.fromkeys(wanted), options) if wanted else state
@@ -102,6 +104,8 @@ class Elsewhere:
         own_notes = b"".join(self._objects.rows(state.notes).values()) if state.notes else b""
         for root in wanted:
             found = (self._read_folder if is_folder_root(root) else self._read_file)(pack, root, options)
+            if is_folder_root(root) and not (found and found.reason):
+                self.repositories[root] = self.trees[root].rules.git.repositories() if found else []
             if root not in self._written or self._written[root][0] != found:
                 self._written[root] = found, write_root(pack, self._objects, root, found)
         written = {root: self._written[root][1] for root in wanted}

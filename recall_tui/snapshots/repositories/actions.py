@@ -42,7 +42,7 @@ class Actions(NamedTuple):
 
     def digests(self, objects: Objects) -> dict[str, str]:
         """These go into the plan's fingerprint."""
-        parts: dict[str, object] = {edit.keys.shared: sorted(edit.values.items()) for edit in self.edits}
+        parts: dict[str, object] = {edit.keys.own: sorted(edit.values.items()) for edit in self.edits}
         for key, before, after, _ in self.exchanges:
             parts[key] = [sorted(substance(objects, family).items()) for family in (before, after)]
         return {key: hashlib.blake2b(ascii(part).encode(), digest_size=8).hexdigest() for key, part in parts.items()}

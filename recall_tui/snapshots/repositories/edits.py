@@ -70,7 +70,7 @@ class EditPlanner:
 
     def _leave_refs(self) -> None:
         refs = [item for item in self._values if item.kind in ("ref", "reflog")]
-        elsewhere = self._now.branches_elsewhere(self._leaving) if refs else set()
+        elsewhere = self._now.branches_elsewhere(self._leaving) | self._ledger.lent if refs else set()
         for item in refs:
             if item.name.startswith(("refs/remotes/", "refs/prefetch/")):
                 self._leave(item, _REMOTE)

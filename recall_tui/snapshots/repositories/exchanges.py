@@ -1,6 +1,5 @@
 """Finds the repositories that were deleted, made, replaced or broken, and says whether each can go back whole."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +8,11 @@ from recall_tui.errors import Notice, notice
 from recall_tui.snapshots.paths import ancestors, name_some, parent_of
 from recall_tui.snapshots.repositories.actions import Exchange
 from recall_tui.snapshots.repositories.edits import MOVED_SINCE, NOT_KEPT
+from recall_tui.snapshots.repositories.history import History
 from recall_tui.snapshots.repositories.index import users_git
 from recall_tui.snapshots.repositories.inquiry import Inquiry
 from recall_tui.snapshots.repositories.keeper import WorkTreeKeys
 from recall_tui.snapshots.repositories.stored import Family, GitState, directories_of, substance
-from recall_tui.snapshots.storage.trees import Tree
-
-History = Sequence[tuple[GitState, bool]]  # Each state comes with whether the session led to it.
 
 _HAS_WORKTREE = notice("it has a worktree outside this folder")
 
@@ -30,7 +27,10 @@ class Finding(NamedTuple):
     unasked: bool = False  # It overwrites nothing, so it is done without `--git restore`.
 
 
-def since_snapshot(inquiry: Inquiry, files_then: Tree, then: GitState, history: History) -> Iterator[Finding]:
+def since_snapshot(
+    inquiry: Inquiry, was_absent: Callable[[str], bool], then: GitState, history: History
+) -> Iterator[Finding]:
+    """A snapshot may lack a repository only because it did not read it. `was_absent` tells that none was there."""
     now, objects, whole = inquiry.now, inquiry.objects, list[str]()
     for key in sorted({key for state in (then, *(state for state, _ in history)) for key in state.entries}):
         if any(key.startswith(f"{outer}/") for outer in whole):
@@ -45,13 +45,13 @@ def since_snapshot(inquiry: Inquiry, files_then: Tree, then: GitState, history: 
         present, wanted = now.family(key), goal.family(key)
         finding = None
         if not present:
-            if wanted and not os.path.lexists(inquiry.place(key)):
+            if wanted and not inquiry.is_taken(key):
                 is_worktree = parent_of(key).rpartition("/")[2] == "worktrees" and wanted[key].kind == "folder"
                 text = notice("the repository was deleted")
                 finding = Finding(key, {}, wanted, text, outside=outside, unasked=not is_worktree)
-                if is_worktree and not any(keys.own == key for keys in goal.work_trees):
+                if is_worktree and not any(keys.own == key for keys in goal.all_work_trees):
                     finding = finding._replace(reason=_HAS_WORKTREE)
-        elif key not in then.entries and not _is_known_absent(key, files_then, then):
+        elif then.entries.keys().isdisjoint((key, *ancestors(key))) and not was_absent(key):
             continue
         elif not wanted:
             finding = Finding(key, present, {}, notice("the repository is new"))
@@ -61,7 +61,7 @@ def since_snapshot(inquiry: Inquiry, files_then: Tree, then: GitState, history: 
             finding = Finding(key, present, wanted, fault, MOVED_SINCE if outside else None, outside)
         if finding:
             whole.append(key)
-            yield _checked(inquiry, finding)
+            yield _checked(inquiry, finding, now.work_trees)
 
 
 def since_operation(inquiry: Inquiry, done: Sequence[Exchange]) -> Iterator[Finding]:
@@ -69,8 +69,8 @@ def since_operation(inquiry: Inquiry, done: Sequence[Exchange]) -> Iterator[Find
         present = inquiry.now.family(key)
         text = notice("the repository was put back") if after else notice("the repository was removed")
         is_as_left = substance(inquiry.objects, present) == substance(inquiry.objects, after)
-        if is_as_left and (present or not os.path.lexists(inquiry.place(key))):
-            yield _checked(inquiry, Finding(key, present, before, text))
+        if is_as_left and (present or not inquiry.is_taken(key)):
+            yield _checked(inquiry, Finding(key, present, before, text), inquiry.now.all_work_trees)
         elif substance(inquiry.objects, present) != substance(inquiry.objects, before):
             yield Finding(key, present, before, text, MOVED_SINCE, outside=True)
 
@@ -79,7 +79,7 @@ def tie_pointers(
     findings: list[Finding], states: Sequence[GitState], happens: Callable[[Finding], bool]
 ) -> Iterator[Finding]:
     """A `.git` file comes and goes with the git directory that it names."""
-    leads_to = {keys.dot_git: keys.own for state in states for keys in state.work_trees if keys.dot_git != keys.own}
+    leads_to = {keys.dot_git: keys.own for state in states for keys in state.all_work_trees if keys.dot_git != keys.own}
     for finding in findings:
         own = leads_to.get(finding.key, finding.key)
         other = next((f for f in findings if f is not finding and f"{own}/".startswith(f"{f.key}/")), None)
@@ -94,13 +94,6 @@ def tie_pointers(
             yield finding
 
 
-def _is_known_absent(key: str, files: Tree, then: GitState) -> bool:
-    """A snapshot may lack a repository only because it did not read it. An older release's snapshots read none."""
-    if any(outer in then.entries for outer in ancestors(key)):
-        return True
-    return not os.path.isabs(key) and not key.startswith("../") and files.get(key) is None
-
-
 def _why_not_the_same(inquiry: Inquiry, key: str, goal: GitState) -> Notice | None:
     """Returns nothing if what is there is still the same repository, in which single things can go back."""
     present, wanted = inquiry.now.entries[key], goal.entries[key]
@@ -109,11 +102,11 @@ def _why_not_the_same(inquiry: Inquiry, key: str, goal: GitState) -> Notice | No
         return None
     if present.kind != "folder" or wanted.kind != "folder":
         return replaced
-    keys = next((k for k in goal.work_trees if k.own == key), WorkTreeKeys(key, key, key))
+    keys = next((k for k in goal.all_work_trees if k.own == key), WorkTreeKeys(key, key, key))
     if (earlier := inquiry.view(goal, keys)) is None:
         return None
     view = inquiry.view(inquiry.now, keys)
-    if view is None or (view.own.read("config") != earlier.own.read("config") and _is_refused(inquiry.place(key))):
+    if view is None or (view.own.read("config") != earlier.own.read("config") and _is_refused(inquiry, key)):
         return notice("the repository is broken")
     if earlier.own.object_files(without=view.own):
         tips = {*earlier.refs("refs").values(), *filter(None, [earlier.commit])}
@@ -122,14 +115,14 @@ def _why_not_the_same(inquiry: Inquiry, key: str, goal: GitState) -> Notice | No
     return None
 
 
-def _is_refused(git_dir: str) -> bool:
-    return users_git(Path(git_dir)).attempt("rev-parse", "--git-dir")[0] != 0
+def _is_refused(inquiry: Inquiry, key: str) -> bool:
+    return inquiry.is_present and users_git(Path(inquiry.place(key))).attempt("rev-parse", "--git-dir")[0] != 0
 
 
-def _checked(inquiry: Inquiry, finding: Finding) -> Finding:
-    """What goes must be saved whole, and what comes must have its objects."""
+def _checked(inquiry: Inquiry, finding: Finding, work_trees: Sequence[WorkTreeKeys]) -> Finding:
+    """What goes must be saved whole, and what comes must have its objects. Only these work trees can go."""
     going, coming = (directories_of(inquiry.objects, family) for family in (finding.before, finding.after))
-    ours = {keys.own for keys in inquiry.now.work_trees}
+    ours = {keys.own for keys in work_trees}
     if finding.reason:
         return finding
     if unsaved := [f"{key}/{path}" for key, directory in going.items() for path in directory.left_out]:

@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from recall_tui.snapshots.model import Entry
 from recall_tui.snapshots.repositories.items import Unreadable, View
 from recall_tui.snapshots.repositories.keeper import WorkTreeKeys, place_of
 from recall_tui.snapshots.repositories.probe import Probe, scratch_repository
@@ -15,13 +14,17 @@ from recall_tui.snapshots.storage.store import Store
 
 
 class Inquiry:
-    def __init__(self, store: Store, objects: Objects, now: Entry, scratch: Path) -> None:
-        self.objects, self.kept, self.now = objects, KeptObjects(store), GitState(objects, now)
+    def __init__(self, store: Store, objects: Objects, now: GitState, scratch: Path, is_present: bool = True) -> None:
+        """Unless `is_present`, `now` is some earlier state, of which the disk says nothing."""
+        self.objects, self.kept, self.now, self.is_present = objects, KeptObjects(store), now, is_present
         self._store, self._scratch = store, scratch
         self._views: dict[tuple[GitState, WorkTreeKeys], View | None] = {}
 
     def place(self, key: str) -> str:
         return place_of(self._store.workspace, key)
+
+    def is_taken(self, key: str) -> bool:
+        return self.is_present and os.path.lexists(self.place(key))
 
     def view(self, state: GitState, keys: WorkTreeKeys) -> View | None:
         if (state, keys) not in self._views:

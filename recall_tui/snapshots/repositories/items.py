@@ -48,6 +48,13 @@ class Item(NamedTuple):
         """An open operation makes sense only together with the HEAD that it has."""
         return self.kind == "state" or (self.kind == "ref" and _OWN_REF.fullmatch(self.name) is not None)
 
+    @property
+    def is_shared(self) -> bool:
+        """All the worktrees of a repository have the same one."""
+        if self.kind == "file":
+            return not self.name.endswith(("/config.worktree", "/info/sparse-checkout"))
+        return self.kind == "stash" or (self.kind in ("ref", "reflog") and not _OWN_REF.fullmatch(self.name))
+
 
 HEAD = Item("ref", "HEAD")
 
@@ -143,10 +150,10 @@ class View:
         others = [key for key in self.state.entries if key.rpartition("/")[0] == f"{shared}/worktrees"]
         is_bare = re.search(rb"(?im)^\s*bare\s*=\s*true", self.shared.read("config") or b"")
         for key in {*others, *([] if is_bare else [shared])} - {self.keys.own, *leaving}:
-            branches |= self._branches_of(key)
+            branches |= self.branches_of(key)
         return branches
 
-    def _branches_of(self, key: str) -> set[str]:
+    def branches_of(self, key: str) -> set[str]:
         if (directory := self.state.directory(key)) is None:
             return set()
         head = self._list_reftable(directory)[0].get("HEAD") if self._is_reftable else directory.read("HEAD")

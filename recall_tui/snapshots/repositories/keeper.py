@@ -2,13 +2,14 @@
 
 The annex has an entry for each git directory, and for each `.git` that is a file or a link. It is named by its *key*:
 its path from the workspace, or its whole path if it lies apart. The blob `work-trees` says which belong together.
+The blob `folders` says the same for each other folder that is in view, by its root.
 """
 
 import json
 import marshal
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,8 @@ from recall_tui.snapshots.user_repo import Repository
 from recall_tui.system.status import lstat
 
 _CACHE_ROW = b"//git"  # No folder of a workspace has this path in the stat cache.
-WORK_TREES = b"work-trees"
+WORK_TREES, FOLDERS = b"work-trees", b"folders"
+_MAX_RESTING = 32
 
 
 class WorkTreeKeys(NamedTuple):
@@ -63,6 +65,7 @@ class Keeper:
         self._watching: dict[str, set[bytes]] = {}
         self._keys: dict[Repository, WorkTreeKeys | None] = {}
         self._directories: dict[str, GitDirectory] = {}
+        self._resting: dict[str, GitDirectory] = {}  # These are out of view, and are likely to come back next turn.
         self._pointers: dict[str, tuple[Stamp, bytes]] = {}
         self._entries: dict[bytes, Entry] = {}
         self._annex: Entry | None = None
@@ -91,30 +94,56 @@ class Keeper:
             )
             self._unsaved = False
 
-    def attach(self, pack: PackWriter, root: Entry, repositories: Iterable[Repository], *, thorough: bool) -> Entry:
+    def attach(
+        self,
+        pack: PackWriter,
+        root: Entry,
+        repositories: Iterable[Repository],
+        folders: Mapping[str, Iterable[Repository]],
+        *,
+        thorough: bool,
+    ) -> Entry:
         """Unless `thorough`, it trusts events and folders' stamps. A store inside the workspace gets no annex, since a
         repository's config can hold a password."""
-        if self._store.in_workspace or (annex := self._refresh(pack, repositories, thorough)) is None:
+        # The notes may be in the open pack, where git cannot read them once they have left the cache.
+        own_notes = self._objects.rows(root.notes) if root.notes else {}
+        if self._store.in_workspace or (annex := self._refresh(pack, repositories, folders, thorough)) is None:
             return root
         if (parts := (root.notes, annex.oid, annex.notes)) != self._attached[0]:
+            self._objects.remember(root.notes, b"".join(own_notes.values()))
             self._attached, self._unsaved = (parts, attach(pack, self._objects, root, {Annex.GIT: annex}).notes), True
         return root._replace(notes=self._attached[1])
 
-    def _refresh(self, pack: PackWriter, repositories: Iterable[Repository], thorough: bool) -> Entry | None:
-        self._keys = {found: self._keys.get(found) or self._locate(found) for found in repositories}
-        work_trees = sorted(filter(None, self._keys.values()))
-        if not work_trees and not self._entries:
+    def _refresh(
+        self,
+        pack: PackWriter,
+        repositories: Iterable[Repository],
+        folders: Mapping[str, Iterable[Repository]],
+        thorough: bool,
+    ) -> Entry | None:
+        known, self._keys = self._keys, {}
+
+        def keys_of(found: Iterable[Repository]) -> list[WorkTreeKeys]:
+            located = {repository: known.get(repository) or self._locate(repository) for repository in found}
+            self._keys |= located
+            return sorted(filter(None, located.values()))
+
+        own = keys_of(repositories)
+        others = {root: self._beside(own, keys_of(found)) for root, found in sorted(folders.items())}
+        work_trees = [*own, *{keys for found in others.values() for keys in found}]
+        if not work_trees and not others and not self._entries:
             return None
         writer = Writer(pack, self._objects, KeptObjects(self._store))
         if (generation := writer.kept.generation()) != self._generation:
             self._generation, thorough = generation, True
-            for directory in self._directories.values():
+            for directory in (*self._directories.values(), *self._resting.values()):
                 directory.forget_objects()
         found = self._read_directories(writer, work_trees, thorough) | self._read_pointers(writer, work_trees)
         entries = {row_name(key): entry for key, entry in found.items()}
-        if entries:
-            stored = self._entries.get(WORK_TREES)
-            entries[WORK_TREES] = writer.blob(json.dumps(work_trees).encode(), stored.oid if stored else b"")
+        for name, listed in ((WORK_TREES, own if entries else None), (FOLDERS, others or None)):
+            if listed is not None:
+                stored = self._entries.get(name)
+                entries[name] = writer.blob(json.dumps(listed).encode(), stored.oid if stored else b"")
         if entries != self._entries:
             self._entries, self._annex, self._unsaved = entries, writer.folder(entries) if entries else None, True
         return self._annex
@@ -133,7 +162,22 @@ class Keeper:
         keys = (Path(os.path.relpath(p, workspace)) if p.is_relative_to(near) else p for p in (dot_git, own, shared))
         return WorkTreeKeys(*(key.as_posix() for key in keys))
 
+    def _beside(self, own: list[WorkTreeKeys], found: list[WorkTreeKeys]) -> list[WorkTreeKeys]:
+        """Another folder can share a git directory with the workspace, and that must not get a second key."""
+        workspace = self._store.workspace
+        known = {Path(place_of(workspace, key)): key for keys in own for key in keys}
+
+        def key_for(key: str) -> str:
+            place = Path(place_of(workspace, key))
+            if outer := next((folder for folder in (place, *place.parents) if folder in known), None):
+                return (known[outer] / place.relative_to(outer)).as_posix()
+            return (place.relative_to(workspace) if place.is_relative_to(workspace) else place).as_posix()
+
+        return sorted({WorkTreeKeys(*map(key_for, keys)) for keys in found}.difference(own))
+
     def _directory(self, key: str) -> GitDirectory:
+        if key in self._resting:
+            self._directories[key] = self._resting.pop(key)
         if key not in self._directories:
             self._directories[key] = GitDirectory(place_of(self._store.workspace, key), partial(self._watch, key))
         return self._directories[key]
@@ -144,10 +188,10 @@ class Keeper:
         while waiting:
             if (key := waiting.pop()) in found:
                 continue
-            directory = self._directory(key)
+            has_rested, directory = key in self._resting, self._directory(key)
             is_watched = touched is not None and key in self._watching and directory.is_in_place()
             if thorough or touched is None or not is_watched or key in touched:
-                missed_events = touched is None and self._watcher is not None
+                missed_events = (touched is None and self._watcher is not None) or has_rested
                 self._unsaved |= directory.refresh(
                     writer, (touched or {}).get(key, ()), thorough=thorough or missed_events
                 )
@@ -155,7 +199,8 @@ class Keeper:
                 found[key] = directory.entry
                 waiting += [f"{key}/{path}" for path in directory.nested]
         for key in self._directories.keys() - found.keys():
-            del self._directories[key]
+            if (directory := self._directories.pop(key)).entry is not None and os.path.isabs(key):
+                self._resting = dict([*self._resting.items(), (key, directory)][-_MAX_RESTING:])
             for path in self._watching.pop(key, ()):
                 assert self._watcher is not None
                 self._watcher.remove((key, path))

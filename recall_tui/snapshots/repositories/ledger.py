@@ -7,7 +7,7 @@ commits A, the user commits U, and the session commits B. The branch goes back t
 from collections.abc import Sequence
 
 from recall_tui.snapshots.repositories.actions import Edit
-from recall_tui.snapshots.repositories.items import Item, View
+from recall_tui.snapshots.repositories.items import HEAD, SYMBOLIC, Item, View
 
 
 class Ledger:
@@ -20,6 +20,7 @@ class Ledger:
         self.left_at: dict[Item, str | None] = {}  # The operation that is being undone put each of these items here.
         self.their_commit = first.commit  # Somebody else last put HEAD on this commit.
         self.sources = [first]  # Every value that an item can go back to is in one of these.
+        self.lent: set[str] = set()  # Another worktree's ledger moves these branches.
 
     @classmethod
     def of_history(cls, first: View, later: Sequence[tuple[View, bool]]) -> "Ledger":
@@ -57,6 +58,26 @@ class Ledger:
         if item not in self.last:
             return self.now.value(item)
         return self.theirs.get(item, self.first[item])
+
+    def share_with(self, other: "Ledger") -> None:
+        """`other` is of another worktree that the session worked in. It keeps what is that worktree's alone, and the
+        branches that it has now or goes back to. All else that they share stays in this ledger."""
+        branches = {*other.now.branches_of(other.now.keys.own), (other.goal(HEAD) or "").removeprefix(SYMBOLIC)}
+        branches -= {*other.now.branches_elsewhere(()), *self.lent}
+        self.lent |= branches
+        for item in [item for item in other.last if item.is_shared and item.name not in branches]:
+            other._forget(item)
+        for item in [item for item in self.last if item.kind in ("ref", "reflog") and item.name in branches]:
+            first, handed_over, is_own = self.first[item], other.first_view.value(item), item in self.own
+            self._forget(item)
+            if is_own and first != handed_over:  # The session made the worktree, and this branch with it.
+                self.first[item], self.last[item] = first, handed_over
+                self.own.add(item)
+
+    def _forget(self, item: Item) -> None:
+        for values in (self.first, self.last, self.theirs):
+            values.pop(item, None)
+        self.own.discard(item)
 
     def _give_away(self, items: list[Item]) -> None:
         if any(item.goes_with_head for item in items):

@@ -10,7 +10,8 @@ from recall_tui.snapshots.paths import within
 from recall_tui.snapshots.repositories import exchanges
 from recall_tui.snapshots.repositories.actions import Actions, Edit, Exchange
 from recall_tui.snapshots.repositories.edits import MOVED_SINCE, EditPlanner
-from recall_tui.snapshots.repositories.exchanges import Finding, History
+from recall_tui.snapshots.repositories.exchanges import Finding
+from recall_tui.snapshots.repositories.history import History
 from recall_tui.snapshots.repositories.inquiry import Inquiry
 from recall_tui.snapshots.repositories.keeper import WorkTreeKeys
 from recall_tui.snapshots.repositories.ledger import Ledger
@@ -28,39 +29,62 @@ class GitPlan(NamedTuple):
     unsaved: tuple[str, ...] = ()  # These paths are missing from the repositories that come back.
 
 
+class Beyond(NamedTuple):
+    """This is what only the plan for the other folders can tell of the place of a `.git` there."""
+
+    is_chosen: Callable[[str], bool] = lambda _: True
+    was_absent: Callable[[str], bool] = lambda _: True
+
+
 class GitPlanner:
     """It works in two parts: the files' plan needs to know what goes, and what comes needs that plan's folders."""
 
-    def __init__(self, inquiry: Inquiry, workspace: str, selection: Selection, *, restoring: bool) -> None:
+    def __init__(
+        self,
+        inquiry: Inquiry,
+        workspace: str,
+        selection: Selection,
+        beyond: Beyond,
+        *,
+        restoring: bool,
+    ) -> None:
         self._inquiry, self._workspace, self._selection, self._restoring = inquiry, workspace, selection, restoring
+        self._beyond = beyond
         self._findings: list[Finding] = []
         self._moves: list[GitMove] = []
         self._edits: list[Edit] = []
 
-    def since_snapshot(self, target: Entry, history: History, *, only_own: bool = False) -> None:
-        """With `only_own`, what only others have moved is neither changed nor listed."""
-        inquiry, then = self._inquiry, GitState(self._inquiry.objects, target)
-        states = [then, *(state for state, _ in history)]
-        findings = list(exchanges.since_snapshot(inquiry, Tree(inquiry.objects, target), then, history))
-        self._take_in(list(_own_findings(findings, states, history)) if only_own else findings, states)
-        for keys in self._main_work_trees(states):
-            views = [inquiry.view(state, keys) for state in states]
-            first = next((at for at, view in enumerate(views) if view), 0)
-            later, is_own = [], True
-            for view, (_, own) in zip(views[first + 1 :], history[first:], strict=True):
-                is_own &= own  # A state without the repository passes its ownership on to the next.
-                if view:
-                    later.append((view, is_own))
-                    is_own = True
-            if later and views[-1] and (start := views[first]) and start.shared.is_sha256 == views[-1].shared.is_sha256:
-                self._edit(Ledger.of_history(start, later), only_own=only_own)
+    def since_snapshot(self, target: Entry, then: GitState, history: History, *, only_own: bool = False) -> None:
+        """With `only_own`, what only others have moved is neither changed nor listed. In another folder it never is."""
+        files, states = Tree(self._inquiry.objects, target), [then, *(state for state, _ in history)]
+        others = {key for state in states for key in state.other_keys}
 
-    def since_operation(self, safety: Entry, done: Actions) -> None:
-        inquiry, before = self._inquiry, GitState(self._inquiry.objects, safety)
+        def was_absent(key: str) -> bool:
+            if key in others:
+                return self._beyond.was_absent(self._inquiry.place(key))
+            return not os.path.isabs(key) and not key.startswith("../") and files.get(key) is None
+
+        findings = [
+            kept
+            for found in exchanges.since_snapshot(self._inquiry, was_absent, then, history)
+            if (kept := _if_own(found, states, history) if only_own or found.key in others else found)
+        ]
+        self._take_in(findings, states)
+        own = {keys for state in states for keys in state.work_trees}
+        for work_trees in self._staying(states):
+            ledgers = [ledger for keys in work_trees if (ledger := self._ledger(keys, states, history))]
+            for ledger in ledgers[1:]:
+                ledgers[0].share_with(ledger)
+            for ledger in ledgers:
+                is_other = ledger.now.keys not in own
+                self._edit(ledger, is_other=is_other, only_own=only_own or is_other)
+
+    def since_operation(self, before: GitState, done: Actions) -> None:
+        inquiry = self._inquiry
         self._take_in(list(exchanges.since_operation(inquiry, done.exchanges)), [before, inquiry.now])
         for edit in done.edits:
             if (first := inquiry.view(before, edit.keys)) and (now := inquiry.view(inquiry.now, edit.keys)):
-                self._edit(Ledger.of_operation(first, edit, now))
+                self._edit(Ledger.of_operation(first, edit, now), is_other=edit.keys in before.other_work_trees)
 
     @property
     def leaving(self) -> list[str]:
@@ -87,12 +111,14 @@ class GitPlanner:
 
     def _take_in(self, findings: list[Finding], states: Sequence[GitState]) -> None:
         only, without = self._selection.only, self._selection.without
-        chosen = [
-            f
-            if f.reason or ((not only or within(f.key, only)) and not within(f.key, without))
-            else f._replace(reason=_NOT_CHOSEN)
-            for f in findings
-        ]
+        others = {key for state in states for key in state.other_keys}
+
+        def is_chosen(key: str) -> bool:
+            if key in others:
+                return self._beyond.is_chosen(self._inquiry.place(key))
+            return (not only or within(key, only)) and not within(key, without)
+
+        chosen = [f if f.reason or is_chosen(f.key) else f._replace(reason=_NOT_CHOSEN) for f in findings]
         self._findings = list(exchanges.tie_pointers(chosen, states, self._happens))
 
     def _is_unasked(self, finding: Finding) -> bool:
@@ -101,19 +127,41 @@ class GitPlanner:
     def _happens(self, finding: Finding) -> bool:
         return not finding.reason and (self._restoring or self._is_unasked(finding))
 
-    def _main_work_trees(self, states: Sequence[GitState]) -> Iterator[WorkTreeKeys]:
-        """Yields one for each repository that stays: the workspace's own, or else the uppermost."""
-        whole = tuple(f"{finding.key}/" for finding in self._findings if finding.before and not finding.outside)
-        found = {keys.shared: keys for state in states for keys in sorted(state.work_trees, key=_depth, reverse=True)}
-        for shared, keys in sorted(found.items()):
-            is_same = all(len({state.entries.get(key) for state in states}) == 1 for key in (shared, keys.own))
-            if not is_same and not f"{shared}/".startswith(whole):
-                yield keys
+    def _staying(self, states: Sequence[GitState]) -> Iterator[list[WorkTreeKeys]]:
+        """Yields the work trees to plan of each repository that stays and has changed.
 
-    def _edit(self, ledger: Ledger, *, only_own: bool = False) -> None:
+        The first is the workspace's own, or else the uppermost. The rest are other folders that the session worked in.
+        """
+        whole = tuple(f"{finding.key}/" for finding in self._findings if finding.before and not finding.outside)
+        found = {keys.shared: [keys] for s in states for keys in sorted(s.work_trees, key=_depth, reverse=True)}
+        for keys in sorted({keys for state in states for keys in state.other_work_trees}, key=lambda k: (_depth(k), k)):
+            if keys.own not in (known.own for known in found.setdefault(keys.shared, [])):
+                found[keys.shared].append(keys)
+        for shared, work_trees in sorted(found.items()):
+            directories = {shared, *(keys.own for keys in work_trees)}
+            is_same = all(len({state.entries.get(key) for state in states}) == 1 for key in directories)
+            if not is_same and not f"{shared}/".startswith(whole):
+                yield work_trees
+
+    def _ledger(self, keys: WorkTreeKeys, states: Sequence[GitState], history: History) -> Ledger | None:
+        views = [self._inquiry.view(state, keys) for state in states]
+        first = next((at for at, view in enumerate(views) if view), 0)
+        later, is_own = [], True
+        for view, (_, own) in zip(views[first + 1 :], history[first:], strict=True):
+            is_own &= own  # A state without the repository passes its ownership on to the next.
+            if view:
+                later.append((view, is_own))
+                is_own = True
+        if later and views[-1] and (start := views[first]) and start.shared.is_sha256 == views[-1].shared.is_sha256:
+            return Ledger.of_history(start, later)
+        return None
+
+    def _edit(self, ledger: Ledger, *, is_other: bool, only_own: bool = False) -> None:
         probe = self._inquiry.probe(ledger.now)
         verdict = EditPlanner(ledger, probe, self._inquiry.kept, self.leaving).plan()
         moves = Report(ledger, verdict, probe, only_own=only_own).moves()
+        if is_other and not self._beyond.is_chosen(self._inquiry.place(ledger.now.keys.dot_git)):
+            moves = [m._replace(fate="leave", reason=m.reason or _NOT_CHOSEN, must_choose=False) for m in moves]
         if not self._restoring:
             moves = [move._replace(fate="keep") if move.fate == "restore" else move for move in moves]
         elif any(move.fate == "restore" for move in moves):
@@ -126,11 +174,11 @@ class GitPlanner:
         return folder
 
 
-def _own_findings(findings: Sequence[Finding], states: Sequence[GitState], history: History) -> Iterator[Finding]:
-    for finding in findings:
-        steps = zip(states, history, strict=False)
-        if any(own and old.family(finding.key) != new.family(finding.key) for old, (new, own) in steps):
-            yield finding._replace(reason=finding.reason or MOVED_SINCE) if finding.outside else finding
+def _if_own(finding: Finding, states: Sequence[GitState], history: History) -> Finding | None:
+    steps = zip(states, history, strict=False)
+    if any(own and old.family(finding.key) != new.family(finding.key) for old, (new, own) in steps):
+        return finding._replace(reason=finding.reason or MOVED_SINCE) if finding.outside else finding
+    return None
 
 
 def _depth(keys: WorkTreeKeys) -> int:

@@ -2,11 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from recall_tui.snapshots.model import Entry
-from recall_tui.snapshots.repositories.keeper import WORK_TREES, WorkTreeKeys, key_of
+from recall_tui.snapshots.repositories.keeper import FOLDERS, WORK_TREES, WorkTreeKeys, key_of
 from recall_tui.snapshots.storage.annexes import Annex, folder_of
 from recall_tui.snapshots.storage.kept_objects import LISTS
 from recall_tui.snapshots.storage.objects import Objects
@@ -66,16 +68,60 @@ class StoredDirectory:
         return {row[-20:] for row in self.objects.rows(self._part(name).oid).values()}
 
 
+class FolderPart(NamedTuple):
+    """These are the repositories of one other folder, less what they share with the workspace's."""
+
+    work_trees: list[WorkTreeKeys]
+    entries: dict[str, Entry]
+
+
 class GitState:
+    """It has the workspace's repositories. `with_parts` adds those of other folders."""
+
     def __init__(self, objects: Objects, root: Entry) -> None:
         self._objects, self._listing = objects, Listing(objects, folder_of(objects, root, Annex.GIT))
-        names = self._listing.names() - {WORK_TREES}
-        self.entries = {key_of(name): entry for name in names if (entry := self._listing.get(name))}
+        names = self._listing.names() - {WORK_TREES, FOLDERS}
+        self._stored = self.entries = {key_of(name): entry for name in names if (entry := self._listing.get(name))}
+        self.folders = {root: [WorkTreeKeys(*k) for k in found] for root, found in self._read(FOLDERS, {}).items()}
+        self.other_work_trees: dict[WorkTreeKeys, None] = {}
+        self.other_keys: set[str] = set()
+        if self.folders:
+            self.entries = self._entries_of(self.work_trees)
 
     @cached_property
     def work_trees(self) -> list[WorkTreeKeys]:
-        entry = self._listing.get(WORK_TREES)
-        return [WorkTreeKeys(*keys) for keys in json.loads(self._objects.read(entry.oid))] if entry else []
+        return [WorkTreeKeys(*keys) for keys in self._read(WORK_TREES, [])]
+
+    @property
+    def all_work_trees(self) -> list[WorkTreeKeys]:
+        return [*self.work_trees, *self.other_work_trees]
+
+    def part(self, root: str) -> FolderPart:
+        found = self._entries_of(self.folders[root])
+        return FolderPart(self.folders[root], {key: found[key] for key in found.keys() - self.entries.keys()})
+
+    def with_parts(self, parts: Iterable[FolderPart] | None = None) -> "GitState":
+        """By default they are those of all the folders that it has."""
+        state, others = copy(self), dict[str, Entry]()
+        parts = list(map(self.part, self.folders) if parts is None else parts)
+        for part in parts:
+            others |= part.entries
+        state.entries = others | self.entries
+        work_trees = [keys for part in parts for keys in part.work_trees if keys not in self.work_trees]
+        for keys in work_trees:  # A worktree's `.git` file counts only while the directory that it names is there.
+            if keys.own not in state.entries and keys.dot_git not in self.entries:
+                state.entries.pop(keys.dot_git, None)
+        state.other_work_trees = dict.fromkeys(keys for keys in work_trees if keys.own in state.entries)
+        state.other_keys = state.entries.keys() - self.entries.keys()
+        return state
+
+    def _read(self, name: bytes, default: Any) -> Any:
+        entry = self._listing.get(name)
+        return json.loads(self._objects.read(entry.oid)) if entry else default
+
+    def _entries_of(self, work_trees: list[WorkTreeKeys]) -> dict[str, Entry]:
+        tops = tuple(f"{key}/" for keys in work_trees for key in keys)
+        return {key: entry for key, entry in self._stored.items() if f"{key}/".startswith(tops)}
 
     def directory(self, key: str) -> StoredDirectory | None:
         entry = self.entries.get(key)

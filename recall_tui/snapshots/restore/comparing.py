@@ -2,13 +2,25 @@
 
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.catalog.spans import OPEN
-from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Plan, RestoreRequest, Skipped, SkipReason, Snapshot
+from recall_tui.snapshots.model import (
+    OUT_OF_SEQUENCE,
+    Change,
+    Entry,
+    GitMove,
+    Plan,
+    RestoreRequest,
+    Skipped,
+    SkipReason,
+    Snapshot,
+)
 from recall_tui.snapshots.paths import ELSEWHERE, is_elsewhere, parent_of, within
+from recall_tui.snapshots.repositories import describing
 from recall_tui.snapshots.restore.goals import target_snapshot
 from recall_tui.snapshots.storage.annexes import roots_of
 from recall_tui.snapshots.storage.roots import folder_root
 from recall_tui.snapshots.storage.trees import compare
 from recall_tui.snapshots.timeline.elsewhere import changed_between
+from recall_tui.snapshots.timeline.endings import git_end_of
 from recall_tui.snapshots.workspace import Workspace
 
 
@@ -31,7 +43,24 @@ def differences(workspace: Workspace, start: str, request: RestoreRequest) -> Pl
     filled = {parent_of(row.path) for rows in (changes, unknown) for row in rows}
     rows = (c for c in changes if not (c.path in filled and c.is_folder and c.action != "modify"))
     ordered = sorted(rows, key=lambda change: (is_elsewhere(change.path), change.path.split("/")))
-    return Plan(request, tuple(ordered), tuple(sorted(unknown)), (), "")
+    return Plan(
+        request,
+        tuple(ordered),
+        tuple(sorted(unknown)),
+        (),
+        "",
+        git=_git(workspace, points, after if points[0] else before),
+    )
+
+
+def _git(workspace: Workspace, points: list[Snapshot | None], now: Entry | None) -> tuple[GitMove, ...]:
+    store = workspace.store
+    return describing.between(
+        store,
+        workspace.objects,
+        [point and git_end_of(store.catalog, point) for point in points],
+        lambda folders: now if now and not folders else workspace.current_tree(RefreshOptions(folders)),
+    )
 
 
 def _elsewhere(workspace: Workspace, first: Snapshot | None, second: Snapshot | None) -> list[Change]:

@@ -15,7 +15,7 @@ from recall_tui.snapshots.paths import (
     name_some,
     with_ancestors,
 )
-from recall_tui.snapshots.restore import other_repositories, writers
+from recall_tui.snapshots.restore import writers
 from recall_tui.snapshots.restore.file_times import CLOCK_TICK, is_after, modified
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.guard_rule import why_it_stays
@@ -27,14 +27,20 @@ from recall_tui.snapshots.storage.annexes import roots_of
 from recall_tui.snapshots.storage.roots import Roots, folder_root, is_folder_root
 from recall_tui.snapshots.storage.trees import shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
+from recall_tui.snapshots.timeline.elsewhere import Sighting
 from recall_tui.snapshots.workspace import Workspace
 
 _IGNORED = (SkipReason.IGNORED, SkipReason.OVER_LIMITS)
 
 
 def extended(
-    workspace: Workspace, planned: ExecutablePlan, wish: Wish | None, changing: Collection[str]
+    workspace: Workspace,
+    planned: ExecutablePlan,
+    wish: Wish | None,
+    changing: Collection[str],
+    leaving: Collection[str],
 ) -> ExecutablePlan:
+    """`leaving` are the keys of the repositories that the same operation removes."""
     _check_named(planned.plan.request, wish.roots if wish else ())
     if wish is None:
         return planned
@@ -47,8 +53,6 @@ def extended(
             "These files elsewhere were not saved in time, and may keep the agent's edits: {paths}", paths=missed
         )
         plan = plan._replace(notices=(*plan.notices, late))
-    if not wish.is_undo:
-        plan = plan._replace(notices=(*plan.notices, *other_repositories.notices(plan.request.workspace, wish.roots)))
     planned = planned._replace(plan=plan)
     if not folders and not files:
         return planned
@@ -68,9 +72,11 @@ def extended(
     unsaved = [root for root, (_, found) in wish.roots.items() if not is_folder_root(root) and _reason(found)]
     files = sorted({*files, *(path for path in unsaved if _reason(present(path)))})
     parts = [_plan_file(workspace, request, wish, path, present(path), history, changing) for path in files]
+    going = [key if is_elsewhere(key) else folder_root(request.workspace) + key for key in leaving]
     for root in folders:
         inner = [other for other in folders if other != root and other.startswith(root)]
-        parts.append(OtherFolder(workspace, wish, root, now.found(root), inner).plan(request, history, changing))
+        folder = OtherFolder(workspace, wish, root, now.found(root), inner, going)
+        parts.append(folder.plan(request, history, changing))
     return _joined(planned._replace(pinned=pinned), parts)
 
 
@@ -92,10 +98,13 @@ def _handed_over(planned: ExecutablePlan, wish: Wish) -> tuple[ExecutablePlan, W
 
 
 def read_roots(workspace: Workspace, wish: Wish, pinned: Collection[str]) -> Roots:
+    return roots_of(workspace.objects, read_state(workspace, wish.roots, pinned))
+
+
+def read_state(workspace: Workspace, roots: Mapping[str, Sighting], pinned: Collection[str]) -> Entry:
     """A process that has not seen these roots yet reads them whole, but need not store again what the store has."""
-    stored = {root: found.oid for root, (_, found) in wish.roots.items() if found and found.oid}
-    options = RefreshOptions(pinned, stored={} if workspace.store.damaged_snapshots() else stored)
-    return roots_of(workspace.objects, workspace.current_tree(options))
+    stored = {root: found.oid for root, (_, found) in roots.items() if found and found.oid}
+    return workspace.current_tree(RefreshOptions(pinned, stored={} if workspace.store.damaged_snapshots() else stored))
 
 
 def _reason(entry: Entry | None) -> SkipReason | None:

@@ -1,7 +1,7 @@
 """Works out what a recall, a revert and an undo each want the workspace to become."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from recall_tui.errors import Notice, Refused, notice
@@ -23,7 +23,7 @@ from recall_tui.snapshots.model import (
 from recall_tui.snapshots.paths import canonical, is_elsewhere
 from recall_tui.snapshots.restore import elsewhere, guarded, hunks, wishes
 from recall_tui.snapshots.restore.databases import files_of, find_databases, owner_of
-from recall_tui.snapshots.restore.git.goals import knows_git, with_git_since, with_git_undone
+from recall_tui.snapshots.restore.git.goals import Files, knows_git, with_git_since, with_git_undone
 from recall_tui.snapshots.restore.merge import Merger
 from recall_tui.snapshots.restore.moves import find_moves
 from recall_tui.snapshots.restore.planning import ExecutablePlan, Planner, is_content
@@ -61,11 +61,8 @@ def _plan_files(
     if request.kind == "revert":
         return plan_revert(workspace, request, target_snapshot(workspace.store, request.target), progress, changing)
     if request.kind == "undo":
-        planned = plan_undo(workspace, request, progress, changing)
-        return elsewhere.extended(workspace, planned, wishes.of_undo(workspace, request.target), changing)
-    planned = plan_recall(workspace, request, busy, progress, changing)
-    wish = wishes.of_recall(workspace, request, target_snapshot(workspace.store, request.target))
-    return elsewhere.extended(workspace, planned, wish, changing)
+        return plan_undo(workspace, request, progress, changing)
+    return plan_recall(workspace, request, busy, progress, changing)
 
 
 def plan_recall(
@@ -115,8 +112,9 @@ def plan_recall(
         notices.append(
             notice("A background job may have made some of the outside changes: {jobs}", jobs="; ".join(jobs[:3]))
         )
-    finish = partial(planner.finish, workspace, pinned, changing, notices)
-    return with_git_since(workspace, request, target, now, busy if _has_turns(target) else None, finish)
+    wish = wishes.of_recall(workspace, request, target)
+    files = Files(now, pinned, partial(_finish, workspace, planner, pinned, changing, notices, wish))
+    return with_git_since(workspace, request, target, files, wish, busy if _has_turns(target) else None)
 
 
 def plan_undo(
@@ -142,12 +140,25 @@ def plan_undo(
             if now != change.after:
                 history.outside[change.path] = [Edit(change.after, now)]
     planner = Planner(request, present, differences, databases)
-    before = (safety := _before_operation(workspace, request.target)) or present
+    before = _before_operation(workspace, request.target) or present
     planner.guard(before, history, is_undo=True)
     planner.attribute(history, Merger(workspace))
     planner.keep_out(before)
-    finish = partial(planner.finish, workspace, pinned, changing, ())
-    return with_git_undone(workspace, request, safety.root if safety else None, now_root, finish)
+    finish = partial(_finish, workspace, planner, pinned, changing, (), wishes.of_undo(workspace, request.target))
+    return with_git_undone(workspace, request, Files(now_root, pinned, finish))
+
+
+def _finish(
+    workspace: Workspace,
+    planner: Planner,
+    pinned: Collection[str],
+    changing: Collection[str],
+    notices: Sequence[Notice],
+    wish: wishes.Wish | None,
+    leaving: Collection[str],
+) -> ExecutablePlan:
+    planned = planner.finish(workspace, pinned, changing, notices, leaving)
+    return elsewhere.extended(workspace, planned, wish, changing, leaving)
 
 
 def target_snapshot(store: Store, name: str) -> Snapshot:

@@ -36,10 +36,19 @@ class Part(NamedTuple):
 
 
 class OtherFolder:
-    def __init__(self, workspace: Workspace, wish: Wish, root: str, now: Entry | None, inner: Collection[str]) -> None:
-        """`inner` are the roots in it, which have plans of their own."""
+    def __init__(
+        self,
+        workspace: Workspace,
+        wish: Wish,
+        root: str,
+        now: Entry | None,
+        inner: Collection[str],
+        leaving: Collection[str],
+    ) -> None:
+        """`inner` are the roots in it, which have plans of their own. `leaving` are the repositories that go."""
         self._wish, self._root, self._name, self._now = wish, root, root[:-1], now
         self._workspace = workspace.seen_from(root)
+        self._leaving = leaving
         self._inner = set(self._relative(path[:-1] for path in inner))
         self._edits = {path: edit for path, edit in self._below(wish.edits).items() if not within(path, self._inner)}
 
@@ -73,7 +82,7 @@ class OtherFolder:
         planner.guard(saved, history, is_undo=self._wish.is_undo)
         planner.attribute(history, Merger(workspace))
         planner.keep_out(saved)
-        planned = planner.finish(workspace, (), self._relative(changing), ())
+        planned = planner.finish(workspace, (), self._relative(changing), (), self._relative(self._leaving))
         plan, absolute = planned.plan, self._absolute
         changes = self._with_the_folder_itself(absolute(planned.changes), present)
         return Part(changes, absolute(plan.changes), absolute(plan.skipped), absolute(plan.lost), plan.notices)
@@ -92,7 +101,7 @@ class OtherFolder:
                 Change(self._name, None, edit.before if is_folder(edit.before) else Entry("folder", 0o700)),
                 *changes,
             ]
-        going = {change.path for change in changes if change.after is None}
+        going = {*self._leaving, *(change.path for change in changes if change.after is None)}
         if edit.before is None and all(self._root + child in going for child in present.children("")):
             return [Change(self._name, shallow(self._now), None), *changes]
         return changes

@@ -33,6 +33,8 @@ class ExecutablePlan(NamedTuple):
     pinned: Collection[str]  # These paths were read even if git ignores them, so the safety snapshot needs them too.
     fingerprint: Fingerprint
     git: Actions = Actions()
+    git_start: Entry | None = None  # This is the state that `git` was planned on.
+    git_folders: Collection[str] = ()  # It writes to the repositories of these other folders.
 
 
 class Planner:

@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
 from math import inf
 
 from recall_tui.errors import Refused, UsageError
 from recall_tui.snapshots.capture.live import RefreshOptions
 from recall_tui.snapshots.model import Change, Progress, RestoreRequest, Selection, SkipReason, Snapshot
 from recall_tui.snapshots.paths import ancestors, within
-from recall_tui.snapshots.restore import hunks, revert_elsewhere
+from recall_tui.snapshots.restore import hunks, revert_elsewhere, wishes
 from recall_tui.snapshots.restore.databases import files_of, find_databases, is_essential
-from recall_tui.snapshots.restore.git.goals import with_git_since
+from recall_tui.snapshots.restore.git.goals import Files, with_git_since
 from recall_tui.snapshots.restore.guard_rule import as_merged
 from recall_tui.snapshots.restore.inverse import Inverse, Runs
 from recall_tui.snapshots.restore.merge import Merger
@@ -31,13 +30,18 @@ def plan_revert(
 ) -> ExecutablePlan:
     """`start` is the snapshot of the message, or the one just before the step."""
     revert = _Revert(workspace, request, start, progress)
-    finish = partial(revert.plan, changing)
+    since = wishes.of_recall(workspace, request, start)
+
+    def finish(leaving: Collection[str]) -> ExecutablePlan:
+        planned = revert.plan(changing, leaving)
+        planned = planned._replace(plan=planned.plan._replace(request=request))
+        return revert_elsewhere.extended(workspace, planned, since, revert.work, changing, leaving)
+
     if steps := {edit.by for edit in revert.work.edits if edit.path.startswith(Annex.GIT.prefix)}:
-        planned = with_git_since(workspace, request, start, revert.now.root, (), finish, steps)
-    else:
-        planned = finish(())
-    planned = planned._replace(plan=planned.plan._replace(request=request))
-    return revert_elsewhere.extended(workspace, planned, start, revert.work, changing)
+        return with_git_since(
+            workspace, request, start, Files(revert.now.root, revert.pinned, finish), since, (), steps
+        )
+    return finish(())
 
 
 class _Revert:
@@ -46,8 +50,8 @@ class _Revert:
         self._workspace, self._request, self._start = workspace, request, start
         catalog, objects = workspace.store.catalog, workspace.objects
         self.work = work_of(catalog, objects, start, request.session)
-        self._pinned = sorted({change.path for change in self.work.net if not is_annexed(change.path)})
-        self.now = Tree(objects, workspace.current_tree(RefreshOptions(self._pinned), progress))
+        self.pinned = sorted({change.path for change in self.work.net if not is_annexed(change.path)})
+        self.now = Tree(objects, workspace.current_tree(RefreshOptions(self.pinned), progress))
         self._then, self._left_out = Tree(objects, start.root), workspace.left_out()
         self._runs = _chosen_runs(workspace, self.work, request.hunks)
         end = catalog.at(self.work.positions[1])
@@ -85,7 +89,7 @@ class _Revert:
         planner.attribute(Attribution({}, doubtful, {}, {}), Merger(workspace))
         self._keep_databases_of_one_moment(planner, databases)
         planner.keep_out(self._then)
-        return planner.finish(workspace, self._pinned, changing, (), leaving), inverse.carried
+        return planner.finish(workspace, self.pinned, changing, (), leaving), inverse.carried
 
     def _missing_parents(self, inverse: Inverse) -> Iterator[Change]:
         """A file may come back into a folder that has been removed since."""

@@ -4,9 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Collection
 
-from recall_tui.snapshots.model import Change, Lost, Selection, Skipped, SkipReason, Snapshot
+from recall_tui.snapshots.model import Change, Lost, Selection, Skipped, SkipReason
 from recall_tui.snapshots.paths import is_elsewhere, within
-from recall_tui.snapshots.restore import elsewhere, other_repositories, wishes
+from recall_tui.snapshots.restore import elsewhere, wishes
 from recall_tui.snapshots.restore.databases import by_data_directory, files_of, owner_of
 from recall_tui.snapshots.restore.guard_rule import as_merged, why_it_stays
 from recall_tui.snapshots.restore.inverse import is_worth_listing, without
@@ -27,14 +27,20 @@ def _guard_reason(change: Change, selection: Selection, history: Attribution) ->
 
 
 def extended(
-    workspace: Workspace, planned: ExecutablePlan, start: Snapshot, work: Work, changing: Collection[str]
+    workspace: Workspace,
+    planned: ExecutablePlan,
+    since: wishes.Wish | None,
+    work: Work,
+    changing: Collection[str],
+    leaving: Collection[str],
 ) -> ExecutablePlan:
+    """`since` is what a recall to the start of the work would want."""
     request, runs = planned.plan.request, defaultdict[str, list[Change]](list)
     for run in work.net:
         if is_elsewhere(run.path):
             runs[run.path].append(run)
-    if (since := wishes.of_recall(workspace, request, start)) is None:
-        return elsewhere.extended(workspace, planned, None, changing)
+    if since is None:
+        return elsewhere.extended(workspace, planned, None, changing, leaving)
     selection = elsewhere.absolute(request.selection, request.workspace)
     lost = [
         Lost(root, found.reason, gone=False)
@@ -71,9 +77,6 @@ def extended(
         edits={change.path: change._replace(before=change.after, after=change.before) for change in changes},
         history=lambda _: as_merged(Attribution({}, set(), {c.path: c.by for c in changes}, {}), changes),
     )
-    planned = elsewhere.extended(workspace, planned, wish, changing)
-    entered = {root: seen for root, seen in since.roots.items() if seen.snapshot.position <= work.positions[1]}
-    plan = planned.plan._replace(
-        notices=(*planned.plan.notices, *other_repositories.notices(request.workspace, entered))
-    )
+    planned = elsewhere.extended(workspace, planned, wish, changing, leaving)
+    plan = planned.plan
     return planned._replace(plan=plan._replace(skipped=(*plan.skipped, *skipped), lost=(*plan.lost, *lost)))

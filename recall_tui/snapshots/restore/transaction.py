@@ -56,7 +56,8 @@ def restore(
                 work=", ".join(sorted(sessions)),
             )
         planned = confirmed_plan(workspace, request, agreed, agreed.changing)
-        reach.announce(store, places := places_of((c.path for c in planned.changes), planned.plan.folders))
+        written = [*(change.path for change in planned.changes), *planned.git_folders]
+        reach.announce(store, places := places_of(written, planned.plan.folders))
         for place in places:
             if sessions := at_work(place):
                 raise busy_elsewhere(place, ", ".join(sorted(sessions)))
@@ -71,7 +72,7 @@ def restore(
             _check_saved(workspace, saved, planned.changes)
             if (
                 any(planned.git)
-                and len({folder_of(workspace.objects, s, Annex.GIT) for s in (saved.root, planned.start)}) > 1
+                and len({folder_of(workspace.objects, s, Annex.GIT) for s in (saved.root, planned.git_start)}) > 1
             ):
                 raise late_refusal(store, list(planned.git.digests(workspace.objects)))
         operation = operation._replace(time=time.time(), before=saved.id, changed=len(planned.plan.changes))

@@ -1,9 +1,10 @@
 """What a recall and an undo each want outside the workspace."""
 
-from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
+from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Entry, RestoreRequest, Snapshot, Trigger
 from recall_tui.snapshots.paths import contains, is_elsewhere
 from recall_tui.snapshots.storage.annexes import roots_of
@@ -33,16 +34,22 @@ def of_recall(workspace: Workspace, request: RestoreRequest, target: Snapshot) -
     work = WorkElsewhere(workspace.store.catalog, workspace.objects, request, target)
 
     def history(present: Present) -> Attribution:
-        with ExitStack() as stack:
-            neighbours = {
-                store.catalog: stack.enter_context(closing(Objects(store.git_dir)))
-                for store in workspace.surroundings.stores()
-                if store.folder != workspace.store.folder
-                if any(contains(store.workspace, root) or contains(root, store.workspace) for root in work.roots)
-            }
-            return work.history(present, claimed_by_others(neighbours, target.time))
+        with neighbours(workspace, work.roots) as found:
+            return work.history(present, claimed_by_others(found, target.time))
 
     return Wish(work.roots, work.first_edits(), history, work.covered, work.missed)
+
+
+@contextmanager
+def neighbours(workspace: Workspace, roots: Collection[str]) -> Iterator[dict[Catalog, Objects]]:
+    """Yields the timelines of the other workspaces that overlap these roots."""
+    with ExitStack() as stack:
+        yield {
+            store.catalog: stack.enter_context(closing(Objects(store.git_dir)))
+            for store in workspace.surroundings.stores()
+            if store.folder != workspace.store.folder
+            if any(contains(store.workspace, root) or contains(root, store.workspace) for root in roots)
+        }
 
 
 def of_undo(workspace: Workspace, undone: str) -> Wish | None:

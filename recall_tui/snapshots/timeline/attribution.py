@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from recall_tui.snapshots.catalog.catalog import Catalog
@@ -71,7 +70,7 @@ def attribute(
     return result
 
 
-def annex_history(
+def annex_intervals(
     catalog: Catalog,
     objects: Objects,
     request: RestoreRequest,
@@ -80,30 +79,34 @@ def annex_history(
     busy: Collection[str],
     annex: Annex,
     steps: Collection[str] | None = None,
-) -> list[tuple[Entry, bool]]:
-    """Returns the states that an annex has gone through, each with whether the session led to it. The last is `now`.
+) -> list[tuple[int, bool]]:
+    """Returns the end of each interval up to `now` in which an annex changed, with whether the session did that.
 
-    Of a run of changes that are all the session's or all somebody else's, only the end is listed. If `steps` are
-    given, only they count as the session.
+    If `steps` are given, only they count as the session.
     """
     if target.trigger in OUT_OF_SEQUENCE:
-        return [(now, False)]
+        return []
     own, indexed_until, recent = _catch_up(catalog, objects, request, target, now, busy)
+    stored = annex_rows(catalog, annex, target.position, indexed_until)
+    rows = {row.position: row for row in (*stored, *(r for r in recent if r.path.startswith(annex.prefix.encode())))}
+    return [
+        (position, own.includes(row.kind, row.session, row.time) if steps is None else row.key in steps)
+        for position, row in rows.items()
+    ]
+
+
+def annex_rows(catalog: Catalog, annex: Annex, start: int, stop: int) -> list[EditRow]:
+    """Returns one edit for each interval between these positions in which the annex may have changed."""
     prefix = annex.prefix.encode()
     stored = catalog.database.run(
         f"SELECT * FROM edits WHERE {_SINCE} AND (path > :prefix AND path < :beyond OR path = x'')"
         " GROUP BY position ORDER BY position",
-        start=target.position,
-        stop=indexed_until,
+        start=start,
+        stop=stop,
         prefix=prefix,
         beyond=prefix + b"\xff",
     )
-    rows = [*map(EditRow._make, stored), *(row for row in recent if row.path.startswith(prefix))]
-    runs = groupby(
-        rows, lambda row: own.includes(row.kind, row.session, row.time) if steps is None else row.key in steps
-    )
-    ends = [(catalog.at(max(row.position for row in run)), is_own) for is_own, run in runs]
-    return [*((end.root, is_own) for end, is_own in ends[:-1] if end and end.root), (now, bool(ends) and ends[-1][1])]
+    return list(map(EditRow._make, stored))
 
 
 def _catch_up(

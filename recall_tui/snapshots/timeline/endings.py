@@ -8,8 +8,8 @@ So moving only the chat, or only the files, can never make another attempt's wor
 import json
 from typing import NamedTuple
 
-from recall_tui.snapshots.catalog.catalog import Catalog
-from recall_tui.snapshots.model import Operation, Snapshot
+from recall_tui.snapshots.catalog.catalog import Catalog, as_turn_end
+from recall_tui.snapshots.model import Operation, Snapshot, Trigger
 from recall_tui.snapshots.timeline.conversation import Conversation
 from recall_tui.snapshots.timeline.steps import Steps
 from recall_tui.snapshots.timeline.turns import Turns
@@ -26,8 +26,8 @@ class _Start(NamedTuple):
     present: bool  # The workspace was in this attempt's hands at that time.
 
 
-def end_of(catalog: Catalog, conversation: Conversation, session: str) -> Snapshot | None:
-    """It is None if that state was never recorded, or has been deleted."""
+def end_of(catalog: Catalog, conversation: Conversation, session: str, *, first_left: bool = False) -> Snapshot | None:
+    """It is None if that state was never recorded, or has been deleted. With `first_left`, no return to it counts."""
     own = conversation.identities(session)
     others = json.dumps(list(conversation.sessions - own))
     end, since, present = _last_turn(catalog, conversation, session, own)
@@ -42,9 +42,22 @@ def end_of(catalog: Catalog, conversation: Conversation, session: str) -> Snapsh
             continue
         if present and before and before.root:
             end = before
+        if first_left:
+            break
         arrives = (operation.new_session or operation.session) in own
         present = arrives and bool(after and after.root and end and end.root and after.root.oid == end.root.oid)
     return end if end and end.root else None
+
+
+def git_end_of(catalog: Catalog, target: Snapshot) -> Snapshot:
+    """Returns the snapshot whose repositories go with the target's files. It differs only for an attempt's end.
+
+    A return to an attempt may have kept git as another one left it. So git ends as the attempt was first left.
+    """
+    if not (target.operation and target.trigger is Trigger.TURN_END):
+        return target
+    end = end_of(catalog, Conversation(catalog, target.session), target.session, first_left=True)
+    return as_turn_end(end) if end and end.position < target.position else target
 
 
 def _last_turn(catalog: Catalog, conversation: Conversation, session: str, own: set[str]) -> _Start:
