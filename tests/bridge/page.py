@@ -54,8 +54,7 @@ class Page:
 
     def open_settings(self):
         self.page.get_by_role("button", name="Settings").click()
-        self.page.get_by_role("dialog").get_by_text("Plugins", exact=True).first.click()
-        self.page.get_by_role("tab", name="recall-tui").click()
+        self.page.get_by_role("dialog").get_by_text("recall-tui", exact=True).click()
         return self.page.locator(".rt-settings")
 
     def command(self, line):

@@ -157,7 +157,6 @@ def test_the_button_and_the_settings_tab_work_beside_the_web_plugins(rig, worksp
     assert files(workspace) == {}
 
     tab = page.open_settings()
-    expect(page.page.get_by_role("tab", name="撤回设置")).to_be_visible()
     tab.get_by_role("textbox").fill(MARKUP)
     tab.get_by_role("button", name="+ dist/").click()
     tab.get_by_role("button", name="Save").click()

@@ -61,7 +61,7 @@ function addDialog(ctx, call) {
     mount('conversation.session.header.actions', MessageButtons)
     return () => {}
   })
-  mount('settings.plugins.tab', SettingsTab, { label: 'recall-tui', order: 30 })
+  mount('settings.section', SettingsTab, { label: 'recall-tui', order: 50 })
   ctx.on('command/executed', (session, name) => void store.openForCommand(session, name))
   store.resume()
 }
