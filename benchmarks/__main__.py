@@ -16,7 +16,7 @@ from benchmarks.contents import fsck
 from benchmarks.peers import Peer, PlainGit, WebPlugin
 from benchmarks.programs import Failure
 from benchmarks.results import Results
-from benchmarks.sections import built, bulk, commands, crowds, history, resident, screen, snapshots, steps
+from benchmarks.sections import built, bulk, commands, crowds, disk, history, resident, screen, snapshots, steps
 from recall_tui.errors import RecallError
 
 # In this order: `commands` ends with the web plugin rewriting the working copy.
@@ -31,7 +31,7 @@ AFTER_FIRST = {
 }
 PER_TREE = ("first", *AFTER_FIRST)
 CROWDS = {name.split()[0]: partial(crowds.measure, name=name) for name in crowds.CROWDS}
-ONCE = ("history", "timeline", "ignored", "built", *CROWDS)
+ONCE = ("history", "timeline", "ignored", "built", "disk", *CROWDS)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -107,6 +107,7 @@ def main() -> int:
         "timeline": steps.long_timeline,
         "ignored": resident.ignored_folder,
         "built": built.measure,
+        "disk": disk.measure,
         **CROWDS,
     }
     for name in ONCE:

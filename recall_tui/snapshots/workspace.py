@@ -26,6 +26,7 @@ from recall_tui.snapshots.model import (
 )
 from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.repositories.keeper import Keeper
+from recall_tui.snapshots.storage import previews
 from recall_tui.snapshots.storage.commits import write_commit
 from recall_tui.snapshots.storage.known_packs import KnownPacks
 from recall_tui.snapshots.storage.objects import Objects
@@ -49,6 +50,7 @@ class Workspace:
         self._elsewhere = Elsewhere(home, store, self.objects, watched)
         self._home, self._watched = home, watched
         self.merge_cache: dict[tuple[bytes, ...], bytes | None] = {}  # This maps three versions to their merge.
+        self.has_obsolete_previews = False
         self._live: LiveTree | None = None
         self._repositories = Keeper(store, self.objects, watched)
         self._cache: StatCache | None = None
@@ -78,7 +80,9 @@ class Workspace:
     def current_tree(self, options: RefreshOptions = RefreshOptions(), progress: Progress = no_progress) -> Entry:
         """Returns the workspace as it is now. Its objects are stored, but no snapshot keeps them alive."""
         with self._reading(options, progress) as (root, _):
-            return root
+            pass
+        self.has_obsolete_previews |= previews.note(self.store, self._packs.newest, root)
+        return root
 
     def seen_from(self, root: str) -> "Workspace":
         """Returns what planning needs of another folder, which the last `current_tree` has read. It reads nothing."""

@@ -18,23 +18,22 @@ def store_of(shell):
     return StoreLocator(shell.home).existing(str(shell.folder))
 
 
-@pytest.mark.slow
 def test_small_edits_to_a_large_text_file_end_under_twice_its_first_size(offline, workspace):
     chance = random.Random(1)
     words = [chance.randbytes(4).hex() for _ in range(5000)]
-    lines = [" ".join(chance.choices(words, k=11)) + "\n" for _ in range(200_000)]
+    lines = [" ".join(chance.choices(words, k=11)) + "\n" for _ in range(45_000)]
     (workspace / "large.txt").write_text(original := "".join(lines))
     with offline.recorder() as recorder:
         recorder.ask("message", message="first")
         first = sum(path.stat().st_size for path in store_of(offline).packs.iterdir())
-        for number in range(100):
+        for number in range(MAX_PACKS + 8):
             with (workspace / "large.txt").open("r+b") as file:
                 file.seek(chance.randrange(len(original) - 20))
                 file.write(b"edit %d" % number)
             assert recorder.ask("message", message=f"edit-{number}")["status"] == "exact"
         offline.run("store", "gc")
 
-    assert len(original) == 19_800_000
+    assert len(original) == 4_455_000
     assert store_of(offline).size() < 2 * first
     offline.run("recall", "first", "--yes", "--scope", "files", "--outside", "revert")
     assert (workspace / "large.txt").read_text() == original

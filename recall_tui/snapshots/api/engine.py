@@ -39,6 +39,7 @@ from recall_tui.snapshots.workspace import Surroundings, Workspace, blank_snapsh
 Working = Callable[[], Iterable[tuple[str, str]]]  # It gives each session at work now, with its folder.
 
 _SAVE_AFTER, _RESCAN_AFTER, _LET_GO_AFTER = 1, 90, 1800  # seconds
+_DIFF_TIME = 5  # A diff reads its files within so many seconds of its preview.
 _INDEX_PAUSE = 0.02  # This lets a waiting capture take the lock between two batches.
 _SAVE_AT_ONCE = 200  # folders
 
@@ -53,6 +54,7 @@ class Engine:
         self._workspaces = WarmWorkspaces(
             lambda store: Workspace(home, store, long_lived, surroundings), lambda: {place for _, place in working()}
         )
+        self._with_obsolete_previews: set[Store] = set()
         self._scheduler = Scheduler(partial(error_log.note, home, ""))
         self._merges = Scheduler(partial(error_log.note, home, ""))
 
@@ -160,6 +162,8 @@ class Engine:
         for store in self._workspaces.stores():
             with suppress(OSError, RecallError):
                 self._evict(store)
+                if store in self._with_obsolete_previews and store.exists():
+                    self._drop_previews(store)
                 if not self._long_lived and store.exists():
                     upkeep.merge(store)
         self.stores.close()
@@ -213,6 +217,7 @@ class Engine:
                     store.catalog.add(blank_snapshot(store, request)._replace(error=RecallError.of(error)), None)
 
     def _schedule(self, workspace: Workspace) -> None:
+        self._schedule_previews(workspace)
         if not self._long_lived:
             return
         store = workspace.store
@@ -222,6 +227,18 @@ class Engine:
         self._scheduler.later((store, "let go"), _LET_GO_AFTER, partial(self._evict, store))
         if workspace.pack_count > upkeep.MAX_PACKS:
             self._merges.later(store, 0, partial(upkeep.merge, store))
+
+    def _schedule_previews(self, workspace: Workspace) -> None:
+        """A command leaves this to `close`."""
+        if workspace.has_obsolete_previews:
+            workspace.has_obsolete_previews = False
+            self._with_obsolete_previews.add(store := workspace.store)
+            if self._long_lived:
+                self._merges.later((store, "previews"), _DIFF_TIME, partial(self._drop_previews, store), put_off=False)
+
+    def _drop_previews(self, store: Store) -> None:
+        self._with_obsolete_previews.discard(store)
+        upkeep.drop_previews(store)
 
     def _save(self, store: Store) -> None:
         if store in self._workspaces and store.exists():
@@ -237,6 +254,7 @@ class Engine:
                 workspace.current_tree(RefreshOptions(scan=True))
                 workspace.save_cache()
                 workspace.release_caches()
+                self._schedule_previews(workspace)
 
     def _evict(self, store: Store) -> None:
         if store in self._workspaces:

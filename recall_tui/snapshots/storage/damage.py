@@ -21,9 +21,9 @@ class Needed(NamedTuple):
     missing: set[bytes]
 
 
-def needed(store: Store) -> Needed:
+def needed(store: Store, more: Iterable[bytes] = ()) -> Needed:
     """The trees are named beside the commits, so that a lost commit hides nothing that can still be read."""
-    tips = {*store.catalog.commits().values(), *(oid for row in store.catalog.since(0) for oid in _trees(row))}
+    tips = {*more, *store.catalog.commits().values(), *(oid for row in store.catalog.since(0) for oid in trees_of(row))}
     options = ("--objects", "--no-object-names", "--missing=print", "--ignore-missing", "--stdin")
     lines = Git(store.git_dir).run("rev-list", *options, feed=id_lines(tips)).decode().split()
     present = {bytes.fromhex(line) for line in lines if line[0] != "?"}
@@ -38,7 +38,7 @@ def assess(store: Store) -> None:
         missing -= _rewrite_commits(store, rows, missing)
         with closing(Objects(store.git_dir)) as objects:
             whole = dict.fromkeys(missing, False)
-            damaged = [row.id for row in rows if not all(_is_whole(objects, oid, whole) for oid in _trees(row))]
+            damaged = [row.id for row in rows if not all(_is_whole(objects, oid, whole) for oid in trees_of(row))]
     if damaged:
         store.damaged.mkdir(exist_ok=True)
         write_atomically(store.missing_list, b"".join(missing))
@@ -59,7 +59,7 @@ def id_lines(oids: Iterable[bytes]) -> bytes:
     return "".join(f"{oid.hex()}\n" for oid in oids).encode()
 
 
-def _trees(snapshot: Snapshot) -> list[bytes]:
+def trees_of(snapshot: Snapshot) -> list[bytes]:
     return [oid for oid in (snapshot.root.oid, snapshot.root.notes) if oid] if snapshot.root else []
 
 

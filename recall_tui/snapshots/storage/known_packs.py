@@ -21,6 +21,7 @@ class KnownPacks:
     def __init__(self, store: Store, names: set[str]) -> None:
         self._store = store
         self.names = names
+        self.newest: set[str] = set()  # The last `add_new` found these.
 
     def check(self) -> pack_history.Fate:
         """Heal the store if it needs that, and say what has become of the packs since the last call."""
@@ -31,6 +32,6 @@ class KnownPacks:
 
     def add_new(self) -> None:
         """Call it after writing packs."""
-        new = self._store.pack_names() - self.names
-        self.names |= new
-        damage.note_new_packs(self._store, new)
+        self.newest = self._store.pack_names() - self.names
+        self.names |= self.newest
+        damage.note_new_packs(self._store, self.newest)

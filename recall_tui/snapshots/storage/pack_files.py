@@ -100,6 +100,11 @@ class Index:
     def ids(self) -> Iterator[bytes]:
         return (self._data[at : at + _CHECKSUM] for at in range(_IDS, _IDS + self._count * _CHECKSUM, _CHECKSUM))
 
+    def checksums(self) -> dict[bytes, int]:
+        """Returns the CRC-32 of each object's record."""
+        table = struct.unpack_from(f">{self._count}I", self._data, _IDS + self._count * _CHECKSUM)
+        return dict(zip(self.ids(), table, strict=True))
+
     def offsets(self) -> dict[bytes, int]:
         """Returns where each object starts in the pack."""
         table = _IDS + self._count * (_CHECKSUM + 4)

@@ -1,62 +1,76 @@
-"""Rewrites packs: merging small ones, and pruning what no snapshot needs. The caller holds the upkeep lock."""
+"""Replaces packs by others that hold the same objects in less space. The caller holds the upkeep lock.
 
-import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+Every object is kept, since a running recorder may rely on it. No step writes more than a part of a sizeable store.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from recall_tui.snapshots.git import Git
-from recall_tui.snapshots.storage import damage, healing, pack_files, pack_history, space
+from recall_tui.snapshots.storage import healing, large_records, pack_files, pack_history, rewriting, space
+from recall_tui.snapshots.storage.large_deltas import DeltaMaker
+from recall_tui.snapshots.storage.large_records import Record
 from recall_tui.snapshots.storage.store import Store
 
-_PACKING = (
-    "-c", "core.fsync=pack,pack-metadata", "-c", "pack.writeReverseIndex=false",
-    # A delta takes several times its file's size in memory, so larger files are only copied.
-    "-c", "core.bigFileThreshold=32m", "-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m",
-    "pack-objects", "--quiet", "--delta-base-offset", "--threads=1", "--window-memory=256m", "--depth=250",
-)  # fmt: skip
-_PER_OBJECT = 64  # An object's entry in the index and the header of its record take at most this many bytes.
+BULKY = 32 << 20  # Merging a pack above this size gains nothing but a smaller count of packs.
+_MAX_BULKY = 16
 
 
-def merge_small(store: Store, small: int) -> None:
-    """Merge the packs that fit in the free space into one.
+def merge_small(store: Store, small: int, finished: Collection[str] = ()) -> None:
+    """Merge the packs that fit in the free space. The bulky ones and the `finished` ones stay, unless they are many.
 
-    A pack above `small` bytes that is larger than all the smaller ones together stays as it is, so that a byte is
-    rewritten only a few times as the store grows. Every object is kept, since a running recorder may rely on it.
+    So does a pack above `small` bytes that is larger than all the smaller ones together. A byte is then rewritten only
+    a few times as the store grows.
     """
+    while True:
+        sizes = sound_packs(store)
+        bulky = [name for name, size in sizes.items() if size > BULKY or name in finished]
+        names = [name for name in sizes if name not in bulky]
+        total, room = sum(map(sizes.__getitem__, names)), space.room(store.folder)
+        while names and sizes[names[-1]] > max(small, total - sizes[names[-1]]):
+            total -= sizes[names.pop()]
+        batch = _smallest(names, sizes, min(room, 2 * BULKY))
+        _merge(store, batch)
+        if len(batch) == len(names) or room < 2 * BULKY:
+            break
+    if len(bulky) > _MAX_BULKY:
+        _merge(store, _smallest(bulky[: len(bulky) - _MAX_BULKY // 2], sizes, min(room, sum(sizes.values()) // 2)))
+
+
+def make_deltas(store: Store) -> set[str]:
+    """Store the new versions of large files as deltas. Returns the packs that hold such deltas."""
+    sizes = sound_packs(store)
+    records = with_deltas_first(large_records.find(store, sizes))
+    finished = {record.pack for record in records if record.base}
+    with suppress(space.NoRoom), store.scratch_folder() as scratch:  # The next gc tries again.
+        maker = DeltaMaker(store, scratch)
+        maker.for_new_versions(records, sizes)
+        for names in _connected({version.pack, base.pack} for version, base in maker.pairs):
+            oids = {oid: None for name in sorted(names) for oid in large_records.extents(store.packs / name)}
+            held = [record for record in records if record.pack in names]
+            deltas = {version.oid: maker.deltas[version.oid] for version, _ in maker.pairs if version.pack in names}
+            with rewriting.rewritten(store, oids, held, deltas) as pair:
+                _replace(store, names, pair)
+                finished.add(pair.name)
+        maker.remember()
+    return finished
+
+
+def with_deltas_first(records: Sequence[Record]) -> list[Record]:
+    """Each pack's records stay together. Taking the first record of each file then never makes a circle of deltas."""
+    with_deltas = {record.pack for record in records if record.base}
+    return sorted(records, key=lambda record: (record.pack not in with_deltas, record.pack, record.start))
+
+
+def sound_packs(store: Store) -> dict[str, int]:
+    """Returns their sizes, smallest first."""
     with store.lock():
-        sized = sorted((_size(store, name), name) for name in healing.heal(store, set()))
-    total, room = sum(size for size, _ in sized), space.room(store.folder)
-    while sized and (total > room or sized[-1][0] > max(small, total - sized[-1][0])):
-        total -= sized.pop()[0]
-    if len(sized) < 2:
-        return
-    feed = "".join(f"{name}.pack\n" for _, name in sized).encode()
-    with _new_pack(store, feed, "--window=5", "--stdin-packs") as merged, store.lock():
-        healing.install(store, merged)
-        remove(store, {name for _, name in sized} - {merged.name}, merged_into=merged.name)
+        sized = sorted((size_of(store, name), name) for name in healing.heal(store, set()))
+    return {name: size for size, name in sized}
 
 
-def prune(store: Store) -> None:
-    """Drop the objects that no snapshot needs. The caller holds the store's lock too.
-
-    Packs that hold nothing else go first, which takes no space. The rest are rewritten one at a time, smallest first,
-    so each makes room for the next. `NoRoom` is raised at the first that does not fit.
-    """
-    unplaced, mixed = damage.needed(store).present, []
-    for name in sorted(store.pack_names(), key=lambda name: -_size(store, name)):
-        held = pack_files.ids_in(store.packs / name)
-        kept = held & unplaced
-        unplaced -= kept
-        if held and not kept:
-            remove(store, {name})
-        elif kept != held:
-            mixed.append((name, kept))
-    for name, kept in reversed(mixed):
-        space.require(store.folder, _packed_size(store, kept))
-        with _new_pack(store, damage.id_lines(kept), "--window=0") as pruned:
-            healing.install(store, pruned)
-        remove(store, {name} - {pruned.name})
+def size_of(store: Store, name: str) -> int:
+    return sum((store.packs / (name + suffix)).stat().st_size for suffix in (".pack", ".idx"))
 
 
 def remove(store: Store, names: Collection[str], *, merged_into: str = "") -> None:
@@ -67,26 +81,27 @@ def remove(store: Store, names: Collection[str], *, merged_into: str = "") -> No
     pack_history.record(store, names, merged_into=merged_into)
 
 
-@contextmanager
-def _new_pack(store: Store, feed: bytes, *options: str) -> Iterator[Path]:
-    """git writes in a scratch folder, so a failure leaves nothing behind and no snapshot sees half of a pair."""
-    with store.scratch_folder() as scratch:
-        (scratch / "pack").mkdir()
-        stored = os.path.relpath(store.packs.parent, store.git_dir)  # An absolute path could hold a separator.
-        git = Git(store.git_dir, env={"GIT_OBJECT_DIRECTORY": str(scratch), "GIT_ALTERNATE_OBJECT_DIRECTORIES": stored})
-        checksum = git.run(*_PACKING, *options, str(scratch / "pack" / "pack"), feed=feed, detached=False)
-        yield scratch / "pack" / f"pack-{checksum.decode().strip()}"
+def _smallest(names: Sequence[str], sizes: dict[str, int], limit: int) -> list[str]:
+    return [name for name in names if (limit := limit - sizes[name]) >= 0]
 
 
-def _size(store: Store, name: str) -> int:
-    return sum((store.packs / (name + suffix)).stat().st_size for suffix in (".pack", ".idx"))
+def _merge(store: Store, names: Sequence[str]) -> None:
+    if len(names) > 1:
+        feed = "".join(f"{name}.pack\n" for name in names).encode()
+        with rewriting.packed_by_git(store, feed, "--window=5", "--stdin-packs") as pair:
+            _replace(store, names, pair)
 
 
-def _packed_size(store: Store, oids: set[bytes]) -> int:
-    """Records are copied as they are, except that a delta whose base is dropped is stored whole."""
-    shape = "--batch-check=%(deltabase) %(objectsize:disk) %(objectsize)"
-    lines = Git(store.git_dir).run("cat-file", shape, "--buffer", feed=damage.id_lines(oids)).decode().splitlines()
-    return sum(
-        _PER_OBJECT + int(on_disk if not int(base, 16) or bytes.fromhex(base) in oids else whole)
-        for base, on_disk, whole in map(str.split, lines)
-    )
+def _replace(store: Store, names: Collection[str], pair: Path) -> None:
+    with store.lock():
+        healing.install(store, pair)
+        remove(store, set(names) - {pair.name}, merged_into=pair.name)
+
+
+def _connected(groups: Iterable[set[str]]) -> list[set[str]]:
+    """Joins the groups that share a member."""
+    joined: list[set[str]] = []
+    for group in groups:
+        touching = [other for other in joined if other & group]
+        joined = [*(other for other in joined if other not in touching), group.union(*touching)]
+    return joined

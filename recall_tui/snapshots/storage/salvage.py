@@ -12,10 +12,9 @@ from typing import NamedTuple
 from gitdb.fun import create_pack_object_header
 
 from recall_tui.snapshots.storage.pack_files import Index
+from recall_tui.snapshots.storage.pack_records import OFFSET_DELTA, parse_header
 
 _FIRST_RECORD = 12
-_WHOLE_KINDS = (1, 2, 3, 4)
-_OFFSET_DELTA, _ID_DELTA = 6, 7
 _CHUNK = 1 << 16
 
 
@@ -73,23 +72,11 @@ def _readable(data: mmap.mmap, offsets: Mapping[bytes, int]) -> Iterator[_Record
 
 
 def _parse(data: mmap.mmap, start: int, offsets: Mapping[bytes, int]) -> _Record:
-    position, kind, size, shift, base = start, data[start] >> 4 & 7, data[start] & 15, 4, None
-    while data[position] & 128 and shift < 64:
-        position += 1
-        size |= (data[position] & 127) << shift
-        shift += 7
-    position += 1
-    if kind == _OFFSET_DELTA:
-        distance = data[position] & 127
-        while data[position] & 128 and distance < start:
-            position += 1
-            distance = (distance + 1) << 7 | data[position] & 127
-        position, base = position + 1, start - distance
-    elif kind == _ID_DELTA:
-        position, kind, base = position + 20, _OFFSET_DELTA, offsets.get(data[position : position + 20], -1)
-    elif kind not in _WHOLE_KINDS:
-        raise ValueError("unknown kind of record")
-    return _Record(start, kind, size, base, slice(position, _end_of_stream(data, position, size)))
+    kind, size, base, position = parse_header(data, start)
+    content = slice(position, _end_of_stream(data, position, size))
+    if base is None:
+        return _Record(start, kind, size, None, content)
+    return _Record(start, OFFSET_DELTA, size, start - base if isinstance(base, int) else offsets.get(base, -1), content)
 
 
 def _end_of_stream(data: mmap.mmap, position: int, size: int) -> int:

@@ -1,7 +1,7 @@
 """Keeps a store small and quick: merging packs, gc, deleting and verifying. Only a deletion ever drops a snapshot."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -9,7 +9,17 @@ from recall_tui.errors import Notice, notice
 from recall_tui.settings import Settings
 from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.model import Damaged, Snapshot
-from recall_tui.snapshots.storage import healing, pack_files, repacking, space, stat_cache
+from recall_tui.snapshots.storage import (
+    damage,
+    healing,
+    large_records,
+    pack_files,
+    previews,
+    pruning,
+    repacking,
+    space,
+    stat_cache,
+)
 from recall_tui.snapshots.storage.kept_objects import KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
@@ -18,7 +28,6 @@ from recall_tui.snapshots.storage.upkeep_lock import upkeep_lock
 from recall_tui.system import moving
 
 MAX_PACKS = 32
-_LARGE = 32 << 20  # gc does not rewrite a pack above this size for the sake of much smaller ones.
 _DAY = 24 * 3600
 
 
@@ -31,7 +40,7 @@ def merge(store: Store) -> None:
     """If there are many packs, merge the small ones. Snapshots go on meanwhile."""
     if len(store.pack_names()) > MAX_PACKS:
         with suppress(TimeoutError), upkeep_lock(store, wait=False):
-            _merge(store, 0)
+            _despite_damage(store, lambda: repacking.merge_small(store, 0))
 
 
 def is_due(store: Store, settings: Settings) -> bool:
@@ -41,10 +50,10 @@ def is_due(store: Store, settings: Settings) -> bool:
 
 
 def gc(store: Store, *, thorough: bool) -> None:
-    """Clear away what crashes left, and merge the packs.
+    """Clear away what crashes left, store large files as deltas, and merge the packs.
 
     If it is `thorough`, after a deletion, and otherwise once a day, it also checks every pack and prunes what no
-    snapshot needs, such as the files that previews stored. It raises `NoRoom` if that pruning does not fit on the disk.
+    snapshot needs. It raises `NoRoom` if that pruning does not fit on the disk.
     """
     with upkeep_lock(store):
         with store.lock():
@@ -55,12 +64,24 @@ def gc(store: Store, *, thorough: bool) -> None:
         try:
             if thorough or overdue or store.catalog.meta("needs pruning"):
                 healing.scrub(store)
-                with store.lock():
-                    _prune(store)
+                _prune(store)
+            elif previews.are_noted(store) or _has_large_duplicates(store):
+                _despite_damage(store, lambda: _prune_packs(store))
         except space.NoRoom:
-            _merge(store, _LARGE)  # The small packs may fit all the same.
+            _compact(store)  # The small packs may fit all the same.
             raise
-        _merge(store, _LARGE)
+        _compact(store)
+
+
+def drop_previews(store: Store) -> None:
+    """Remove the copies of large files that only earlier previews needed."""
+
+    def needed() -> set[bytes]:
+        return damage.needed(store, previews.noted(store).trees).present
+
+    with suppress(TimeoutError, space.NoRoom), upkeep_lock(store, wait=False):
+        if _may_prune(store) and (obsolete := previews.noted(store).packs[:-1]):
+            pruning.prune(store, needed, strict=False, only=obsolete)
 
 
 def delete(store: Store, snapshots: Collection[str], *, operations: bool = False) -> None:
@@ -113,26 +134,51 @@ def first_stored(store: Store, snapshots: Sequence[Snapshot]) -> list[int]:
     return [sum(sizes.get(oid, 0) for oid in oids) for oids in added]
 
 
-def _merge(store: Store, small: int) -> None:
+def _compact(store: Store) -> None:
+    _despite_damage(store, lambda: repacking.merge_small(store, repacking.BULKY, repacking.make_deltas(store)))
+
+
+def _despite_damage(store: Store, work: Callable[[], object]) -> None:
     try:
-        repacking.merge_small(store, small)
-    except GitError:
+        work()
+    except (GitError, Damaged, ValueError):
         if not healing.scrub(store):
             raise
-        repacking.merge_small(store, small)
+        work()
+
+
+def _has_large_duplicates(store: Store) -> bool:
+    """A restore stores its safety copies again, whatever the store has."""
+    with suppress(GitError, ValueError):  # Compacting deals with the damage.
+        oids = [record.oid for record in large_records.find(store, repacking.sound_packs(store))]
+        return len(oids) > len(set(oids))
+    return False
 
 
 def _prune(store: Store) -> None:
     store.catalog.set_meta("last prune", time.time())
-    # What lies below a lost tree looks unneeded, and is needed again if that tree comes back. Only a deletion risks it.
-    if store.marker.exists() or (store.damaged_snapshots() and not store.catalog.meta("needs pruning")):
+    with store.lock():
+        if _may_prune(store):
+            KeptObjects(store).prune()
+    if not _prune_packs(store):
         return
-    KeptObjects(store).prune()
-    repacking.prune(store)
-    store.catalog.set_meta("needs pruning", False)
-    # SQLite shrinks a database by writing it twice more.
-    if space.room(store.folder) > 2 * sum(path.stat().st_size for path in store.folder.glob("catalog.*")):
-        store.catalog.shrink()
+    with store.lock():
+        store.catalog.set_meta("needs pruning", False)
+        # SQLite shrinks a database by writing it twice more.
+        if space.room(store.folder) > 2 * sum(path.stat().st_size for path in store.folder.glob("catalog.*")):
+            store.catalog.shrink()
+
+
+def _prune_packs(store: Store) -> bool:
+    if not _may_prune(store):
+        return False
+    previews.forget(store)
+    return pruning.prune(store, lambda: damage.needed(store).present, strict=bool(store.catalog.meta("needs pruning")))
+
+
+def _may_prune(store: Store) -> bool:
+    """What lies below a lost tree looks unneeded, and is needed again if it comes back. Only a deletion risks that."""
+    return not store.marker.exists() and (not store.damaged_snapshots() or bool(store.catalog.meta("needs pruning")))
 
 
 def _sweep(store: Store) -> None:
