@@ -1,10 +1,11 @@
 """A session and a user who take turns at one repository, without a DSH."""
 
 import os
-import subprocess
+import re
 
 from recall_tui.snapshots.model import SnapshotRequest, ToolCall, Trigger, new_id
 from tests.restore import disk
+from tests.restore.scripts import run_script
 
 AS_A_USER = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -21,29 +22,37 @@ git init -q -b main --template= $INIT_OPTIONS . && git config user.name T && git
 echo 1 > a; echo 1 > b; echo 1 > c; git add .; git commit -qm First; git tag -a v1 -m v1
 git checkout -qb side; echo side > a; git commit -qam Side; git checkout -q main
 echo main > a; git commit -qam Second
-for n in 1 2; do echo stash $n > c; git stash push -qm "idea $n"; done
+echo stash 1 > c; git stash push -qm "idea 1"; echo stash 2 > c; git stash push -qm "idea 2"
 echo staged > b; git add b; echo unstaged > b
 """
 _LOOK = """
 git status --porcelain=v2 --branch; git for-each-ref; git ls-files -sv
 git stash list --date=raw --format='%H %gd %gn %gs'
-ls $(git rev-parse --git-dir) | grep -E 'MERGE|rebase|PICK|REVERT|sequencer|BISECT' || true; git config --local -l
+git config --local -l
 git fsck --no-dangling --no-progress 2>&1
 """
 
 
 def sh(folder, script, *, check=True):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | AS_A_USER
-    done = subprocess.run(["bash", "-ec" if check else "-c", script], cwd=folder, env=environment, capture_output=True)
-    assert not (check and done.returncode), done.stdout + done.stderr
-    return os.fsdecode(done.stdout)
+    return run_script(folder, script, check=check, environment=environment)
 
 
 def look(root):
     """Returns the files, and all that git says of each repository among them."""
     files = {path: item for path, item in disk.read(root).items() if ".git" not in path.split("/")}
     tops = sorted(path.parent for path in root.rglob(".git"))
-    return files, {str(top.relative_to(root)): sh(top, _LOOK, check=False) for top in tops}
+    return files, {str(top.relative_to(root)): (sh(top, _LOOK, check=False), _open_in(top)) for top in tops}
+
+
+def _open_in(top):
+    """Returns the files that show an open merge, rebase or the like."""
+    own = top / ".git"
+    if own.is_file():
+        own = top / own.read_text("utf-8").removeprefix("gitdir: ").strip()
+    return sorted(
+        path.name for path in own.glob("*") if re.search("MERGE|rebase|PICK|REVERT|sequencer|BISECT", path.name)
+    )
 
 
 def moves(plan):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+from recall_tui.snapshots.repositories import reading
 from recall_tui.snapshots.storage import kept_objects
 from tests.repositories.story import WORK_IN_PROGRESS, Story
 from tests.restore.project import lost
@@ -25,10 +26,10 @@ def test_an_unchanged_repository_costs_no_process_and_no_look_at_each_ref(projec
     project.grow_old()
     assert project.snapshot().root == first.root
     project.snapshot()
-    packs, looks, lstat = project.packs(), [], os.lstat
+    packs, looks, lstat = project.packs(), [], reading.lstat
     with monkeypatch.context() as patch:
         patch.setattr(subprocess.Popen, "__init__", None)
-        patch.setattr(os, "lstat", lambda path: looks.append(os.fsdecode(path)) or lstat(path))
+        patch.setattr(reading, "lstat", lambda path: looks.append(os.fsdecode(path)) or lstat(path))
         project.snapshot()
     assert project.packs() == packs
     assert len([path for path in looks if "/.git/" in path]) <= (0 if project.watched else 30)

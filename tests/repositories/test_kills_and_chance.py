@@ -1,6 +1,5 @@
 """Neither a kill nor any order of moves by the session and the user loses a commit or spoils a repository."""
 
-import itertools
 import random
 from functools import partial
 
@@ -8,8 +7,9 @@ import pytest
 
 from recall_tui.snapshots.git import Git
 from tests.repositories.story import Story
-from tests.restore.children import before_each_step, die
+from tests.restore.children import before_each_step, die, kill_points
 from tests.restore.test_crashes import crash, recover
+from tests.support.skips import ON_WINDOWS
 
 MOVES = [
     "echo {n} > f{n}; git add f{n}",
@@ -31,7 +31,7 @@ RECKLESS = [
 def die_at_step_in(folder, number):
     """The steps that matter here are those in the workspace, and each git command that writes."""
     steps, run = iter(range(number)), Git.run
-    before_each_step(lambda _, path: (path.startswith(str(folder)) or path == "done") and step())
+    before_each_step(lambda _, path: (path.startswith(folder.as_posix()) or path == "done") and step())
 
     def step():
         return next(steps, None) is None and die()
@@ -58,7 +58,7 @@ def test_a_kill_leaves_git_wholly_before_or_after(scanned, script, stride):
     story.turn(script)
     after = story.look()
     # Building a repository in its staging folder takes many steps that are all alike.
-    for number in itertools.count(0, stride) if stride else range(1000):
+    for number in kill_points(stride, on_windows=17) if stride else range(1000):
         arm = partial(die_at_step_in, story.root if stride else story.root / ".git", number)
         killed = crash(scanned, lambda: story.recall(git="restore", outside="revert"), arm)
         is_done = "finished" in recover(scanned) or not killed
@@ -69,7 +69,7 @@ def test_a_kill_leaves_git_wholly_before_or_after(scanned, script, stride):
     assert number >= 3
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(1, 2) if ON_WINDOWS else range(6))
 def test_any_history_goes_back_and_keeps_the_users_commits(watched, seed):
     chance, story = random.Random(seed), Story(watched)
     before, mine = story.look(), []

@@ -1,23 +1,28 @@
-"""Runs a function in a forked child: to kill it, to limit it, or to make it an ordinary user."""
+"""Runs a function in a child process: to kill it, to limit it, or to make it an ordinary user."""
 
+import itertools
 import os
 import pickle
-import pwd
-import signal
 import sqlite3
 import sys
 import tempfile
+import threading
 import traceback
 from functools import partial
 
 from recall_tui.snapshots.restore import writing
+from recall_tui.system.names import usual
 from tests.restore.project import Project
+from tests.restore.spawning import spawn
+from tests.support.skips import ON_WINDOWS
 
 KILLED = "killed"
+_KILL = 9
 _CHANGES = {"os.rename", "os.mkdir", "os.rmdir", "os.remove", "os.chmod", "os.symlink", "os.truncate"}
 _READS = ("SELECT", "PRAGMA", "BEGIN", "ROLLBACK")
 _WRITING_PRAGMAS = ("user_version =", "journal_mode =", "wal_checkpoint")
 _listeners = []
+_hooks_end = threading.Event()
 
 
 class _AnnouncingCursor(sqlite3.Cursor):
@@ -75,32 +80,44 @@ def _announce_statement(sql, values=()):
 def in_child(project, work):
     """Returns what `work` returns, or KILLED. A failure in the child fails the test."""
     project.close()  # SQLite's connections and our threads must not cross a fork
-    reader, writer = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            os.setsid()
-            sqlite3.connect = partial(sqlite3.connect, factory=_AnnouncingConnection)  # A hook may come later.
-            try:
-                report = True, work()
-            except BaseException:
-                report = False, traceback.format_exc()
-            with open(writer, "wb") as pipe:
-                pickle.dump(report, pipe)
-        finally:
-            os._exit(0)
-    os.close(writer)
-    with open(reader, "rb") as pipe:
-        report = pipe.read()
-    if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL:
+    code, report = (spawn if ON_WINDOWS else _fork)(partial(_report, work))
+    if abs(code) == _KILL:
         return KILLED
     succeeded, result = pickle.loads(report)
     assert succeeded, result
     return result
 
 
+def _fork(work):
+    reader, writer = os.pipe()
+    if (child := os.fork()) == 0:
+        os.setsid()
+        work(writer)
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        report = pipe.read()
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), report
+
+
+def _report(work, destination):
+    try:
+        sqlite3.connect = partial(sqlite3.connect, factory=_AnnouncingConnection)  # A hook may come later.
+        try:
+            report = True, work()
+        except BaseException:
+            report = False, traceback.format_exc()
+        _hooks_end.set()
+        with open(destination, "wb") as file:
+            pickle.dump(report, file)
+    finally:
+        os._exit(0)
+
+
 def die():
     """With the git commands that it has started in its own group."""
-    os.killpg(os.getpid(), signal.SIGKILL)
+    if ON_WINDOWS:
+        os.kill(os.getpid(), _KILL)  # This is TerminateProcess, with that exit code.
+    os.killpg(os.getpid(), _KILL)
 
 
 def before_each_step(hook):
@@ -109,10 +126,10 @@ def before_each_step(hook):
 
     def announce(step, path):
         nonlocal busy
-        if not busy:  # the hook's own writes are no steps
+        if not (busy or _hooks_end.is_set()):  # the hook's own writes are no steps
             busy = True
             try:
-                hook(step, os.fsdecode(path))
+                hook(step, usual(os.fsdecode(path)).replace(os.sep, "/"))
             finally:
                 busy = False
 
@@ -128,6 +145,11 @@ def before_each_step(hook):
     writing.move = announced_move
     _listeners.append(announce)
     sys.addaudithook(audit)
+
+
+def kill_points(stride=1, *, on_windows=7):
+    """Counts the steps to die at. A child takes a hundred times as long to start on Windows, so fewer are tried."""
+    return itertools.count(0, on_windows if ON_WINDOWS else stride)
 
 
 def die_at_step(number):
@@ -151,6 +173,8 @@ def as_ordinary_user(project, case):
         project.gc()
         project.close()
         if os.geteuid() == 0:
+            import pwd
+
             nobody = pwd.getpwnam("nobody")
             os.chown(scratch, nobody.pw_uid, nobody.pw_gid)
             os.setgroups([])

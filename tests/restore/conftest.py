@@ -6,6 +6,7 @@ import pytest
 
 from tests.restore.mounting import mounting
 from tests.restore.project import Project
+from tests.support.skips import ON_WINDOWS
 
 
 def _project(tmp_path, monkeypatch, *, watched):
@@ -21,9 +22,9 @@ def _project(tmp_path, monkeypatch, *, watched):
     project.fsck()
 
 
-@pytest.fixture(params=["watched", "scanned"])
+@pytest.fixture(params=["watched"] if ON_WINDOWS else ["watched", "scanned"])
 def project(request, tmp_path, monkeypatch):
-    """Runs the test with the watcher on, and with it off."""
+    """Runs the test with the watcher on, and with it off. Windows has none, so there the two differ little."""
     yield from _project(tmp_path, monkeypatch, watched=request.param == "watched")
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -102,7 +101,7 @@ def test_a_file_that_changed_once_asks_again_by_name_while_one_that_keeps_changi
 
     snapshot = scanned.snapshot({"a": "a", "b": "b", "c": "c"})
     scanned.put({"a": "agent", "b": "agent", "c": "agent"})
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     arguments = ("recall", snapshot.id, "--path", "a", "--path", "b", "--path", "events")
     with server(scanned, "events", "holds it open"), scanned.start(*arguments, stdin=terminal) as process:
         try:

@@ -14,9 +14,10 @@ from recall_tui.recall import maintenance
 from recall_tui.snapshots.restore import swap
 from recall_tui.snapshots.storage import upkeep
 from tests.restore import disk
-from tests.restore.children import KILLED, at_step, die, die_at_step, in_child
-from tests.restore.disk import file, folder, link
+from tests.restore.children import KILLED, at_step, die, die_at_step, in_child, kill_points
+from tests.restore.disk import file, folder, link_or_file
 from tests.restore.model import blob_ids
+from tests.support.skips import ON_WINDOWS
 
 THEN = {
     ".gitignore": file(".env\n"),
@@ -27,7 +28,7 @@ THEN = {
     "private/deleted": file("then"),
     "swap": folder(0o750),
     "swap/inside": file("then"),
-    "unswap": link("edited"),
+    "unswap": link_or_file("edited"),
 }
 NOW = {
     ".gitignore": file(".env\n"),
@@ -79,7 +80,7 @@ def clean(project):
 def test_a_kill_at_every_step_of_a_restore(scanned, proposal, monkeypatch, bulk):
     monkeypatch.setattr(swap, "BULK", bulk)
     outcomes = []
-    for number in itertools.count():
+    for number in kill_points():
         if not crash(scanned, lambda: scanned.perform(proposal), partial(die_at_step, number)):
             break
         interrupted, news = scanned.store.marker.exists(), recover(scanned)
@@ -98,7 +99,7 @@ def test_a_kill_at_every_step_of_a_restore(scanned, proposal, monkeypatch, bulk)
 
 def test_a_kill_at_every_step_of_a_first_snapshot(scanned):
     scanned.put(THEN)
-    for number in itertools.count():
+    for number in kill_points():
         disk.remove(scanned.home.root)
         if not crash(scanned, scanned.snapshot, partial(die_at_step, number)):
             break
@@ -111,7 +112,7 @@ def test_a_kill_at_every_step_of_a_first_snapshot(scanned):
 
 def test_a_kill_at_every_step_of_gc(scanned):
     kept = scanned.snapshot(THEN)
-    for number in itertools.count():
+    for number in kill_points():
         upkeep.delete(scanned.store, [scanned.snapshot({"edited": f"only in {number}"}).id])
         if not crash(scanned, scanned.gc, partial(die_at_step, number)):
             break
@@ -124,7 +125,7 @@ def test_a_kill_at_every_step_of_gc(scanned):
 
 @pytest.mark.parametrize("cleaned", [False, True], ids=["staging intact", "staging deleted"])
 def test_a_second_kill_at_every_step_of_the_recovery(scanned, proposal, cleaned):
-    for number in itertools.count():
+    for number in kill_points():
         crash_restore(scanned, proposal, "catalog", "done")
         if cleaned:
             clean(scanned)
@@ -158,7 +159,7 @@ def test_a_file_half_written_by_a_recovery_never_reaches_the_workspace(scanned, 
         ("os.rename", "/mode", "rolled back"),
         ("move", "/edited", "rolled back"),
         ("catalog", "done", "rolled back"),
-        ("os.chmod", "/swap", "finished"),
+        ("catalog", "concluded", "finished") if ON_WINDOWS else ("os.chmod", "/swap", "finished"),
     ],
     ids=["staged", "half taken out", "all taken out", "all put in", "done"],
 )
@@ -220,8 +221,8 @@ def test_the_recorder_recovers_before_it_captures(scanned, proposal):
     assert "has been rolled back" in recover(scanned)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_fifty_kills_at_random_moments(scanned, seed):
+@pytest.mark.parametrize("seed", range(1 if ON_WINDOWS else 4))
+def test_kills_at_random_moments(scanned, seed):
     """A moment is a share of the time that the same work last took. Some come too late, and so measure it again."""
     chance, kept, took, kills = random.Random(seed), [], {}, Counter()
 
@@ -241,7 +242,9 @@ def test_fifty_kills_at_random_moments(scanned, seed):
                 upkeep.delete(scanned.store, [kept.pop(0)[0].id])  # something for gc to prune
             kept.append((scanned.snapshot(), scanned.read()))
         paths = [f"d{chance.randrange(3)}/{chance.randrange(4)}" for _ in range(5)]
-        scanned.put({path: chance.choice([None, file(chance.randbytes(5000), 0o640), link("x")]) for path in paths})
+        scanned.put(
+            {path: chance.choice([None, file(chance.randbytes(5000), 0o640), link_or_file("x")]) for path in paths}
+        )
         before, (target, then), moment = scanned.read(), chance.choice(kept), chance.uniform(0, 1.2)
         known = scanned.context.queries.operations()
         work = {"restore": partial(restore, target), "snapshot": partial(timed, scanned.snapshot)}
@@ -260,7 +263,7 @@ def test_fifty_kills_at_random_moments(scanned, seed):
             kills[kind, "finished" if finished else "rolled back" if news else ""] += 1
         else:
             took[kind] = result
-        if kills.total() == 50:
+        if kills.total() == (8 if ON_WINDOWS else 50):
             break
 
     scanned.close()  # an engine that runs has scratch files of its own

@@ -16,7 +16,7 @@ from recall_tui.snapshots.api.engine import Engine
 from recall_tui.snapshots.capture import elsewhere
 from recall_tui.snapshots.model import Operation, SnapshotRequest, ToolCall, Trigger, new_id
 from tests.restore import disk
-from tests.restore.children import KILLED, at_step, die, die_at_step, in_child
+from tests.restore.children import KILLED, at_step, die, die_at_step, in_child, kill_points
 from tests.restore.project import actions, git, listed, lost, make_repository
 from tests.support.shell import put, texts
 
@@ -43,7 +43,11 @@ class Agent:
 
     @contextmanager
     def step(self, path=None):
-        call = ToolCall(new_id(), "write" if path else "bash", path and str(path).removeprefix(f"{self.workspace}/"))
+        call = ToolCall(
+            new_id(),
+            "write" if path else "bash",
+            path and path.as_posix().removeprefix(f"{self.workspace.as_posix()}/"),
+        )
         start = self.capture(Trigger.STEP_START, step=call)
         yield start
         self.capture(Trigger.STEP_END, step=call)
@@ -86,7 +90,7 @@ def test_a_file_goes_back_to_before_the_first_write_since_the_target(project, ot
         plan = take_back_and_undo(project, target, other, untouched | {"a": text})
         assert (actions(plan), listed(plan), plan.outside) == ({str(file): "modify"}, {}, [])
     project.recall(first)
-    assert file.stat().st_mode & 0o777 == 0o640
+    assert disk.read(other)["a"].mode == disk.file("", 0o640).mode
     assert actions(project.propose(first).plan) == {}
 
 
@@ -356,7 +360,7 @@ def test_a_kill_at_every_step_leaves_all_roots_as_before_or_as_after(scanned, ot
         die_at_step(number)
         scanned.perform(proposal)
 
-    for number in itertools.count(step=2):
+    for number in kill_points(2):
         if in_child(scanned, partial(perform, number)) != KILLED:
             break
         news = " ".join(map(str, scanned.context.recover()))

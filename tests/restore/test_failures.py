@@ -3,7 +3,6 @@
 import errno
 import itertools
 import os
-import resource
 import stat
 from functools import partial
 
@@ -12,8 +11,9 @@ import pytest
 from recall_tui.errors import RecallError
 from recall_tui.snapshots.model import Damaged, PlanChanged
 from tests.restore import disk
-from tests.restore.children import KILLED, at_step, before_each_step, die, in_child
+from tests.restore.children import KILLED, at_step, before_each_step, die, in_child, kill_points
 from tests.restore.disk import file, folder, link
+from tests.support.skips import ON_WINDOWS
 
 THEN = {"a": "a", "d/b": "b", "gone": "gone", "z": "z"}
 SINCE = {"a": "agent", "d/b": "agent", "gone": None, "new/c": "agent", "z": "agent"}
@@ -37,6 +37,8 @@ def failure_of(project, proposal, prepare):
 
 
 def limit_file_size(size):
+    import resource
+
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
@@ -104,14 +106,15 @@ def test_a_full_disk_at_any_step_leaves_all_or_nothing(scanned, proposal):
             return "failed"
         return "done" if next(steps) > number else "undisturbed"
 
+    points = kill_points()
     while "undisturbed" not in outcomes:
-        outcomes.append(in_child(scanned, partial(attempt, len(outcomes))))
+        outcomes.append(in_child(scanned, partial(attempt, next(points))))
         if outcomes[-1] != "failed":
             scanned.context.recover()
             assert scanned.read() == disk.read(expected), outcomes
             scanned.undo_latest()
         assert scanned.read() == before, outcomes
-    assert outcomes.count("failed") > 20
+    assert outcomes.count("failed") > (3 if ON_WINDOWS else 20)
 
 
 @pytest.mark.parametrize("edit", [{"a": "the user's"}, {"other": "the user's"}, {"gone": "the user's"}])

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import shutil
 import signal
 import sqlite3
@@ -21,7 +20,7 @@ FILES = {f"d{number % 3}/{number}": f"file {number}" for number in range(12)}
 @contextmanager
 def on_a_terminal(project, *arguments):
     """Yields the process and the terminal's other end. Closing that hangs up."""
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
     with (
         open(ours, "r+b", buffering=0) as terminal,

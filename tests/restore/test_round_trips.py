@@ -10,12 +10,15 @@ from recall_tui.errors import Refused
 from recall_tui.snapshots.model import SnapshotStatus
 from tests.restore import disk
 from tests.restore.children import before_each_step, in_child
-from tests.restore.disk import file, folder, link
+from tests.restore.disk import file, folder, link, link_or_file
 from tests.restore.project import actions, listed
+from tests.support.skips import ON_WINDOWS
 
 FILES = {"a.txt": "a", "b.txt": "b", "src/main.py": "main", "src/deep/util.py": "util"}
 ODD_NAMES = ["文件.txt", 'a"b', "a'b", "back\\slash", "a\tb", "a\nb", "-rf", "[x]", "*", ":(top)x", " x ", "#x", "!x"]
 ODD_NAMES += ["notes", "_notes", "git~1", ".gitmodules", "n" * 255]
+if ON_WINDOWS:  # It forbids some characters, and reaches other names only by their literal path.
+    ODD_NAMES = [name for name in ODD_NAMES if not set(name) & set('"\\\t\n*:')] + ["nul", "aux.c", "dot."]
 ODD_NAMES += [os.fsdecode(b"\xff\xfe")] if sys.platform == "linux" else []
 
 
@@ -103,7 +106,7 @@ def test_a_secret_is_not_readable_by_others_for_a_moment(scanned):
 
 def test_files_folders_and_links_become_each_other(project):
     shapes = [lambda name: {name: name}, lambda name: {name: folder(), f"{name}/in/x": name}]
-    shapes += [lambda name: {name: link(name)}, lambda name: {name: folder()}]
+    shapes += [lambda name: {name: link_or_file(name)}, lambda name: {name: folder()}]
     pairs = {f"{m}-{n}": (one, other) for m, one in enumerate(shapes) for n, other in enumerate(shapes) if m != n}
     for name, (one, _) in pairs.items():
         project.put(one(name))
@@ -216,7 +219,7 @@ def test_a_deleted_workspace_is_made_again(project):
     disk.remove(project.root)
     outcome = project.recall(snapshot)
     assert project.read() == original
-    assert project.root.stat().st_mode & 0o777 == 0o775
+    assert project.root.stat().st_mode & 0o777 == folder(0o775).mode
     project.undo(outcome)
     assert project.read() == {}
 
@@ -230,7 +233,8 @@ def test_a_workspace_that_became_a_link_is_refused(project):
 
 
 def test_a_path_as_long_as_the_system_allows(project):
-    room = os.pathconf(project.root, "PC_PATH_MAX") - len(str(project.root)) - len("//x\0")
+    longest = 1000 if ON_WINDOWS else os.pathconf(project.root, "PC_PATH_MAX")  # Its usual limit is 260.
+    room = longest - len(str(project.root)) - len("//x\0")
     deep = "/".join(["d" * 99] * ((room - 1) // 100) + ["e" * ((room - 1) % 100 + 1)])
     project.put({f"{deep}/x": "one"})
     with project.round_trip():

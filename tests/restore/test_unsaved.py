@@ -2,13 +2,13 @@
 
 import json
 import os
-import subprocess
 
 import pytest
 
 from recall_tui.snapshots.restore.file_times import born
 from tests.restore.disk import file
 from tests.restore.project import listed, lost, make_repository
+from tests.restore.scripts import run_script
 from tests.support.waiting import until
 
 MOVED = "may have moved here"
@@ -46,7 +46,7 @@ def take(project):
 
 
 def run(project, script):
-    subprocess.run(["sh", "-ec", script], cwd=project.root, check=True)
+    run_script(project.root, script)
 
 
 def secrets(project):
