@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from recall_tui.errors import RecallError
 from recall_tui.system.processes import end_filter
+from recall_tui.system.traits import PINS_OPEN_FILES
 
 OLDEST = (2, 32)  # It brought `pack-objects --stdin-packs` and GIT_CONFIG_GLOBAL.
 _HARMLESS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
@@ -19,6 +20,7 @@ _IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 _ALWAYS = ("-c", "core.fsmonitor=", "-c", "core.longpaths=true", "-c", f"core.attributesFile={os.devnull}")
 _importing = threading.Lock()
+_starters: dict["Process", int] = {}  # This has the thread that started each process which `let_go` is to end.
 
 
 class GitError(RecallError):
@@ -57,6 +59,8 @@ class Process:
         # Unread warnings would fill the pipe and stall git.
         self._listener = threading.Thread(target=self._errors.extend, args=[handle.proc.stderr], daemon=True)
         self._listener.start()
+        if PINS_OPEN_FILES:
+            _starters[self] = threading.get_ident()
 
     @property
     def alive(self) -> bool:
@@ -64,6 +68,7 @@ class Process:
 
     def close(self) -> str:
         """Ends the process, and returns the last lines of its error output."""
+        _starters.pop(self, None)
         process = self._handle.proc
         end_filter(process)
         self._listener.join()
@@ -71,6 +76,14 @@ class Process:
             with suppress(OSError):
                 stream.close()
         return b"".join(self._errors).decode(errors="replace").strip()
+
+
+def let_go() -> None:
+    """On Windows nobody can move or remove a folder that git runs in, or a pack that it has read. So there this ends
+    the processes that the calling thread has started. Their owners start others when they next ask something."""
+    for process, thread in _starters.copy().items():
+        if thread == threading.get_ident():
+            process.close()
 
 
 class Git:

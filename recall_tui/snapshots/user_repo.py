@@ -1,6 +1,7 @@
 """Reads from the user's own git. Nothing here writes to it."""
 
 import os
+import unicodedata
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +15,25 @@ _FALSE = (b"false", b"no", b"off", b"0", b"")
 _LONGEST_POINTER = 8192
 
 
+class Spelling(NamedTuple):
+    """A file system may find a file under several names, and git's index may then hold another than the disk does."""
+
+    ignore_case: bool = False
+    precomposed: bool = False  # On macOS, git writes an accented letter as one character, even if the disk has two.
+
+    def composed(self, path: bytes) -> bytes:
+        if not self.precomposed or path.isascii():
+            return path
+        return os.fsencode(unicodedata.normalize("NFC", os.fsdecode(path)))
+
+    def key(self, path: bytes) -> bytes:
+        """It is the same for all the names of one file. Like git, it folds the case of ASCII only."""
+        return self.composed(path).lower() if self.ignore_case else self.composed(path)
+
+
 class IgnoreConfig(NamedTuple):
     excludes_file: Path
-    ignore_case: bool
+    spelling: Spelling
     sources: list[Path]  # A change to one of these files may change the above. They need not exist.
 
 
@@ -33,20 +50,23 @@ def _with_parents(folder: Path) -> tuple[Path, ...]:
 def ignore_config(git: Git, top: Path) -> IgnoreConfig:
     """git runs at the top of the work tree, so a relative `core.excludesFile` starts from `top`."""
     xdg = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git"
-    excludes_file, ignore_case = xdg / "ignore", False
+    excludes_file, spelling = xdg / "ignore", Spelling()
     sources = {Path(os.environ.get("GIT_CONFIG_GLOBAL", Path.home() / ".gitconfig")), xdg / "config"}
     fields = git.attempt("config", "--list", "--show-origin", "-z")[1].split(b"\0")
     for origin, setting in zip(fields[::2], fields[1::2], strict=False):
         source = top / os.fsdecode(origin.removeprefix(b"file:"))
         sources.add(source)
         key, has_value, value = setting.partition(b"\n")
+        is_on = not has_value or value.lower() not in _FALSE
         if key == b"core.excludesfile":
             excludes_file = top / os.path.expanduser(os.fsdecode(value) or os.devnull)
         elif key == b"core.ignorecase":
-            ignore_case = not has_value or value.lower() not in _FALSE
+            spelling = spelling._replace(ignore_case=is_on)
+        elif key == b"core.precomposeunicode":
+            spelling = spelling._replace(precomposed=is_on)
         elif key.startswith((b"include.", b"includeif.")) and key.endswith(b".path"):
             sources.add(source.parent / os.path.expanduser(os.fsdecode(value)))
-    return IgnoreConfig(excludes_file, ignore_case, list(sources))
+    return IgnoreConfig(excludes_file, spelling, list(sources))
 
 
 def git_directories(top: Path) -> tuple[Path, Path]:
@@ -91,7 +111,8 @@ class Repository:
             if self._tracked is not None and self._tracked[1] == listing:
                 self._tracked = sources, listing, self._tracked[2]
             else:
-                files = {path[len(self._prefix) :] for path in listing.split(b"\0")}
+                depth = self._prefix.count(b"/")  # git may spell the prefix with fewer bytes.
+                files = {path.split(b"/", depth)[-1] for path in listing.split(b"\0")}
                 self._tracked = sources, listing, with_ancestors(files)
         return self._tracked[2]
 

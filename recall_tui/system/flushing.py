@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from recall_tui.system import mounts
@@ -14,12 +14,28 @@ _CANNOT_FLUSH_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EN
 _SYNCED_WHOLE = (b"ext4", b"xfs", b"btrfs")  # On others, `syncfs` may return before the data is on the disk.
 
 
+def sync_file(descriptor: int) -> None:
+    os.fsync(descriptor)
+    flush_drives([descriptor])
+
+
+def flush_drives(descriptors: Iterable[int]) -> None:
+    """On macOS `fsync` only hands the data to the drive, which may write it later and in any order. This has each
+    drive write all that it holds. It is slow, so call it once after the `fsync` of many files."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        for descriptor in {os.fstat(descriptor).st_dev: descriptor for descriptor in descriptors}.values():
+            with suppress(OSError):  # A share does not offer it, and `fsync` has reported any failed write.
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
 def sync_folder(folder: Path | bytes) -> None:
     """Make the names in a folder survive a power cut. Windows and some shared folders have no way to do that."""
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_file(descriptor)
         except OSError as error:
             if error.errno not in _CANNOT_FLUSH_FOLDERS:
                 raise

@@ -92,9 +92,3 @@ else:
         if changed is None:  # On FAT no time of a folder moves with its entries, so it always counts as just changed.
             changed = time.time_ns() if is_folder else written
         return Status(mode, file_id, volume, links, size, written, changed)
-
-
-def mode_of(status: os.stat_result) -> int:
-    if sys.platform == "win32" and status.st_reparse_tag == modes.IO_REPARSE_TAG_MOUNT_POINT:
-        return 0  # A junction looks like a folder, but leads out of the workspace.
-    return status.st_mode

@@ -10,4 +10,5 @@ HAS_HANG_UP = sys.platform != "win32"  # A process can outlive its terminal, and
 PINS_OPEN_FILES = sys.platform == "win32"
 # A write in place may move no timestamp until its program flushes or closes the file.
 HAS_LATE_TIMESTAMPS = sys.platform == "win32"
+HAS_PRECOMPOSING_GIT = sys.platform == "darwin"  # Elsewhere git passes over `core.precomposeUnicode`.
 LONGEST_PATH = 4096 if sys.platform == "linux" else 1024

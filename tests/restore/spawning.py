@@ -1,5 +1,6 @@
 """Stands in for `fork` on Windows: hands a function, with all that it has closed over, to a new Python."""
 
+import builtins
 import importlib
 import io
 import marshal
@@ -9,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 from types import CellType, FunctionType
+
+from _pytest.assertion import rewrite
 
 _CHILD = "import pickle, sys; sys.path.insert(0, sys.argv[1]); pickle.load(sys.stdin.buffer)(sys.argv[2])"
 
@@ -25,6 +28,7 @@ class _Pickler(pickle.Pickler):
 
 def _function(code, module, defaults, cells):
     names = vars(importlib.import_module(module))
+    names.update({"@py_builtins": builtins, "@pytest_ar": rewrite})  # pytest's rewritten assertions use these.
     return FunctionType(marshal.loads(code), names, None, defaults, tuple(map(CellType, cells)))
 
 

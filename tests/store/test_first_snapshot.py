@@ -1,7 +1,6 @@
 """A workspace with enough in it to be read by several processes."""
 
 import random
-import resource
 import subprocess
 
 import pytest
@@ -43,6 +42,8 @@ def test_past_a_limit_what_was_read_meanwhile_is_not_kept(offline, files):
 
 
 def test_when_the_packs_cannot_be_written_it_fails_and_leaves_none(offline, files):
+    import resource
+
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from recall_tui.errors import RecallError
+from recall_tui.snapshots import git
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.workspace import Workspace
 
@@ -48,6 +49,7 @@ class WarmWorkspaces:
             self._trim()
             yield workspace
         finally:
+            git.let_go()
             with self._changed:
                 self._users[store] -= Counter([thread])
                 if not self._users[store]:

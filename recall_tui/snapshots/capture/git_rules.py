@@ -8,9 +8,11 @@ from pathlib import Path
 
 from recall_tui.snapshots import user_repo
 from recall_tui.snapshots.capture.matching import Matcher, PatternMatcher, takes_out
+from recall_tui.snapshots.capture.tracked import Tracked
 from recall_tui.snapshots.capture.work_trees import WorkTree
 from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.stamps import StampCache
+from recall_tui.system.traits import HAS_PRECOMPOSING_GIT
 
 _MAX_MATCHERS = 4  # Each is a git process, and a workspace can hold any number of repositories.
 
@@ -22,7 +24,7 @@ class GitRules:
         self._workspace, self._git_dir, self._scratch = workspace, git_dir, scratch
         self._no_repository = Git(git_dir, user_config=True)
         self._work_trees: dict[bytes, WorkTree] = {}
-        self._tracked: dict[bytes, set[bytes]] = {}  # Earlier verdicts relied on these.
+        self._tracked: dict[bytes, Tracked] = {}  # Earlier verdicts relied on these.
         self._matchers: dict[bytes, tuple[Matcher, bytes]] = {}  # The least recently used comes first.
         self.git_directories: set[bytes] = set()  # `.git` and `commondir` files lead to these.
 
@@ -41,11 +43,7 @@ class GitRules:
             self._tracked.clear()
             self._collect_git_directories()
             return None
-        again: set[bytes] = set()
-        for prefix, known in list(self._tracked.items()):
-            if (tracked := self._read_tracked(prefix)) is not known:
-                again.update(prefix + path for path in tracked ^ known)
-        return again
+        return {prefix + path for prefix, tracked in self._tracked.items() for path in tracked.update()}
 
     def is_nested(self, prefix: bytes) -> bool:
         return prefix in self._work_trees
@@ -80,14 +78,17 @@ class GitRules:
         found: set[bytes] = set()
         for prefix, owned in by_owner.items():
             matcher, lead = self._matcher(prefix)
-            matches = matcher.match([path[len(prefix) :] for path in owned] if prefix else owned, lead)
+            asked = [path[len(prefix) :] for path in owned] if prefix else owned
+            if HAS_PRECOMPOSING_GIT:  # It composes the names that it finds itself, but not those that it is fed.
+                asked = list(map(self._work_trees[prefix].settings.spelling.composed, asked))
+            matches = matcher.match(asked, lead)
             found.update(path for path, match in zip(owned, matches, strict=True) if takes_out(match))
         return found
 
     def is_tracked(self, path: bytes) -> bool:
         """An outer repository counts too: it may have tracked the file before the inner one was made."""
         return any(
-            path[len(prefix) :] in (self._tracked[prefix] if prefix in self._tracked else self._read_tracked(prefix))
+            path[len(prefix) :] in self._tracked_in(prefix)
             for prefix in self._owners(path)
             if self._work_trees[prefix].repository
         )
@@ -106,10 +107,11 @@ class GitRules:
                 yield path[: end + 1]
         yield b""
 
-    def _read_tracked(self, prefix: bytes) -> set[bytes]:
-        repository = self._work_trees[prefix].repository
-        assert repository is not None
-        self._tracked[prefix] = repository.tracked()
+    def _tracked_in(self, prefix: bytes) -> Tracked:
+        if prefix not in self._tracked:
+            work_tree = self._work_trees[prefix]
+            assert work_tree.repository is not None
+            self._tracked[prefix] = Tracked(work_tree.repository, work_tree.settings.spelling)
         return self._tracked[prefix]
 
     def _collect_git_directories(self) -> None:
@@ -131,7 +133,7 @@ class GitRules:
 
     def _open_matcher(self, work_tree: WorkTree) -> tuple[Matcher, bytes]:
         top, settings = work_tree.top or self._workspace, work_tree.settings
-        matcher = self._new_matcher(top, settings.shared_rules, settings.ignore_case)
+        matcher = self._new_matcher(top, settings.shared_rules, settings.spelling.ignore_case)
         if top not in self._workspace.parents:
             return matcher, b""
         inside = os.fsencode(self._workspace.relative_to(top).as_posix())
@@ -139,7 +141,7 @@ class GitRules:
             return matcher, inside + b"/"
         matcher.close()
         rules = self._rules_that_spare(inside, b"\n".join([settings.shared_rules, *settings.outer_rules]))
-        return self._new_matcher(self._workspace, rules, settings.ignore_case), b""
+        return self._new_matcher(self._workspace, rules, settings.spelling.ignore_case), b""
 
     def _new_matcher(self, top: Path, shared_rules: bytes, ignore_case: bool) -> Matcher:
         file = self._scratch / hashlib.sha256(shared_rules).hexdigest()

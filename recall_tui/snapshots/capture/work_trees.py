@@ -15,7 +15,7 @@ class IgnoreSettings(NamedTuple):
     is_repository: bool
     shared_rules: bytes  # These come from `core.excludesFile` and then `info/exclude`.
     outer_rules: tuple[bytes, ...]  # These are the `.gitignore` files between its top and the workspace.
-    ignore_case: bool
+    spelling: user_repo.Spelling
     git_directories: frozenset[bytes]  # These lie in the workspace, under names that do not give them away.
 
 
@@ -39,7 +39,7 @@ class WorkTree:
         if top is None:
             config = user_repo.ignore_config(self._no_repository, workspace)
             sources = FileStamps([*config.sources, config.excludes_file])
-            return IgnoreSettings(False, read_rules(config.excludes_file), (), config.ignore_case, frozenset()), sources
+            return IgnoreSettings(False, read_rules(config.excludes_file), (), config.spelling, frozenset()), sources
         own, shared = user_repo.git_directories(top)
         if self.repository is None or (self.repository.own, self.repository.shared) != (own, shared):
             self.repository = Repository(top, workspace if workspace.is_relative_to(top) else None)
@@ -54,7 +54,7 @@ class WorkTree:
             valid,
             b"\n".join(map(read_rules, rule_files)),
             tuple(map(read_gitignore, outer)),
-            config.ignore_case,
+            config.spelling,
             frozenset(filter(None, map(self._path_in_workspace, {own, shared}))),
         )
         return settings, sources

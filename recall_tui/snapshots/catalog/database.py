@@ -149,6 +149,7 @@ class Database:
             raise sqlite3.OperationalError("it has been closed or deleted")
         self._open = connection = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA fullfsync = ON")  # Without it, macOS leaves a commit in the drive's cache.
         self._durable, self._connects = None, self._connects + 1
         OPEN_CONNECTIONS.add(self)
         return connection

@@ -16,7 +16,9 @@ from recall_tui.snapshots.model import Change, Entry
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_folder
 from recall_tui.system.moving import remove_folder
-from recall_tui.system.status import mode_of
+from recall_tui.system.names import literal, usual
+from recall_tui.system.permissions import UNFINISHED_FOLDER
+from recall_tui.system.status import lstat
 from recall_tui.system.traits import LONGEST_PATH
 
 # A "new" file waits to move in, and an "old" one has moved aside. A roll-back takes the new one out again as
@@ -32,6 +34,7 @@ class Staging:
 
     def __init__(self, workspace: str, operation: str, changes: Sequence[Change]) -> None:
         self._root = os.fsencode(workspace)
+        self._top = literal(self._root)
         self._operation, self._changes = operation, changes
         self.places = [self._place(change.path) for change in changes]
         made_or_removed = {
@@ -42,7 +45,7 @@ class Staging:
         def staging_folder(anchor: bytes) -> bytes:
             """A rename cannot leave its file system, so a change is staged in the nearest folder that exists before
             and after the restore, its anchor. If `src/new/` is to be made, `src/new/a.py` is staged in `src/`."""
-            while anchor != self._root and (anchor in made_or_removed or len(anchor) > _LONGEST_ANCHOR):
+            while anchor != self._top and (anchor in made_or_removed or len(anchor) > _LONGEST_ANCHOR):
                 anchor = os.path.dirname(anchor)
             return os.path.join(anchor, f".recall-tui-{operation}".encode())
 
@@ -56,12 +59,12 @@ class Staging:
         self._checked: dict[bytes, tuple[int, int]] = {}
 
     def _place(self, path: str) -> bytes:
-        return os.path.normpath(os.path.join(self._root, os.fsencode(path)))
+        return literal(os.path.normpath(os.path.join(self._root, os.fsencode(path))))
 
     def path_of(self, place: bytes | None) -> str:
         """A place outside the workspace keeps its absolute path."""
-        path = b"." if place in (None, self._root) else (place or b"").removeprefix(os.path.join(self._root, b""))
-        return os.fsdecode(path).replace(os.sep, "/")
+        path = b"." if place in (None, self._top) else (place or b"").removeprefix(os.path.join(self._top, b""))
+        return usual(os.fsdecode(path)).replace(os.sep, "/")
 
     def slot(self, number: int, side: Side) -> bytes:
         return self._folders[number] + _SPARE * self.is_lost(number) + f"{os.sep}{number}.{side}".encode()
@@ -73,7 +76,7 @@ class Staging:
         if moved := unreachable(self.folders):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.path.dirname(min(moved)))
         for folder in self.folders:
-            os.mkdir(folder, 0o700)
+            os.mkdir(folder, UNFINISHED_FOLDER)
 
     def replace_lost_folders(self) -> None:
         """After a crash, `git clean` may have deleted staging folders. Their replacements get another name, so that
@@ -81,14 +84,14 @@ class Staging:
         self._lost = {folder for folder in self.folders if not os.path.isdir(folder)}
         for folder in filter(is_reachable, self._lost):
             with suppress(FileExistsError):
-                os.mkdir(folder + _SPARE, 0o700)
+                os.mkdir(folder + _SPARE, UNFINISHED_FOLDER)
 
     def is_lost(self, number: int) -> bool:
         return self._folders[number] in self._lost
 
     def holds_what_is_saved(self, slot: bytes, entry: Entry | None) -> bool:
         """The file is read only once, unless a program that has it open writes to it."""
-        status = os.lstat(slot)
+        status = lstat(slot)
         if self._checked.get(slot) != (stamp := (status.st_size, status.st_mtime_ns)):
             if not holds(slot, entry):
                 return False
@@ -155,7 +158,7 @@ def unreachable(places: Iterable[bytes]) -> set[bytes]:
         if (parent := os.path.dirname(folder)) == folder:
             return True
         try:
-            return is_real(parent) and stat.S_ISDIR(mode_of(os.lstat(folder)))
+            return is_real(parent) and stat.S_ISDIR(lstat(folder).st_mode)
         except OSError:
             return False
 
@@ -166,7 +169,7 @@ def holds(place: bytes, entry: Entry | None, other: Entry | None = None) -> bool
     """Permission bits count only where they are all that tells `entry` from `other`: not every disk keeps them."""
     if entry is None or content_id(place) != entry.oid:
         return False
-    status = os.lstat(place)
+    status = lstat(place)
     if other is not None and (other.kind, other.oid) == (entry.kind, entry.oid):
         return stat.S_IMODE(status.st_mode) == entry.mode
     return stat.S_ISLNK(status.st_mode) == (entry.kind == "link")

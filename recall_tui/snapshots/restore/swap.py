@@ -10,6 +10,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property, partial
 
 from recall_tui.snapshots.model import Change, Entry, Progress
 from recall_tui.snapshots.paths import parent_of
@@ -18,7 +19,10 @@ from recall_tui.snapshots.restore.planning import is_content, is_folder
 from recall_tui.snapshots.restore.staging import Staging, discard, holds, is_reachable, unreachable
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
-from recall_tui.system.flushing import FileSystems, sync_folder
+from recall_tui.system import moving
+from recall_tui.system.flushing import FileSystems, flush_drives, sync_folder
+from recall_tui.system.names import literal
+from recall_tui.system.status import lstat
 
 BULK = 256  # From this many changes on, flushing and clearing up are done wholesale.
 _FLUSH_BATCH = 128
@@ -54,7 +58,10 @@ class Swap:
             contents = stack.enter_context(closing(self._objects.streams([entry.oid for _, _, entry, _ in arriving])))
             for (number, change, entry, place), content in zip(arriving, contents, strict=True):
                 slot, anchor = self._staging.slot(number, "new"), self._staging.anchor(number)
-                unflushed += writing.write(content, entry, slot, anchor, place if is_content(change.before) else None)
+                replaced = place if is_content(change.before) else None
+                unflushed += writing.write(
+                    content, entry, slot, anchor, replaced, partial(self._leads_to_folder, place)
+                )
                 if len(unflushed) >= _FLUSH_BATCH:
                     _close(unflushed) if file_systems else flush_files(unflushed)
                     progress(number + 1, len(self._changes))
@@ -111,24 +118,35 @@ class Swap:
         try:
             yield
         except OSError as error:
-            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.EEXIST, errno.ENOTEMPTY):
-                raise
             places = (error.filename, error.filename2)
-            paths = [change.path for _, change, place in self._changes if place in places]
-            raise NotAsPlanned(paths or [self._staging.path_of(error.filename)]) from error
+            paths = {change.path: place for _, change, place in self._changes if place in places}
+            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.EEXIST, errno.ENOTEMPTY):
+                if paths:  # The user knows the file by this name, and not by the one that it has in staging.
+                    error.filename, error.filename2 = min(paths.values()), None
+                raise
+            raise NotAsPlanned(list(paths) or [self._staging.path_of(error.filename)]) from error
 
     def _file_systems(self, folders: Iterable[bytes]) -> FileSystems:
         """Flushing a whole file system also waits for other programs' writes, so it pays only in bulk."""
         return FileSystems(folders if self._is_bulk else ())
 
+    def _leads_to_folder(self, link: bytes, target: bytes) -> bool:
+        """Tells whether it will once the restore is done."""
+        place = literal(os.path.normpath(os.path.join(os.path.dirname(link), target)))
+        return is_folder(self._outcomes[place]) if place in self._outcomes else os.path.isdir(place)
+
+    @cached_property
+    def _outcomes(self) -> dict[bytes, Entry | None]:
+        return {place: change.after for _, change, place in self._changes}
+
     def _take_out(self) -> None:
         for number, change, place in reversed(self._changes):
             if is_content(change.before):
-                os.rename(place, aside := self._staging.slot(number, "old"))
+                moving.rename(place, aside := self._staging.slot(number, "old"))
                 if not self._staging.holds_what_is_saved(aside, change.before):
                     raise NotAsPlanned([change.path])
             elif is_folder(change.before) and not is_folder(change.after):
-                os.rmdir(place)
+                moving.remove_empty_folder(place)
 
     def _narrow_folders(self) -> None:
         """A folder that becomes private does so before its files come back."""
@@ -146,10 +164,10 @@ class Swap:
     def _withdraw(self, number: int, change: Change, place: bytes) -> None:
         if is_content(change.after):
             if not os.path.lexists(self._staging.slot(number, "new")) and holds(place, change.after, change.before):
-                os.rename(place, self._staging.slot(number, "withdrawn"))
+                moving.rename(place, self._staging.slot(number, "withdrawn"))
         elif is_folder(change.after) and not is_folder(change.before):
             with suppress(OSError):  # It is not made yet, or someone has put a file in it.
-                os.rmdir(place)
+                moving.remove_empty_folder(place)
 
     def _bring_back(self, number: int, change: Change, place: bytes) -> None:
         """It brings back only what we took away, and not what someone has deleted since."""
@@ -161,8 +179,7 @@ class Swap:
                 writing.move(aside, place)
             elif staging.is_lost(number) or os.path.lexists(staging.slot(number, "withdrawn")):
                 slot = staging.slot(number, "rewritten")
-                with suppress(FileNotFoundError):  # A second crash may have left it half written.
-                    os.unlink(slot)
+                moving.remove_file(slot)  # A second crash may have left it half written.
                 flush_files(
                     writing.write(self._objects.stream(change.before.oid), change.before, slot, staging.anchor(number))
                 )
@@ -181,6 +198,7 @@ def flush_files(descriptors: list[int]) -> None:
     """It also closes them, and empties the list."""
     try:
         writing.flush_all(os.fsync, descriptors)
+        flush_drives(descriptors)
     finally:
         _close(descriptors)
 
@@ -195,7 +213,7 @@ def _is_as(place: bytes, entry: Entry | None) -> bool:
         return entry is None
     if entry is None:
         return not os.path.lexists(place)
-    return os.path.isdir(place) and not os.path.islink(place) if is_folder(entry) else holds(place, entry)
+    return os.path.isdir(place) and stat.S_ISDIR(lstat(place).st_mode) if is_folder(entry) else holds(place, entry)
 
 
 def _is_writable(folder: bytes) -> bool:
@@ -203,7 +221,7 @@ def _is_writable(folder: bytes) -> bool:
 
 
 def _mode(place: bytes) -> int:
-    return stat.S_IMODE(os.lstat(place).st_mode)
+    return stat.S_IMODE(lstat(place).st_mode)
 
 
 def _change_mode(folder: bytes, mode: int) -> None:

@@ -8,18 +8,23 @@ from typing import TypeVar
 from recall_tui.snapshots.model import Entry
 from recall_tui.system.moving import rename_if_free
 from recall_tui.system.opening import create_private_file
-from recall_tui.system.permissions import copy_attributes, give_to_owner
+from recall_tui.system.permissions import UNFINISHED_FOLDER, copy_attributes, give_to_owner
 
 Item = TypeVar("Item")
 
 
 def write(
-    content: Iterable[bytes], entry: Entry, path: bytes, folder: bytes, replaced: bytes | None = None
+    content: Iterable[bytes],
+    entry: Entry,
+    path: bytes,
+    folder: bytes,
+    replaced: bytes | None = None,
+    is_folder: Callable[[bytes], bool] = lambda target: False,
 ) -> list[int]:
     """Make a file or link that belongs to whoever owns `replaced`, or else `folder`. Returns the descriptor to flush
-    and close, if it is a file."""
+    and close, if it is a file. `is_folder` tells that of a link's target, since Windows has two kinds of link."""
     if entry.kind == "link":
-        os.symlink(b"".join(content), path)
+        os.symlink(target := b"".join(content), path, is_folder(target))
         give_to_owner(path, replaced or folder)
         return []
     descriptor = create_private_file(path)
@@ -38,7 +43,7 @@ def write(
 
 
 def make_private_folder(path: bytes) -> None:
-    os.mkdir(path, 0o700)
+    os.mkdir(path, UNFINISHED_FOLDER)
     give_to_owner(path, os.path.dirname(path))
 
 

@@ -13,6 +13,7 @@ from recall_tui.files import replacing
 from recall_tui.snapshots.catalog.catalog import FILE_NAME, Catalog
 from recall_tui.snapshots.catalog.database import CatalogDamaged
 from recall_tui.snapshots.storage import mending, tags
+from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
 from recall_tui.system.permissions import is_private_folder
 from recall_tui.waiting import holding
@@ -158,7 +159,7 @@ class Store:
         lines = "".join(f"{commit.hex()} refs/tags/{name}\n" for name, commit in sorted(commits.items()))
         self._write(self.git_dir / "packed-refs", lines.encode(), durable=True)
         for loose in (self.git_dir / "refs" / "tags").iterdir():
-            loose.unlink()
+            moving.remove_file(loose)
 
     def size(self) -> int:
         """A link that one of the user's repositories still shares takes no space."""

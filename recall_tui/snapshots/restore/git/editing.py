@@ -27,8 +27,9 @@ from recall_tui.snapshots.restore.swap import NotAsPlanned, flush_files
 from recall_tui.snapshots.storage.kept_objects import KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
-from recall_tui.system.permissions import give_to_owner
+from recall_tui.system.permissions import UNFINISHED_FOLDER, give_to_owner
 
 Moves = dict[str, tuple[str | None, str | None]]
 
@@ -57,7 +58,7 @@ class Editor:
             if not os.path.lexists(place := self._shared / name):
                 kept.give(os.fsencode(name), os.fsencode(self._staging / "object"))
                 place.parent.mkdir(parents=True, exist_ok=True)
-                os.replace(self._staging / "object", place)
+                moving.replace(self._staging / "object", place)
                 folders.add(place.parent)
         writing.flush_all(sync_folder, list(folders))
 
@@ -79,10 +80,10 @@ class Editor:
     def finish(self) -> None:
         self._release_files()
         locks.release(self._own / "index", self._staging)
-        shutil.rmtree(self._staging, ignore_errors=True)
+        moving.remove_folder(self._staging, ignore_errors=True)
 
     def _lock(self) -> None:
-        self._staging.mkdir(0o700, exist_ok=True)
+        self._staging.mkdir(UNFINISHED_FOLDER, exist_ok=True)
         locks.take(self._own / "index", self._staging)
 
     def _release_files(self) -> None:
@@ -208,7 +209,7 @@ class Editor:
             usual = self._work_tree if self._work_tree.is_dir() else None
             set_entries(lambda other: self._git(other or usual, GIT_INDEX_FILE=str(copy)), copy, wanted, sha256=sha256)
             give_to_owner(os.fsencode(copy), os.fsencode(self._own))
-            os.replace(copy, real)
+            moving.replace(copy, real)
 
     def _move_file(self, path: str, old: Entry | None, new: Entry | None) -> None:
         file, staged = self._place(path), self._staging / "file"
@@ -221,14 +222,14 @@ class Editor:
             holds(place, one, other) if one else not os.path.lexists(place) for one, other in ((old, new), (new, old))
         )
         if self._is_to_move(is_as_planned=is_old and is_reachable(place), is_done=is_new):
-            staged.unlink(missing_ok=True)
+            moving.remove_file(staged)
             if new:
                 flush_files(
                     writing.write(self._objects.stream(new.oid), new, os.fsencode(staged), os.fsencode(self._own))
                 )
-                os.replace(staged, file)
+                moving.replace(staged, file)
             else:
-                file.unlink()
+                moving.remove_file(file)
         if is_config:
             locks.release(file, self._staging)
 

@@ -1,7 +1,6 @@
 """Puts a whole repository in place, or takes one away. It moves by a rename, from or to a staging folder."""
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,8 +19,10 @@ from recall_tui.snapshots.storage.kept_objects import KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
-from recall_tui.system.permissions import give_to_owner
+from recall_tui.system.names import literal
+from recall_tui.system.permissions import UNFINISHED_FOLDER, give_to_owner
 
 
 class Exchanger:
@@ -32,7 +33,7 @@ class Exchanger:
         self._new, self._old, self._spare = (os.fsencode(staging / side) for side in ("new", "old", "spare"))
 
     def stage(self) -> None:
-        self._staging.mkdir(0o700, parents=True)
+        self._staging.mkdir(UNFINISHED_FOLDER, parents=True)
         self._build(self._exchange.after, self._new)
         for key, directory in directories_of(self._objects, self._exchange.before).items():
             place = os.fsencode(os.path.join(place_of(self._store.workspace, key), ""))
@@ -43,7 +44,7 @@ class Exchanger:
         if self._exchange.before:
             if not self._holds(self._exchange.before):
                 raise NotAsPlanned([self.key])
-            os.rename(self._place, self._old)
+            moving.rename(self._place, self._old)
             sync_folder(os.path.dirname(self._place))
 
     def put_in(self) -> None:
@@ -56,16 +57,16 @@ class Exchanger:
     def withdraw(self) -> None:
         """A repository that somebody has worked in since a crash stays."""
         if self._exchange.after and not os.path.lexists(self._new) and self._holds(self._exchange.after):
-            self._staging.mkdir(0o700, parents=True, exist_ok=True)
-            os.rename(self._place, self._new)
+            self._staging.mkdir(UNFINISHED_FOLDER, parents=True, exist_ok=True)
+            moving.rename(self._place, self._new)
 
     def bring_back(self) -> bool:
         """Returns whether all is as it was."""
         before = self._exchange.before
         if before and not os.path.lexists(self._place):
             if not os.path.lexists(source := self._old):  # `git clean` may have deleted the staging folder.
-                self._staging.mkdir(0o700, parents=True, exist_ok=True)
-                shutil.rmtree(source := self._spare, ignore_errors=True)
+                self._staging.mkdir(UNFINISHED_FOLDER, parents=True, exist_ok=True)
+                moving.remove_folder(source := self._spare, ignore_errors=True)
                 self._build(before, source)
             with suppress(FileExistsError, FileNotFoundError, NotADirectoryError):
                 self._move_in(source)
@@ -111,7 +112,7 @@ class Exchanger:
         owner, unflushed = os.fsencode(self._staging.parent.parent), list[int]()
         try:
             for path, entry in [("", directory.files.root), *directory.walk()]:
-                target = os.path.join(place, os.fsencode(path))
+                target = literal(os.path.join(place, os.fsencode(path)))
                 if entry.kind == "folder":
                     os.makedirs(target, exist_ok=True)
                     os.chmod(target, entry.mode | 0o700)
@@ -123,7 +124,7 @@ class Exchanger:
         finally:
             flush_files(unflushed)
         for name in directory.object_files():
-            self._kept.give(name, os.path.join(place, name))
+            self._kept.give(name, literal(os.path.join(place, name)))
         for folder, _, _ in os.walk(place):
             give_to_owner(folder, owner)
         if entries := index.parse(map(self._objects.read, directory.index_pieces)):
@@ -132,7 +133,7 @@ class Exchanger:
             file = scratch / "index"
             set_entries(lambda work_tree: index.users_git(scratch, work_tree), file, entries, sha256=sha256)
             give_to_owner(os.fsencode(file), owner)
-            os.rename(file, os.path.join(place, b"index"))
+            moving.rename(file, os.path.join(place, b"index"))
 
 
 def _is_saved_as(now: StoredDirectory, saved: StoredDirectory) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from recall_tui.snapshots.git import let_go
 from recall_tui.snapshots.model import Change, Progress
 from recall_tui.snapshots.repositories.actions import read_journal
 from recall_tui.snapshots.restore.git.editing import Editor
@@ -10,6 +11,7 @@ from recall_tui.snapshots.restore.git.exchanging import Exchanger
 from recall_tui.snapshots.restore.swap import Swap
 from recall_tui.snapshots.workspace import Workspace
 from recall_tui.system.moving import remove_folder
+from recall_tui.system.permissions import UNFINISHED_FOLDER
 
 
 class SwapWithGit(Swap):
@@ -30,13 +32,14 @@ class SwapWithGit(Swap):
     def stage(self, progress: Progress) -> None:
         super().stage(progress)
         for folder in self._folders:
-            folder.mkdir(0o700)
+            folder.mkdir(UNFINISHED_FOLDER)
         for exchanger in self._exchangers:
             exchanger.stage()
         for editor in self._editors:
             editor.stage()
 
     def commit(self) -> None:
+        let_go()
         for exchanger in self._exchangers:
             exchanger.take_out()
         super().commit()
@@ -46,6 +49,7 @@ class SwapWithGit(Swap):
             editor.commit()
 
     def roll_back(self) -> list[str]:
+        let_go()
         self._not_back = [editor.key for editor in self._editors if not editor.roll_back()]
         for exchanger in reversed(self._exchangers):
             exchanger.withdraw()
