@@ -12,6 +12,7 @@ from collections import Counter
 from tests.attribution import model, texts
 from tests.attribution.model import Moment, Session, Work
 from tests.attribution.product import Product
+from tests.restore import disk
 from tests.restore.model import blob_ids
 from tests.restore.project import Project
 
@@ -59,7 +60,7 @@ class Story:
 
     def chmod(self, path):
         if item := self.project.read().get(path):
-            self.project.put({path: item._replace(mode=item.mode ^ 0o111)})
+            self.project.put({path: disk.file(item.data, item.mode ^ 0o111)})
 
     # These actions are DSH's. A snapshot's `fate` is "exact", "late" or "failed", or "lost" at the end of a turn.
 

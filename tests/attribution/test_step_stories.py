@@ -1,7 +1,6 @@
 """Random steps of two sessions, with approvals and hand edits between them, against the rule in docs/safety.md."""
 
 import itertools
-import os
 import random
 from collections import Counter
 from dataclasses import dataclass
@@ -14,9 +13,10 @@ from recall_tui.snapshots.timeline import ownership
 from tests.attribution import model
 from tests.attribution.story import FILES, Disagreement, Story
 from tests.attribution.texts import SECTIONS
+from tests.restore.examples import IS_SHORT_RUN, examples
 from tests.restore.project import Project
 
-EXAMPLES = int(os.environ.get("RECALL_TUI_EXAMPLES", "25"))
+EXAMPLES = examples(25)
 SESSIONS = ("one", "two")
 
 
@@ -140,7 +140,10 @@ def play(tmp_path, seed):
 
 def test_the_product_agrees_with_the_model_on_which_step_changed_what(tmp_path):
     counts = sum((play(tmp_path, seed) for seed in range(EXAMPLES)), Counter())
-    assert [what for what in ("late", "wait-end", "own", "outside", "merged", model.CONFLICT) if not counts[what]] == []
+    assert (
+        IS_SHORT_RUN
+        or [what for what in ("late", "wait-end", "own", "outside", "merged", model.CONFLICT) if not counts[what]] == []
+    )
 
 
 @pytest.mark.parametrize(

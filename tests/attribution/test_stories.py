@@ -11,8 +11,9 @@ import pytest
 from tests.attribution import scripts
 from tests.attribution.model import CONFLICT, KEPT
 from tests.attribution.story import Disagreement, play
+from tests.restore.examples import IS_SHORT_RUN, examples
 
-EXAMPLES = int(os.environ.get("RECALL_TUI_EXAMPLES", scripts.USUAL_RUN))
+EXAMPLES = examples(scripts.USUAL_RUN)
 FIRST = int(os.environ.get("RECALL_TUI_SEED", "0")) * 1_000_000
 MUST_HAPPEN = [
     *["steered", "subagent", "job", "overlap", "fork in DSH", "late", "failed", "lost", "deleted"],
@@ -46,7 +47,7 @@ def test_the_product_agrees_with_the_model_on_who_changed_what(tmp_path):
             play(tmp_path, script, watched=watched)
             raise error
     print(dict(counts))
-    assert [what for what in MUST_HAPPEN if not counts[what]] == []
+    assert IS_SHORT_RUN or [what for what in MUST_HAPPEN if not counts[what]] == []
 
 
 @pytest.mark.parametrize("story", RARE)

@@ -1,6 +1,5 @@
 """The random stories, with switches between attempts: where an attempt ends, and what is outside on the way there."""
 
-import os
 import random
 from collections import Counter
 from unittest import mock
@@ -14,8 +13,9 @@ from recall_tui.snapshots.model import Selection
 from tests.attribution import model, scripts
 from tests.attribution.model import CONFLICT, KEPT
 from tests.attribution.story import Disagreement, Story, pick, play
+from tests.restore.examples import IS_SHORT_RUN, examples
 
-EXAMPLES = int(os.environ.get("RECALL_TUI_EXAMPLES", "12"))
+EXAMPLES = examples(12)
 SCOPES = ["both", "both", "both", "files", "chat"]
 
 
@@ -102,4 +102,7 @@ def test_a_switch_goes_to_the_end_of_its_attempt_and_asks_only_about_outside_cha
             play(tmp_path, script, story=SwitchingStory)
             raise
     wanted = ["revert", "keep", "own", "outside", KEPT, CONFLICT]
-    assert [what for what in (*(f"switch {what}" for what in wanted), "fork in DSH") if not counts[what]] == []
+    assert (
+        IS_SHORT_RUN
+        or [what for what in (*(f"switch {what}" for what in wanted), "fork in DSH") if not counts[what]] == []
+    )

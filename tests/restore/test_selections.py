@@ -4,7 +4,7 @@ import pytest
 
 from recall_tui.recall.perform import OutsideChanges
 from tests.restore import disk
-from tests.restore.disk import file, folder, link
+from tests.restore.disk import file, folder, link, link_or_file
 from tests.restore.project import listed
 
 BLOCKED = "something that stays is in the way"
@@ -45,10 +45,10 @@ def test_a_folder_taken_out_of_the_manifest_stays_whole(scanned):
 
 
 def test_the_command_takes_paths(scanned):
-    snapshot = scanned.snapshot({"a": "a", "b": "b", "link": link("b")})
-    scanned.put({"a": "edited", "b": "edited", "link": link("a")})
+    snapshot = scanned.snapshot({"a": "a", "b": "b", "link": link_or_file("b")})
+    scanned.put({"a": "edited", "b": "edited", "link": link_or_file("a")})
     assert scanned.run("recall", snapshot.id, "--yes", "--path", "link", "--path", "./b").returncode == 0
-    assert scanned.read() == {"a": file("edited"), "b": file("b"), "link": link("b")}
+    assert scanned.read() == {"a": file("edited"), "b": file("b"), "link": link_or_file("b")}
 
 
 def test_an_undo_touches_only_its_own_paths_and_asks_about_later_edits(project):

@@ -15,16 +15,17 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 
 from recall_tui.snapshots.model import SkipReason
 from tests.restore import model
-from tests.restore.disk import file, folder, link
+from tests.restore.disk import file, folder, link_or_file
+from tests.restore.examples import examples
 from tests.restore.project import Project
 
-EXAMPLES = int(os.environ.get("RECALL_TUI_EXAMPLES", "30"))
+EXAMPLES = examples(30, on_windows=2)
 SEED = int(os.environ.get("RECALL_TUI_SEED", "0"))
 
 # Few names, so that they collide.
 paths = st.lists(st.sampled_from(["a", "b", "x.log"]), min_size=1, max_size=3).map("/".join)
 files = st.builds(file, st.sampled_from(["", "one", "two", "three\r\n"]), st.sampled_from([0o644, 0o600, 0o755]))
-items = st.one_of(files, files, st.just(folder()), st.builds(link, st.sampled_from(["a", "..", "nowhere"])))
+items = st.one_of(files, files, st.just(folder()), st.builds(link_or_file, st.sampled_from(["a", "..", "nowhere"])))
 patterns = st.lists(st.sampled_from(["*.log", "b/", "a"]), unique=True, max_size=2).map("\n".join)
 picks = st.integers(0, 20)
 

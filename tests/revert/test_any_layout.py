@@ -5,10 +5,11 @@ import random
 from contextlib import closing
 
 from tests.restore import disk, model
+from tests.restore.examples import examples
 from tests.restore.project import Project
 from tests.revert.turns import begin, revert
 
-EXAMPLES = int(os.environ.get("RECALL_TUI_EXAMPLES", "30"))
+EXAMPLES = examples(30)
 
 
 def shuffle(project, chance, times):
@@ -29,7 +30,11 @@ def shuffle(project, chance, times):
             os.rename(project.root / old, project.root / path)
         else:
             project.put(
-                {path: chance.choice([disk.file(text), disk.file(text, 0o755), disk.link(text), disk.folder(), None])}
+                {
+                    path: chance.choice(
+                        [disk.file(text), disk.file(text, 0o755), disk.link_or_file(text), disk.folder(), None]
+                    )
+                }
             )
             written.add(text)
     return written
