@@ -33,6 +33,7 @@ COMMANDS = {
     "history": "list recalls, reverts, switches and undos",
     "exclude": "list or change what snapshots leave out",
     "store": "look after the snapshot stores",
+    "completion": "print the script that completes commands, ids and paths in a shell",
     "record": "run the recorder (the bridge does this)",
 }
 
@@ -45,10 +46,16 @@ def main() -> int:
     if words == ["--version"]:  # It needs neither the language nor a parser.
         print(VERSION_LINE)
         return 0
+    if is_tab := "_ARGCOMPLETE" in os.environ:
+        words = os.environ.get("COMP_LINE", "").split()[1:]
     name = next((w for n, w in enumerate(words) if not w.startswith("-") and words[n - 1 : n] != ["--url"]), None)
     report_bugs(f"`{name}`" if name in COMMANDS else "the TUI")
     _choose_language()
     command = importlib.import_module(f"recall_tui.cli.commands.{name}") if name in COMMANDS else None
+    if is_tab:
+        from recall_tui.cli.completing import complete
+
+        complete(_parser(name, command))
     arguments = _parse(_parser(name, command), words, ends_in_paths=name in ("diff", "show"))
 
     from recall_tui.cli.running import run
