@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from recall_tui.errors import RecallError, explained
+from recall_tui.system import sharing
 from recall_tui.system.flushing import sync_folder
 
 
 def read_text(path: Path) -> str:
     """Returns the text without a BOM and with plain newlines. A missing file reads as empty."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = sharing.read_bytes(path).decode("utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeDecodeError:
@@ -24,7 +25,7 @@ def read_text(path: Path) -> str:
         ) from error
     if text is None or "\0" in text:  # UTF-16 without a BOM decodes too, but is full of NULs.
         raise RecallError("{path} is not UTF-8 text.", "Save it again with the encoding UTF-8.", path=str(path))
-    return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -40,7 +41,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def rewrite_text(path: Path, text: str) -> None:
     """Write text that has plain newlines, with the BOM and the line ending that the file has now."""
-    old = path.read_bytes() if path.exists() else b""
+    old = sharing.read_bytes(path) if path.exists() else b""
     ending = next((ending for ending in (b"\r\n", b"\n", b"\r") if ending in old), b"\n")
     encoding = "utf-8-sig" if old.startswith(b"\xef\xbb\xbf") else "utf-8"
     write_atomically(path, text.encode(encoding).replace(b"\n", ending))
@@ -55,7 +56,7 @@ def replacing(path: Path | str, temporary: Path | str, *, durable: bool = True) 
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(temporary, path)
+        sharing.replace(temporary, path)
     except BaseException:
         Path(temporary).unlink(missing_ok=True)
         raise

@@ -11,6 +11,7 @@ from pathlib import Path
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text, write_atomically
 from recall_tui.locations import Home
+from recall_tui.system import sharing
 
 MAX_BYTES = 4 << 20
 
@@ -30,7 +31,7 @@ def keep(home: Home, original: Path, text: str, spare: Path | None = None) -> No
         # A full disk or a read-only home must not stop the snapshot that is reading the file.
         with suppress(OSError):
             if not text:
-                copy.unlink(missing_ok=True)
+                sharing.remove(copy)
             elif _read_copy(copy) != text:
                 if copy.parent != spare:
                     home.make(copy.parent)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from recall_tui.errors import Notice, RecallError
 from recall_tui.locations import Home
+from recall_tui.system import sharing
 
 MAX_BYTES = 256 << 10  # This is the limit for each of the two files.
 MAX_FRAMES = 40
@@ -32,9 +33,7 @@ def event(home: Home, text: str) -> None:
         _rotate_if_full(home)
     with suppress(OSError):
         home.make(home.root)
-        # One unbuffered write in append mode keeps the entries of several processes apart.
-        with open(files(home)[1], "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
+        sharing.append(files(home)[1], data)
 
 
 def failure(home: Home, doing: str, error: BaseException) -> None:

@@ -7,7 +7,6 @@ session (`shown.json`), which revision a page holds (`taken.json`) and which was
 import contextlib
 import hashlib
 import json
-import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from typing import NamedTuple
 from recall_tui.errors import check_format
 from recall_tui.files import write_atomically, writing_to
 from recall_tui.locations import Home
+from recall_tui.system import sharing
 
 FORMAT = 1
 
@@ -49,14 +49,16 @@ def withdraw(home: Home, session: str) -> None:
     """No page offers the draft again, and one that holds it untouched clears it. This also resets `sent_revision`."""
     with writing_to(_folder(home, session)), contextlib.suppress(FileNotFoundError, NotADirectoryError):
         # The offer goes first, or a page could find it without the note that it was sent.
-        (_folder(home, session) / "offer.json").unlink(missing_ok=True)
-        shutil.rmtree(_folder(home, session))
+        sharing.remove(_folder(home, session) / "offer.json")
+        for note in _folder(home, session).iterdir():
+            sharing.remove(note)
+        _folder(home, session).rmdir()
 
 
 def sent_revision(home: Home, session: str) -> str | None:
     """Return the revision that a page took and the user then sent from there, edited or not."""
     try:
-        record = json.loads((_folder(home, session) / "sent.json").read_bytes())
+        record = json.loads(sharing.read_bytes(_folder(home, session) / "sent.json"))
         check_format(record["format"], FORMAT, _folder(home, session))
         return str(record["revision"])
     except (OSError, ValueError, KeyError, TypeError):

@@ -18,6 +18,7 @@ from recall_tui.dsh.presence import bridges
 from recall_tui.errors import RecallError, explained
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
+from recall_tui.system import sharing
 
 FORMAT = 1
 SOURCES = Path(__file__).with_name("bridge")
@@ -126,7 +127,7 @@ def _write_package(home: Home) -> bool:
         if installed.get(name) != content:
             write_atomically(folder / name, content)
     for name in installed.keys() - wanted.keys():
-        (folder / name).unlink()
+        sharing.remove(folder / name)
     return installed != wanted
 
 
@@ -142,7 +143,7 @@ def _remove_package(home: Home) -> bool:
 
 def _save(patches: PatchFile) -> None:
     if patches.text is None:
-        patches.path.resolve().unlink()
+        sharing.remove(patches.path.resolve())
     else:
         write_atomically(patches.path, patches.text.encode())
 

@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from recall_tui.locations import Home
+from recall_tui.system import sharing
 
 
 def sessions_on_disk(home: Home) -> set[str]:
@@ -22,7 +23,7 @@ def sessions_on_disk(home: Home) -> set[str]:
 def schedules_on_disk(home: Home, session: str) -> list[str]:
     """Return the titles of the session's active schedules, as far as DSH's default storage has them."""
     try:
-        tasks = json.loads((home.dsh / "storages" / "schedule.json").read_bytes())["tables"]["tasks"].values()
+        tasks = json.loads(sharing.read_bytes(home.dsh / "storages" / "schedule.json"))["tables"]["tasks"].values()
         own = [task for task in tasks if woken_session(task) == session and task.get("status", "active") == "active"]
         return [str(task["record"]["title"]) for task in own]
     except (OSError, ValueError, LookupError, TypeError, AttributeError):

@@ -14,6 +14,7 @@ from typing import Any
 
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
+from recall_tui.system import sharing
 
 FORMAT = 1
 
@@ -41,7 +42,7 @@ def leave(home: Home, session: str, facts: Facts, text: str, summary: str) -> No
 
 
 def withdraw(home: Home, session: str) -> None:
-    _path(_folder(home), session).unlink(missing_ok=True)
+    sharing.remove(_path(_folder(home), session))
 
 
 def sent_with(home: Home, message: str) -> Facts:
@@ -59,13 +60,13 @@ def forget_sent(home: Home, sessions: Collection[str]) -> None:
     """Notes name files, so they go when the snapshots that they would serve are deleted."""
     for path in (_folder(home) / "sent").glob("*.json"):
         if _read(path).get("session") in sessions:
-            path.unlink(missing_ok=True)
+            sharing.remove(path)
 
 
 def _read(path: Path) -> dict[str, Any]:
     """The bridge passes over a note that it cannot read, and so do we."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        if (record := json.loads(path.read_bytes()))["format"] == FORMAT:
+        if (record := json.loads(sharing.read_bytes(path)))["format"] == FORMAT:
             return {**record, "facts": list(record["facts"])}
     return {"facts": []}
 

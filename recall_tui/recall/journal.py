@@ -13,6 +13,7 @@ from recall_tui import log
 from recall_tui.errors import RecallError, check_format
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
+from recall_tui.system import sharing
 
 VERSION = 1
 
@@ -66,7 +67,7 @@ class Journal:
         """The operation is over, one way or the other."""
         if self._held is not None:
             with suppress(OSError):
-                self._path.unlink(missing_ok=True)
+                sharing.remove(self._path)
                 self.close()
                 self._path.with_suffix(".lock").unlink(missing_ok=True)
 
@@ -113,7 +114,7 @@ def open_entries(home: Home) -> list[Entry]:
 def _read(home: Home, operation: str) -> Entry:
     path = home.journal / f"{operation}.json"
     try:
-        stored = json.loads(path.read_bytes())
+        stored = json.loads(sharing.read_bytes(path))
         check_format(stored.pop("version"), VERSION, path)
         fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
         return Entry(**fields)

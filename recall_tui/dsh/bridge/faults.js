@@ -14,8 +14,12 @@ export function log(text) {
   const time = new Date().toISOString().replace(/\.\d+Z$/, '+0000')
   try {
     mkdirSync(ourFolder, { recursive: true, mode: 0o700 })
-    if (statSync(LOG, { throwIfNoEntry: false })?.size > MAX_BYTES) renameSync(LOG, `${LOG}.1`)
-    appendFileSync(LOG, `${time} [${process.pid}] bridge: ${text.replaceAll('\n', '\n    ')}\n`, { mode: 0o600 })
+    try {
+      if (statSync(LOG, { throwIfNoEntry: false })?.size > MAX_BYTES) renameSync(LOG, `${LOG}.1`)
+    } finally {
+      // Windows cannot rename a log that someone is reading. The entry still goes in, and a later one rotates it.
+      appendFileSync(LOG, `${time} [${process.pid}] bridge: ${text.replaceAll('\n', '\n    ')}\n`, { mode: 0o600 })
+    }
   } catch {
     // A full disk or a read-only home must not turn one failure into two.
   }

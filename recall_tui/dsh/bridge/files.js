@@ -1,6 +1,6 @@
 // Where the bridge's files are. The names match recall_tui/locations.py.
 import { createHash } from 'node:crypto'
-import { mkdirSync, readFileSync, realpathSync, renameSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve, sep } from 'node:path'
 
@@ -9,9 +9,28 @@ export const FORMAT = 1
 export const dshHome = resolve((process.env.DSH_HOME?.trim() || '~/.dsh').replace(/^~(?=$|[\\/])/, () => homedir()))
 export const ourFolder = join(dshHome, 'recall-tui')
 
+const BUSY = process.platform === 'win32' ? ['EPERM', 'EACCES', 'EBUSY'] : []
+const PAUSES_MS = [1, 2, 4, 8, 16, 32, 64, 128] // They block DSH, so they are few.
+
+/** Windows refuses to replace or remove a file that anyone has open, and to open one that is being replaced. */
+export function patiently(action) {
+  for (const pause of PAUSES_MS) {
+    try {
+      return action()
+    } catch (error) {
+      if (!isBusy(error)) throw error
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause)
+    }
+  }
+  return action()
+}
+
+export const isBusy = (error) => BUSY.includes(error.code)
+export const removeFile = (path) => patiently(() => rmSync(path, { force: true }))
+
 /** Returns what the installer noted beside this file: the bridge's version and the path of Python. */
 export function readSettings() {
-  return JSON.parse(readFileSync(new URL('settings.json', import.meta.url), 'utf8'))
+  return JSON.parse(patiently(() => readFileSync(new URL('settings.json', import.meta.url), 'utf8')))
 }
 
 /** Returns a file name for an id, which may hold any character. */
@@ -20,18 +39,20 @@ export const digest = (text) => createHash('sha256').update(text).digest('hex').
 /** Returns null for a file that is missing, damaged or in another format. */
 export function readRecord(path) {
   try {
-    const record = JSON.parse(readFileSync(path, 'utf8'))
+    const record = JSON.parse(patiently(() => readFileSync(path, 'utf8')))
     return record.format === FORMAT ? record : null
   } catch {
     return null
   }
 }
 
-export function writePrivately(path, record) {
-  const temporary = `${path}.${process.pid}.tmp`
+export const temporaryOf = (path) => `${path}.${process.pid}.tmp`
+
+/** If only the rename fails, the whole record stays in the temporary file. `renaming` wraps that step. */
+export function writePrivately(path, record, renaming = patiently) {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-  writeFileSync(temporary, JSON.stringify({ format: FORMAT, ...record }), { mode: 0o600 })
-  renameSync(temporary, path)
+  patiently(() => writeFileSync(temporaryOf(path), JSON.stringify({ format: FORMAT, ...record }), { mode: 0o600 }))
+  renaming(() => renameSync(temporaryOf(path), path))
 }
 
 /** Returns the one spelling of a folder, ending in a separator so that a prefix is an ancestor. */

@@ -4,7 +4,7 @@ import { mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { isSubagent } from './activity.js'
 import { contained, warn } from './faults.js'
-import { digest, ourFolder, readRecord } from './files.js'
+import { digest, ourFolder, patiently, readRecord } from './files.js'
 import { goalMessage } from './goals.js'
 
 const root = join(ourFolder, 'notes')
@@ -41,7 +41,10 @@ export function deliverNotes(ctx) {
   const markSent = async (session, { note, before }) => {
     await ctx.get('sessions').flush(session)
     mkdirSync(join(root, 'sent'), { recursive: true, mode: 0o700 })
-    if (readRecord(fileOf(session))?.id === note) renameSync(fileOf(session), join(root, 'sent', `${digest(before)}.json`))
+    // The id is checked at each try, since a newer note may take this one's place meanwhile.
+    patiently(() => {
+      if (readRecord(fileOf(session))?.id === note) renameSync(fileOf(session), join(root, 'sent', `${digest(before)}.json`))
+    })
   }
   ctx.on('session/event', contained((session, { type, data }) => {
     const delivery = type === 'user/message' && deliveries.get(session)

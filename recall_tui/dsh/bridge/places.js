@@ -1,9 +1,7 @@
 // Where each session's tools work: on which machine, and in which folders.
-import { createHash } from 'node:crypto'
-import { rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { contained } from './faults.js'
-import { ourFolder, writePrivately } from './files.js'
+import { digest, ourFolder, removeFile, writePrivately } from './files.js'
 
 export class Places {
   #ctx
@@ -22,9 +20,9 @@ export class Places {
 
   /** Leaves a file for recall_tui/dsh/remote_sessions.py, which must know this also while DSH is not running. */
   noteMachine = contained((session) => {
-    const path = join(ourFolder, 'remote', createHash('sha256').update(session.id).digest('hex').slice(0, 32))
+    const path = join(ourFolder, 'remote', digest(session.id))
     if (this.isRemote(session)) writePrivately(path, {})
-    else rmSync(path, { force: true })
+    else removeFile(path)
   })
 
   current(session) {

@@ -1,9 +1,12 @@
 // The file that tells recall_tui/dsh/presence.py about this DSH: how to log in, and what is running.
 import { randomUUID } from 'node:crypto'
-import { readFileSync, rmSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { contained } from './faults.js'
-import { ourFolder, readSettings, writePrivately } from './files.js'
+import { isBusy, ourFolder, readSettings, removeFile, temporaryOf, writePrivately } from './files.js'
+
+const FIRST_PAUSE_MS = 10
+const LONGEST_PAUSE_MS = 1000
 
 // The version is read as the code loads, because Node keeps running this version after the files are replaced.
 const version = contained(() => readSettings().version)() ?? ''
@@ -20,17 +23,31 @@ export class Presence {
   #path = join(ourFolder, 'run', `bridge-${process.pid}-${randomUUID().slice(0, 8)}.json`)
   #record = { pid: process.pid, birth, loaded: Date.now() / 1000, version, url: '', sessions: [], activity: [] }
   #closed = false
+  #retry
 
   /** This is synchronous, so that a restore sees a turn before the turn's first tool can run. */
   publish = contained((changes) => {
     Object.assign(this.#record, changes)
-    if (!this.#closed) writePrivately(this.#path, this.#record)
+    if (!this.#closed) this.#write(FIRST_PAUSE_MS)
   })
 
   close = contained(() => {
     this.#closed = true
-    rmSync(this.#path, { force: true })
+    clearTimeout(this.#retry)
+    removeFile(temporaryOf(this.#path))
+    removeFile(this.#path)
   })
+
+  /** Until a write succeeds, readers go by the temporary file, and a restore refuses if that is not whole. */
+  #write(pause) {
+    clearTimeout(this.#retry)
+    try {
+      writePrivately(this.#path, this.#record, (rename) => rename())
+    } catch (error) {
+      this.#retry = setTimeout(contained(() => this.#write(Math.min(2 * pause, LONGEST_PAUSE_MS))), pause).unref()
+      if (!(isBusy(error) && error.syscall === 'rename')) throw error
+    }
+  }
 }
 
 /** Calls `publish` with the address that logs in, now and whenever more is known. */

@@ -47,9 +47,13 @@ _SAVE_AT_ONCE = 200  # folders
 class Engine:
     """It is safe from any thread. A `long_lived` one watches its workspaces, and looks after them in the background."""
 
-    def __init__(self, home: Home, working: Working, *, long_lived: bool) -> None:
+    def __init__(
+        self, home: Home, working: Working, *, long_lived: bool, surely_working: Working | None = None
+    ) -> None:
+        """A restore asks `surely_working`, which raises where `working` would guess."""
         self.stores = StoreLocator(home)
         self._home, self._working, self._long_lived = home, working, long_lived
+        self._surely_working = surely_working or working
         surroundings = Surroundings(working, self.stores.usable)
         self._workspaces = WarmWorkspaces(
             lambda store: Workspace(home, store, long_lived, surroundings), lambda: {place for _, place in working()}
@@ -140,7 +144,8 @@ class Engine:
                     for store in stores:
                         locks.enter_context(self._locked(store))
             with self._open(request.workspace) as workspace:
-                return transaction.restore(workspace, request, agreed, operation, self._at_work, progress)
+                at_work = partial(self._at_work, working=self._surely_working)
+                return transaction.restore(workspace, request, agreed, operation, at_work, progress)
 
     def restoring(self, folder: str) -> list[Store]:
         """Returns the stores with a restore under way or cut short that touches this folder."""
@@ -191,11 +196,11 @@ class Engine:
                 transaction.recover(workspace)
             yield workspace
 
-    def _at_work(self, folder: str) -> dict[str, str]:
+    def _at_work(self, folder: str, working: Working | None = None) -> dict[str, str]:
         """`folder` is canonical. Most sessions work in just that, which spares resolving their paths."""
         return {
             session: place if place == folder else canonical(place)
-            for session, place in self._working()
+            for session, place in (working or self._working)()
             if place == folder or (place and overlap(place, folder))
         }
 

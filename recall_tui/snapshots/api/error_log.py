@@ -9,6 +9,7 @@ from recall_tui import log
 from recall_tui.errors import RecallError
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
+from recall_tui.system import sharing
 
 _KEPT = 50
 
@@ -22,7 +23,7 @@ class ErrorRecord(NamedTuple):
 def recent(home: Home) -> list[ErrorRecord]:
     """The newest comes first."""
     try:
-        stored = json.loads((home.root / "errors.json").read_bytes())["errors"]
+        stored = json.loads(sharing.read_bytes(home.root / "errors.json"))["errors"]
         return [ErrorRecord(when, folder, RecallError.load(error)) for when, folder, error in stored]
     except (OSError, ValueError, LookupError, TypeError):
         return []

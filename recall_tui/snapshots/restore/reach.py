@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from recall_tui.files import write_atomically
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system import sharing
 
 
 def announce(store: Store, places: Collection[str]) -> None:
@@ -16,14 +17,15 @@ def announce(store: Store, places: Collection[str]) -> None:
 
 def withdraw(store: Store) -> None:
     """The restore is over. Its list of places goes first, so that it never outlives the marker."""
-    store.reach.unlink(missing_ok=True)
-    store.marker.unlink(missing_ok=True)
+    sharing.remove(store.reach)
+    sharing.remove(store.marker)
 
 
 def announced(store: Store) -> list[str]:
     """Returns the places for which the store's marker stands, its workspace first."""
     with suppress(FileNotFoundError):
-        return [store.workspace, *(os.fsdecode(place) for place in store.reach.read_bytes().split(b"\0") if place)]
+        places = sharing.read_bytes(store.reach).split(b"\0")
+        return [store.workspace, *(os.fsdecode(place) for place in places if place)]
     return [store.workspace]
 
 
