@@ -1,14 +1,15 @@
 """One call to a recorder over its socket."""
 
 import time
+from contextlib import closing
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from recall_tui import waiting
 from recall_tui.engine_client import codec, wire
 from recall_tui.errors import RecallError, notice
 from recall_tui.snapshots.model import Progress
-from recall_tui.system import sockets
+from recall_tui.system import channel
 
 
 class Unanswered(Exception):
@@ -24,27 +25,23 @@ def ask(path: Path, method: str, folder: str, arguments: object, progress: Progr
     """Returns the result as parsed JSON. The request waits for the greeting, so a stopped recorder never holds one."""
     sent = False
     try:
-        with sockets.new_socket() as connection, sockets.address(path) as address:
-            connection.settimeout(patience)
-            connection.connect(address)
-            with connection.makefile("rb") as stream:
-                if wire.receive(stream).get("version") != wire.VERSION:
-                    raise EOFError
-                connection.settimeout(wire.SILENCE_SECONDS)
-                sent = True
-                wire.send(connection, version=wire.VERSION, method=method, folder=folder, arguments=arguments)
-                frame = _last_frame(stream, path, folder, progress)
+        with closing(channel.connect(path, patience)) as connection:
+            if wire.receive(connection).get("version") != wire.VERSION:
+                raise EOFError
+            connection.set_time_limit(wire.SILENCE_SECONDS)
+            sent = True
+            wire.send(connection, version=wire.VERSION, method=method, folder=folder, arguments=arguments)
+            frame = _last_frame(connection, path, folder, progress)
     except (OSError, EOFError, ValueError) as error:
-        # `BlockingIOError` means that a stopped recorder's backlog of connections is full.
-        raise Unanswered(path, sent=sent, silent=isinstance(error, TimeoutError | BlockingIOError)) from error
+        raise Unanswered(path, sent=sent, silent=isinstance(error, TimeoutError)) from error
     if "error" in frame:
         raise codec.decode(RecallError, frame["error"])
     return frame["result"]
 
 
-def _last_frame(stream: BinaryIO, path: Path, folder: str, progress: Progress) -> dict[str, Any]:
+def _last_frame(connection: channel.Connection, path: Path, folder: str, progress: Progress) -> dict[str, Any]:
     announce_at = time.monotonic() + waiting.ANNOUNCE_AFTER
-    while (frame := wire.receive(stream)).keys().isdisjoint(("result", "error")):
+    while (frame := wire.receive(connection)).keys().isdisjoint(("result", "error")):
         if "progress" in frame:
             progress(*frame["progress"])
             announce_at = float("inf")

@@ -2,15 +2,15 @@
 
 import json
 import os
-import socket
 import zlib
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from recall_tui import __version__
 from recall_tui.engine_client import codec
 from recall_tui.locations import Home
 from recall_tui.snapshots import model
+from recall_tui.system.channel import Connection
 
 PROTOCOL = 1
 HEARTBEAT_SECONDS = 0.5
@@ -46,13 +46,13 @@ def _all_sockets(home: Home) -> list[Path]:
         return []
 
 
-def send(connection: socket.socket, **frame: object) -> None:
-    connection.sendall(codec.encode(frame) + b"\n")
+def send(connection: Connection, **frame: object) -> None:
+    connection.send(codec.encode(frame) + b"\n")
 
 
-def receive(stream: BinaryIO, limit: int = -1) -> dict[str, Any]:
+def receive(connection: Connection, limit: int = -1) -> dict[str, Any]:
     """Raises `EOFError` if the peer has gone, and `ValueError` for a line that is not a JSON object."""
-    if not (line := stream.readline(limit)).endswith(b"\n"):
+    if not (line := connection.reader.readline(limit)).endswith(b"\n"):
         raise EOFError
     if not isinstance(frame := json.loads(line), dict):
         raise ValueError("a frame must be an object")
