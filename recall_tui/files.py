@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from recall_tui.errors import RecallError, explained
-from recall_tui.system import sharing
+from recall_tui.system import moving, sharing
 from recall_tui.system.flushing import sync_folder
 
 
@@ -56,7 +56,7 @@ def replacing(path: Path | str, temporary: Path | str, *, durable: bool = True) 
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        sharing.replace(temporary, path)
+        moving.replace(temporary, path)
     except BaseException:
         Path(temporary).unlink(missing_ok=True)
         raise

@@ -11,7 +11,7 @@ from pathlib import Path
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text, write_atomically
 from recall_tui.locations import Home
-from recall_tui.system import sharing
+from recall_tui.system import moving
 
 MAX_BYTES = 4 << 20
 
@@ -31,7 +31,7 @@ def keep(home: Home, original: Path, text: str, spare: Path | None = None) -> No
         # A full disk or a read-only home must not stop the snapshot that is reading the file.
         with suppress(OSError):
             if not text:
-                sharing.remove(copy)
+                moving.remove_file(copy)
             elif _read_copy(copy) != text:
                 if copy.parent != spare:
                     home.make(copy.parent)

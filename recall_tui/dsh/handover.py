@@ -15,7 +15,7 @@ from typing import NamedTuple
 from recall_tui.errors import check_format
 from recall_tui.files import write_atomically, writing_to
 from recall_tui.locations import Home
-from recall_tui.system import sharing
+from recall_tui.system import moving, sharing
 
 FORMAT = 1
 
@@ -49,10 +49,8 @@ def withdraw(home: Home, session: str) -> None:
     """No page offers the draft again, and one that holds it untouched clears it. This also resets `sent_revision`."""
     with writing_to(_folder(home, session)), contextlib.suppress(FileNotFoundError, NotADirectoryError):
         # The offer goes first, or a page could find it without the note that it was sent.
-        sharing.remove(_folder(home, session) / "offer.json")
-        for note in _folder(home, session).iterdir():
-            sharing.remove(note)
-        _folder(home, session).rmdir()
+        moving.remove_file(_folder(home, session) / "offer.json")
+        moving.remove_folder(_folder(home, session))
 
 
 def sent_revision(home: Home, session: str) -> str | None:

@@ -7,7 +7,6 @@ Only there do all DSH versions find its browser half, and DSH still boots when o
 import contextlib
 import hashlib
 import json
-import shutil
 import sys
 from pathlib import Path
 from typing import Literal
@@ -18,7 +17,7 @@ from recall_tui.dsh.presence import bridges
 from recall_tui.errors import RecallError, explained
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
-from recall_tui.system import sharing
+from recall_tui.system import moving
 
 FORMAT = 1
 SOURCES = Path(__file__).with_name("bridge")
@@ -127,7 +126,7 @@ def _write_package(home: Home) -> bool:
         if installed.get(name) != content:
             write_atomically(folder / name, content)
     for name in installed.keys() - wanted.keys():
-        sharing.remove(folder / name)
+        moving.remove_file(folder / name)
     return installed != wanted
 
 
@@ -135,7 +134,7 @@ def _remove_package(home: Home) -> bool:
     folder = package_folder(home)
     if not folder.is_dir():
         return False
-    shutil.rmtree(folder)
+    moving.remove_folder(folder)
     with contextlib.suppress(OSError):  # The folder stays if it holds other packages.
         folder.parent.rmdir()
     return True
@@ -143,7 +142,7 @@ def _remove_package(home: Home) -> bool:
 
 def _save(patches: PatchFile) -> None:
     if patches.text is None:
-        sharing.remove(patches.path.resolve())
+        moving.remove_file(patches.path.resolve())
     else:
         write_atomically(patches.path, patches.text.encode())
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
-from recall_tui.system import sharing
+from recall_tui.system import moving, sharing
 
 FORMAT = 1
 
@@ -42,7 +42,7 @@ def leave(home: Home, session: str, facts: Facts, text: str, summary: str) -> No
 
 
 def withdraw(home: Home, session: str) -> None:
-    sharing.remove(_path(_folder(home), session))
+    moving.remove_file(_path(_folder(home), session))
 
 
 def sent_with(home: Home, message: str) -> Facts:
@@ -60,7 +60,7 @@ def forget_sent(home: Home, sessions: Collection[str]) -> None:
     """Notes name files, so they go when the snapshots that they would serve are deleted."""
     for path in (_folder(home) / "sent").glob("*.json"):
         if _read(path).get("session") in sessions:
-            sharing.remove(path)
+            moving.remove_file(path)
 
 
 def _read(path: Path) -> dict[str, Any]:

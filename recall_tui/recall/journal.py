@@ -13,7 +13,7 @@ from recall_tui import log
 from recall_tui.errors import RecallError, check_format
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
-from recall_tui.system import sharing
+from recall_tui.system import moving, sharing
 
 VERSION = 1
 
@@ -67,7 +67,7 @@ class Journal:
         """The operation is over, one way or the other."""
         if self._held is not None:
             with suppress(OSError):
-                sharing.remove(self._path)
+                moving.remove_file(self._path)
                 self.close()
                 self._path.with_suffix(".lock").unlink(missing_ok=True)
 

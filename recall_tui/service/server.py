@@ -18,7 +18,7 @@ from recall_tui.service.queues import FolderQueues
 from recall_tui.snapshots.api import error_log
 from recall_tui.snapshots.api.engine import Engine
 from recall_tui.snapshots.model import Progress
-from recall_tui.system import channel, sharing
+from recall_tui.system import channel, moving
 
 METHODS = {name for name in vars(EngineClient).keys() & vars(Engine).keys() if not name.startswith("_")} - {"close"}
 _LONGEST_REQUEST = 256 << 20  # A selection can name every path of a workspace.
@@ -96,7 +96,7 @@ class Server:
 
 def _remove(path: Path) -> None:
     with suppress(OSError):
-        sharing.remove(path)
+        moving.remove_file(path)
 
 
 @cache

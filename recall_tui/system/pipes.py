@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from recall_tui.system import sharing, windows_security
+from recall_tui.system import moving, sharing, windows_security
 
 assert sys.platform == "win32"
 
@@ -93,7 +93,7 @@ class Listener:
         self._waiting = self._new_instance(_winapi.FILE_FLAG_FIRST_PIPE_INSTANCE)
         starting = path.with_name(f"starting-{path.name}")
         starting.write_bytes(name.encode())
-        sharing.replace(starting, path)
+        moving.replace(starting, path)
 
     def accept(self) -> Connection:
         try:

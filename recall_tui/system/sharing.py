@@ -1,34 +1,24 @@
-"""Reads and changes the files that several processes share.
-
-Windows refuses to replace or remove a file that anyone has open, and to open one that is being replaced. The other side
-may be a reader of ours, a virus scanner or an indexer, and it soon lets go.
-"""
+"""Reads and appends to the files that several processes share. `moving.py` replaces and removes them."""
 
 import os
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
-Result = TypeVar("Result")
-
-_CHANGE_SECONDS = 2
 _READ_SECONDS = 0.25  # A file that we may never read looks the same, and would cost every snapshot this long.
 _FILE_APPEND_DATA, _SYNCHRONIZE, _SHARE_ALL, _OPEN_ALWAYS = 0x4, 0x100000, 0x7, 4
 
 
 def read_bytes(path: Path) -> bytes:
-    return _patiently(path.read_bytes, _READ_SECONDS)
-
-
-def replace(source: Path | str, destination: Path | str) -> None:
-    _patiently(lambda: os.replace(source, destination), _CHANGE_SECONDS)
-
-
-def remove(path: Path) -> None:
-    """A missing file is no error."""
-    _patiently(lambda: path.unlink(missing_ok=True), _CHANGE_SECONDS)
+    """Windows refuses to open a file for the moment in which it is being replaced."""
+    if sys.platform == "win32":
+        deadline = time.monotonic() + _READ_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                return path.read_bytes()
+            except PermissionError:
+                time.sleep(0.005)
+    return path.read_bytes()
 
 
 def append(path: Path, data: bytes) -> None:
@@ -45,15 +35,3 @@ def append(path: Path, data: bytes) -> None:
     else:
         with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
-
-
-def _patiently(action: Callable[[], Result], seconds: float) -> Result:
-    if sys.platform == "win32":
-        deadline, pause = time.monotonic() + seconds, 0.001
-        while time.monotonic() < deadline:
-            try:
-                return action()
-            except PermissionError:
-                time.sleep(pause)
-                pause = min(2 * pause, 0.05)
-    return action()

@@ -10,7 +10,7 @@ import pytest
 from recall_tui.demo.script import Hold, write
 from recall_tui.dsh import presence
 from recall_tui.files import write_atomically
-from recall_tui.system import sharing
+from recall_tui.system import moving, sharing
 from tests.support.shell import Shell, put, texts
 from tests.support.waiting import until
 
@@ -19,9 +19,9 @@ from tests.support.waiting import until
 def held_until_refused(path, monkeypatch):
     """The file is open until someone has had to wait for it."""
     with path.open("rb") as reader:
-        sleep, waiter = sharing.time.sleep, threading.current_thread()
+        sleep, waiter = moving.time.sleep, threading.current_thread()
         monkeypatch.setattr(
-            sharing.time, "sleep", lambda pause: (threading.current_thread() is waiter and reader.close(), sleep(pause))
+            moving.time, "sleep", lambda pause: (threading.current_thread() is waiter and reader.close(), sleep(pause))
         )
         yield
 
@@ -32,7 +32,7 @@ def test_a_file_is_replaced_and_removed_once_its_reader_lets_go(tmp_path, monkey
         write_atomically(path, b"new")
     assert path.read_bytes() == b"new"
     with held_until_refused(path, monkeypatch):
-        sharing.remove(path)
+        moving.remove_file(path)
     assert os.listdir(tmp_path) == []
 
 

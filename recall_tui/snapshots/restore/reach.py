@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from recall_tui.files import write_atomically
 from recall_tui.snapshots.storage.store import Store
-from recall_tui.system import sharing
+from recall_tui.system import moving, sharing
 
 
 def announce(store: Store, places: Collection[str]) -> None:
@@ -17,8 +17,8 @@ def announce(store: Store, places: Collection[str]) -> None:
 
 def withdraw(store: Store) -> None:
     """The restore is over. Its list of places goes first, so that it never outlives the marker."""
-    sharing.remove(store.reach)
-    sharing.remove(store.marker)
+    moving.remove_file(store.reach)
+    moving.remove_file(store.marker)
 
 
 def announced(store: Store) -> list[str]:
