@@ -2,6 +2,8 @@
 
 import os
 
+from recall_tui.system.status import lexists
+
 _NAMES = frozenset(b"""
     __pycache__ _build .angular .cache .coverage .dart_tool .DS_Store .eggs .gradle .hypothesis .mypy_cache .next .nox
     .nuxt .parcel-cache .pnpm-store .pytest_cache .ruff_cache .svelte-kit .terraform .tox .turbo .venv bower_components
@@ -19,7 +21,7 @@ def has_rebuildable_name(name: bytes) -> bool:
 
 
 def has_marker(folder: bytes) -> bool:
-    return any(os.path.lexists(os.path.join(folder, marker)) for marker in MARKERS)
+    return any(lexists(os.path.join(folder, marker)) for marker in MARKERS)
 
 
 def is_rebuildable(place: str | bytes) -> bool:

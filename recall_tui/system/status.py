@@ -7,7 +7,9 @@ folder, and differs from `os.fstat` on the ctime and on the mode of a program.
 import os
 import stat as modes
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
+
+Known = Mapping[bytes, tuple[int, int, int, int, int]]  # By name, it has the size, mtime, ctime, inode and mode.
 
 if sys.platform != "win32":
     Status = os.stat_result
@@ -16,11 +18,9 @@ if sys.platform != "win32":
     def is_real_folder(entry: os.DirEntry[str] | os.DirEntry[bytes]) -> bool:
         return entry.is_dir(follow_symlinks=False)
 
-    def possibly_changed(
-        folder: bytes, names: Iterable[bytes], known: Mapping[bytes, tuple[int, ...]]
-    ) -> Iterable[bytes]:
-        """Nothing is quicker than `lstat` here, so no name is ruled out beforehand."""
-        return names
+    def lstat_within(folder: bytes, known: Known, is_same: bool) -> Callable[[bytes], Status]:
+        """Nothing is quicker than `lstat` here."""
+        return lstat
 
 else:
     import time
@@ -63,18 +63,28 @@ else:
         is_folder = entry.is_dir(follow_symlinks=False)
         return is_folder and entry.stat(follow_symlinks=False).st_reparse_tag != modes.IO_REPARSE_TAG_MOUNT_POINT
 
-    def possibly_changed(
-        folder: bytes, names: Iterable[bytes], known: Mapping[bytes, tuple[int, ...]]
-    ) -> Iterable[bytes]:
-        """Rules out the files whose size, mtime and ctime are those that their `known` values start with.
+    def lstat_within(folder: bytes, known: Known, is_same: bool) -> Callable[[bytes], Status]:
+        """Returns an `lstat` for paths that start with `folder`. An unchanged file costs it one system call, where
+        `lstat` takes four and opens the file. A listing would be quicker still, but NTFS lets that go stale while a
+        file is open for writing, and when it is written under another of its names.
 
-        That takes one system call for a file, where `lstat` takes four and opens it. It does not give the file's id,
-        so the folder must be the one in which the values were taken; a file that is moved into it gets a new ctime.
-        A folder's listing would be quicker still, but NTFS lets that go stale while a file is open for writing, and
-        when it is written under another of its names.
+        That call does not give the file's id. A file that is moved gets a new ctime, so the known id stands as long as
+        the folder `is_same` as when it was taken. Failing that, the first unchanged file with one name proves it.
         """
         glance = windows.glance_into(folder)
-        return [name for name in names if name not in known or known[name][:3] != glance(name)]
+
+        def status_of(path: bytes) -> Status:
+            nonlocal is_same
+            if (old := known.get(name := path[len(folder) :])) is None or old[:3] != glance(name):
+                return lstat(path)
+            size, written, changed, file_id, mode = old
+            if is_same:
+                return Status(mode, file_id, 0, 1, size, written, changed)  # Only a watcher needs the links.
+            status = lstat(path)
+            is_same = (status.st_ino, status.st_nlink) == (file_id, 1)
+            return status
+
+        return status_of
 
     def _status_of(handle: int) -> Status:
         attributes, file_id, volume, links, size = windows.information(handle)

@@ -41,6 +41,7 @@ def test_a_scan_misses_no_quiet_change(scanned):
             ("d/linked", lambda: far.write_bytes(b"2")),
             ("d/open", lambda: held.write(b"more")),
             (".", swap_folders),
+            (".", lambda: (scanned.close(), swap_folders())),
         ]:
             scanned.grow_old()
             scanned.snapshot()

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from recall_tui.errors import RecallError
+from recall_tui.snapshots.api.maintenance import Maintenance
 from recall_tui.snapshots.model import SnapshotRequest, SnapshotStatus
 from recall_tui.system import moving
 from recall_tui.system.opening import open_for_reading
@@ -45,6 +46,23 @@ def test_a_file_that_we_are_reading_can_be_renamed_and_deleted(tmp_path):
     with open(open_for_reading(os.fsencode(tmp_path / "a")), "rb") as reading:
         (tmp_path / "a").rename(tmp_path / "b").unlink()
         assert reading.read() == b"a"
+
+
+def test_a_deletion_that_cannot_remove_a_pack_says_so_and_the_next_gc_does(scanned, monkeypatch):
+    monkeypatch.setattr(moving, "PATIENCE", 0.05)
+    scanned.snapshot({"secret": "secret"})
+    with scanned.packs()[0].open("rb"), pytest.raises(RecallError, match="is open in another program"):
+        scanned.delete_snapshots()
+    scanned.gc()
+    assert scanned.packs() == []
+
+
+def test_a_store_moves_with_its_workspace(watched):
+    snapshot = watched.snapshot({"a": "a"})
+    old, watched.root = watched.root, watched.root.rename(watched.scratch / "renamed")
+    Maintenance(watched.context.queries).move(str(old), str(watched.root))
+    watched.put({"a": "edited"})
+    watched.check_recall(snapshot, {"a": file("a")})
 
 
 def test_a_workspace_has_one_store_in_any_case(scanned):

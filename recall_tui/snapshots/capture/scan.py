@@ -22,7 +22,7 @@ from recall_tui.snapshots.rebuildable import MARKERS
 from recall_tui.snapshots.stamps import INODE, UNTRUSTED, is_trusted, stamp_of
 from recall_tui.snapshots.version_control import LAYOUT_NAMES
 from recall_tui.system.names import literal
-from recall_tui.system.status import listdir, lstat, possibly_changed
+from recall_tui.system.status import listdir, lstat_within
 from recall_tui.system.status import stat as stat_of
 
 _JUDGED_OUT = (SkipReason.IGNORED, SkipReason.EXCLUDED)
@@ -120,7 +120,8 @@ class Scan:
         """A scan spends nearly all its time in this loop. `is_same` says that no other folder has taken its place."""
         # Where verdicts are out of date, nothing counts as known, so that every entry is examined.
         files, folders = ({}, {}) if visit.judge_whole or visit.judge else (folder.files, folder.folders)
-        for name in possibly_changed(location, names, files) if is_same else names:
+        lstat = lstat_within(location, folder.files, is_same)
+        for name in names:
             try:
                 status = lstat(location + name)
             except (FileNotFoundError, NotADirectoryError):

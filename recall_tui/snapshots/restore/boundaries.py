@@ -9,6 +9,7 @@ from recall_tui.snapshots import version_control
 from recall_tui.snapshots.model import Change, SkipReason
 from recall_tui.snapshots.paths import parent_of, with_ancestors
 from recall_tui.snapshots.storage.trees import Tree
+from recall_tui.system.status import lstat
 
 _LAYOUT_NAMES = frozenset(map(os.fsdecode, version_control.LAYOUT_NAMES))
 
@@ -62,7 +63,7 @@ def second_names(workspace: str, now: Tree, paths: Iterable[str]) -> dict[str, s
     def first_name(folder: str) -> str:
         if (entry := now.get(folder)) is not None and entry.kind == "folder":
             with suppress(OSError):
-                status = os.lstat(os.path.join(workspace, folder))
+                status = lstat(os.path.join(workspace, folder))
                 return first_names.setdefault((status.st_dev, status.st_ino), folder)
         return folder and renamed(folder)  # The restore is about to make it.
 

@@ -1,6 +1,7 @@
 """Finds what became of the paths that a snapshot left out. It knows only their names, so file times tell the rest."""
 
 import os
+import stat
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -126,7 +127,9 @@ def _is_the_users(path: str) -> bool:
 
 
 def _is_folder(place: str) -> bool:
-    return os.path.isdir(place) and not os.path.islink(place)
+    with suppress(OSError):
+        return stat.S_ISDIR(lstat(place).st_mode)
+    return False
 
 
 def _walk(top: str) -> Iterator[tuple[str, bool]]:

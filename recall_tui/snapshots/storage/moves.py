@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from recall_tui.errors import Refused
@@ -10,7 +10,10 @@ from recall_tui.files import write_atomically
 from recall_tui.snapshots.identity import Identity, identify
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.upkeep_lock import upkeep_lock
+from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
+from recall_tui.system.status import is_real_folder
+from recall_tui.system.traits import PINS_OPEN_FILES
 
 _SEARCH_LIMIT = 500  # A search lists at most this many folders.
 
@@ -44,7 +47,7 @@ def search(store: Store) -> str | None:
             break
         with suppress(OSError), os.scandir(queue.popleft()) as entries:
             for entry in entries:
-                if entry.name.startswith(".") or not entry.is_dir(follow_symlinks=False):
+                if entry.name.startswith(".") or not is_real_folder(entry):
                     continue
                 if entry.inode() == identity.inode and identify(entry.path) == identity:
                     return entry.path
@@ -55,8 +58,6 @@ def search(store: Store) -> str | None:
 
 def move(store: Store, target: Store) -> None:
     """Make `store` the store of the workspace of `target`, and leave its new path where the old one is looked up."""
-    import shutil
-
     if target.exists() and target.catalog.commits():
         raise Refused(
             "{folder} has moved to {place}, which has snapshots of its own.",
@@ -64,14 +65,18 @@ def move(store: Store, target: Store) -> None:
             folder=store.workspace,
             place=target.workspace,
         )
-    with upkeep_lock(store), store.lock():
+    with ExitStack() as locks:
+        locks.enter_context(upkeep_lock(store))
+        locks.enter_context(store.lock())
         if not store.exists():  # Another process has moved it meanwhile.
             return
         for closing in (store, target):
             closing.close()
-        shutil.rmtree(target.folder, ignore_errors=True)
+        moving.remove_folder(target.folder, ignore_errors=True)
         write_atomically(_forwarding(store), os.fsencode(target.workspace))
-        store.folder.rename(target.folder)
+        if PINS_OPEN_FILES:  # The open locks would stop the rename, as will anyone else's.
+            locks.close()
+        moving.rename(store.folder, target.folder)
         write_atomically(target.folder / "workspace", os.fsencode(target.workspace))
         _forwarding(target).unlink(missing_ok=True)
         sync_folder(target.folder.parent)

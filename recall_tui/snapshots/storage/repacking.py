@@ -74,11 +74,14 @@ def size_of(store: Store, name: str) -> int:
 
 
 def remove(store: Store, names: Collection[str], *, merged_into: str = "") -> None:
-    """The caller holds the store's lock."""
-    for name in names:
-        with suppress(PermissionError):  # Windows refuses while another process reads it. The next gc tries again.
-            pack_files.remove(store.packs / name)
-    pack_history.record(store, names, merged_into=merged_into)
+    """The caller holds the store's lock. Windows refuses while another process reads a pack. That is an error unless
+    the pack was merged, since its content should have left the disk; either way the next gc tries again."""
+    try:
+        for name in names:
+            with suppress(*[PermissionError] * bool(merged_into)):
+                pack_files.remove(store.packs / name)
+    finally:
+        pack_history.record(store, names, merged_into=merged_into)
 
 
 def _smallest(names: Sequence[str], sizes: dict[str, int], limit: int) -> list[str]:
