@@ -1,12 +1,14 @@
 """DSH keeps the recorder that it started, so after an upgrade the new commands meet the old one."""
 
 import itertools
+import socket
 import subprocess
 import sys
 import sysconfig
 import threading
 import venv
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 from pathlib import Path
 
 import psutil
@@ -16,7 +18,6 @@ import recall_tui
 from recall_tui.demo.script import write
 from recall_tui.dsh.install import install
 from recall_tui.engine_client import wire
-from recall_tui.system import sockets
 from tests.formats.history import WAYS, History
 from tests.support.programs import program
 from tests.support.shell import Shell, put, texts
@@ -124,8 +125,9 @@ def test_recording_goes_on_through_an_upgrade_under_a_running_dsh(start_dsh, sou
     old = psutil.Process(int(wire.pid_of(path)))
 
     path.unlink()  # A listener takes the socket's place, and would show any connection.
-    with sockets.new_socket() as listener, sockets.address(path) as address:
-        listener.bind(address)
+    with socket.socket(socket.AF_UNIX) as listener:
+        with chdir(path.parent):  # Its whole path may be too long for a socket.
+            listener.bind(path.name)
         listener.listen()
         listener.setblocking(False)
         if in_place:
