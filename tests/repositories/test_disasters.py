@@ -112,6 +112,31 @@ def test_the_users_work_between_steps_stays(project):
     assert story.user("git log -2 --format=%s main; git diff --cached --name-only") == "Afterwards\nMine\n"
 
 
+def test_the_sessions_branch_stays_if_the_user_was_last_on_it(scanned):
+    story = Story(scanned)
+    story.begin()
+    story.step("git branch new")
+    story.user("git checkout -q new")
+    story.step("git checkout -q main")
+    story.end()
+    story.recall(git="restore")
+    assert story.user("git branch --show-current; git log -1 --format=%s") == "new\nSecond\n"
+
+
+def test_undo_does_not_remove_the_branch_that_the_user_is_now_on(scanned):
+    story = Story(scanned)
+    story.turn("git branch -D side")
+    outcome = story.recall(git="restore")
+    story.user("git checkout -qf side")
+    assert moves(scanned.undo(outcome).plan) == {"new branch side": "leave"}
+    assert story.user("git log -1 --format=%s") == "Side\n"
+
+
+def test_the_first_commit_goes_back_and_forth(scanned):
+    story = Story(scanned, "git init -q -b main --template=; echo 1 > a")
+    assert round_trip(story, "git add a; git commit -qm First; git checkout -qb new")[1] == story.look()
+
+
 def test_a_deleted_repository_comes_back_with_the_users_commits_and_undo_spares_new_ones(scanned):
     story = Story(scanned)
     story.begin()

@@ -50,7 +50,7 @@ class EditPlanner:
         self._fit_index_to(commit)
         reflogs = self._reflogs()
         gone = {name for view in ledger.sources for name in view.shared.object_files(without=self._now.shared)}
-        pruned = bool(gone) and bool(self._probe.missing({*self._needed(), *self._kept.sample(gone)}))
+        pruned = bool(gone) and self._has_lost_objects(gone)
         if pruned and not all(map(self._kept.has, gone)):
             reflogs, gone = {}, set()
             for item in list(self._values) if self._probe.missing(set(self._needed())) else ():
@@ -60,6 +60,15 @@ class EditPlanner:
         object_files = sorted(map(os.fsdecode, gone)) if pruned else []
         edit = Edit(self._now.keys, self._values, self._stashes(), (present, reflogs), object_files, commit)
         return Verdict(edit, self._staying, pruned)
+
+    def _has_lost_objects(self, gone: set[bytes]) -> bool:
+        """These object files have gone, which may only mean that git has repacked them. Git LFS never does that."""
+        if any(name.startswith(b"lfs/") for name in gone):
+            return True
+        missing = self._probe.missing({*self._needed(), *self._kept.sample(gone)})
+        if missing and all(map(self._kept.has, gone)):  # A partial clone also names objects that it never had.
+            missing -= self._probe.missing(missing, even_if_kept=False)
+        return bool(missing)
 
     def _final(self, item: Item) -> str | None:
         return self._values[item][1] if item in self._values else self._now.value(item)
@@ -86,12 +95,17 @@ class EditPlanner:
                     self._leave(item, _IN_THE_WAY)
         # HEAD must not end on a branch that has gone, or that another worktree has.
         if HEAD in self._values and (branch := self._branch()):
-            is_gone = self._final(branch) is None and self._ledger.first_view.value(branch) is not None
+            is_gone = self._would_be_unborn(branch) and self._now.value(branch) is None
             for item in list(self._values) if is_gone or branch.name in elsewhere else ():
                 if item.goes_with_head:
                     self._leave(item, _IN_THE_WAY)
-        if HEAD in self._staying and (branch := self._branch()) and self._final(branch) is None:
+        if (branch := self._branch()) and self._would_be_unborn(branch):
             self._leave(branch, _IN_THE_WAY)
+
+    def _would_be_unborn(self, branch: Item) -> bool:
+        """A branch may be without a commit if HEAD was on it in just that state, as before the first commit."""
+        was_so = any(view.ref("HEAD") == SYMBOLIC + branch.name and not view.commit for view in self._ledger.sources)
+        return self._final(branch) is None and not was_so
 
     def _branch(self) -> Item | None:
         head = self._final(HEAD) or ""

@@ -38,9 +38,10 @@ class Probe:
         self._own = Git(git_dir, env=own)
         self._all = Git(git_dir, env=own | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": kept, "GIT_LITERAL_PATHSPECS": "1"})
 
-    def missing(self, oids: Collection[str]) -> set[str]:
+    def missing(self, oids: Collection[str], *, even_if_kept: bool = True) -> set[str]:
         """Returns those that the repository itself lacks."""
-        lines = _answer(self._own, "cat-file", "--batch-check=%(objectname)", feed=oids).decode().splitlines()
+        git = self._own if even_if_kept else self._all
+        lines = _answer(git, "cat-file", "--batch-check=%(objectname)", feed=oids).decode().splitlines()
         return set(oids) - set(lines)
 
     def commits(self, tip: str | None, without: Iterable[str | None]) -> list[str]:
