@@ -1,23 +1,28 @@
-"""Random edits, snapshots, recalls, undos and gc against a model.
+"""Random edits, snapshots, recalls, undos and gc against a model, and a session and a user who take turns at git.
 
 RECALL_TUI_EXAMPLES=5000 makes it a long run, and RECALL_TUI_SEED picks other examples.
 """
 
 import os
+import random
 import tempfile
 from collections import Counter
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pytest
-from hypothesis import HealthCheck, seed, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from recall_tui.snapshots.model import SkipReason
-from tests.restore import model
+from recall_tui.snapshots.repositories.ledger import Ledger
+from tests.repositories.story import sh
+from tests.restore import model, session_model
 from tests.restore.disk import file, folder, link_or_file
-from tests.restore.examples import examples
+from tests.restore.examples import IS_SHORT_RUN, examples
 from tests.restore.project import Project
+from tests.restore.session_model import Event, changed, read_git, staged, without_staged
+from tests.restore.test_elsewhere import Agent
 
 EXAMPLES = examples(30, on_windows=2)
 SEED = int(os.environ.get("RECALL_TUI_SEED", "0"))
@@ -173,16 +178,179 @@ class Machine(RuleBasedStateMachine):
         self.operations.append((outcome, before, expected, guarded))
 
 
+START = """
+git init -q -b main --template=; git config user.name T; git config user.email t@example.com
+echo .env > .gitignore; echo 0 > notes; git add .; git commit -qm First; git branch side
+"""
+GIT_MOVES = {
+    "add": "echo {n} > f{n}; git add f{n}",
+    "commit": "echo {n} > f{n}; git add f{n}; git commit -qm {n}",
+    "branch": "git branch b{n}",
+    "new branch": "git checkout -qb b{n}",
+    "checkout": "git checkout -q {branch}",
+    "delete branch": "git branch -qD {branch}",
+    "stash": "echo {n} > notes; git stash push -qm {n} -- notes",
+    "drop stash": "git stash drop -q",
+}
+REPOSITORIES = ("project", "other")
+FILES = {"guarded": "project/.env", "elsewhere": "home/rc"}
+
+
+class SessionMachine(RuleBasedStateMachine):
+    """It has the workspace's repository, another folder's, a guarded file and a file elsewhere.
+
+    Each step takes many processes, so there are few examples. Hypothesis would fill those with its simplest values, and
+    so picks only the rules.
+    """
+
+    def __init__(self, parent, watched, counts):
+        super().__init__()
+        self.scratch = tempfile.TemporaryDirectory(dir=parent)
+        self.project, self.counts = Project(self.scratch.name, watched=watched), counts
+        self.top, self.agent = self.project.scratch, Agent(self.project)
+        sh(self.top, f"cd project{START}cp -r . ../other; echo 0 | tee .env > ../home/rc")
+        self.now = {place: self.read(place) for place in (*REPOSITORIES, "files")}
+        self.trails = {place: [] for place in self.now}
+        self.messages, self.operations, self.made = [], [], 0
+        self.counts["examples"] += 1
+        self.chance = random.Random(f"{SEED} {self.counts['examples']}")
+
+    def teardown(self):
+        self.project.close()
+        self.project.fsck()
+        assert not sh(self.top, "for r in project other; do git -C $r fsck --no-dangling --no-progress 2>&1; done")
+        self.scratch.cleanup()
+
+    def read(self, place):
+        if place in REPOSITORIES:
+            return read_git(self.top / place)
+        return {name: file.read_text() for name, path in FILES.items() if (file := self.top / path).exists()}
+
+    def note(self, place, *, is_own):
+        self.trails[place].append(event := Event(is_own, self.now[place], self.read(place)))
+        self.now[place] = event.after
+        return event
+
+    @initialize()
+    def turn(self):
+        with self.agent.turn() as message:
+            self.messages.append((message, dict(self.now), {place: len(trail) for place, trail in self.trails.items()}))
+            for place in self.chance.choices([*REPOSITORIES, "files"], [3, 2, 1], k=self.chance.randint(3, 8)):
+                is_own, pick = self.chance.random() < 0.7, self.chance.randrange(100)
+                move = self.chance.choice(list(FILES if place == "files" else GIT_MOVES))
+                self.made += 1
+                self.counts[f"{move} by {'agent' if is_own else 'user'}"] += 1
+                self.agent.folders = (str(self.top / place),) * (place == "other")
+                (self.move_file if place == "files" else self.move_git)(is_own, place, move, pick)
+                self.note(place, is_own=is_own)
+
+    def move_file(self, is_own, _place, name, pick):
+        file, by_shell = self.top / FILES[name], name == "guarded" and pick % 2
+        with self.agent.step(None if by_shell else file) if is_own else nullcontext():
+            file.write_text(f"{self.made}\n")
+            if is_own and by_shell and pick % 4 == 3:
+                file.unlink()
+
+    def move_git(self, is_own, place, move, pick):
+        branches = [name.removeprefix("refs/heads/") for name in self.now[place] if name.startswith("refs/")]
+        script = GIT_MOVES[move].format(n=self.made, branch=branches[pick % len(branches)])
+        if move == "checkout" and not is_own:  # With no step in between, to go away and come back is not to move.
+            self.write_in_git(place)
+        with self.agent.step() if is_own else nullcontext():
+            sh(self.top / place, script, check=False)
+        if move == "checkout" and not is_own:
+            self.write_in_git(place)
+
+    def write_in_git(self, place):
+        with self.agent.step():
+            (self.top / place / ".git/COMMIT_EDITMSG").write_text(os.urandom(8).hex())
+
+    def choose_git(self):
+        return self.chance.choice(["restore", "restore", "restore", "keep"])
+
+    @rule()
+    def turn_and_recall(self):
+        self.turn()
+        self.recall()
+        if self.chance.random() < 0.5:
+            self.undo()
+
+    @rule()
+    def recall(self):
+        git = self.choose_git()
+        self.counts[f"recall, {git}"] += 1
+        message, then, starts = self.chance.choice(self.messages)
+        trails = {place: trail[starts[place] :] for place, trail in self.trails.items()}
+        events = self.operate(self.project.recall(message, git=git, outside="revert"))
+        for name in FILES:
+            now, result = events["files"].before, events["files"].after.get(name)
+            assert result == session_model.file_recalled(name, trails["files"], now, is_elsewhere=name == "elsewhere")
+        for place in REPOSITORIES:
+            (_, now, result), theirs = events[place], [event for event in trails[place] if not event.is_own]
+            if git == "keep" or not any(map(changed, theirs)):
+                assert list(result.items()) == list((now if git == "keep" else then[place]).items())
+                continue
+            assert without_staged(result) == session_model.git_recalled(then[place], trails[place], now)
+            # What only the agent staged must not be left for the user's next commit.
+            assert staged(result) <= staged(then[place]).union(*map(changed, theirs))
+
+    @precondition(lambda self: self.operations)
+    @rule()
+    def undo(self):
+        if self.chance.random() < 0.5:
+            self.turn()
+        git = self.choose_git()
+        self.counts[f"undo, {git}"] += 1
+        outcome, undone = self.chance.choice([*self.operations, *self.operations[-1:] * 3])
+        events = self.operate(self.project.undo(outcome, git=git, outside="revert"))
+        (_, now, result), (_, before, after) = events["files"], undone["files"]
+        for name in FILES:
+            is_as_left = now.get(name) == after.get(name) or name not in now
+            assert result.get(name) in ({before.get(name), now.get(name)} if is_as_left else {now.get(name)})
+        assert now != after or result == before
+        for place in REPOSITORIES:
+            (_, now, result), (_, before, after) = events[place], undone[place]
+            if git == "keep" or now == after:
+                assert list(result.items()) == list((now if git == "keep" else before).items())
+            else:
+                assert without_staged(result) == session_model.git_undone(undone[place], now)
+
+    def operate(self, outcome):
+        events = {place: self.note(place, is_own=True) for place in self.now}
+        self.counts.update(f"went back in {place}" for place, event in events.items() if changed(event))
+        self.operations.append((outcome, events))
+        return events
+
+
+def run(machine, project, examples, steps, **more):
+    counts, quiet = Counter(), list(HealthCheck)
+    options = settings(
+        max_examples=examples,
+        stateful_step_count=steps,
+        deadline=None,
+        database=None,
+        suppress_health_check=quiet,
+        **more,
+    )
+    run_state_machine_as_test(seed(SEED)(lambda: machine(project.scratch, project.watched, counts)), settings=options)
+    print(dict(counts))
+    return counts
+
+
 @pytest.mark.timeout(300 + 5 * EXAMPLES)
 @pytest.mark.slow
 def test_the_engine_agrees_with_a_simple_model(project):
-    counts = Counter()
-    options = settings(
-        max_examples=EXAMPLES,
-        stateful_step_count=40,
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(seed(SEED)(lambda: Machine(project.scratch, project.watched, counts)), settings=options)
-    print(dict(counts))
+    run(Machine, project, EXAMPLES, 40)
+
+
+@pytest.mark.timeout(300 + 5 * EXAMPLES)
+@pytest.mark.slow
+def test_git_guarded_files_and_files_elsewhere_agree_with_a_simple_model(watched):
+    counts = run(SessionMachine, watched, max(EXAMPLES // 6, 2), 6, phases=[Phase.generate])
+    assert IS_SHORT_RUN or all(counts[f"went back in {place}"] for place in (*REPOSITORIES, "files"))
+
+
+def test_the_model_notices_if_the_users_moves_in_git_pass_for_the_sessions(watched, monkeypatch):
+    monkeypatch.setattr(Ledger, "_give_away", lambda *_: None)
+    with pytest.raises(AssertionError, match=r"refs/heads|stash/"):
+        run(SessionMachine, watched, 30, 6, phases=[Phase.generate], report_multiple_bugs=False)
