@@ -19,6 +19,7 @@ from recall_tui.snapshots.model import (
     RestoreRequest,
     Snapshot,
     TurnSummary,
+    thinned,
 )
 from recall_tui.snapshots.paths import name_some
 
@@ -36,7 +37,10 @@ def work_of(context: Context, start: Snapshot, session: str = "") -> Work:
 def work_at(context: Context, target: Target) -> Work:
     """A step that only reads has done nothing."""
     start = usable(target.snapshot)
-    return Work() if target.step and not start.step else work_of(context, start, target.session)
+    work = Work() if target.step and not start.step else work_of(context, start, target.session)
+    if work.thinned:
+        raise thinned()
+    return work
 
 
 def work_of_steps(context: Context, folder: str, steps: Sequence[str]) -> dict[str, Work]:
@@ -78,10 +82,11 @@ def turn_summaries(context: Context, snapshots: Sequence[Snapshot], session: str
 
 def summaries(context: Context, workspace: str, works: Mapping[str, Work]) -> dict[str, TurnSummary]:
     """A move counts as one file, and only the lines that were edited in it count."""
-    found = [moves.find(context, workspace, work.files) for work in works.values()]
+    found = [moves.obvious(w.files) if w.thinned else moves.find(context, workspace, w.files) for w in works.values()]
     files = [[moves.change_of(item) for item in items] for items in found]
+    readable = [[] if work.thinned else changed for work, changed in zip(works.values(), files, strict=True)]
     with explained():
-        counts = WorkspaceChanges(context.queries, workspace).line_counts(files, sizes=False) if files else []
+        counts = WorkspaceChanges(context.queries, workspace).line_counts(readable, sizes=False) if files else []
     return {
         name: TurnSummary(
             len({change.path for change in changed}),

@@ -9,7 +9,7 @@ from recall_tui.recall import hazards, other_folders, whereabouts
 from recall_tui.recall.activity import own_activity
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import Target
-from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot
+from recall_tui.snapshots.model import Operation, Plan, RestoreRequest, Selection, Snapshot, thinned
 
 Scope = Literal["both", "files", "chat"]
 
@@ -67,6 +67,8 @@ def usable(snapshot: Snapshot | None) -> Snapshot:
             "You can still recall its chat.",
             cause=(snapshot and snapshot.error) or "",
         )
+    if snapshot.thinned:
+        raise NoSnapshot("{cause}", "You can still recall its chat.", cause=thinned())
     return snapshot
 
 

@@ -20,6 +20,8 @@ class Settings(NamedTuple):
     max_file_mib: float = 100
     max_files: int = 500_000
     max_workspace_gib: float = 50
+    max_store_gib: float = 10
+    keep_days: float = 0  # Zero keeps every message's snapshot.
     base_exclusions: tuple[str, ...] = ("node_modules/",)
     guard_ignored: bool = True
     keymap: Mapping[str, str] = {}  # It is never changed in place.
@@ -95,6 +97,15 @@ def _count(value: object) -> int | None:
     return number if isinstance(number := _amount(value), int) else None
 
 
+def _days(value: object) -> float | None:
+    return 0 if str(value).strip().lower() in ("0", "0.0", "", "false") else _amount(value)
+
+
+def _for_ever_in_doubt(last_good: float, written: object) -> float:
+    """What is dropped cannot be brought back, so nothing is until the file is mended."""
+    return 0
+
+
 def _switch(value: object) -> bool | None:
     if isinstance(value, str):
         return {"true": True, "false": False}.get(value.strip().lower())
@@ -132,6 +143,8 @@ RULES = {
     "max_file_mib": Rule(_amount, "100"),
     "max_files": Rule(_count, "500000"),
     "max_workspace_gib": Rule(_amount, "50"),
+    "max_store_gib": Rule(_amount, "10"),
+    "keep_days": Rule(_days, "90", _for_ever_in_doubt),
     "base_exclusions": Rule(_patterns, '["node_modules/"]', _narrowed_patterns),
     "guard_ignored": Rule(_switch, "true | false", _off_in_doubt),
     "keymap": Rule(_keymap, '{ recall = "r" }'),

@@ -12,6 +12,17 @@ class NotFound(RecallError):
     """No snapshot or operation has that id."""
 
 
+class Thinned(Refused):
+    """The step's state has been given up to save space."""
+
+
+def thinned() -> Thinned:
+    return Thinned(
+        "This step's files are no longer kept: a large file's version was dropped to save space.",
+        "Its message can still be recalled, shown and reverted.",
+    )
+
+
 class Damaged(RecallError):
     """The store lacks an object, or holds a broken one."""
 
@@ -78,6 +89,7 @@ class SkipReason(StrEnum):
     EXCLUDED = "excluded"
     TOO_LARGE = "too large"
     NO_ROOM = "disk nearly full"
+    STORE_FULL = "store at its cap"
     UNREADABLE = "unreadable"
     SPECIAL = "not a regular file"
     PROTECTED = "protected"  # This is version control's own data, or DSH's home.
@@ -174,6 +186,7 @@ class Snapshot(NamedTuple):
     with_steps: bool = False
     folders: tuple[str, ...] = ()
     jobs: tuple[str, ...] = ()
+    thinned: bool = False  # It is a step's, and has given up a large file. It only tells who changed what.
 
 
 class Change(NamedTuple):

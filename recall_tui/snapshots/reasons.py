@@ -9,6 +9,7 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.EXCLUDED: notice("excluded"),
     SkipReason.TOO_LARGE: notice("too large"),
     SkipReason.NO_ROOM: notice("disk nearly full"),
+    SkipReason.STORE_FULL: notice("store at its cap"),
     SkipReason.UNREADABLE: notice("unreadable"),
     SkipReason.SPECIAL: notice("not a regular file"),
     SkipReason.PROTECTED: notice("protected"),

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeVar
 
-from recall_tui import log
+from recall_tui import log, settings
 from recall_tui.errors import Notice, RecallError, Refused, explained, notice
 from recall_tui.locations import Home
 from recall_tui.settings import Settings
+from recall_tui.snapshots.api import retention
 from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.snapshots.model import Progress, Snapshot
 from recall_tui.snapshots.paths import canonical
@@ -95,19 +96,19 @@ class Maintenance:
                 found[store.workspace] |= sessions
         return found
 
-    def is_gc_due(self, folder: str, settings: Settings) -> bool:
+    def is_gc_due(self, folder: str, chosen: Settings) -> bool:
         store = self._locator.existing(folder)
-        return store is not None and upkeep.is_due(store, settings)
+        return store is not None and upkeep.is_due(store, chosen)
 
     def gc(self, folder: str | None, progress: Progress, *, thorough: bool) -> int:
         """Returns the bytes freed. If a store fails, its error is raised once all the others have been served."""
 
         def collect(store: Store) -> int:
             before = store.size()
-            upkeep.gc(store, thorough=thorough)
+            retention.gc(store, chosen, thorough=thorough)
             return max(before - store.size(), 0)
 
-        stores, results = self._stores(folder), []
+        stores, results, chosen = self._stores(folder), [], settings.load(self._home)
         for done, store in enumerate(stores):
             progress(done, len(stores))
             results.append(attempt(self._home, collect, store))

@@ -178,8 +178,9 @@ class Elsewhere:
         if status is None:
             return None
         # A restore's safety copies are always stored.
-        if path not in options.reread and not Budget(pack.folder).take(status.st_size):
-            return _skipped(SkipReason.NO_ROOM)
+        budget, capped = Budget(self._store, chosen.max_store_bytes), path not in options.pinned
+        if path not in options.reread and (reason := budget.refusal(status.st_size, capped=capped)):
+            return _skipped(reason)
         stored = known[2].oid if known else options.stored.get(path, b"")
         result = file_reader.read_file(os.fsencode(path), stored, pack, even_a_database=True)
         if not isinstance(result, tuple):

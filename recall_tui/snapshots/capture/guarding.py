@@ -114,14 +114,14 @@ class Guarding:
     def is_churning(self, found: Found) -> bool:
         return not self._allows(found.folder, found.name, {b"": (found.size, found.stamp[MTIME])})
 
-    def held_back_database(self, folder: Folder, name: bytes, budget: Budget) -> dict[bytes, Result]:
+    def held_back_database(self, folder: Folder, name: bytes, budget: Budget, *, capped: bool) -> dict[bytes, Result]:
         """Returns the reason for each of its files if it is not to be read now, and otherwise nothing."""
         statuses = statuses_of(self._tree.prefix + folder.path + name)
         versions = {suffix: (s.st_size, s.st_mtime_ns) for suffix, s in statuses.items() if suffix != SHARED_MEMORY}
         if b"" not in statuses:
             return {}
-        if not budget.take(sum(size for size, _ in _changed(folder, name, versions))):
-            return dict.fromkeys(statuses, SkipReason.NO_ROOM)
+        if reason := budget.refusal(sum(size for size, _ in _changed(folder, name, versions)), capped=capped):
+            return dict.fromkeys(statuses, reason)
         return {} if self._allows(folder, name, versions) else dict.fromkeys(statuses, SkipReason.CHURNING)
 
     def note_torn(self, folder: Folder, name: bytes) -> None:

@@ -45,6 +45,7 @@ class LiveTree:
         self._objects = objects
         self._watched = watched and watch.available()
         self._watcher: watch.Watcher[Folder] | None = None
+        self._beyond_cap: set[tuple[Folder, bytes]] = set()
         self._identity: tuple[int, int] | None = None
 
     @property
@@ -59,6 +60,8 @@ class LiveTree:
         """Store what has changed in `pack`, and return the whole workspace's entry."""
         status = os.stat(self._tree.prefix)
         self.root.mode = status.st_mode
+        if options.request is not None:
+            self._forget_beyond_cap(options.request)
         remounted = self._volumes.update()
         changed = self._drain((status.st_dev, status.st_ino))
         scan = Scan(self._tree, self.rules, self._guarding, self._watcher)
@@ -168,7 +171,7 @@ class LiveTree:
         waiting: list[tuple[Folder, bytes, bool]] = []
         found_databases: dict[tuple[Folder, bytes], bool] = {}
         more_files = more_bytes = 0
-        budget = Budget(pack.folder)
+        budget = self.rules.budget()
         for path in reread:
             if self._tree.holds_as_ordinary(path) and (entry := self._tree.find(path)):
                 self._tree.distrust([entry])
@@ -192,11 +195,10 @@ class LiveTree:
                 self._put(
                     item.folder, item.name, item.linked, file_reader.read_link(self._tree.prefix + path, stored, pack)
                 )
-            elif path not in reread and not budget.take(item.size):  # A restore's safety copies are always stored.
+            # A restore's safety copies are always stored.
+            elif path not in reread and (reason := self._refusal(budget, item, options)):
                 unchanged = stored and file_reader.content_id(self._tree.prefix + path) == stored
-                self._put(
-                    item.folder, item.name, item.linked, (item.stamp, stored) if unchanged else SkipReason.NO_ROOM
-                )
+                self._put(item.folder, item.name, item.linked, (item.stamp, stored) if unchanged else reason)
             else:
                 waiting.append((item.folder, item.name, item.linked))
                 known = item.folder.files.get(item.name)
@@ -220,6 +222,21 @@ class LiveTree:
                 self._read_database(folder, name, linked, pack, reread)
         self._tree.side_file_owners.clear()
 
+    def _refusal(self, budget: Budget, item: Found, options: RefreshOptions) -> SkipReason | None:
+        """An operation pins the files that it may replace, and the cap must not keep it from saving them."""
+        is_pinned = self.rules.is_pinned(item.folder.path + item.name)
+        if is_pinned and options.request is None and not budget.fits_the_cap(item.size):
+            self._beyond_cap.add((item.folder, item.name))
+        return budget.refusal(item.size, capped=not is_pinned)
+
+    def _forget_beyond_cap(self, request: SnapshotRequest) -> None:
+        """A file that a preview stored in spite of the cap must not slip into the next snapshot."""
+        for folder, name in self._beyond_cap:
+            if not request.operation and not folder.gone and (stamp := folder.files.get(name)):
+                self._tree.leave_out(folder, name, SkipReason.STORE_FULL, False)
+                self._tree.removed.pop((name, stamp), None)
+        self._beyond_cap.clear()
+
     def _read_database(self, folder: Folder, name: bytes, linked: bool, pack: PackWriter, reread: set[bytes]) -> None:
         def excluded(suffixes: list[bytes]) -> list[bytes]:
             out = self.rules.excluded([], [os.fsdecode(path + suffix) for suffix in suffixes])
@@ -233,7 +250,10 @@ class LiveTree:
         held = [suffix for suffix in (b"", *databases.SIDE_SUFFIXES) if name + suffix in folder.files]
         known = {s: (folder.files[name + s], folder.oid(name + s)) for s in held if path + s not in reread}
         is_wanted = not guarded or any(path + suffix in reread for suffix in (b"", *databases.SIDE_SUFFIXES))
-        results = {} if is_wanted else self._guarding.held_back_database(folder, name, Budget(pack.folder))
+        capped = not self.rules.is_pinned(path)
+        results = (
+            {} if is_wanted else self._guarding.held_back_database(folder, name, self.rules.budget(), capped=capped)
+        )
         results = results or databases.read_database(self._tree.prefix + path, known, pack, max_bytes, excluded)
         if guarded and results[b""] is SkipReason.CHANGING:
             self._guarding.note_torn(folder, name)

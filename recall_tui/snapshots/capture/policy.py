@@ -10,6 +10,7 @@ from recall_tui.errors import RecallError, Refused
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
 from recall_tui.snapshots.paths import contains
+from recall_tui.snapshots.storage.capacity import cap_of
 from recall_tui.snapshots.storage.locator import home_folder
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.version_control import is_reserved_name
@@ -28,6 +29,7 @@ class Policy(NamedTuple):
     max_file_bytes: int
     max_files: int
     max_bytes: int
+    max_store_bytes: int
     guarding: bool  # Ignored files and files outside may be secrets, so a store inside the workspace never gets them.
 
 
@@ -54,6 +56,7 @@ def load(home: Home, store: Store) -> Policy:
         int(chosen.max_file_mib * 2**20),
         chosen.max_files,
         int(chosen.max_workspace_gib * 2**30),
+        cap_of(chosen),
         chosen.guard_ignored and store.folder.parent == home.stores,
     )
 

@@ -18,6 +18,7 @@ from recall_tui.snapshots.model import SkipReason
 from recall_tui.snapshots.paths import parent_of, with_ancestors
 from recall_tui.snapshots.rebuildable import is_rebuildable
 from recall_tui.snapshots.stamps import FileStamps
+from recall_tui.snapshots.storage.space import Budget
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.system import moving
 
@@ -62,6 +63,12 @@ class Rules:
         policy_changed, by_git = self._update_policy(self._scratch), self.git.update()
         again |= self._update_protected()
         return None if policy_changed or by_git is None else again | by_git
+
+    def budget(self) -> Budget:
+        return Budget(self._store, self.policy.max_store_bytes)
+
+    def is_pinned(self, path: bytes) -> bool:
+        return path in self._pinned
 
     def update_touched(self, about_to_write: str | None) -> set[bytes]:
         """Returns the files that a file tool has named for the first time."""

@@ -17,6 +17,7 @@ from recall_tui.snapshots.storage.pack import PackWriter
 _MISSED = (
     SkipReason.TOO_LARGE,
     SkipReason.NO_ROOM,
+    SkipReason.STORE_FULL,
     SkipReason.UNREADABLE,
     SkipReason.CHANGING,
     SkipReason.INCOMPLETE_DATABASE,

@@ -166,13 +166,13 @@ class Catalog:
         return [(session, time) for session, time in found]
 
     def commits(self) -> dict[str, bytes]:
-        return self.database.mapping("SELECT id, git_commit FROM snapshots WHERE tree NOT NULL")
+        return self.database.mapping("SELECT id, git_commit FROM snapshots WHERE git_commit NOT NULL")
 
     def tags(self) -> dict[str, bytes]:
         """Each snapshot has a tag, except that of a step whose files an earlier snapshot holds."""
         return self.database.mapping(
-            "SELECT id, git_commit FROM snapshots WHERE tree NOT NULL AND (step IS NULL"
-            " OR position IN (SELECT min(position) FROM snapshots WHERE tree NOT NULL GROUP BY git_commit))"
+            "SELECT id, git_commit FROM snapshots WHERE git_commit NOT NULL AND (step IS NULL"
+            " OR position IN (SELECT min(position) FROM snapshots WHERE git_commit NOT NULL GROUP BY git_commit))"
         )
 
     def mark_late(self, name: str) -> None:
@@ -186,6 +186,9 @@ class Catalog:
 
     def delete(self, names: Iterable[str]) -> None:
         self._write("deleted", ids=list(names))
+
+    def thin(self, names: Iterable[str]) -> None:
+        self._write("thinned", ids=sorted(names))
 
     # Operations.
 
@@ -271,6 +274,8 @@ class Catalog:
                 database.run("UPDATE snapshots SET folders = ? WHERE id = ?", folders, columns["id"])
             case "deleted":
                 self._drop_files(columns["ids"])
+            case "thinned":
+                database.run_many("UPDATE snapshots SET git_commit = NULL WHERE id = ?", zip(columns["ids"]))
             case "operation" if self.operation(columns["id"]) is None:
                 columns = {"archived": None, "revived": None} | columns
                 database.insert("operations", **{name: columns[name] for name in (*rows.OPERATION_COLUMNS, "changes")})

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from recall_tui.files import write_atomically
 
-Kind = Literal["snapshot", "late", "folders", "deleted", "operation", "state", "cleared", "meta"]
+Kind = Literal["snapshot", "late", "folders", "deleted", "thinned", "operation", "state", "cleared", "meta"]
 
 _BINARY = ("tree", "notes", "git_commit", "path")
 

@@ -80,6 +80,7 @@ def load_snapshot(row: Row, workspace: str) -> Snapshot:
         folders=_load_list(row["folders"]),
         jobs=_load_list(row["jobs"]),
         error=RecallError.load(json.loads(row["error"])) if row["error"] else None,
+        thinned=bool(row["tree"] and row["step"] and not row["git_commit"]),
     )
 
 

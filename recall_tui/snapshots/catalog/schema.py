@@ -8,6 +8,7 @@ from recall_tui.snapshots.catalog.database import Database
 VERSION = 2
 
 # These tables hold what happened. A deleted snapshot keeps its row, without a tree, to tell who worked when.
+# A thinned one keeps its tree too, but not its commit.
 _FACTS = """
 CREATE TABLE snapshots (
     position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, time REAL NOT NULL,

@@ -31,6 +31,7 @@ from recall_tui.snapshots.timeline.elsewhere import Sighting
 from recall_tui.snapshots.workspace import Workspace
 
 _IGNORED = (SkipReason.IGNORED, SkipReason.OVER_LIMITS)
+_HIDDEN = (*_IGNORED, SkipReason.STORE_FULL)
 
 
 def extended(
@@ -62,8 +63,8 @@ def extended(
     def present(path: str) -> Entry | None:
         return shallow(now.get(path))
 
-    # What was saved goes back although git ignores it now.
-    if hidden := [p for p, edit in wish.edits.items() if edit.before and _reason(present(p)) in _IGNORED]:
+    # What was saved goes back although git ignores it now, or the store is at its cap.
+    if hidden := [p for p, edit in wish.edits.items() if edit.before and _reason(present(p)) in _HIDDEN]:
         now = read_roots(workspace, wish, pinned := [*pinned, *hidden])
     history, request = wish.history(present), planned.plan.request
     changing = {*changing, *writers.known_to_change(workspace.store)}

@@ -19,6 +19,7 @@ from recall_tui.snapshots.model import (
     SnapshotStatus,
     Trigger,
     no_progress,
+    thinned,
 )
 from recall_tui.snapshots.paths import canonical, is_elsewhere
 from recall_tui.snapshots.restore import elsewhere, guarded, hunks, wishes
@@ -165,6 +166,8 @@ def target_snapshot(store: Store, name: str) -> Snapshot:
     snapshot = store.catalog.snapshot(name)
     if snapshot is None or snapshot.root is None:
         raise NotFound("The snapshot {name} has been deleted.", "Pick another one.", name=name)
+    if snapshot.thinned:
+        raise thinned()
     return snapshot
 
 
@@ -179,7 +182,9 @@ def _saved_but_now_ignored(objects: Objects, target: Entry, differences: list[Ch
     """The target decides what goes back, so these paths have to be read although git ignores them now."""
     tree, paths = Tree(objects, target), []
     for path, now, then, *_ in differences:
-        if (
+        if now and now.reason is SkipReason.STORE_FULL and not (then and then.reason):
+            paths.append(path)  # A safety copy is exempt from the cap.
+        elif (
             now is not None
             and now.reason in (SkipReason.IGNORED, SkipReason.OVER_LIMITS)
             and then

@@ -2,9 +2,10 @@
 
 import tempfile
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 
-from recall_tui.snapshots.model import Entry
+from recall_tui.snapshots.model import Damaged, Entry
 from recall_tui.snapshots.storage.pack import BLOB, PackWriter
 from recall_tui.snapshots.timeline.attribution import Edit
 from recall_tui.snapshots.workspace import Workspace
@@ -16,16 +17,25 @@ class Conflict(Exception):
     pass
 
 
+def _joined(edits: Sequence[Edit]) -> list[Edit]:
+    runs: list[Edit] = []
+    for edit in edits:
+        runs.append(Edit(runs.pop().before, edit.after) if runs and runs[-1].after == edit.before else edit)
+    return runs
+
+
 class Merger:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._store, self._objects = workspace, workspace.store, workspace.objects
         self._merged = workspace.merge_cache
 
     def replay(self, start: Entry | None, edits: Sequence[Edit]) -> Entry | None:
-        result = start
-        for base, theirs in edits:
-            result = self.merge(result, base, theirs)
-        return result
+        try:
+            return reduce(lambda ours, edit: self.merge(ours, *edit), edits, start)
+        except Damaged:  # Thinning drops the versions inside an unbroken run of edits, but never those at its ends.
+            if len(runs := _joined(edits)) == len(edits):
+                raise
+            return self.replay(start, runs)
 
     def merge(self, ours: Entry | None, base: Entry | None, theirs: Entry | None) -> Entry | None:
         """If both sides changed the mode, theirs wins."""

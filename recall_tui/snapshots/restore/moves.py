@@ -115,7 +115,7 @@ def _is_small_file(item: Skipped) -> bool:
     """A snapshot does not say whether it left out a file or a folder. A name without a dot is taken for a folder's."""
     if item.reason in (SkipReason.IGNORED, SkipReason.EXCLUDED, SkipReason.OVER_LIMITS):
         return "." in item.path.rpartition("/")[2]
-    return item.reason not in (SkipReason.TOO_LARGE, SkipReason.PROTECTED, SkipReason.SPECIAL)
+    return item.reason not in (SkipReason.TOO_LARGE, SkipReason.STORE_FULL, SkipReason.PROTECTED, SkipReason.SPECIAL)
 
 
 def _resembles(path: str, gone: Skipped) -> bool:

@@ -6,7 +6,7 @@ from math import inf
 
 from recall_tui.errors import Refused, UsageError
 from recall_tui.snapshots.capture.live import RefreshOptions
-from recall_tui.snapshots.model import Change, Progress, RestoreRequest, Selection, SkipReason, Snapshot
+from recall_tui.snapshots.model import Change, Progress, RestoreRequest, Selection, SkipReason, Snapshot, thinned
 from recall_tui.snapshots.paths import ancestors, within
 from recall_tui.snapshots.restore import hunks, revert_elsewhere, wishes
 from recall_tui.snapshots.restore.databases import files_of, find_databases, is_essential
@@ -50,6 +50,8 @@ class _Revert:
         self._workspace, self._request, self._start = workspace, request, start
         catalog, objects = workspace.store.catalog, workspace.objects
         self.work = work_of(catalog, objects, start, request.session)
+        if self.work.thinned:
+            raise thinned()
         self.pinned = sorted({change.path for change in self.work.net if not is_annexed(change.path)})
         self.now = Tree(objects, workspace.current_tree(RefreshOptions(self.pinned), progress))
         self._then, self._left_out = Tree(objects, start.root), workspace.left_out()

@@ -1,6 +1,6 @@
 """Finds which snapshots lack objects. The catalog keeps the answer until objects are lost or come back."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import closing
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.store import Store
 
+_EXPIRED = "expired versions"
+
 
 class Needed(NamedTuple):
     """The objects that the snapshots refer to."""
@@ -21,9 +23,44 @@ class Needed(NamedTuple):
     missing: set[bytes]
 
 
-def needed(store: Store, more: Iterable[bytes] = ()) -> Needed:
-    """The trees are named beside the commits, so that a lost commit hides nothing that can still be read."""
-    tips = {*more, *store.catalog.commits().values(), *(oid for row in store.catalog.since(0) for oid in trees_of(row))}
+def needed(store: Store, more: Iterable[bytes] = (), without: Collection[str] = ()) -> Needed:
+    """The trees are named beside the commits, so that a lost commit hides nothing that can still be read.
+
+    The snapshots that it is to do `without` count as thinned.
+    """
+    rows = [row._replace(thinned=True) if row.id in without else row for row in store.catalog.since(0)]
+    commits = (commit for name, commit in store.catalog.commits().items() if name not in without)
+    return _reachable(store, {*more, *commits, *(oid for row in rows for oid in trees_of(row))})
+
+
+def worth_keeping(store: Store, more: Iterable[bytes] = ()) -> set[bytes]:
+    """Beside what is needed, this has all of a thinned snapshot but the versions that have expired."""
+    catalog = store.catalog
+    thinned = {row.root.oid for row in catalog.select("tree NOT NULL AND git_commit IS NULL") if row.root}
+    expired = set(map(bytes.fromhex, catalog.meta(_EXPIRED, [])))
+    # An undo merges against what its operation wrote. If no snapshot was taken after that, only the journal names it.
+    concluded = {row.operation for row in catalog.select("trigger = 'after' AND tree NOT NULL")}
+    cut_short = (op for op in catalog.operations() if op.state == "done" and op.id not in concluded)
+    written = {c.after.oid for op in cut_short for c in catalog.changes_of(op.id) if c.after and c.after.oid}
+    return needed(store, more).present | written | (_reachable(store, thinned).present - expired if thinned else set())
+
+
+def expire(store: Store, oids: Collection[bytes]) -> None:
+    """These versions go with the next prune, unless a snapshot that is not thinned has them."""
+    earlier = set(map(bytes.fromhex, store.catalog.meta(_EXPIRED, [])))
+    with closing(Objects(store.git_dir)) as objects:
+        store.catalog.set_meta(_EXPIRED, [oid.hex() for oid in objects.sizes({*earlier, *oids})])
+
+
+def paths_of_files(store: Store, trees: Iterable[bytes]) -> dict[bytes, bytes]:
+    """Returns the path of each file below these trees, by its id. Those of the first tree come first."""
+    options = ("--objects", "--filter=object:type=blob", "--filter-provided-objects", "--missing=allow-any")
+    feed = id_lines(dict.fromkeys(trees))
+    lines = Git(store.git_dir).run("rev-list", *options, "--ignore-missing", "--stdin", feed=feed).split(b"\n")
+    return {bytes.fromhex(line[:40].decode()): line[41:] for line in lines if line}
+
+
+def _reachable(store: Store, tips: set[bytes]) -> Needed:
     options = ("--objects", "--no-object-names", "--missing=print", "--ignore-missing", "--stdin")
     lines = Git(store.git_dir).run("rev-list", *options, feed=id_lines(tips)).decode().split()
     present = {bytes.fromhex(line) for line in lines if line[0] != "?"}
@@ -60,7 +97,9 @@ def id_lines(oids: Iterable[bytes]) -> bytes:
 
 
 def trees_of(snapshot: Snapshot) -> list[bytes]:
-    return [oid for oid in (snapshot.root.oid, snapshot.root.notes) if oid] if snapshot.root else []
+    """Returns those that must be whole. Of a thinned snapshot, that is only the one with the notes and annexes."""
+    root = snapshot.root
+    return [oid for oid in (b"" if snapshot.thinned else root.oid, root.notes) if oid] if root else []
 
 
 def _rewrite_commits(store: Store, rows: list[Snapshot], missing: set[bytes]) -> set[bytes]:
@@ -68,7 +107,7 @@ def _rewrite_commits(store: Store, rows: list[Snapshot], missing: set[bytes]) ->
     commits, written = store.catalog.commits(), set()
     with PackWriter(store.packs) as pack:
         for row in rows:
-            if row.root and commits[row.id] in missing and commits[row.id] not in written:
+            if row.root and commits.get(row.id) in missing and commits[row.id] not in written:
                 written.add(write_commit(pack, row.root, row))
     return written
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 
 from recall_tui.files import replacing
-from recall_tui.snapshots.model import Damaged, new_id
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Damaged, Snapshot, new_id
 from recall_tui.snapshots.storage import space
 from recall_tui.snapshots.storage.annexes import Annex, folder_of
 from recall_tui.snapshots.storage.objects import Objects
@@ -101,11 +101,21 @@ class KeptObjects:
                 os.fsync(copy.fileno())
             os.chmod(destination, 0o444)
 
-    def prune(self) -> None:
-        """Removes the files that no snapshot names, and the journals of operations that cannot be undone any more."""
+    def prune(self, cutoff: float) -> None:
+        """Removes the files that no snapshot names, and the journals of operations that cannot be undone any more.
+
+        So do those that take space of their own and that only snapshots from before `cutoff` name. The state at that
+        moment keeps its files, and so do named snapshots and those of operations.
+        """
         if not os.path.isdir(self._root):
             return
-        catalog, needed = self._store.catalog, set(self._needed())
+        catalog = self._store.catalog
+        rows = catalog.select("tree NOT NULL")
+        old = [row for row in rows if row.time < cutoff and row.trigger not in OUT_OF_SEQUENCE][:-1]
+        old_ids = {row.id for row in old if not (row.name or row.operation)}
+        seen: set[bytes] = set()
+        needed = set(self._named_by([row for row in rows if row.id not in old_ids], seen))
+        needed.update(name for name in set(self._named_by(old, seen)) - needed if self._is_shared(name))
         for operation in catalog.operations():
             if (safety := catalog.snapshot(operation.before)) and safety.root:
                 needed.add(b"operations/" + operation.id.encode())
@@ -116,8 +126,13 @@ class KeptObjects:
         for path in unneeded:
             moving.remove_file(path)
 
-    def _needed(self) -> Iterator[bytes]:
-        seen: set[bytes] = set()
+    def _is_shared(self, name: bytes) -> bool:
+        with suppress(FileNotFoundError):
+            return os.lstat(self._root + name).st_nlink > 1
+        return False
+
+    def _named_by(self, snapshots: Iterable[Snapshot], seen: set[bytes]) -> Iterator[bytes]:
+        """It passes over the trees and lists that it has `seen`."""
 
         def unseen(oids: list[bytes]) -> list[bytes]:
             new = [oid for oid in oids if oid not in seen]
@@ -125,7 +140,7 @@ class KeptObjects:
             return new
 
         with closing(Objects(self._store.git_dir)) as objects:
-            for root in {snapshot.root for snapshot in self._store.catalog.since(0)}:
+            for root in {snapshot.root for snapshot in snapshots}:
                 with suppress(Damaged):  # What such a snapshot holds of a repository cannot come back anyway.
                     annex = folder_of(objects, root, Annex.GIT)
                     rows = [row for oid in unseen([annex.oid] if annex else []) for row in objects.rows(oid).values()]

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from isal import isal_zlib
 
-from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.storage import damage, delta, space
 from recall_tui.snapshots.storage.large_records import Record
 from recall_tui.snapshots.storage.objects import Objects
@@ -95,14 +94,12 @@ class DeltaMaker:
 
 
 def _versions_by_path(store: Store, records: Mapping[bytes, Record]) -> Collection[list[Record]]:
-    """git lists each object once, under the first tree that has it, so the oldest version comes first."""
-    trees = dict.fromkeys(oid for row in store.catalog.since(0) for oid in damage.trees_of(row))
-    options = ("--objects", "--missing=allow-any", "--ignore-missing", "--stdin")
-    wanted = {oid.hex().encode(): record for oid, record in records.items()}
+    """Each list has the oldest version first."""
+    trees = (oid for row in store.catalog.since(0) if row.root for oid in (row.root.oid, row.root.notes) if oid)
     found: dict[bytes, list[Record]] = defaultdict(list)
-    for line in Git(store.git_dir).run("rev-list", *options, feed=damage.id_lines(trees)).split(b"\n"):
-        if record := wanted.pop(line[:40], None):
-            found[line[41:]].append(record)
+    for oid, path in damage.paths_of_files(store, trees).items():
+        if oid in records:
+            found[path].append(records[oid])
     return found.values()
 
 

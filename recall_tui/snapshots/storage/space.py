@@ -6,9 +6,11 @@ from pathlib import Path
 
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
+from recall_tui.snapshots.model import SkipReason
+from recall_tui.snapshots.storage.store import Store
 
 _MAX_RESERVE = 1 << 30
-_SMALL_FILE = 1 << 20
+SMALL_FILE = 1 << 20
 _BALLAST = 1 << 20
 
 
@@ -33,19 +35,41 @@ def require(folder: Path, size: int) -> None:
 
 
 class Budget:
-    """What one snapshot may store. At the reserve it still takes 1 MiB of small files, which covers ordinary edits."""
+    """What one snapshot may store.
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    The store's cap stops only files above 1 MiB. At the disk's reserve a snapshot still takes 1 MiB of small files,
+    which covers ordinary edits.
+    """
+
+    def __init__(self, store: Store, cap: int) -> None:
+        self._store, self._folder, self._cap = store, store.packs, cap
         self._room: int | None = None
-        self._allowance = _SMALL_FILE
+        self._allowance = SMALL_FILE
+        self._stored: int | None = None
 
-    def take(self, size: int) -> bool:
+    def fits_the_cap(self, size: int) -> bool:
+        if size <= SMALL_FILE:
+            return True
+        if self._stored is None:
+            self._stored = self._store.size()
+        return self._stored + size <= self._cap
+
+    def refusal(self, size: int, *, capped: bool = True) -> SkipReason | None:
+        """Returns why a file cannot be stored. Otherwise its size counts as spent."""
+        if not self.fits_the_cap(size) and capped:
+            return SkipReason.STORE_FULL
+        if not self._take_from_disk(size):
+            return SkipReason.NO_ROOM
+        if self._stored is not None:
+            self._stored += size
+        return None
+
+    def _take_from_disk(self, size: int) -> bool:
         if size <= self._allowance and self._room is None:  # Most snapshots never need to ask the disk.
             self._allowance -= size
             return True
         if self._room is None:
-            self._room = room(self._folder) - (_SMALL_FILE - self._allowance)
+            self._room = room(self._folder) - (SMALL_FILE - self._allowance)
         if size <= self._room:
             self._room -= size
         elif size <= self._allowance:

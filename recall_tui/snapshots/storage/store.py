@@ -162,9 +162,15 @@ class Store:
             moving.remove_file(loose)
 
     def size(self) -> int:
+        return self._size_of(self.folder)
+
+    def size_of_kept(self) -> int:
+        return self._size_of(self.kept)
+
+    def _size_of(self, top: Path) -> int:
         """A link that one of the user's repositories still shares takes no space."""
         total, kept = 0, str(self.kept)
-        for folder, _, names in os.walk(self.folder):
+        for folder, _, names in os.walk(top):
             for name in names:
                 try:
                     status = os.lstat(os.path.join(folder, name))

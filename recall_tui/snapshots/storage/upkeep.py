@@ -1,4 +1,4 @@
-"""Keeps a store small and quick: merging packs, gc, deleting and verifying. Only a deletion ever drops a snapshot."""
+"""Keeps a store small and quick: merging packs, gc, deleting and verifying. `api/retention.py` decides what expires."""
 
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -10,6 +10,7 @@ from recall_tui.settings import Settings
 from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.model import Damaged, Snapshot
 from recall_tui.snapshots.storage import (
+    capacity,
     damage,
     healing,
     large_records,
@@ -29,6 +30,7 @@ from recall_tui.system import moving
 
 MAX_PACKS = 32
 _DAY = 24 * 3600
+KEPT_SECONDS = 30 * _DAY  # Passing versions and the kept objects of repositories stay for this long.
 
 
 class Verdict(NamedTuple):
@@ -46,10 +48,11 @@ def merge(store: Store) -> None:
 def is_due(store: Store, settings: Settings) -> bool:
     order, when = store.catalog.meta("last gc", [0, None])
     snapshots = store.catalog.count_since(order)
-    return snapshots >= settings.gc_snapshots or time.time() - (when or store.born()) >= settings.gc_hours * 3600
+    is_time = time.time() - (when or store.born()) >= settings.gc_hours * 3600
+    return snapshots >= settings.gc_snapshots or is_time or capacity.needs_gc(store, settings)
 
 
-def gc(store: Store, *, thorough: bool) -> None:
+def gc(store: Store, *, thorough: bool, before_pruning: Callable[[], object] = tuple) -> None:
     """Clear away what crashes left, store large files as deltas, and merge the packs.
 
     If it is `thorough`, after a deletion, and otherwise once a day, it also checks every pack and prunes what no
@@ -59,11 +62,13 @@ def gc(store: Store, *, thorough: bool) -> None:
         with store.lock():
             _sweep(store)
             store.catalog.set_meta("last gc", [store.catalog.last_position(), time.time()])
+            capacity.note_gc(store)  # One that fails must not be due again at once.
             store.sync_tags()
         overdue = time.time() - store.catalog.meta("last prune", store.born()) > _DAY
         try:
             if thorough or overdue or store.catalog.meta("needs pruning"):
                 healing.scrub(store)
+                before_pruning()
                 _prune(store)
             elif previews.are_noted(store) or _has_large_duplicates(store):
                 _despite_damage(store, lambda: _prune_packs(store))
@@ -71,13 +76,23 @@ def gc(store: Store, *, thorough: bool) -> None:
             _compact(store)  # The small packs may fit all the same.
             raise
         _compact(store)
+        capacity.note_gc(store)
+
+
+def make_room(store: Store, cutoff: float, *, prune: bool) -> None:
+    """Drop the kept objects that only snapshots from before `cutoff` name and, with `prune`, all that has expired."""
+    with upkeep_lock(store):
+        _prune_kept(store, cutoff)
+        if prune:
+            _prune_packs(store, strict=True)
+            capacity.note_gc(store)
 
 
 def drop_previews(store: Store) -> None:
     """Remove the copies of large files that only earlier previews needed."""
 
     def needed() -> set[bytes]:
-        return damage.needed(store, previews.noted(store).trees).present
+        return damage.worth_keeping(store, previews.noted(store).trees)
 
     with suppress(TimeoutError, space.NoRoom), upkeep_lock(store, wait=False):
         if _may_prune(store) and (obsolete := previews.noted(store).packs[:-1]):
@@ -157,9 +172,7 @@ def _has_large_duplicates(store: Store) -> bool:
 
 def _prune(store: Store) -> None:
     store.catalog.set_meta("last prune", time.time())
-    with store.lock():
-        if _may_prune(store):
-            KeptObjects(store).prune()
+    _prune_kept(store, time.time() - KEPT_SECONDS)
     if not _prune_packs(store):
         return
     with store.lock():
@@ -169,11 +182,18 @@ def _prune(store: Store) -> None:
             store.catalog.shrink()
 
 
-def _prune_packs(store: Store) -> bool:
+def _prune_kept(store: Store, cutoff: float) -> None:
+    with store.lock():
+        if _may_prune(store):
+            KeptObjects(store).prune(cutoff)
+
+
+def _prune_packs(store: Store, *, strict: bool = False) -> bool:
     if not _may_prune(store):
         return False
     previews.forget(store)
-    return pruning.prune(store, lambda: damage.needed(store).present, strict=bool(store.catalog.meta("needs pruning")))
+    strict = strict or bool(store.catalog.meta("needs pruning"))
+    return pruning.prune(store, lambda: damage.worth_keeping(store), strict=strict)
 
 
 def _may_prune(store: Store) -> bool:

@@ -25,6 +25,7 @@ class Work(NamedTuple):
     ended: bool = True
     positions: tuple[int, int] = (0, 0)  # It lies between these two snapshots.
     with_steps: bool = True  # Without steps, `edits` is all that changed during the turn, whoever did it.
+    thinned: bool = False  # The versions that its edits name may be gone. Only a step's work can be so.
 
     @property
     def net(self) -> tuple[Change, ...]:
@@ -72,7 +73,11 @@ def work_of(catalog: Catalog, objects: Objects, start: Snapshot, session: str = 
 
 
 def work_of_step(catalog: Catalog, objects: Objects, step: Span) -> Work:
-    return _work_of_steps(catalog, objects, Steps(catalog).with_nested([step]), step.start, step.stop)
+    spans = Steps(catalog).with_nested([step])
+    work = _work_of_steps(catalog, objects, spans, step.start, step.stop)
+    lost = "SELECT 1 FROM snapshots WHERE position BETWEEN ? AND ? AND tree NOT NULL AND git_commit IS NULL LIMIT 1"
+    stop = max(span.stop for span in spans)
+    return work._replace(thinned=bool(work.edits and catalog.database.run(lost, step.start, stop)))
 
 
 def doubtful_paths(catalog: Catalog, objects: Objects, start: Snapshot, work: Work) -> set[str]:

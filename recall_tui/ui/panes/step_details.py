@@ -8,7 +8,7 @@ from recall_tui.language import tr
 from recall_tui.recall import changes
 from recall_tui.recall.context import Context
 from recall_tui.recall.secrets import COMMANDS, may_show_secret
-from recall_tui.snapshots.model import Change
+from recall_tui.snapshots.model import Change, thinned
 from recall_tui.ui import wording
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.steps import ending, marker
@@ -31,7 +31,7 @@ def step_pieces(context: Context, folder: str, step: Step, name: str, revealed: 
         work = changes.work_of_steps(context, folder, [step.id]).get(step.id)
         files = work.files if work else ()
         masked = not revealed and may_show_secret(context, folder, step, files)
-        diff = list(_diff(context, folder, files, revealed))
+        diff = list(_thinned(files) if work and work.thinned else _diff(context, folder, files, revealed))
         for remark in changes.remarks_on(work) if work and step.state != "running" else []:
             diff += plain(wording.translate_notice(remark), "warn", ("! ", "warn"))
     except RecallError as error:  # Without the store, nothing says that the output is harmless.
@@ -47,6 +47,12 @@ def step_pieces(context: Context, folder: str, step: Step, name: str, revealed: 
 
 def _mask() -> str:
     return tr("It may hold secrets. {key} shows its content.", key=key_for("reveal"))
+
+
+def _thinned(files: tuple[Change, ...]) -> Iterator[Piece]:
+    for change in files[:MOST_FILES]:
+        yield from plain(change.path, "strong")
+    yield from plain(wording.explain(thinned()), "warn", ("! ", "warn"))
 
 
 def _diff(context: Context, folder: str, files: tuple[Change, ...], revealed: bool) -> Iterator[Piece]:

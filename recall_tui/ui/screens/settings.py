@@ -59,6 +59,8 @@ class SettingsScreen(Page[None]):
                 "max_file_mib": tr("Largest file, in MiB"),
                 "max_files": tr("Most files in a workspace"),
                 "max_workspace_gib": tr("Largest workspace, in GiB"),
+                "max_store_gib": tr("Largest store of a workspace, in GiB"),
+                "keep_days": tr("Days to keep messages (0: for ever)"),
                 "base_exclusions": tr("Always left out"),
                 "guard_ignored": tr("Save ignored files and files outside"),
                 "gc_snapshots": tr("Compact after this many snapshots"),
