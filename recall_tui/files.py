@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from recall_tui.errors import RecallError, explained
 from recall_tui.system import moving, sharing
-from recall_tui.system.flushing import sync_folder
+from recall_tui.system.flushing import sync_file, sync_folder
 
 
 def read_text(path: Path) -> str:
@@ -55,7 +55,7 @@ def replacing(path: Path | str, temporary: Path | str, *, durable: bool = True) 
             yield file
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                sync_file(file.fileno())
         moving.replace(temporary, path)
     except BaseException:
         Path(temporary).unlink(missing_ok=True)

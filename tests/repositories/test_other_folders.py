@@ -67,10 +67,10 @@ def test_it_is_only_described_by_default_or_if_its_folder_is_left_out(scanned, p
     story, other = beside(scanned, prepare)
     story.turn("git commit -qam Here; cd ../other; git commit -q --allow-empty -m There")
     said = {(move.repository, move.fate) for move in story.recall().plan.git if move.kind == "branch"}
-    assert said == {(".git", "keep"), (f"{other}/.git", "keep")}
+    assert said == {(".git", "keep"), (f"{other.as_posix()}/.git", "keep")}
     shown = Shell(scanned.home, story.root).run_here("show", story.message.message)[2]
-    assert f"{other}/.git: branch" in shown
-    story.recall(git="restore", without=(str(other),))
+    assert f"{other.as_posix()}/.git: branch" in shown
+    story.recall(git="restore", without=(other.as_posix(),))
     assert story.user("git log -1 --format=%s; git -C ../other log -1 --format=%s") == "Second\nThere\n"
     story.turn("cd ../other; git checkout -qf; git merge side")
     with pytest.raises(OpenInGit):

@@ -88,7 +88,7 @@ def test_a_file_goes_back_to_before_the_first_write_since_the_target(project, ot
 
     for target, text in [(talk, "by hand, before the session came to it"), (second_write, "a1"), (second, "a2")]:
         plan = take_back_and_undo(project, target, other, untouched | {"a": text})
-        assert (actions(plan), listed(plan), plan.outside) == ({str(file): "modify"}, {}, [])
+        assert (actions(plan), listed(plan), plan.outside) == ({file.as_posix(): "modify"}, {}, [])
     project.recall(first)
     assert disk.read(other)["a"].mode == disk.file("", 0o640).mode
     assert actions(project.propose(first).plan) == {}
@@ -100,9 +100,9 @@ def test_a_file_that_the_tool_made_is_deleted_only_if_picked(scanned, other):
         agent.write(file, "made")
 
     plan = scanned.propose(message).plan
-    assert (actions(plan), listed(plan)) == ({}, {str(file): "guarded and new"})
-    take_back_and_undo(scanned, message, other, original, only=(str(file),))
-    take_back_and_undo(scanned, message, other, original, also=(str(file),))
+    assert (actions(plan), listed(plan)) == ({}, {file.as_posix(): "guarded and new"})
+    take_back_and_undo(scanned, message, other, original, only=(file.as_posix(),))
+    take_back_and_undo(scanned, message, other, original, also=(file.as_posix(),))
 
 
 @pytest.mark.parametrize("when", ["between", "out of view", "after"])
@@ -118,8 +118,8 @@ def test_a_file_that_someone_else_changed_too_is_left(scanned, other, when):
 
     plan = scanned.propose(message, outside="revert").plan
     assert actions(plan) == {}
-    assert listed(plan)[str(file)] == "guarded and changed outside"
-    scanned.recall(message, only=(str(file),))
+    assert listed(plan)[file.as_posix()] == "guarded and changed outside"
+    scanned.recall(message, only=(file.as_posix(),))
     assert file.read_text() == "a0"
 
 
@@ -130,7 +130,7 @@ def test_an_undo_leaves_a_file_that_was_edited_after_the_recall(scanned, other):
     outcome = scanned.recall(message)
     (other / "a").write_text("by hand")
 
-    assert listed(scanned.undo(outcome).plan) == {str(other / "a"): "guarded and changed outside"}
+    assert listed(scanned.undo(outcome).plan) == {(other / "a").as_posix(): "guarded and changed outside"}
     assert (other / "a").read_text() == "by hand"
 
 
@@ -160,7 +160,7 @@ def test_a_file_that_may_not_be_saved_is_listed_as_lost(scanned, other, why):
         agent.write(folder / "key.pem", "new")
 
     plan = scanned.propose(message).plan
-    assert (actions(plan), lost(plan)) == ({}, {str(folder / "key.pem"): "changed"})
+    assert (actions(plan), lost(plan)) == ({}, {(folder / "key.pem").as_posix(): "changed"})
     assert blob not in git(scanned.store.git_dir, "cat-file", "--batch-all-objects", "--batch-check")
 
 
@@ -182,7 +182,7 @@ def test_a_link_that_took_a_folders_place_is_not_followed(scanned, other):
     (other / "sub").rename(other / "moved")
     (other / "sub").symlink_to("moved")
 
-    assert listed(scanned.recall(message).plan) == {str(other / "sub/c"): "something that stays is in the way"}
+    assert listed(scanned.recall(message).plan) == {(other / "sub/c").as_posix(): "something that stays is in the way"}
     assert (other / "moved/c").read_text() == "c1"
 
 
@@ -212,16 +212,22 @@ def test_what_a_session_did_in_another_folder_goes_back_and_nothing_else(project
 
     expected = {"a": "a0", "b": "by hand", "mine": "by hand", "sub/c": "c0"}
     plan = take_back_and_undo(project, message, other, expected, outside="revert")
-    assert listed(plan) == {f"{other}/b": "outside change kept", f"{other}/mine": "outside change kept"}
+    assert listed(plan) == {
+        f"{other.as_posix()}/b": "outside change kept",
+        f"{other.as_posix()}/mine": "outside change kept",
+    }
     assert (plan.outside, plan.notices) == ([], ())
-    assert [change.path for change in plan.changes][:2] == ["own", f"{other}/a"]
+    assert [change.path for change in plan.changes][:2] == ["own", f"{other.as_posix()}/a"]
     assert not (other / ".git").exists()
 
-    take_back_and_undo(project, message, other, texts(other) | {"sub/c": "c0"}, only=(f"{other}/sub",))
-    assert list(actions(project.propose(message, without=(str(other),)).plan)) == ["own", f"{project.scratch}/single"]
+    take_back_and_undo(project, message, other, texts(other) | {"sub/c": "c0"}, only=(f"{other.as_posix()}/sub",))
+    assert list(actions(project.propose(message, without=(other.as_posix(),)).plan)) == [
+        "own",
+        f"{project.scratch.as_posix()}/single",
+    ]
     assert list(actions(project.propose(message, without=("/",)).plan)) == ["own"]
     with pytest.raises(UsageError, match="is not in"):
-        project.propose(message, only=(f"{project.scratch}/unknown",))
+        project.propose(message, only=(f"{project.scratch.as_posix()}/unknown",))
 
 
 def test_a_hand_edit_to_the_sessions_file_in_another_folder_is_an_outside_change(scanned, other):
@@ -231,7 +237,7 @@ def test_a_hand_edit_to_the_sessions_file_in_another_folder_is_an_outside_change
         put(other, {"a": "one\n2\n3\n4\n5\n"})
     put(other, {"a": "one\n2\n3\n4\nfive\n"})
 
-    assert scanned.propose(message).plan.outside == [f"{other}/a"]
+    assert scanned.propose(message).plan.outside == [f"{other.as_posix()}/a"]
     take_back_and_undo(scanned, message, other, texts(other) | {"a": "1\n2\n3\n4\nfive\n"}, outside="keep")
 
 
@@ -250,7 +256,7 @@ def test_a_folder_that_the_user_deleted_stays_gone(scanned, other):
     message = work_in(scanned, other)
     shutil.rmtree(other)
 
-    assert listed(scanned.recall(message, outside="revert").plan) == {str(other): "outside change kept"}
+    assert listed(scanned.recall(message, outside="revert").plan) == {other.as_posix(): "outside change kept"}
     assert not other.exists()
 
 
@@ -261,7 +267,7 @@ def test_a_folder_around_the_workspace_does_not_hold_it_twice(scanned, tmp_path)
         put(outer, {"top": "1", "inner/own": "1"})
 
     plan = take_back_and_undo(scanned, message, outer, {"top": "0", "inner/own": "0"})
-    assert list(actions(plan)) == ["own", f"{outer}/top"]
+    assert list(actions(plan)) == ["own", f"{outer.as_posix()}/top"]
 
 
 def test_the_other_folders_own_rules_and_exclusions_apply(scanned, other):
@@ -275,7 +281,7 @@ def test_the_other_folders_own_rules_and_exclusions_apply(scanned, other):
         git(other, "commit", "-qam", "Second")
 
     plan = scanned.recall(message).plan
-    assert (list(actions(plan)), lost(plan)) == ([f"{other}/a"], {f"{other}/private": "changed"})
+    assert (list(actions(plan)), lost(plan)) == ([f"{other.as_posix()}/a"], {f"{other.as_posix()}/private": "changed"})
     assert git(other, "log", "-1", "--format=%s") == b"Second\n"
 
 
@@ -304,7 +310,7 @@ def test_the_work_of_a_session_whose_workspace_that_folder_is_stays(scanned, oth
             theirs.write(other / "b", "theirs")
 
     plan = scanned.propose(message).plan
-    assert plan.outside == [f"{other}/b"]
+    assert plan.outside == [f"{other.as_posix()}/b"]
     scanned.recall(message, outside="keep")
     assert texts(other) == {"a": "a0", "b": "theirs", "sub/c": "c0"}
 
@@ -321,7 +327,7 @@ def test_nothing_is_written_where_another_agent_works(scanned, other):
     assert not engine.restoring(str(other))
 
     working[:] = [("two", str(scanned.scratch))]
-    assert listed(engine.plan(request))[f"{scanned.scratch}/single"] == "another agent works there"
+    assert listed(engine.plan(request))[f"{scanned.scratch.as_posix()}/single"] == "another agent works there"
     engine.close()
 
 
@@ -394,18 +400,18 @@ def test_changes_elsewhere_have_diffs_under_their_whole_paths(scanned, other):
     assert f"--- {other}/a\n+++ {other}/a\n" in patch
     assert "--- a/own" in patch
     assert "single" not in patch
-    assert changes.line_counts(scanned.context, str(scanned.root), plan.changes)[f"{other}/a"][:2] == (1, 1)
+    assert changes.line_counts(scanned.context, str(scanned.root), plan.changes)[f"{other.as_posix()}/a"][:2] == (1, 1)
 
 
 def test_a_file_whose_snapshot_was_late_is_named(scanned, other):
-    agent, call = Agent(scanned), ToolCall(new_id(), "write", str(other / "a"))
+    agent, call = Agent(scanned), ToolCall(new_id(), "write", (other / "a").as_posix())
     with agent.turn() as message:
         (other / "a").write_text("a1")
         agent.capture(Trigger.STEP_START, step=call, late=True)
         agent.capture(Trigger.STEP_END, step=call)
 
     [warning] = scanned.propose(message).plan.notices
-    assert str(warning).endswith(f"may keep the agent's edits: {other}/a")
+    assert str(warning).endswith(f"may keep the agent's edits: {other.as_posix()}/a")
 
 
 def test_a_second_name_of_the_workspace_is_not_restored_twice(scanned, other, mounts):
@@ -428,7 +434,7 @@ def test_a_new_process_goes_on_with_the_step_and_stores_nothing_twice(scanned, o
     scanned.close()
     size = scanned.store.size()
 
-    assert actions(scanned.propose(message).plan) == {f"{other}/a": "modify"}
+    assert actions(scanned.propose(message).plan) == {f"{other.as_posix()}/a": "modify"}
     assert scanned.store.size() - size < 1 << 19
 
 
@@ -503,7 +509,7 @@ def test_folders_past_the_limit_are_named(scanned, other):
 
     plan = scanned.recall(message).plan
     assert [(other / str(number) / "a").read_text() for number in range(9)] == [*"000000001"]
-    assert [str(notice).partition(". ")[0] for notice in plan.notices] == [f"Not restored: {other}/8"]
+    assert [str(notice).partition(". ")[0] for notice in plan.notices] == [f"Not restored: {other / '8'}"]
 
 
 def test_another_folder_goes_back_although_the_session_deleted_its_workspace(watched, other):
@@ -550,7 +556,10 @@ def test_what_a_tool_wrote_in_another_folders_ignored_parts_goes_back(watched, o
         agent.write(other / "node_modules/m", "1")
 
     plan = take_back_and_undo(watched, message, other, then)
-    assert {c.path: c.guarded for c in plan.changes} == {f"{other}/build/m": True, f"{other}/node_modules/m": True}
+    assert {c.path: c.guarded for c in plan.changes} == {
+        f"{other.as_posix()}/build/m": True,
+        f"{other.as_posix()}/node_modules/m": True,
+    }
     assert (listed(plan), lost(plan)) == ({}, {})
 
 
@@ -567,4 +576,4 @@ def test_a_worktree_in_the_workspace_goes_back_once(watched):
     plan = take_back_and_undo(watched, message, worktree, {"a": "0", "b": "0"})
     assert (len(plan.changes), listed(plan), lost(plan), plan.outside) == (3, {}, {}, [])
     assert not any(change.guarded for change in plan.changes)
-    assert len(watched.propose(message, without=(f"{worktree}/a",)).plan.changes) == 2
+    assert len(watched.propose(message, without=(f"{worktree.as_posix()}/a",)).plan.changes) == 2

@@ -3,6 +3,8 @@
 import os
 import stat
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -13,8 +15,10 @@ from recall_tui.system import moving
 from recall_tui.system.opening import open_for_reading
 from tests.restore import disk
 from tests.restore.disk import file
-from tests.restore.project import listed
-from tests.support.skips import ON_WINDOWS
+from tests.restore.project import listed, lost
+from tests.restore.test_elsewhere import Agent
+from tests.support.shell import texts
+from tests.support.skips import ON_WINDOWS, ON_WINE
 
 __test__ = ON_WINDOWS
 
@@ -70,6 +74,20 @@ def test_a_workspace_has_one_store_in_any_case(scanned):
     for name in (str(scanned.root).swapcase(), scanned.root.as_posix()):
         assert scanned.context.engine.capture(SnapshotRequest(name)).workspace == str(scanned.root)
     assert len(scanned.context.queries.places()) == 1
+
+
+@pytest.mark.parametrize(
+    "top", [os.environ.get("SYSTEMDRIVE", "") + "/", "Z:/tmp" if ON_WINE else Path(__file__).anchor]
+)
+def test_work_at_the_top_of_a_drive_or_on_another_goes_back(scanned, top):
+    scanned.exclude("*.key\n")
+    with tempfile.TemporaryDirectory(dir=top) as name:
+        other, agent = Path(name).resolve(), Agent(scanned)
+        disk.put(other, {"a": "a", "sub/b": "b", "sub/c.key": "c"})
+        with agent.turn(other) as message, agent.step():
+            disk.remove(other)
+        plan = scanned.recall(message).plan
+        assert (texts(other), lost(plan)) == ({"a": "a", "sub/b": "b"}, {f"{other.as_posix()}/sub/c.key": "gone"})
 
 
 def test_a_junction_is_never_entered(scanned):

@@ -106,8 +106,8 @@ def test_a_comparison_has_the_files_elsewhere_that_changed_between_its_points(sc
     def between(*points):
         return [(c.path, c.action, c.guarded) for c in compare.between(project.context, *points).changes]
 
-    assert between(first, second) == between(first, None) == [(str(file), "restore", True)]
-    assert between(second, first) == [(str(file), "delete", True)]
+    assert between(first, second) == between(first, None) == [(file.as_posix(), "restore", True)]
+    assert between(second, first) == [(file.as_posix(), "delete", True)]
     file.unlink()
     assert between(first, None) == []
 

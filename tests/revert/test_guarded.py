@@ -43,7 +43,7 @@ def test_an_ignored_file_is_merged_only_if_it_is_all_the_sessions_work_or_is_pic
 
 def test_so_is_a_file_elsewhere(scanned):
     other = scanned.scratch / "other"
-    check_the_guard_rule(scanned, other, lambda name: str(other / name))
+    check_the_guard_rule(scanned, other, lambda name: (other / name).as_posix())
 
 
 def test_another_folder_keeps_its_later_work_and_single_hunks_work_there(scanned):
@@ -54,7 +54,10 @@ def test_another_folder_keeps_its_later_work_and_single_hunks_work_there(scanned
     with agent.turn(other), agent.step():
         put(other, {"a": numbered(n1="bad", n15="bad", n30="later"), "b": "later"})
     plan = offer(project, message.message).proposal.plan
-    assert (actions(plan), listed(plan)) == ({str(other / "a"): "modify", str(other / "made"): "delete"}, {})
+    assert (actions(plan), listed(plan)) == (
+        {(other / "a").as_posix(): "modify", (other / "made").as_posix(): "delete"},
+        {},
+    )
     revert(project, message.message, hunks=(HunkChoice(plan.changes[0], (1,)),))
     assert texts(other) == {"a": numbered(n1="bad", n30="later"), "b": "later"}
 

@@ -29,6 +29,7 @@ from recall_tui.snapshots.storage.trees import shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.timeline.elsewhere import Sighting
 from recall_tui.snapshots.workspace import Workspace
+from recall_tui.system.status import lexists
 
 _IGNORED = (SkipReason.IGNORED, SkipReason.OVER_LIMITS)
 _HIDDEN = (*_IGNORED, SkipReason.STORE_FULL)
@@ -212,7 +213,9 @@ def _way_to(change: Change, planned: Mapping[str, Change]) -> list[Change] | Ski
     for folder in [*ancestors(change.path), "/"]:
         if folder in planned and is_folder(planned[folder].after):
             break
-        if not os.path.lexists(folder):
+        if not os.path.splitdrive(folder)[1]:  # By itself, `C:` would mean the current folder on that drive.
+            return missing if os.path.isdir(f"{folder}/") else SkipReason.BLOCKED
+        if not lexists(folder):
             missing.append(Change(folder, None, Entry("folder", 0o700)))
         elif not os.path.isdir(folder) or canonical(folder) != os.path.normpath(folder):
             return SkipReason.BLOCKED
