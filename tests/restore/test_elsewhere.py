@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import shutil
+import tempfile
 import threading
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -19,6 +20,7 @@ from tests.restore import disk
 from tests.restore.children import KILLED, at_step, die, die_at_step, in_child, kill_points
 from tests.restore.project import actions, git, listed, lost, make_repository
 from tests.support.shell import put, texts
+from tests.support.skips import ON_WINDOWS
 
 
 class Agent:
@@ -287,7 +289,8 @@ def test_the_other_folders_own_rules_and_exclusions_apply(scanned, other):
 
 @pytest.mark.parametrize("kind", ["home", "root", "temporary", "too large"])
 def test_an_unsuitable_folder_is_named_and_a_file_written_there_still_goes_back(scanned, other, kind):
-    folder = {"home": scanned.user_home, "root": "/", "temporary": "/tmp", "too large": other}[kind]
+    folder = {"home": scanned.user_home, "root": other.anchor, "too large": other}.get(kind)
+    folder = folder or os.path.realpath(tempfile.gettempdir())
     put(other, {f"many/{number}": "0" for number in range(5)})
     scanned.configure(max_files=4)
     file = scanned.user_home / ".bashrc" if kind == "home" else other / "a"
@@ -397,7 +400,7 @@ def test_changes_elsewhere_have_diffs_under_their_whole_paths(scanned, other):
     plan = scanned.propose(work_in(scanned, other)).plan
 
     patch = changes.patch(scanned.context, str(scanned.root), plan.changes).decode()
-    assert f"--- {other}/a\n+++ {other}/a\n" in patch
+    assert f"--- {other.as_posix()}/a\n+++ {other.as_posix()}/a\n" in patch
     assert "--- a/own" in patch
     assert "single" not in patch
     assert changes.line_counts(scanned.context, str(scanned.root), plan.changes)[f"{other.as_posix()}/a"][:2] == (1, 1)
@@ -537,7 +540,8 @@ def test_gc_keeps_what_was_saved_elsewhere_and_deleting_removes_it(watched, othe
 
 
 def test_names_of_any_kind_go_back(scanned, other):
-    folder, file = other / "100% 目录\n", other / os.fsdecode(b"-\xff%2F file")
+    names = ("100% 目录", "-%2F file") if ON_WINDOWS else ("100% 目录\n", os.fsdecode(b"-\xff%2F file"))
+    folder, file = (other / name for name in names)
     put(folder, {"a": "0"})
     file.write_text("0")
     with (agent := Agent(scanned)).turn(folder) as message:

@@ -209,7 +209,7 @@ def _joined(planned: ExecutablePlan, parts: Sequence[Part]) -> ExecutablePlan:
 
 def _way_to(change: Change, planned: Mapping[str, Change]) -> list[Change] | SkipReason:
     """Returns the folders that have to be made on the way to a change, or why it cannot be made."""
-    missing = []
+    missing: list[Change] = []
     for folder in [*ancestors(change.path), "/"]:
         if folder in planned and is_folder(planned[folder].after):
             break
