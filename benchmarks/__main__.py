@@ -16,7 +16,7 @@ from benchmarks.contents import fsck
 from benchmarks.peers import Peer, PlainGit, WebPlugin
 from benchmarks.programs import Failure
 from benchmarks.results import Results
-from benchmarks.sections import built, bulk, commands, crowds, disk, history, resident, screen, snapshots, steps
+from benchmarks.sections import built, bulk, commands, crowds, disk, history, resident, screen, snapshots, steps, tour
 from recall_tui.errors import RecallError
 
 # In this order: `commands` ends with the web plugin rewriting the working copy.
@@ -27,6 +27,7 @@ AFTER_FIRST = {
     "resident": resident.measure,
     "screen": screen.measure,
     "bulk": bulk.measure,
+    "tour": tour.measure,
     "commands": commands.measure,
 }
 PER_TREE = ("first", *AFTER_FIRST)

@@ -60,4 +60,5 @@ class Arena(ExitStack):
 
     def require_exact(self, contender: Contender, snapshot: str) -> None:
         found = read_snapshot(contender.git_dir, snapshot)
-        require_same(found, self.project.expected, f"The snapshot by {contender.name}")
+        guarded = {path: entry for path, entry in self.project.ignored.items() if path in found}
+        require_same(found, self.project.expected | guarded, f"The snapshot by {contender.name}")

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from benchmarks.contents import describe, read_files, read_repository, require_same
+from benchmarks.contents import describe, fields, read_files, read_repository, require_same
 from benchmarks.programs import run
 
 EDITS = 10
@@ -33,6 +33,7 @@ class Project:
         run("cp", "-a", source, folder)
         self.folder = folder
         self.expected = read_repository(folder)  # which also warms the page cache for every contender
+        self.ignored = read_files(folder, fields(run("git", "ls-files", "-zoi", "--exclude-standard", cwd=folder)))
         self._random = random.Random(seed)
         self._round = 0
         self._editable = sorted(

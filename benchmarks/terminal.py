@@ -18,6 +18,7 @@ from recall_tui.demo.watchdog import end_tree
 
 COLUMNS, ROWS = 160, 50
 UP, DOWN, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[6~"
+ESCAPE = "\x1b"
 LIMIT_SECONDS = 60
 _QUIET_SECONDS = 0.3
 _CURSOR_MOVE = re.compile(rb"\x1b\[[\d;]*H")
