@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from recall_tui import log
@@ -47,6 +48,7 @@ class Recorder:
         self._read_until: dict[str, float] = {}  # This is when each folder's last punctual reading ended.
         with suppress(RecallError):  # No tool should wait for this check. Each capture reports a missing git.
             git_version()
+        import_module("filelock")  # Nor should one wait for this import.
 
     def serve(self, lines: Iterable[bytes]) -> None:
         """Returns once the lines have ended, and all that they asked for is done."""
