@@ -1,4 +1,4 @@
-"""Play the demo, and save its main screen in each language to docs/images/."""
+"""Play the demo, and save the step that deleted `.env` in each language to docs/images/."""
 
 import asyncio
 import html
@@ -16,6 +16,7 @@ from recall_tui.ui.app import RecallApp
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 PICTURES = {"en": "main.svg", "zh-CN": "main.zh-CN.svg"}
 SIZE = (150, 36)
+STEPS_TO_THE_REGRET = 4
 CELL = 12.2  # A cell is this many pixels wide in Rich's export.
 FONTS = '"DejaVu Sans Mono", Menlo, Consolas, "Noto Sans Mono CJK SC", "PingFang SC", "Microsoft YaHei", monospace'
 
@@ -40,20 +41,29 @@ def _placed(element: re.Match[str]) -> str:
     return "".join(runs)
 
 
+async def at_rest(app: RecallApp) -> str:
+    before = ""
+    while (now := picture(app)) != before:
+        before = now
+        await asyncio.sleep(2)
+    return before
+
+
 async def photograph(demo: Demo) -> str:
     context = Context(demo.home, long_lived=True)
     app = RecallApp(context, str(demo.workspace))
-    async with app.run_test(size=SIZE) as pilot, asyncio.timeout(60):
-        main, before = app.main, ""
-        while not main.panes.changes.list.rows:
+    async with app.run_test(size=SIZE) as pilot, asyncio.timeout(120):
+        while not app.main.panes.changes.list.rows:
             await asyncio.sleep(0.1)
-        await pilot.press("3", "end", "2")  # The first file is a secret, whose diff is masked.
-        while not main.panes.changes.diff.line_count or picture(app) != before:
-            before = picture(app)
-            await asyncio.sleep(1)
+        await pilot.press("space")
+        await at_rest(app)
+        await pilot.press(*"J" * STEPS_TO_THE_REGRET)
+        await at_rest(app)
+        await pilot.press("3", "end", "up", "up", "2")  # The first file is a secret, whose diff is masked.
+        shown = await at_rest(app)
     app.finish()
     context.close()
-    return before
+    return shown
 
 
 def main() -> None:
@@ -62,6 +72,8 @@ def main() -> None:
         # The workspace then shows as ~/shop.
         os.environ["HOME"] = os.environ["USERPROFILE"] = str(demo.workspace.parent)
         os.environ.pop("NO_COLOR", None)
+        with (demo.workspace / "README.md").open("a", encoding="utf-8") as readme:
+            readme.write("\nWe are closed on Sundays.\n")  # The picture then has an outside change too.
         for language, name in PICTURES.items():
             settings.save(demo.home, {"language": language})
             (IMAGES / name).write_text(asyncio.run(photograph(demo)), encoding="utf-8")
