@@ -38,3 +38,9 @@ def test_only_the_system_package_knows_the_platform():
     package = Path(recall_tui.__file__).parent
     found = {path.relative_to(package) for path in package.rglob("*.py") if asking.search(path.read_text("utf-8"))}
     assert {path.parts[0] for path in found} == {"system"}, found
+
+
+def test_talking_to_dsh_does_not_import_httpxs_command_line():
+    code = "import sys, recall_tui.dsh.transport; print('rich.console' in sys.modules)"
+
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
