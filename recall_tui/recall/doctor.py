@@ -9,12 +9,14 @@ from recall_tui import log
 from recall_tui.dsh import install, presence
 from recall_tui.dsh.model import DshUnavailable
 from recall_tui.errors import Notice, RecallError, explained, notice
-from recall_tui.recall import upgrade
+from recall_tui.recall import units, upgrade
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
+from recall_tui.recall.storage_wording import crowding_warning
 from recall_tui.snapshots.api import error_log
 from recall_tui.snapshots.api.environment import git_version
 from recall_tui.snapshots.api.maintenance import Maintenance
+from recall_tui.snapshots.paths import name_some
 
 Verdict = Literal["ok", "note", "problem", "skipped"]
 # A string or a `fact` goes into bug reports as it is. What quotes anything but a path must be a notice or an error.
@@ -55,6 +57,7 @@ def examine(context: Context, **more_checks: Check) -> list[Finding]:
         "hooks": _hooks,
         "recorder": _recorder,
         "stores": _stores,
+        "space": _space,
         "snapshots": _failures,
     }
     return [run_check(name, check, context) for name, check in (checks | more_checks).items()]
@@ -171,6 +174,23 @@ def _stores(context: Context) -> Outcome:
         readable=readable,
         folder=context.home.stores,
     )
+
+
+def _space(context: Context) -> Outcome:
+    stores = Maintenance(context.queries)
+    crowded = stores.crowded()
+    remarks = list(map(crowding_warning, crowded))
+    if deleted := stores.of_deleted_workspaces():
+        remarks.append(
+            notice(
+                "Deleted workspaces still take {size}: {folders}. `recall-tui store delete --gone` frees that.",
+                size=units.size(sum(deleted.values())),
+                folders=name_some(sorted(deleted)),
+            )
+        )
+    if remarks:
+        return "problem" if any(found.is_full for found in crowded) else "note", in_sequence(remarks)
+    return "ok", fact("No store is near its cap")
 
 
 def _failures(context: Context) -> Outcome:

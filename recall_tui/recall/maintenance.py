@@ -1,5 +1,6 @@
 """Looks after the stores: usage, gc, verifying, deleting and importing."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 from recall_tui.dsh import notes
@@ -69,6 +70,21 @@ def delete(context: Context, folder: str, session: str | None = None, snapshot: 
         with suppress(OSError):
             notes.forget_sent(context.home, {row.session for row in rows})
     return Maintenance(context.queries).delete(folder, names, operations=session is None and snapshot is None)
+
+
+def of_deleted_workspaces(context: Context) -> dict[str, int]:
+    """Returns the size of each store whose workspace has been deleted."""
+    return Maintenance(context.queries).of_deleted_workspaces()
+
+
+def remove_deleted(context: Context, folders: Collection[str]) -> dict[str, int]:
+    """The user has agreed to lose the stores of these workspaces. One that has come back meanwhile keeps its own."""
+    stores = Maintenance(context.queries)
+    recorded = stores.recorded_sessions(None)
+    removed = stores.remove_deleted(folders)
+    with suppress(OSError):
+        notes.forget_sent(context.home, {session for folder in removed for session in recorded.get(folder, ())})
+    return removed
 
 
 def move(context: Context, folder: str, place: str) -> None:

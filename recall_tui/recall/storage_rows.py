@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from recall_tui.errors import RecallError
+from recall_tui.errors import Notice, RecallError
 from recall_tui.language import tr
-from recall_tui.recall import maintenance, wording
+from recall_tui.recall import maintenance, storage_wording, wording
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Snapshot, Trigger
 
@@ -20,6 +20,8 @@ class Row(NamedTuple):
     size: int = 0
     in_workspace: bool = False
     problem: RecallError | None = None
+    absence: Notice | None = None  # It says why the workspace is not there.
+    warning: Notice | None = None  # The store is near its cap.
 
     @property
     def which(self) -> tuple[str, str | None, str | None]:
@@ -31,9 +33,9 @@ def rows(context: Context, is_open: Callable[[Row], bool]) -> list[Row]:
     listed = []
     for workspace in maintenance.usage(context):
         folder = workspace.folder
-        listed.append(
-            Row(folder, None, None, workspace.snapshots, workspace.size, workspace.in_workspace, workspace.problem)
-        )
+        row = Row(folder, None, None, workspace.snapshots, workspace.size, workspace.in_workspace, workspace.problem)
+        warning = workspace.crowding and storage_wording.crowding_warning(workspace.crowding)
+        listed.append(row._replace(absence=storage_wording.ABSENCES.get(workspace.state), warning=warning))
         for usage in workspace.sessions if is_open(listed[-1]) else ():
             listed.append(Row(folder, usage.session, None, usage.snapshots, usage.size))
             if is_open(listed[-1]):
@@ -59,7 +61,8 @@ def snapshot_name(snapshot: Snapshot | None) -> str:
         Trigger.AFTER: tr("after a restore"),
         Trigger.IMPORTED: tr("from the web plugin"),
     }
-    return f"{wording.timestamp(snapshot.time)} {triggers.get(snapshot.trigger, '')}"
+    name = f"{wording.timestamp(snapshot.time)} {triggers.get(snapshot.trigger, '')}"
+    return f"{name} · {tr('thinned')}" if snapshot.thinned else name
 
 
 def session_name(session: str | None, titles: Mapping[str, str]) -> str:
@@ -76,6 +79,7 @@ def full_name(row: Row, titles: Mapping[str, str]) -> str:
 
 def deletion_warnings(row: Row) -> list[str]:
     return [
+        *([tr("The workspace is not there, so these snapshots may be its last copy.")] if row.absence else []),
         tr("Those files can never be recalled again. The workspace and the chat are not touched."),
         tr("Past recalls here can no longer be undone.")
         if row.session is None

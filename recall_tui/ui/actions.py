@@ -163,6 +163,7 @@ GROUPS = {
         ("collect", "c", "Compact the stores now (gc)", "Compact"),
         ("verify", "v", "Verify the stores", "Verify"),
         ("delete", "d,delete", "Delete the snapshots under the cursor", "Delete"),
+        ("remove_deleted", "D", "Remove the stores of all deleted workspaces", "Remove deleted"),
         ("import_plugin", "i", "Import the web plugin's snapshots", "Import"),
     ),
     "list": _group(

@@ -4,13 +4,15 @@ import argparse
 import os
 
 from recall_tui.cli import options
-from recall_tui.cli.output import Result, ask, column, counted, moment, progress
+from recall_tui.cli.output import Result, ask, column, counted, moment, progress, tell
 from recall_tui.errors import UsageError, notice
 from recall_tui.language import spoken, tr
 from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
+from recall_tui.recall.storage_wording import ABSENCES, LAST_COPY, crowding_warning
 from recall_tui.recall.targets import find_recorded_session
 from recall_tui.recall.units import size
+from recall_tui.snapshots.api.crowding import Crowding
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         if name == "delete":
             command.add_argument("target", metavar="TARGET", nargs="?", help="a message id or a snapshot id")
             command.add_argument("--session", help="all of this session's")
+            command.add_argument("--gone", action="store_true", help="the stores of all deleted workspaces")
             options.add_yes(command)
     summary = tr("give a workspace's snapshots to the folder that it has become")
     command = actions.add_parser("move", help=summary, description=summary)
@@ -52,8 +55,9 @@ def _usage(context: Context, arguments: argparse.Namespace) -> Result:
         for session, count, used in workspace.sessions:
             lines.append(_usage_line(used, count, f"  {session or tr('(no session)')}"))
         lines.append(" " * 32 + tr("stored in {path}", path=workspace.store))
-        if workspace.problem:
-            lines.append(" " * 32 + spoken(workspace.problem))
+        warning = workspace.crowding and crowding_warning(workspace.crowding)
+        remarks = ABSENCES.get(workspace.state), workspace.problem, warning
+        lines += [" " * 32 + spoken(remark) for remark in remarks if remark]
     lines += [f"{tr('error')}  {moment(when)}  {folder}  {spoken(error)}" for when, folder, error in errors]
     failed = [{"time": when, "folder": folder, "text": str(error)} for when, folder, error in errors]
     data = [
@@ -61,10 +65,16 @@ def _usage(context: Context, arguments: argparse.Namespace) -> Result:
             **w._asdict(),
             "sessions": [session._asdict() for session in w.sessions],
             "problem": w.problem and str(w.problem),
+            "crowding": w.crowding and _crowding_data(w.crowding),
         }
         for w in workspaces
     ]
     return Result({"workspaces": data, "errors": failed}, lines or [tr("No snapshots.")])
+
+
+def _crowding_data(found: Crowding) -> dict[str, object]:
+    costliest = [{"path": path, "size": used} for path, used in found.costliest]
+    return {"cap": found.cap, "full": found.is_full, "costliest": costliest}
 
 
 def _usage_line(used: int, snapshots: int, name: str) -> str:
@@ -85,8 +95,12 @@ def _verify(context: Context, arguments: argparse.Namespace) -> Result:
 
 def _delete(context: Context, arguments: argparse.Namespace) -> Result:
     folder, session, snapshot = arguments.workspace, None, None
-    if [arguments.target, arguments.session, folder].count(None) != 2:
-        raise UsageError("Say what to delete.", "Give one of TARGET, `--session SESSION` and `--workspace DIR`.")
+    if [arguments.target, arguments.session, folder, arguments.gone or None].count(None) != 3:
+        raise UsageError(
+            "Say what to delete.", "Give one of TARGET, `--session SESSION`, `--workspace DIR` and `--gone`."
+        )
+    if arguments.gone:
+        return _delete_gone(context, arguments)
     if arguments.target is not None:
         found = context.queries.find(arguments.target)
         folder, snapshot = found.workspace, found.id
@@ -109,6 +123,17 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
     if problem:
         return Result({"deleted": deleted, "notices": [str(problem)]}, [*said, problem])
     return Result({"deleted": deleted}, said)
+
+
+def _delete_gone(context: Context, arguments: argparse.Namespace) -> Result:
+    found = maintenance.of_deleted_workspaces(context)
+    if found and not arguments.yes:
+        tell(*(f"{size(used):>10}  {folder}" for folder, used in sorted(found.items())), LAST_COPY)
+        ask(tr("Remove the stores of these deleted workspaces?"), ["yes"])
+    removed = maintenance.remove_deleted(context, found)
+    freed = sum(removed.values())
+    said = tr("Freed {size}.", size=size(freed)) if found else tr("No store's workspace is known to be deleted.")
+    return Result({"removed": sorted(removed), "freed": freed}, [said])
 
 
 def _move(context: Context, arguments: argparse.Namespace) -> Result:

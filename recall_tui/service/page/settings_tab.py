@@ -143,6 +143,7 @@ class _Tab:
             depth = int(row.session is not None)
             name = storage_rows.session_name(row.session, self._titles) if depth else wording.folder(row.folder)
             notes = [spoken(row.problem) if row.problem else wording.snapshots(row.snapshots), units.size(row.size)]
+            notes = [*(spoken(remark) for remark in (row.absence, row.warning) if remark), *notes]
         data = {"id": _id(row), "depth": depth, "text": masked(name)}
         data["notes"] = [{"text": masked(note), "tone": "bad" if row.problem else "muted"} for note in notes]
         return data if row.snapshot else data | {"open": _id(row) in self._unfolded}

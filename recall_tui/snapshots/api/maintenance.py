@@ -10,10 +10,11 @@ from recall_tui.errors import Notice, RecallError, Refused, explained, notice
 from recall_tui.locations import Home
 from recall_tui.settings import Settings
 from recall_tui.snapshots.api import retention
+from recall_tui.snapshots.api.crowding import Crowding, crowding_of
 from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.snapshots.model import Progress, Snapshot
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.storage import health, moves, space, upkeep
+from recall_tui.snapshots.storage import absence, health, moves, space, upkeep
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.upkeep import Verdict as Verdict
 from recall_tui.snapshots.timeline.steps import Steps
@@ -36,6 +37,8 @@ class WorkspaceUsage(NamedTuple):
     sessions: list[SessionUsage]
     store: str  # This is the bare git repository.
     problem: RecallError | None = None  # This says why its snapshots cannot be listed.
+    state: absence.State = "present"
+    crowding: Crowding | None = None
 
 
 class Deletion(NamedTuple):
@@ -63,15 +66,37 @@ class Maintenance:
 
     def usage(self, folder: str | None) -> list[WorkspaceUsage]:
         """The largest workspace comes first."""
-        found = []
+        found, chosen = [], settings.load(self._home)
         for store in self._stores(folder):
-            result = attempt(self._home, _usage, store)
+            result = attempt(self._home, _usage, store, chosen)
             if isinstance(result, RecallError):
                 result = WorkspaceUsage(
                     store.workspace, store.size(), 0, store.in_workspace, [], str(store.git_dir), result
                 )
-            found.append(result)
+            found.append(result._replace(state=absence.state_of(store)))
         return sorted(found, key=lambda workspace: -workspace.size)
+
+    def crowded(self) -> list[Crowding]:
+        """Returns the stores that are near their cap. `check` reports those that cannot be read."""
+        chosen = settings.load(self._home)
+        found = (attempt(self._home, crowding_of, store, chosen) for store in self._stores(None))
+        return [result for result in found if isinstance(result, Crowding)]
+
+    def of_deleted_workspaces(self) -> dict[str, int]:
+        """Returns the size of each such store, by its workspace."""
+        return {store.workspace: store.size() for store in self._stores(None) if _is_abandoned(store)}
+
+    def remove_deleted(self, folders: Collection[str]) -> dict[str, int]:
+        """Remove the whole stores of those of these workspaces that are still deleted. Returns the size of each."""
+        removed = {}
+        for store in self._stores(None):
+            if store.workspace in folders and _is_abandoned(store):
+                removed[store.workspace] = store.size()
+                attempt(self._home, _delete_everything, store)  # A damaged store must be removable too.
+                with explained():
+                    upkeep.remove_store(store)
+        space.keep_ballast(self._home)
+        return removed
 
     def snapshots(self, folder: str, session: str | None) -> list[Snapshot]:
         """The newest comes first."""
@@ -150,6 +175,8 @@ class Maintenance:
         store = self._queries.store(folder)
         with explained():
             upkeep.delete(store, snapshots, operations=operations)
+            if operations and not store.catalog.commits() and self.remove_deleted([store.workspace]):
+                return Deletion(len(snapshots), None)
             try:
                 upkeep.gc(store, thorough=True)
             except space.NoRoom as problem:
@@ -190,11 +217,20 @@ def _damaged(store: Store, cause: RecallError | Notice) -> Notice:
     return notice("The store of {folder} is damaged: {cause}", folder=store.workspace, cause=cause)
 
 
+def _is_abandoned(store: Store) -> bool:
+    """A restore that was cut short may be making the workspace again."""
+    return not store.marker.exists() and absence.state_of(store) == "deleted"
+
+
+def _delete_everything(store: Store) -> None:
+    upkeep.delete(store, store.catalog.ids(), operations=True)
+
+
 def _sessions(store: Store) -> set[str]:
     return {session for session, _ in store.catalog.sessions()}
 
 
-def _usage(store: Store) -> WorkspaceUsage:
+def _usage(store: Store, chosen: Settings) -> WorkspaceUsage:
     store.pack_names()  # It fails if the store has lost its git folder.
     rows = [snapshot for snapshot in store.catalog.since(0) if snapshot.root is not None]
     added = upkeep.first_stored(store, rows)
@@ -203,4 +239,5 @@ def _usage(store: Store) -> WorkspaceUsage:
         by_session[snapshot.session].append(size)
     sessions = [SessionUsage(session, len(sizes), sum(sizes)) for session, sizes in by_session.items()]
     sessions.sort(key=lambda session: -session.size)
-    return WorkspaceUsage(store.workspace, store.size(), len(rows), store.in_workspace, sessions, str(store.git_dir))
+    usage = WorkspaceUsage(store.workspace, store.size(), len(rows), store.in_workspace, sessions, str(store.git_dir))
+    return usage._replace(crowding=crowding_of(store, chosen))

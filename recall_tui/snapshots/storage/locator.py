@@ -10,7 +10,7 @@ from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.snapshots.identity import Identity, identify
 from recall_tui.snapshots.paths import canonical
-from recall_tui.snapshots.storage import moves, space
+from recall_tui.snapshots.storage import absence, moves, space
 from recall_tui.snapshots.storage.store import Store
 
 FALLBACK = ".recall-tui"
@@ -166,6 +166,7 @@ class StoreLocator:
         if self._identities.get(store, ()) != identity and _is_in_place(store):
             with suppress(OSError):
                 moves.record_identity(store, identity)
+                absence.record_volume(store)
                 self._identities[store] = identity
 
     def _store(self, folder: Path, workspace: str) -> Store:

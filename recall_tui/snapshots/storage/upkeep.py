@@ -117,6 +117,19 @@ def delete(store: Store, snapshots: Collection[str], *, operations: bool = False
         store.sync_tags()
 
 
+def remove_store(store: Store) -> None:
+    """Call `delete` first. The workspace's own exclusions stay, in case the project comes back."""
+    with upkeep_lock(store), store.lock():
+        store.close()
+        moving.remove_folder(store.git_dir, ignore_errors=True)
+        (store.folder / "workspace").unlink()
+    for path in set(store.folder.iterdir()) - {store.exclusions}:
+        with suppress(OSError):  # Windows refuses while a recorder has the file open.
+            moving.remove_folder(path) if path.is_dir() else moving.remove_file(path)
+    with suppress(OSError):
+        store.folder.rmdir()
+
+
 def verify(store: Store) -> Verdict:
     """`git fsck` would also judge the user's files, such as a long line in `.gitattributes`, so it is not used."""
     with upkeep_lock(store):

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from recall_tui.dsh.model import Session
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
-from recall_tui.recall import maintenance, storage_rows, units
+from recall_tui.recall import maintenance, storage_rows, storage_wording, units
 from recall_tui.recall.storage_rows import Row
 from recall_tui.snapshots.model import Progress, Snapshot
 from recall_tui.ui import wording
@@ -21,7 +21,7 @@ from recall_tui.ui.screens.dialogs import YesOrNo
 from recall_tui.ui.screens.view import Page
 from recall_tui.ui.setup import show_notices
 from recall_tui.ui.text import Line, paragraph, shortened, spread, width_of
-from recall_tui.ui.widgets.bars import Bar
+from recall_tui.ui.widgets.bars import Banner, Bar
 from recall_tui.ui.widgets.lines import LineList, Prose, set_border_title
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ class StorageScreen(Page[None]):
     def __init__(self, sessions: list[Session]) -> None:
         super().__init__()
         self.list: LineList[Row] = LineList(draw=self._draw)
-        self._errors, self._status = Prose("errors"), Bar()
+        self._banner, self._errors, self._status = Banner(), Prose("errors"), Bar()
         self._titles = {session.id: wording.session_title(session) for session in sessions}
         self._unfolded: frozenset[tuple[str, str | None]] = frozenset()
         self._working = False
@@ -44,7 +44,7 @@ class StorageScreen(Page[None]):
         )
 
     def content(self) -> ComposeResult:
-        yield from (self.list, self._errors, self._status)
+        yield from (self._banner, self.list, self._errors, self._status)
 
     def on_mount(self) -> None:
         self.show_title(tr("Storage"))
@@ -65,6 +65,7 @@ class StorageScreen(Page[None]):
         self.show_title(tr("Storage"), units.size(sum(row.size for row in rows if row.session is None)))
         self.list.set_placeholder(tr("There are no snapshots yet."))
         self.list.set_rows(rows)
+        self._banner.show_problems([wording.translate_notice(row.warning) for row in rows if row.warning])
 
     def _show_errors(self, errors: list[maintenance.ErrorRecord]) -> None:
         self._errors.set_placeholder(tr("None."))
@@ -137,6 +138,27 @@ class StorageScreen(Page[None]):
 
         self._counting.run(partial(maintenance.to_delete, context, *which), ask, self.app.report)
 
+    def action_remove_deleted(self) -> None:
+        context = self.app.context
+
+        def ask(found: dict[str, int]) -> None:
+            def answered(agreed: bool | None) -> None:
+                if agreed:
+                    self._do(tr("Deleting…"), lambda _: maintenance.remove_deleted(context, found), removed)
+
+            if not found:
+                self.app.warn(tr("No store's workspace is known to be deleted."))
+                return
+            lines = [paragraph(wording.translate_notice(storage_wording.LAST_COPY), "warn"), []]
+            for folder, size in sorted(found.items()):
+                lines.append(paragraph(wording.folder(folder), "strong", (f"{units.size(size):>9}  ", "muted")))
+            self.app.push_screen(YesOrNo(tr("Remove the stores of these deleted workspaces?"), lines), answered)
+
+        def removed(sizes: dict[str, int]) -> str:
+            return tr("Freed {size}.", size=units.size(sum(sizes.values())))
+
+        self._counting.run(partial(maintenance.of_deleted_workspaces, context), ask, self.app.report)
+
     def _do(self, doing: str, work: Callable[[Progress], T], verdict: Callable[[T], str]) -> None:
         if self._working:
             self.app.warn(tr("Wait for the work under way to end."))
@@ -160,6 +182,7 @@ class StorageScreen(Page[None]):
             left = [("     ", ""), MARKERS[row.snapshot.status], (f" {storage_rows.snapshot_name(row.snapshot)}", "")]
             return spread(left, [(wording.short_id(row.snapshot.id), "muted")], width)
         right = [(" " + tr("store in the workspace") if row.in_workspace else "", "warn")]
+        right += [(" " + wording.translate_notice(row.absence) + " ", "warn")] if row.absence else []
         count = (
             (" " + tr("cannot be read"), "bad") if row.problem else (f" {wording.snapshots(row.snapshots)}", "muted")
         )

@@ -1,6 +1,7 @@
 """Shows whether DSH is there, and whether snapshots are being taken."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
 from recall_tui.recall.mistakes import find_mistakes
+from recall_tui.recall.storage_wording import crowding_warning
+from recall_tui.snapshots.api.crowding import CrowdingWatch
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.connection import DshConnection
@@ -27,12 +30,15 @@ class Health(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def check_health(context: Context, workspace: str) -> Health:
+def check_health(context: Context, workspace: str, crowding: CrowdingWatch) -> Health:
     bridges = presence.bridges(context.home)
     problem = next((bridge.problem for bridge in bridges if bridge.problem), "")
     revision = workspace, context.queries.revision(workspace)
-    mistakes = tuple(map(wording.explain, find_mistakes(context, [workspace])))
-    return Health(revision, context.queries.in_workspace(workspace), bool(bridges) and not problem, problem, mistakes)
+    warnings = tuple(map(wording.explain, find_mistakes(context, [workspace])))
+    with suppress(RecallError):  # Damage is reported elsewhere, and must not hide whether snapshots are taken.
+        if found := crowding.check(workspace):
+            warnings += (wording.translate_notice(crowding_warning(found._replace(folder=wording.folder(workspace)))),)
+    return Health(revision, context.queries.in_workspace(workspace), bool(bridges) and not problem, problem, warnings)
 
 
 def status_line(connection: DshConnection, health: Health) -> Line:
@@ -63,6 +69,7 @@ class StatusMonitor:
         self._workspace, self._has_session = workspace, False
         self._snapshots_changed = snapshots_changed
         self._health = Health()
+        self._crowding = CrowdingWatch(screen.app.context.queries)
         self._worker = LatestOnlyWorker(screen)
 
     def start(self) -> None:
@@ -85,7 +92,7 @@ class StatusMonitor:
 
     def _poll(self) -> None:
         if not self._worker.busy:
-            check = partial(check_health, self._screen.app.context, self._workspace)
+            check = partial(check_health, self._screen.app.context, self._workspace, self._crowding)
             self._worker.run(check, self._polled, self._poll_failed)
 
     def _poll_failed(self, error: RecallError) -> None:
