@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
-TERMINATING = tuple(number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP"))
+# Windows sends SIGBREAK for Ctrl+Break, and when the console is closed.
+TERMINATING = tuple(number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK"))
 ENDING = (signal.SIGINT, *TERMINATING)
 
 

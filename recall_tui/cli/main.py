@@ -64,7 +64,11 @@ def main() -> int:
         return run(command or importlib.import_module("recall_tui.cli.commands.tui"), arguments)
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # The reader has left, as in `recall-tui diff ... | head`.
+    except OSError as error:
+        from recall_tui.system.streams import has_lost_its_reader
+
+        if not has_lost_its_reader(error):  # That happens in `recall-tui diff ... | head`.
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
 

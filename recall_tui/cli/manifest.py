@@ -1,7 +1,6 @@
 """Manifests on the command line: choosing, printing, confirming and carrying out."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +8,7 @@ from recall_tui import signals
 from recall_tui.cli import output
 from recall_tui.cli.notices import show_notices
 from recall_tui.cli.output import column
-from recall_tui.errors import UsageError
+from recall_tui.cli.typed_paths import paths_in, selection
 from recall_tui.language import spoken, tr
 from recall_tui.recall import git_moves
 from recall_tui.recall.as_json import outcome_data
@@ -17,34 +16,10 @@ from recall_tui.recall.context import Context
 from recall_tui.recall.flow import Choices, Flow, Goal, Offer
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Proposal, Scope
-from recall_tui.snapshots.model import GitMove, Plan, Selection
-from recall_tui.snapshots.paths import ELSEWHERE, canonical, contains, is_elsewhere
+from recall_tui.snapshots.model import GitMove, Plan
+from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.reasons import ELSEWHERE_HEADING, REASON_TEXT, loss_text
-
-
-def selection(arguments: argparse.Namespace, workspace: str) -> Selection:
-    only = tuple(_named(workspace, path) for path in arguments.paths)
-    git = getattr(arguments, "git", None)
-    if "." in only:
-        return Selection(arguments.outside, without=(ELSEWHERE,), also=tuple(filter(is_elsewhere, only)), git=git)
-    return Selection(arguments.outside, only, git=git)
-
-
-def inside(workspace: str, path: str) -> str:
-    if is_elsewhere(named := _named(workspace, path)):
-        root = canonical(workspace)
-        raise UsageError("{path} is not in {folder}.", "Name a path in the workspace.", path=path, folder=root)
-    return named
-
-
-def _named(workspace: str, path: str) -> str:
-    """A relative path counts from the current folder if that is in the workspace, else from the workspace."""
-    root = canonical(workspace)
-    folder, name = os.path.split(os.path.normpath(os.path.join(os.getcwd() if contains(root, ".") else root, path)))
-    # Links on the way into the workspace are followed; a link inside it is a path like any other.
-    ways = [os.path.join(folder, name), os.path.join(canonical(folder), name), canonical(os.path.join(folder, name))]
-    found = next((way for way in ways if os.path.join(way, "").startswith(os.path.join(root, ""))), None)
-    return (os.path.relpath(found, root) if found else ways[1]).replace(os.sep, "/")
+from recall_tui.system.streams import is_terminal
 
 
 def as_lines(plan: Plan) -> Iterator[str]:
@@ -80,11 +55,10 @@ def git_lines(moves: Sequence[GitMove]) -> Iterator[str]:
 
 def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, goal: Goal) -> output.Result:
     # A narrower scope is offered only to somebody who is there to read about it.
-    scope: Scope | None = arguments.scope or (None if sys.stdin.isatty() and not arguments.yes else "both")
+    scope: Scope | None = arguments.scope or (None if is_terminal(sys.stdin) and not arguments.yes else "both")
     flow = Flow(context, goal)
-    offer = flow.propose(
-        Choices(scope, selection(arguments, workspace), keep_original=getattr(arguments, "keep_original", False))
-    )
+    chosen = selection(arguments, workspace, lambda whole: paths_in(flow.propose(Choices(scope, whole)).proposal.plan))
+    offer = flow.propose(Choices(scope, chosen, keep_original=getattr(arguments, "keep_original", False)))
     if arguments.yes:
         with signals.shielded(), output.progress(tr("Restoring")) as progress:
             return _result(context, *flow.confirm_unseen(offer, stop=arguments.stop, progress=progress), unseen=True)

@@ -9,7 +9,10 @@ from typing import Literal, NamedTuple
 from recall_tui.errors import Refused
 from recall_tui.language import look_up, spoken, tr
 from recall_tui.snapshots.model import Progress
+from recall_tui.system.streams import is_terminal
 from recall_tui.unsafe_text import escaped
+
+_PROGRESS_CELLS = 50
 
 
 class Result(NamedTuple):
@@ -30,7 +33,7 @@ def tell(*lines: object) -> None:
 
 def ask(question: str, answers: Sequence[str]) -> str:
     """The user types one of `answers` or its first letter. Anything else refuses, since none is preselected."""
-    if not sys.stdin.isatty():
+    if not is_terminal(sys.stdin):
         raise Refused("Nothing has changed, since there is no terminal to ask on.", "Add `--yes` to go ahead.")
     offered = "/".join(name if look_up(name) == name else f"{name} {look_up(name)}" for name in (*answers, "no"))
     print(f"{plain(question)} [{offered}] ", end="", file=sys.stderr, flush=True)
@@ -48,7 +51,7 @@ def progress(label: str) -> Iterator[Progress]:
 
     def report(done: int, total: int) -> None:
         nonlocal due, shown
-        if time.monotonic() > due and sys.stderr.isatty():
+        if time.monotonic() > due and is_terminal(sys.stderr):
             due, shown = time.monotonic() + 0.1, True
             _draw(tr("{doing} {done:,} of {total:,}", doing=label, done=done, total=total))
 
@@ -81,4 +84,5 @@ def column(word: str, width: int) -> str:
 
 def _draw(line: str) -> None:
     with suppress(OSError):
-        print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+        # Windows' older console prints an escape sequence as it is, so spaces wipe the line.
+        print(f"\r{' ' * _PROGRESS_CELLS}\r{line}", end="", file=sys.stderr, flush=True)

@@ -11,10 +11,11 @@ from recall_tui.recall.as_json import plan_data
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.model import Plan
 from recall_tui.snapshots.paths import canonical, is_elsewhere, name_some, within
+from recall_tui.system.streams import is_terminal
 
 
 def as_patch(context: Context, arguments: argparse.Namespace, plan: Plan) -> Result:
-    for_people = sys.stdout.isatty() and not arguments.json
+    for_people = is_terminal(sys.stdout) and not arguments.json
     named = plan.request.selection.only
     # `git apply` can reach a worktree in the workspace, but nothing outside it.
     inside = os.path.join(plan.request.workspace, "").replace(os.sep, "/")

@@ -16,8 +16,9 @@ from recall_tui.demo.runtime import PatchRow, Runtime, prepare_home
 from recall_tui.dsh.starting import await_url
 from recall_tui.errors import RecallError
 from recall_tui.locations import Home
+from recall_tui.system.processes import detached
 
-INHERITED_VARIABLES = ("PATH", "LANG", "SYSTEMROOT", "COMSPEC", "PATHEXT")
+INHERITED_VARIABLES = ("PATH", "LANG", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "PROGRAMFILES", "COMSPEC", "PATHEXT")
 
 
 class ScratchDsh:
@@ -52,7 +53,7 @@ class ScratchDsh:
         self.environment = {
             **{name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ},
             **dict.fromkeys(("HOME", "USERPROFILE"), str(folder / "home")),
-            **dict.fromkeys(("TMPDIR", "TEMP"), str(folder / "tmp")),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "tmp")),
             **dict.fromkeys(("DEEPSEEK_BASE_URL", "DEEPSEEK_SEARCH_BASE_URL"), model_url),
             "DEEPSEEK_API_KEY": "scripted",
             "DSH_HOME": str(self.home.dsh),
@@ -88,7 +89,7 @@ class ScratchDsh:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                **detached(),
             )
             self.pid = dsh.pid
             process = psutil.Process(dsh.pid)
@@ -99,7 +100,7 @@ class ScratchDsh:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                **detached(),
             )
         self._running.enter_context(guard)
         self._running.callback(guard.kill)

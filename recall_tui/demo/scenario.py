@@ -88,7 +88,7 @@ REDESIGN = Turn(
         Call("grep", {"pattern": "stylesheet", "path": "shop/templates"}),
         edit("shop/static/shop.css", "  margin: 2rem;\n", "  margin: 2rem auto;\n  max-width: 40rem;\n"),
         Say("No page links the other stylesheets any more, so they can go."),
-        bash("rm shop/static/print.css .env; rm shop/static/legacy.css", "Remove the unused files"),
+        bash("rm shop/static/print.css; rm .env; rm shop/static/legacy.css", "Remove the unused files"),
         bash("ls shop/static", "See what is left"),
         edit("shop/static/shop.css", "  float: right;\n", "  float: right;\n  font-weight: 600;\n"),
         edit("shop/static/theme.css", "  color: white;\n", "  color: white;\n  padding: 0.75rem 2rem;\n"),

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import time
 from contextlib import suppress
@@ -12,6 +11,8 @@ from typing import NamedTuple
 from recall_tui.dsh.presence import bridges
 from recall_tui.errors import RecallError, Refused, explained
 from recall_tui.locations import Home
+from recall_tui.system.processes import detached
+from recall_tui.system.shell import find_program
 
 START_SECONDS = 120
 _PROGRAM = re.compile(r"(^|[\\/])(dsh(\.\w+)?|deepseek-harness[^\\/]*)$|@deepseek-ai[\\/]dsh[\\/]")
@@ -23,7 +24,7 @@ class Started(NamedTuple):
 
 
 def executable() -> str | None:
-    return shutil.which("dsh")
+    return find_program("dsh")
 
 
 def running_pid(home: Home) -> int | None:
@@ -90,5 +91,5 @@ def _spawn(home: Home, folder: str, command: list[str]) -> subprocess.Popen[byte
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            start_new_session=True,
+            **detached(),
         )

@@ -18,6 +18,7 @@ from recall_tui.errors import Notice, RecallError, Refused, check_format, notice
 from recall_tui.files import read_text, replacing, write_atomically, writing_to
 from recall_tui.recall import images
 from recall_tui.recall.context import Context
+from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
 
 VERSION = 1
@@ -196,7 +197,9 @@ def _outgoing(attachment: Attachment) -> Image | File:
 def discard(context: Context, session: str) -> Draft:
     with suppress(OSError, RecallError):
         handover.withdraw(context.home, session)
-    shutil.rmtree(_folder(context, session), ignore_errors=True)
+    with suppress(OSError):  # This waits for a reader to let go, which the removal of the rest need not.
+        moving.remove_file(_folder(context, session) / "draft.json")
+    moving.remove_folder(_folder(context, session), ignore_errors=True)
     return Draft(session)
 
 

@@ -15,6 +15,7 @@ from recall_tui.dsh import install, presence
 from recall_tui.engine_client import wire
 from recall_tui.errors import Notice, RecallError, notice
 from recall_tui.locations import Home
+from recall_tui.system.ending import ask_to_end
 
 _PATIENCE_SECONDS = 5
 _PRINT_VERSION = "from recall_tui.engine_client.wire import VERSION; print(VERSION)"
@@ -27,7 +28,7 @@ def replace_other_recorders(home: Home) -> list[Notice]:
             # A second signal would cut the work of a recorder that is ending short, so only one process sends any.
             with FileLock(home.run / "upgrade.lock", timeout=2 * _PATIENCE_SECONDS):
                 bridges = _end_recorders(home)
-            _wait(lambda: bridges <= {process.ppid() for process in _recorders(wire.socket_paths(home))})
+            _wait(lambda: bridges <= {_starter(process) for process in _recorders(wire.socket_paths(home))})
     return what_remains(home)
 
 
@@ -45,10 +46,10 @@ def what_remains(home: Home) -> list[Notice]:
 def _end_recorders(home: Home) -> set[int]:
     """Returns the ids of their DSH processes. A recorder finishes its work, and its bridge sends the rest again."""
     live = {bridge.pid for bridge in presence.bridges(home)}
-    parents = {process: process.ppid() for process in _other_recorders(home)}
+    parents = {process: _starter(process) for process in _other_recorders(home)}
     ending = [process for process, parent in parents.items() if parent in live]
     for process in ending:
-        process.terminate()  # psutil first checks that the process id has not been reused.
+        ask_to_end(process)
         log.event(home, f"recorder {process.pid} is from another version, so it is replaced")
     ending = [process for process in ending if _status(process) != psutil.STATUS_STOPPED]
     _wait(lambda: all(_status(process) in (psutil.STATUS_DEAD, psutil.STATUS_ZOMBIE) for process in ending))
@@ -72,9 +73,21 @@ def _recorders(sockets: list[Path]) -> list[psutil.Process]:
     for path in sockets:
         with suppress(psutil.Error, ValueError):
             process = psutil.Process(int(wire.pid_of(path)))
-            if process.cmdline()[-3:] == ["-m", "recall_tui", "record"]:
+            if _is_recorder(process):
                 found.append(process)
     return found
+
+
+def _is_recorder(process: psutil.Process) -> bool:
+    return process.cmdline()[-3:] == ["-m", "recall_tui", "record"]
+
+
+def _starter(recorder: psutil.Process) -> int:
+    """On Windows a virtual environment's Python is a launcher, which stands in between with the same arguments."""
+    with suppress(psutil.Error):
+        if (parent := recorder.parent()) and _is_recorder(parent):
+            return parent.ppid()
+    return recorder.ppid()
 
 
 def _bridge_starts_ours(home: Home) -> bool:

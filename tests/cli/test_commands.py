@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 
@@ -116,7 +115,7 @@ def test_on_a_terminal_the_user_chooses_and_nothing_is_preselected(offline, work
     with offline.recorder() as recorder:
         recorder.ask("message", message="first")
     put(workspace, {"a": "by hand"})
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     os.write(keyboard, typed.encode())
 
     assert "delete  a  (outside)" in offline.run("recall", "first", "--scope", "files", stdin=terminal, code=code).err

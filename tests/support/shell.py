@@ -18,7 +18,9 @@ class Shell:
         """`folder` is the current one. The user's home is a scratch folder beside DSH's."""
         self.home, self.folder = home, folder
         user = dict.fromkeys(("HOME", "USERPROFILE"), str(home.dsh.parent / "home"))
-        self.env = {**os.environ, "DSH_HOME": str(home.dsh), **user, **variables}
+        # Into a pipe, Python on Windows writes in the code page unless it is told otherwise.
+        encoding = {"PYTHONIOENCODING": "utf-8"} if sys.platform == "win32" else {}
+        self.env = {**os.environ, "DSH_HOME": str(home.dsh), **user, **encoding, **variables}
 
     def run(self, *words, code=0, **options):
         done = subprocess.run(
@@ -77,8 +79,11 @@ class Recorder:
     def reply(self):
         return json.loads(self.process.stdout.readline())
 
-    def ask(self, event, **fields):
+    def post(self, event, **fields):
         self.send(json.dumps({"id": 1, "event": event, "cwd": self._folder, "session": "s", **fields}).encode())
+
+    def ask(self, event, **fields):
+        self.post(event, **fields)
         return self.reply()
 
     def __enter__(self):

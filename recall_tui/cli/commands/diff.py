@@ -1,10 +1,12 @@
 """`diff`: what a recall would change, as a patch for `git apply` in the workspace."""
 
 import argparse
+from functools import partial
 
 from recall_tui.cli import manifest, options
 from recall_tui.cli.output import Result, tell
 from recall_tui.cli.patches import as_patch
+from recall_tui.cli.typed_paths import paths_in, selection
 from recall_tui.errors import UsageError
 from recall_tui.language import tr
 from recall_tui.recall import preview
@@ -24,7 +26,8 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     if arguments.to is not None:
         return _compare(context, arguments)
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
-    plan = preview.manifest(context, target, manifest.selection(arguments, target.workspace))
+    plan_of = partial(preview.manifest, context, target)
+    plan = plan_of(selection(arguments, target.workspace, lambda whole: paths_in(plan_of(whole))))
     return as_patch(context, arguments, plan)
 
 
@@ -34,7 +37,8 @@ def _compare(context: Context, arguments: argparse.Namespace) -> Result:
     if arguments.outside:
         raise UsageError("A comparison shows every difference, whoever made it.", "Leave out `--outside`.")
     first, second = (compare.find_point(context, name, arguments.session) for name in (arguments.target, arguments.to))
-    plan = compare.between(context, first, second, manifest.selection(arguments, compare.workspace_of(first, second)))
+    plan_of = partial(compare.between, context, first, second)
+    plan = plan_of(selection(arguments, compare.workspace_of(first, second), lambda whole: paths_in(plan_of(whole))))
     if not arguments.json:
         tell(
             *plan.notices,

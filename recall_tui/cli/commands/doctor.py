@@ -10,6 +10,7 @@ from recall_tui.language import spoken, tr
 from recall_tui.recall import bug_report
 from recall_tui.recall.context import Context
 from recall_tui.recall.doctor import Finding, Outcome, examine, fact
+from recall_tui.system.streams import is_terminal
 
 REPORTS_MISTAKES = True
 
@@ -37,7 +38,7 @@ def _try(arguments: argparse.Namespace) -> list[Finding]:
 
     if arguments.url:
         raise UsageError("`--try` starts a DSH of its own, so it takes no address.", "Leave out `--url`.")
-    return trial.run(lambda part: tell(tr("Trying: {part}", part=part)) if sys.stderr.isatty() else None)
+    return trial.run(lambda part: tell(tr("Trying: {part}", part=part)) if is_terminal(sys.stderr) else None)
 
 
 def _line(finding: Finding) -> str:

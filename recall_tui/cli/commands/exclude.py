@@ -14,6 +14,7 @@ from recall_tui.language import tr
 from recall_tui.recall import exclusions
 from recall_tui.recall.context import Context
 from recall_tui.recall.editor import run_editor
+from recall_tui.system.shell import pattern_from
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,9 +37,11 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     around = context.queries.workspace_around(os.getcwd())
     workspace = (around or os.getcwd()) if arguments.here else None
     if arguments.action == "add":
-        file = exclusions.add(context, workspace, arguments.patterns)
+        file = exclusions.add(context, workspace, list(map(pattern_from, arguments.patterns)))
     elif arguments.action == "remove":
-        file = exclusions.remove(context, workspace, arguments.patterns)
+        listed = exclusions.read(context, workspace).patterns
+        unwanted = [typed if typed in listed else pattern_from(typed) for typed in arguments.patterns]
+        file = exclusions.remove(context, workspace, unwanted)
     elif arguments.action == "edit":
         file = _edit(context, exclusions.read(context, workspace))
     else:

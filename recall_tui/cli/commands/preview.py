@@ -1,9 +1,11 @@
 """`preview`: the manifest."""
 
 import argparse
+from functools import partial
 
 from recall_tui.cli import manifest, options
 from recall_tui.cli.output import Result
+from recall_tui.cli.typed_paths import paths_in, selection
 from recall_tui.recall import preview
 from recall_tui.recall.as_json import plan_data
 from recall_tui.recall.context import Context
@@ -19,5 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
-    plan = preview.manifest(context, target, manifest.selection(arguments, target.workspace))
+    plan_of = partial(preview.manifest, context, target)
+    plan = plan_of(selection(arguments, target.workspace, lambda whole: paths_in(plan_of(whole))))
     return Result(plan_data(plan), manifest.as_lines(plan))

@@ -11,6 +11,8 @@ from recall_tui import log, settings, signals
 from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
 from recall_tui.snapshots.api import error_log
+from recall_tui.system.ending import until_asked_to_end
+from recall_tui.system.streams import take_input
 
 RESIDENT = True
 
@@ -20,11 +22,12 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
 
     for mistake in settings.environment_mistakes():  # They are in DSH's environment, which no command sees.
         error_log.note(context.home, "", mistake)
+    requests = until_asked_to_end(take_input())
     gc.set_threshold(100_000)  # A first scan makes objects by the hundred thousand, and all of them stay.
     threading.excepthook = lambda died: log.failure(context.home, "a thread", died.exc_value or died.exc_type())
     # Exiting by an exception lets work under way finish.
     with signals.shielded(signals.TERMINATING), signals.handled([signal.SIGTERM], lambda _: sys.exit(0)):
-        Recorder(context.home, _write).serve(sys.stdin.buffer)
+        Recorder(context.home, _write).serve(requests)
     return Result(None, ())
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from recall_tui.cli import manifest, options
+from recall_tui.cli import manifest, options, typed_paths
 from recall_tui.cli.output import Result
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
-    hunks = [(manifest.inside(target.workspace, path), number) for path, number in arguments.hunks]
+    hunks = [(typed_paths.inside(target.workspace, path), number) for path, number in arguments.hunks]
     arguments.paths += [path for path, _ in arguments.hunks]
     return manifest.carry_out(context, arguments, target.workspace, revert_goal(context, lambda: target, hunks))
 

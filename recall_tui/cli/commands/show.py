@@ -2,7 +2,7 @@
 
 import argparse
 
-from recall_tui.cli import manifest, options
+from recall_tui.cli import manifest, options, typed_paths
 from recall_tui.cli.output import Result, tell
 from recall_tui.cli.patches import as_patch
 from recall_tui.recall import changes, preview
@@ -20,8 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
-    start, selection = preview.usable(target.snapshot), manifest.selection(arguments, target.workspace)
-    work = changes.work_at(context, target)
+    start, work = preview.usable(target.snapshot), changes.work_at(context, target)
+    selection = typed_paths.selection(arguments, target.workspace, lambda _: (change.path for change in work.files))
     shown = tuple(change for change in work.files if not selection.only or within(change.path, selection.only))
     if ELSEWHERE in selection.without:
         shown = tuple(c for c in shown if not is_elsewhere(c.path) or within(c.path, selection.also))

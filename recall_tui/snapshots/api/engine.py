@@ -185,6 +185,7 @@ class Engine:
                     stray.drop_state()
                     policy.carry_exclusions(self._home, fallback, at_home)
                     relocate.move(fallback, at_home)
+                relocate.clear_away(fallback)
             with self._locked(store) as workspace:
                 yield workspace
             self._schedule(workspace)

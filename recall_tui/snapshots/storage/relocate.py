@@ -1,10 +1,13 @@
 """Brings a store home from its workspace. The source goes last, so a move that was cut short can be repeated."""
 
+import os
 import shutil
+from contextlib import suppress
 
 from recall_tui.files import replacing
 from recall_tui.snapshots.storage import damage, healing
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
 
 
@@ -37,5 +40,12 @@ def move(source: Store, home: Store) -> None:
         shutil.copytree(source.damaged, home.damaged, dirs_exist_ok=True)
         damage.assess(home)
     source.close()
-    (source.folder / "workspace").unlink()
-    shutil.rmtree(source.folder, ignore_errors=True)
+    moving.remove_file(source.folder / "workspace")
+    moving.remove_folder(source.folder, ignore_errors=True)
+
+
+def clear_away(source: Store) -> None:
+    """Call it once the source's lock is released, since Windows keeps a file that is open, and so its folder."""
+    with suppress(OSError):
+        if os.listdir(source.folder) == ["lock"]:
+            moving.remove_folder(source.folder, ignore_errors=True)

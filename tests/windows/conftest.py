@@ -1,0 +1,1 @@
+from tests.ui.conftest import english, tui  # noqa: F401
