@@ -126,8 +126,13 @@ def pytest_sessionstart():
         os.environ["LC_ALL"] = "C.UTF-8"
 
 
-def pytest_ignore_collect(collection_path):
-    return skips.is_left_out(collection_path) or None
+def pytest_addoption(parser):
+    summary = "run only the folders that windows/skipped.toml lists, as is always done on Windows"
+    parser.addoption("--portable", action="store_true", default=skips.ON_WINDOWS, help=summary)
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (config.getoption("portable") and skips.is_unported(collection_path)) or None
 
 
 class _SkippedFile(pytest.Module):

@@ -37,7 +37,7 @@ def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
     runtime = bundled_runtime()
     with ExitStack() as stack:
         stack.enter_context(exiting_on_signals())
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="recall-tui-demo-"))).resolve()
+        scratch = scratch_folder(stack, "recall-tui-demo-")
         model = stack.enter_context(closing(ScriptedModel()))
         progress(tr("Starting a scratch DSH"))
         dsh = ScratchDsh(runtime, scratch, model.url, disposable=True)
@@ -51,6 +51,11 @@ def running_demo(progress: Callable[[str], None]) -> Iterator[Demo]:
         model.reset()
         model.default = scenario.ANY_OTHER_MESSAGE
         yield Demo(dsh.home, scratch / scenario.SHOP.folder)
+
+
+def scratch_folder(stack: ExitStack, prefix: str) -> Path:
+    """On Windows a virus scanner may keep a file from being removed, which is no reason to fail."""
+    return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True))).resolve()
 
 
 def _play(demo_session: scenario.DemoSession, folder: Path, client: Client, model: ScriptedModel) -> None:

@@ -1,14 +1,13 @@
 """Proves recall-tui on the user's own DSH: a turn, two recalls and an undo, in a scratch home with a scripted model."""
 
 import site
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from recall_tui.demo.launcher import ScratchDsh
-from recall_tui.demo.playback import exiting_on_signals, play_turn
+from recall_tui.demo.playback import exiting_on_signals, play_turn, scratch_folder
 from recall_tui.demo.runtime import own_runtime
 from recall_tui.demo.script import ScriptStep, bash, edit, read, write
 from recall_tui.demo.scripted_model import ScriptedModel
@@ -47,7 +46,7 @@ def run(progress: Callable[[str], None]) -> list[doctor.Finding]:
     with ExitStack() as stack:
         stack.enter_context(exiting_on_signals())
         with explained():
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="recall-tui-try-"))).resolve()
+            scratch = scratch_folder(stack, "recall-tui-try-")
         trial, findings = _Trial(scratch, stack), dict[str, doctor.Finding]()
         for name, needed in NEEDS.items():
             if needed and findings[needed].verdict in ("problem", "skipped"):

@@ -1,7 +1,6 @@
 """Line diffs, line counts and renames, by git."""
 
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -67,7 +66,7 @@ def _compare_in_parts(store: Store, changes: Sequence[Change], *options: str) ->
 
 def _compare(store: Store, groups: Sequence[Sequence[Change]], *options: str) -> list[bytes]:
     """Trees with just the changed files go in a scratch object folder, so git needs no list of paths and we no lock."""
-    with tempfile.TemporaryDirectory(dir=store.scratch) as scratch:
+    with store.scratch_folder() as scratch:
         Path(scratch, "pack").mkdir()
         with PackWriter(Path(scratch, "pack"), durable=False) as pack:
             pairs = [

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -124,7 +123,7 @@ def _no_wider(change: Change) -> Entry | None:
 
 def _ignored_then(store: Store, objects: Objects, then: Tree, deletions: list[Change]) -> set[str]:
     paths = [change.path for change in deletions]
-    with tempfile.TemporaryDirectory(dir=store.scratch) as scratch:
+    with store.scratch_folder() as scratch:
         tree = Path(scratch, "tree")
         for folder in {"", *(folder for path in paths for folder in ancestors(path))}:
             (tree / folder).mkdir(parents=True, exist_ok=True)

@@ -42,7 +42,7 @@ def ending_gently(end: Callable[[], None]) -> Iterator[None]:
 
 def edit_outside(app: App[Any], text: str, name: str) -> str:
     """Open the text in the user's own editor, and return what they saved."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # The editor may still hold it.
         path = Path(folder, name)
         path.write_text(text, encoding="utf-8", errors="replace")
         with app.suspend():

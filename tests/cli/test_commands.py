@@ -9,6 +9,7 @@ import pytest
 
 from recall_tui.cli.main import COMMANDS
 from tests.support.shell import put, texts
+from tests.support.skips import ON_WINDOWS
 
 
 def imported(shell, *words):
@@ -98,14 +99,15 @@ def test_git_apply_accepts_the_diff(offline, workspace):
     name = offline.json("snapshot")["id"]
     for gone in ("目录/gone", "swap"):
         (workspace / gone).unlink()
-    put(workspace, {"text": "1\n3", "binary": "\0\2", "swap/inside": "y", 'new "one"': "z"})
+    odd = "new 'one'" if ON_WINDOWS else 'new "one"'
+    put(workspace, {"text": "1\n3", "binary": "\0\2", "swap/inside": "y", odd: "z"})
     (workspace / "mode").chmod(0o755)
 
     assert offline.run("diff", name, "text").out.count("diff --git") == 1
     subprocess.run(["git", "apply"], input=offline.run("diff", name).stdout, cwd=workspace, check=True)
 
     assert texts(workspace) == before
-    assert not os.access(workspace / "mode", os.X_OK)
+    assert not (workspace / "mode").stat().st_mode & 0o111
 
 
 @pytest.mark.parametrize(

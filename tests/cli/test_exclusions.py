@@ -9,7 +9,8 @@ from tests.support.shell import put, texts
 
 @pytest.fixture
 def context(offline, monkeypatch):
-    monkeypatch.setenv("HOME", offline.env["HOME"])
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, offline.env[variable])
     with closing(Context(offline.home)) as context:
         yield context
 

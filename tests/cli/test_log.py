@@ -11,6 +11,7 @@ from recall_tui.errors import RecallError
 from recall_tui.locations import Home
 from recall_tui.snapshots.api import error_log
 from tests.support.shell import Shell, put
+from tests.support.skips import ON_WINDOWS
 
 SECRET = "s3cret-of-the-user"
 
@@ -21,7 +22,7 @@ def home(tmp_path):
 
 
 def logged(home):
-    return "".join(path.read_text() for path in log.files(home) if path.exists())
+    return "".join(path.read_text("utf-8") for path in log.files(home) if path.exists())
 
 
 def caught(work):
@@ -56,14 +57,14 @@ def test_an_endless_recursion_does_not_push_everything_else_out(home):
     assert "RecursionError" in logged(home) and len(logged(home)) < log.MAX_BYTES / 20
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no permission bits")
 def test_it_stays_small_and_private_and_keeps_the_newest(home):
     for number in range(1500):
         log.event(home, f"{number} {'.' * 1000}")
     numbers = [int(number) for number in re.findall(r"] (\d+) ", logged(home))]
     assert numbers == list(range(numbers[0], 1500)) and len(numbers) > 240
     assert all(path.stat().st_size < log.MAX_BYTES + 2000 for path in log.files(home))
-    assert [path.stat().st_mode & 0o777 for path in (home.root, *log.files(home))] == [0o700, 0o600, 0o600]
+    if not ON_WINDOWS:
+        assert [path.stat().st_mode & 0o777 for path in (home.root, *log.files(home))] == [0o700, 0o600, 0o600]
 
 
 def test_a_home_that_cannot_be_written_is_no_second_failure(home):
@@ -157,7 +158,7 @@ def test_the_report_has_the_versions_and_nothing_of_the_users(dsh, workspace):
     report = shell.run("doctor", "--report").out
     for part in (f"recall-tui {__version__}", f"Python {sys.version.split()[0]}", "git", "0.2.1", "Running"):
         assert part in report
-    tokens = re.findall(r"token=([\w-]+)", dsh.process.log.read_text())
+    tokens = re.findall(r"token=([\w-]+)", dsh.process.log.read_text("utf-8"))
     assert tokens and not [private for private in (SECRET, *tokens) if private in report]
 
 

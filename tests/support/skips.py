@@ -31,6 +31,5 @@ def reason_to_skip(node_id):
     return next((reason for name, reason in _SKIPPED if name.fullmatch(node_id)), None)
 
 
-def is_left_out(path):
-    """Says whether a bare `pytest` passes over this file or folder."""
-    return ON_WINDOWS and path.parent == TESTS and path.name not in LIST["folders"]
+def is_unported(path):
+    return path.parent == TESTS and path.name not in LIST["folders"]

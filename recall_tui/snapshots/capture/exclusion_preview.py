@@ -2,11 +2,9 @@
 
 import os
 import stat
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from recall_tui.errors import Refused
@@ -176,8 +174,8 @@ class ExclusionPreview:
         """Yields what a snapshot would do with each entry if these were the user's patterns."""
         above, leading_in = {b"": _Outcome(Included.ORDINARY, None)}, folders_leading_in(lines)
         with (
-            tempfile.TemporaryDirectory(dir=self._store.scratch) as scratch,
-            closing(PatternMatcher(self._store.git_dir, Path(scratch), lines)) as matcher,
+            self._store.scratch_folder() as scratch,
+            closing(PatternMatcher(self._store.git_dir, scratch, lines)) as matcher,
         ):
             for level in self._levels:
                 folders, files = _split([item for item in level if _is_in(above[parent_of(item.path)])])

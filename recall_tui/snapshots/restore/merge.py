@@ -1,6 +1,5 @@
 """Three-way merges of one path. A recall replays outside edits on an older version, and a revert later work."""
 
-import tempfile
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
@@ -59,7 +58,7 @@ class Merger:
         return merged
 
     def _merge_text(self, *versions: bytes) -> bytes | None:
-        with tempfile.TemporaryDirectory(dir=self._store.scratch) as scratch:
+        with self._store.scratch_folder() as scratch:
             paths = [Path(scratch, name) for name in ("ours", "base", "theirs")]
             for path, oid in zip(paths, versions, strict=True):
                 with path.open("wb") as file:

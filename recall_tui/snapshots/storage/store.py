@@ -143,10 +143,12 @@ class Store:
 
     @contextmanager
     def scratch_folder(self) -> Iterator[Path]:
-        """Its name starts with our process id, so that gc can clear it away if we are killed."""
+        """Its name starts with our process id, so that gc can clear it away if we are killed, or if Windows pins it."""
         import tempfile
 
-        with tempfile.TemporaryDirectory(prefix=f"{os.getpid()}-", dir=self.scratch) as folder:
+        with tempfile.TemporaryDirectory(
+            prefix=f"{os.getpid()}-", dir=self.scratch, ignore_cleanup_errors=True
+        ) as folder:
             yield Path(folder)
 
     def tag(self, name: str, commit: bytes) -> None:
