@@ -65,13 +65,17 @@ class StepNames:
         self._length: tuple[int, ...] = ()
 
     def of(self, context: Context, messages: Sequence[Message], ids: Collection[str]) -> dict[str, str]:
+        """It also names the other steps of their messages, since a confirmation can widen to the whole turn."""
         length = (len(messages), *(len(last.steps) for last in messages[-1:]))
         if length != self._length:
             self._length, self._missing = length, set()
         if new := set(ids) - self._known.keys() - self._missing:
-            self._known |= {found.step.id: found.name for found in find_steps(context, self.session, messages, new)}
+            for index, steps in {
+                f.message_index: f.steps for f in find_steps(context, self.session, messages, new)
+            }.items():
+                self._known |= {step.id: FoundStep(index, steps, step, number).name for number, step in numbered(steps)}
             self._missing |= new - self._known.keys()
-        return {step: self._known[step] for step in ids if step in self._known}
+        return dict(self._known)
 
 
 def what_changed(

@@ -116,6 +116,7 @@ async def test_where_dsh_cannot_cut_the_user_chooses(start_dsh, workspace, tui):
         await user.sees("cannot cut inside a turn", "● Files only", "4 ○ Files and chat, to the start of the turn")
         await user.press("4")
         await user.sees("4 ● Files and chat, to the start", "Changes 2 files", "and its answer leave the chat")
+        await user.sees("step 1.1.1")
 
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"turn\nyes\n")
