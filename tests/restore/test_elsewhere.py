@@ -13,6 +13,7 @@ import pytest
 
 from recall_tui.errors import Refused, UsageError
 from recall_tui.recall import changes
+from recall_tui.snapshots import guard_limits
 from recall_tui.snapshots.api.engine import Engine
 from recall_tui.snapshots.capture import elsewhere
 from recall_tui.snapshots.model import Operation, SnapshotRequest, ToolCall, Trigger, new_id
@@ -148,6 +149,20 @@ def test_an_unchanged_capture_writes_nothing_and_looks_at_few_files(watched, oth
             pass
         assert 0 < sum(path.startswith(f"{other.as_posix()}/file") for path in looked_at) <= 33
         assert set(watched.packs()) <= packs
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_FILES", 2), ("MAX_BYTES", 5)])
+def test_past_the_total_limits_of_a_turn_a_file_is_listed_as_lost(scanned, other, monkeypatch, limit, value):
+    monkeypatch.setattr(guard_limits, limit, value)
+    agent = Agent(scanned)
+    with agent.turn() as first:
+        for name in ("a", "b", "a", "sub/c"):
+            agent.write(other / name, "1")
+    plan = take_back_and_undo(scanned, first, other, {"a": "a0", "b": "b0", "sub/c": "1"})
+    assert [(item.path, item.reason) for item in plan.lost] == [(f"{other.as_posix()}/sub/c", "over the guard limits")]
+    with agent.turn() as second:
+        agent.write(other / "sub/c", "2")
+    take_back_and_undo(scanned, second, other, {"a": "1", "b": "1", "sub/c": "1"})
 
 
 @pytest.mark.parametrize("why", ["turned off", "excluded", "too large", "in DSH's home", "in a repository"])

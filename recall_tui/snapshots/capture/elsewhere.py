@@ -13,6 +13,7 @@ from typing import NamedTuple
 from recall_tui.errors import Refused
 from recall_tui.locations import Home
 from recall_tui.snapshots.capture import databases, file_reader, policy
+from recall_tui.snapshots.capture.allowance import Allowance
 from recall_tui.snapshots.capture.live import LiveTree, RefreshOptions
 from recall_tui.snapshots.capture.protection import has_protected_name
 from recall_tui.snapshots.capture.rules import Rules
@@ -61,6 +62,7 @@ class Elsewhere:
         self._own: LiveTree | None = None
         self.trees: dict[str, LiveTree] = {}  # They go by root, and the least recently used comes first.
         self.repositories: dict[str, list[Repository]] = {}  # These are of the folders that `attach` last read.
+        self._allowance = Allowance()
         self._too_large: dict[str, float] = {}
         self._files: dict[str, tuple[Stamp, policy.Policy, Entry]] = {}
         self._written: dict[str, tuple[Entry | None, Entry]] = {}
@@ -177,6 +179,8 @@ class Elsewhere:
             return _skipped(reason)
         if status is None:
             return None
+        if not self._allowance.admits(options.request, path, status.st_size):
+            return _skipped(SkipReason.OVER_LIMITS)
         # A restore's safety copies are always stored.
         budget, capped = Budget(self._store, chosen.max_store_bytes), path not in options.pinned
         if path not in options.reread and (reason := budget.refusal(status.st_size, capped=capped)):
