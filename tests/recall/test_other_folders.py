@@ -6,6 +6,7 @@ import pytest
 
 from recall_tui.demo.script import Call, Hold, bash, edit, read, subagent, write
 from recall_tui.errors import Refused
+from tests.repositories.story import WORK_IN_PROGRESS, look, sh
 from tests.restore.project import git, make_repository
 from tests.support.shell import Shell, put, texts
 from tests.support.waiting import until
@@ -145,3 +146,24 @@ def test_a_worktree_that_ignores_itself_goes_back_also_while_dsh_is_away(start_d
         shell.run("undo", recalled["operation"], "--yes")
         assert texts(worktree) == {"a.txt": "2\n", "b.txt": "2"}
     assert git(worktree, "status", "--short") == b" M a.txt\n?? b.txt\n"
+
+
+def test_commits_in_a_worktree_and_in_a_subagents_folder_go_back_together(start_dsh, workspace, elsewhere):
+    for folder in (workspace, elsewhere):
+        sh(folder, WORK_IN_PROGRESS)
+    rig = start_dsh(patch=[{"insert": WORKTREES}])
+    shell, session, worktree = Shell(rig.home, workspace), rig.session(workspace), workspace / ".agents/worktrees/side2"
+    rig.turn(session, "Branches off", Call("create_worktree", {"name": "side2"}))
+    before = look(worktree), look(elsewhere)
+    rig.model.on("Commit over there", commit := bash("echo 2 > a; git commit -qam Mine"))
+    arguments = {"cwd": str(elsewhere), "run_in_background": False}
+    call = subagent("Commit over there")
+    message = rig.turn(session, "Commits", commit, call._replace(arguments=call.arguments | arguments))
+    after = look(worktree), look(elsewhere)
+
+    recalled = shell.json("recall", message.id, "--yes", "--scope", "files", "--git", "restore")
+    assert (look(worktree), look(elsewhere)) == before
+    moved = {move["repository"] for move in recalled["git"] if (move["kind"], move["action"]) == ("branch", "restore")}
+    assert moved == {".agents/worktrees/side2/.git", f"{elsewhere}/.git"}
+    shell.run("undo", "--yes")
+    assert (look(worktree), look(elsewhere)) == after
