@@ -1,7 +1,9 @@
 """Reads from the user's own git. Nothing here writes to it."""
 
 import os
+import re
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +12,11 @@ from recall_tui.snapshots import version_control
 from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.paths import with_ancestors
 from recall_tui.snapshots.stamps import FileStamps
+from recall_tui.system.opening import open_for_reading
 
 _FALSE = (b"false", b"no", b"off", b"0", b"")
 _LONGEST_POINTER = 8192
+_ABOUT_IGNORING = re.compile(rb"excludesfile|ignorecase|include|worktreeconfig", re.IGNORECASE)
 
 
 class Spelling(NamedTuple):
@@ -47,12 +51,42 @@ def _with_parents(folder: Path) -> tuple[Path, ...]:
     return folder, *folder.parents
 
 
+class UsersConfig:
+    """Reads the user's own config once for all the repositories whose config adds nothing about ignoring."""
+
+    def __init__(self, no_repository: Git) -> None:
+        self._git, self._listing = no_repository, b""
+        self._sources: FileStamps | None = None
+
+    def applied_to(self, top: Path) -> IgnoreConfig:
+        if self._sources is None or self._sources.changed():
+            self._listing = _list_config(self._git)
+            self._sources = FileStamps(_parse_config(self._listing, top).sources)
+        return _parse_config(self._listing, top)
+
+    def of(self, repository: "Repository") -> IgnoreConfig:
+        with suppress(OSError), open(open_for_reading(os.fsencode(repository.shared / "config")), "rb") as file:
+            if not _ABOUT_IGNORING.search(file.read()):
+                config = self.applied_to(repository.top)
+                if b"\0includeif." not in self._listing:  # What that includes depends on the repository.
+                    return config
+        return ignore_config(repository.git, repository.top)
+
+
 def ignore_config(git: Git, top: Path) -> IgnoreConfig:
+    return _parse_config(_list_config(git), top)
+
+
+def _list_config(git: Git) -> bytes:
+    return git.attempt("config", "--list", "--show-origin", "-z")[1]
+
+
+def _parse_config(listing: bytes, top: Path) -> IgnoreConfig:
     """git runs at the top of the work tree, so a relative `core.excludesFile` starts from `top`."""
     xdg = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git"
     excludes_file, spelling = xdg / "ignore", Spelling()
     sources = {Path(os.environ.get("GIT_CONFIG_GLOBAL", Path.home() / ".gitconfig")), xdg / "config"}
-    fields = git.attempt("config", "--list", "--show-origin", "-z")[1].split(b"\0")
+    fields = listing.split(b"\0")
     for origin, setting in zip(fields[::2], fields[1::2], strict=False):
         source = top / os.fsdecode(origin.removeprefix(b"file:"))
         sources.add(source)

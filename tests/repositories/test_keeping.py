@@ -3,9 +3,11 @@
 import os
 import subprocess
 
-from recall_tui.snapshots.repositories import reading
+import pytest
+
+from recall_tui.snapshots.repositories import index, reading
 from recall_tui.snapshots.storage import kept_objects
-from tests.repositories.story import WORK_IN_PROGRESS, Story
+from tests.repositories.story import WORK_IN_PROGRESS, Story, sh
 from tests.restore.project import lost
 
 LARGE = "head -c 3000000 /dev/urandom > big; git add big; git commit -qm Big; git rm -q big; git commit -qm Gone\n"
@@ -33,6 +35,35 @@ def test_an_unchanged_repository_costs_no_process_and_no_look_at_each_ref(projec
         project.snapshot()
     assert project.packs() == packs
     assert len([path for path in looks if "/.git/" in path]) <= (0 if project.watched else 30)
+
+
+def test_each_nested_repository_adds_one_process_to_the_first_snapshot(scanned, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    Story(scanned, "for n in $(seq 8); do git init -q --template= $n; (cd $n; echo $n > a; git add a); done")
+    scanned.grow_old()
+    commands, start = [], subprocess.Popen.__init__
+    monkeypatch.setattr(subprocess.Popen, "__init__", lambda *a, **k: commands.append(a[1]) or start(*a, **k))
+    scanned.snapshot()
+    assert len([words for words in commands if "check-ignore" not in words]) < 8
+
+
+@pytest.mark.parametrize(
+    ("script", "is_plain"),
+    [
+        ("git commit -qm x; git update-index --untracked-cache; git status", True),
+        ("for n in 1 12 123 1234 12345 123456 1234567 'é\t'; do echo > \"$n\"; done; chmod +x 1; git add .", True),
+        ("git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),module", True),
+        ("git rm -qrf .", True),
+        ("git update-index --assume-unchanged a", False),
+        ("git update-index --split-index", False),
+        ("git checkout -qf; ! git merge side", False),
+        ("printf X | dd of=.git/index bs=1 seek=60 conv=notrunc", False),
+    ],
+)
+def test_an_index_that_is_read_without_git_is_listed_as_git_lists_it(tmp_path, script, is_plain):
+    sh(tmp_path, WORK_IN_PROGRESS + script)
+    data = (tmp_path / ".git/index").read_bytes()
+    assert index.list_plain(data) == (index.list_entries(tmp_path / ".git", data[:8]) if is_plain else None)
 
 
 def test_links_count_as_nothing_and_a_large_index_is_stored_in_part(scanned):

@@ -22,7 +22,7 @@ class GitRules:
 
     def __init__(self, workspace: Path, git_dir: Path, scratch: Path) -> None:
         self._workspace, self._git_dir, self._scratch = workspace, git_dir, scratch
-        self._no_repository = Git(git_dir, user_config=True)
+        self._users_config = user_repo.UsersConfig(Git(git_dir, user_config=True))
         self._work_trees: dict[bytes, WorkTree] = {}
         self._tracked: dict[bytes, Tracked] = {}  # Earlier verdicts relied on these.
         self._matchers: dict[bytes, tuple[Matcher, bytes]] = {}  # The least recently used comes first.
@@ -33,7 +33,7 @@ class GitRules:
         top, own = user_repo.enclosing(self._workspace), self._work_trees.get(b"")
         changed = own is None or own.top != top
         if changed:
-            self._work_trees[b""] = WorkTree(self._workspace, top, self._no_repository)
+            self._work_trees[b""] = WorkTree(self._workspace, top, self._users_config)
         stamps: StampCache = {}
         for work_tree in self._work_trees.values():
             if work_tree.sources.changed(stamps):
@@ -55,7 +55,7 @@ class GitRules:
         before = self._work_trees.pop(prefix, None)
         if present:
             top = self._workspace / os.fsdecode(prefix)
-            self._work_trees[prefix] = WorkTree(self._workspace, top, self._no_repository)
+            self._work_trees[prefix] = WorkTree(self._workspace, top, self._users_config)
             self.git_directories |= self._work_trees[prefix].settings.git_directories
         if before is not None and before.settings.git_directories:
             self._collect_git_directories()

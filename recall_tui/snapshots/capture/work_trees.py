@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from recall_tui.snapshots import user_repo, version_control
 from recall_tui.snapshots.capture.ignore_files import read_gitignore, read_rules
-from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.stamps import FileStamps
-from recall_tui.snapshots.user_repo import Repository
+from recall_tui.snapshots.user_repo import Repository, UsersConfig
 
 
 class IgnoreSettings(NamedTuple):
@@ -22,10 +21,10 @@ class IgnoreSettings(NamedTuple):
 class WorkTree:
     """A workspace that is in no repository counts as one, so that the user's global ignore file applies."""
 
-    def __init__(self, workspace: Path, top: Path | None, no_repository: Git) -> None:
+    def __init__(self, workspace: Path, top: Path | None, users_config: UsersConfig) -> None:
         self.top = top
         self.repository: Repository | None = None
-        self._workspace, self._no_repository = workspace, no_repository
+        self._workspace, self._users_config = workspace, users_config
         self.settings, self.sources = self._read()
 
     def reload(self) -> bool:
@@ -37,13 +36,13 @@ class WorkTree:
     def _read(self) -> tuple[IgnoreSettings, FileStamps]:
         workspace, top = self._workspace, self.top
         if top is None:
-            config = user_repo.ignore_config(self._no_repository, workspace)
+            config = self._users_config.applied_to(workspace)
             sources = FileStamps([*config.sources, config.excludes_file])
             return IgnoreSettings(False, read_rules(config.excludes_file), (), config.spelling, frozenset()), sources
         own, shared = user_repo.git_directories(top)
         if self.repository is None or (self.repository.own, self.repository.shared) != (own, shared):
             self.repository = Repository(top, workspace if workspace.is_relative_to(top) else None)
-        config = user_repo.ignore_config(self.repository.git, top)
+        config = self._users_config.of(self.repository)
         rule_files = [config.excludes_file, shared / "info" / "exclude"]
         outer = [folder / ".gitignore" for folder in reversed(workspace.parents) if folder.is_relative_to(top)]
         valid = self.repository.is_valid()

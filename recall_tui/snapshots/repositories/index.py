@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import struct
+from binascii import hexlify
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from recall_tui.snapshots.git import Git
 _ENTRY = re.compile(rb"([^\t]+)\t([^\0]*)\0")
 _BOUNDARY = re.compile(rb"\0. \d{6} 00")  # One id in 256 starts so, wherever in the list it stands.
 _EMPTY = re.compile(rb"(?<![^\0])H( \d{6} (e69de29bb2d1d643|473a0f4c3be8a936)[0-9a-f]+ 0\t([^\0]*))")
+_PLAIN = struct.Struct(">24xI12x20sH")  # An entry begins with its mode, its id and its flags among file times.
+_MOST_PLAIN = 3000  # Beyond this many entries, git makes up for the time that it takes to start.
 _NO_HOOKS = {"core.hooksPath": "/dev/null/none", "core.sparseCheckout": "false", "core.splitIndex": "false"}
 
 
@@ -20,6 +24,30 @@ def users_git(git_dir: Path, work_tree: Path | None = None, **variables: str) ->
     for number, (key, value) in enumerate(_NO_HOOKS.items()):
         settings |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return Git(git_dir, work_tree or git_dir, env=settings | variables)
+
+
+def list_plain(data: bytes) -> bytes | None:
+    """Lists a small index as `list_entries` would, but with no process. The format is in gitformat-index(5).
+
+    It returns None unless the index is sound, of version 2 and SHA-1, and has no conflict, flag or split part.
+    """
+    count = int.from_bytes(data[8:12])
+    if not data.startswith(b"DIRC\0\0\0\2") or count > _MOST_PLAIN:
+        return None
+    if hashlib.sha1(data[:-20], usedforsecurity=False).digest() != data[-20:]:
+        return None
+    rows, at, end = [], 12, len(data) - 20
+    for _ in range(count):
+        if at + _PLAIN.size > end:
+            return None
+        mode, oid, length = _PLAIN.unpack_from(data, at)
+        if length >= 0xFFF:  # The upper bits are flags, and this value itself stands for any longer path.
+            return None
+        rows.append(b"H %06o %s 0\t%s\0" % (mode, hexlify(oid), data[at + _PLAIN.size : at + _PLAIN.size + length]))
+        at += (_PLAIN.size + length + 8) & ~7
+    while at < end and data[at : at + 1].isupper():  # Such an extension is optional, and says nothing of the entries.
+        at += 8 + int.from_bytes(data[at + 4 : at + 8])
+    return b"".join(rows) if at == end else None
 
 
 def list_entries(git_dir: Path, header: bytes) -> bytes:

@@ -151,6 +151,10 @@ class Keeper:
     def _locate(self, repository: Repository) -> WorkTreeKeys | None:
         """A `.git` file can name any folder. One that is no git directory, or that holds the workspace, is not read."""
         workspace, dot_git = Path(self._store.workspace), repository.top / ".git"
+        place, inside = str(dot_git), os.path.join(workspace, "")
+        # The usual case does without the work on paths below, which a workspace of many repositories would feel.
+        if repository.shared == dot_git and place.startswith(inside) and os.path.realpath(repository.own) == place:
+            return WorkTreeKeys(*[place[len(inside) :].replace(os.sep, "/")] * 3)
         own, shared = (Path(os.path.realpath(folder)) for folder in (repository.own, repository.shared))
         if any(workspace.is_relative_to(folder) for folder in (own, shared)):
             return None

@@ -256,7 +256,8 @@ class GitDirectory:
         if digest == known_digest and known is not None and stored:
             return stored
         try:
-            listing = index.list_entries(Path(os.fsdecode(self.place)), data[:8])
+            if (listing := index.list_plain(data)) is None:
+                listing = index.list_entries(Path(os.fsdecode(self.place)), data[:8])
         except GitError:
             self._index = digest, None
             return writer.blob(data, stored).oid
