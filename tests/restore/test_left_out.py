@@ -1,5 +1,7 @@
 """Ignore rules and exclusions: a restore never deletes what a snapshot could not see."""
 
+import shutil
+
 import pytest
 
 from recall_tui.locations import Home
@@ -16,6 +18,20 @@ def test_an_ignored_file_survives_when_its_rule_is_removed(project, unguarded):
     project.put({".gitignore": "", ".env": "new"})
     plan = project.check_recall(snapshot, {".gitignore": file(".env\n"), ".env": file("new")})
     assert (listed(plan), lost(plan)) == ({}, {".env": "changed"})
+
+
+def test_exclusions_hold_after_the_stores_temporary_files_were_cleared_away(project, unguarded):
+    project.exclude("*.key\n")
+    project.put({".gitignore": "*.tmp\n", "d/a": "a"})
+    project.grow_old()
+    project.snapshot()
+    # This is what gc does on a machine or in a container that cannot see this process.
+    for path in project.store.scratch.iterdir():
+        shutil.rmtree(path, ignore_errors=True)
+
+    later = project.snapshot({"e/b": "b", "e/secret.key": "secret", "e/c.tmp": "ignored"})
+
+    assert sorted(project.stored(later)) == [".gitignore", "d/a", "e/b"]
 
 
 def test_an_ignored_folder_survives_when_its_rule_is_removed(project, unguarded):

@@ -1,13 +1,16 @@
 """A workspace is known by its identity, whatever path leads to it."""
 
+import codecs
 import shutil
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import recall_tui.dsh
 from recall_tui.recall.context import Context
+from recall_tui.snapshots.api.exclusions import own_list
 from recall_tui.snapshots.paths import overlap
 from tests.restore.mounting import mounting
 from tests.support.programs import program
@@ -102,6 +105,21 @@ def test_a_project_that_moved_to_another_disk_is_not_made_again(offline, workspa
 
     assert texts(moved)["a"] == "1"
     assert not workspace.exists()
+
+
+def test_the_exclusions_of_both_places_hold_after_a_move(offline, workspace, first, tmp_path):
+    moved = shutil.copytree(workspace, tmp_path / "copy")
+    with closing(Context(offline.home)) as context:
+        own_list(context.queries, str(workspace)).write_bytes(b"old.key")
+        own_list(context.queries, str(moved)).write_bytes(codecs.BOM_UTF8 + b"new.key\n")
+    shutil.rmtree(workspace)
+    put(moved, {"old.key": "secret", "new.key": "secret"})
+
+    offline.run("store", "move", workspace, ".", cwd=moved)
+    name = offline.run("snapshot", cwd=moved).out[:12]
+
+    with closing(Context(offline.home)) as context:
+        assert [item.path for item in context.engine.left_out(context.queries.find(name))] == ["new.key", "old.key"]
 
 
 def test_a_store_never_replaces_another_or_leaves_a_folder_that_exists(offline, workspace, first, tmp_path):

@@ -53,6 +53,9 @@ class Rules:
         """Catches up, and returns the paths to judge again, or None for all. `pinned` are in even if ignored,
         which makes no difference to a path that `is_in` already.
         """
+        # gc takes this folder for a dead process's if it runs in another container. git would then match nothing.
+        if self._scratch is not None and not os.access(self._scratch, os.F_OK):
+            self.close()
         if self._scratch is None:
             self._scratch = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=self._store.scratch))
             self.git = GitRules(self._root, self._store.git_dir, self._scratch)

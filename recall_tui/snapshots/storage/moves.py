@@ -1,5 +1,6 @@
 """Lets a store follow its workspace to another path. The store's file `identity` says which folder that is."""
 
+import codecs
 import os
 from collections import deque
 from contextlib import ExitStack, suppress
@@ -72,6 +73,7 @@ def move(store: Store, target: Store) -> None:
             return
         for closing in (store, target):
             closing.close()
+        _take_over_exclusions(store, target)
         moving.remove_folder(target.folder, ignore_errors=True)
         write_atomically(_forwarding(store), os.fsencode(target.workspace))
         if PINS_OPEN_FILES:  # The open locks would stop the rename, as will anyone else's.
@@ -80,6 +82,13 @@ def move(store: Store, target: Store) -> None:
         write_atomically(target.folder / "workspace", os.fsencode(target.workspace))
         _forwarding(target).unlink(missing_ok=True)
         sync_folder(target.folder.parent)
+
+
+def _take_over_exclusions(store: Store, target: Store) -> None:
+    """The user may have written a list for the new path already, and what it keeps out must stay out."""
+    if target.exclusions.is_file():
+        lists = (path.read_bytes() for path in (store.exclusions, target.exclusions) if path.is_file())
+        write_atomically(store.exclusions, b"\n".join(text.removeprefix(codecs.BOM_UTF8) for text in lists))
 
 
 def forwarded_to(store: Store) -> str | None:
