@@ -5,6 +5,7 @@ import pytest
 from recall_tui.errors import RecallError
 from recall_tui.recall.perform import OpenInGit
 from recall_tui.snapshots.git import version
+from recall_tui.snapshots.restore.git.exchanging import Exchanger
 from tests.repositories.story import WORK_IN_PROGRESS, Story, moves, sh
 from tests.restore import disk
 from tests.restore.project import lost
@@ -181,6 +182,19 @@ def test_no_hook_runs_and_a_foreign_lock_refuses_before_anything_moves(scanned):
     story.user("rm .git/index.lock")
     story.recall(git="restore")
     assert story.user("git branch --show-current; ls") == "main\na\nb\nc\n"
+
+
+def test_a_repository_that_cannot_return_after_a_roll_back_is_named(scanned, monkeypatch):
+    story, put_in = Story(scanned), Exchanger.put_in
+    story.turn("rm -rf .git; git init -q; git add a; git commit -qm Anew")
+
+    monkeypatch.setattr(Exchanger, "put_in", lambda exchanger: (story.user("git init -q"), put_in(exchanger)))
+    with pytest.raises(RecallError, match=r"meanwhile replaced these files: \.git") as raised:
+        story.recall(git="restore")
+
+    monkeypatch.setattr(Exchanger, "put_in", put_in)
+    scanned.recall(scanned.context.queries.find(raised.value.hint.values["name"]), git="restore")
+    assert story.user("git log --format=%s") == "Anew\n"
 
 
 def test_a_kept_object_that_was_overwritten_is_noticed_and_the_repository_is_then_lost(scanned):

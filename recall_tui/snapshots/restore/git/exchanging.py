@@ -72,6 +72,10 @@ class Exchanger:
                 self._move_in(source)
         return self._holds(before) if before else not os.path.lexists(self._place)
 
+    def is_displaced(self) -> bool:
+        """Tells, after `bring_back`, whether the old repository has found its place taken."""
+        return os.path.lexists(self._old)
+
     def _move_in(self, source: bytes) -> None:
         folder = os.path.dirname(self._place)
         if {b"modules", b"worktrees"} & set(

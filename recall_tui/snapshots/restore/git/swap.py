@@ -55,6 +55,7 @@ class SwapWithGit(Swap):
             exchanger.withdraw()
         displaced = super().roll_back()
         self._not_back += [exchanger.key for exchanger in self._exchangers if not exchanger.bring_back()]
+        displaced += [exchanger.key for exchanger in self._exchangers if exchanger.is_displaced()]
         return [*displaced, *(editor.key for editor in self._editors if editor.has_refused)]
 
     def finish(self, *, done: bool) -> list[str]:
