@@ -11,7 +11,10 @@ import pytest
 from recall_tui.recall import maintenance
 from recall_tui.snapshots.model import Damaged, SnapshotRequest, Trigger
 from recall_tui.snapshots.storage import upkeep
+from recall_tui.snapshots.storage.large_records import LARGE, extents
+from recall_tui.snapshots.storage.objects import Objects
 from tests.restore.project import git
+from tests.support.waiting import until
 
 FILES = {name: random.Random(name).randbytes(20_000) for name in "abcde"}
 
@@ -174,6 +177,40 @@ def test_rot_that_changes_no_timestamp_is_healed_once_it_is_met(watched, monkeyp
 
     assert readable(watched, watched.snapshot()) == FILES
     assert readable(watched, first) == FILES
+
+
+def test_rot_is_reported_as_damage_when_git_meets_it_while_reading_ahead(scanned):
+    contents = {f"{number:03}": random.Random(number).randbytes(40) for number in range(200)}
+    ids = [bytes.fromhex(oid) for oid in scanned.stored(scanned.snapshot(contents)).values()]
+    pack = only_pack(scanned)
+    rot_silently(pack, extents(pack.with_suffix(""))[ids[60]][0] + 20)
+
+    with pytest.raises(Damaged), closing(Objects(scanned.store.git_dir)) as objects:
+        objects.read(ids[0])
+        process = objects._process
+        for number, stream in enumerate(objects.streams(ids)):
+            assert b"".join(stream) == contents[f"{number:03}"]
+            if number == 10:
+                until(lambda: not process.alive)
+
+    scanned.snapshot()
+    assert maintenance.verify(scanned.context) == ([], [])
+
+
+def test_a_safety_copy_is_not_dropped_for_an_earlier_copy_that_has_rotted(scanned):
+    large = random.Random(0).randbytes(LARGE)
+    empty = scanned.snapshot()
+    scanned.snapshot(FILES | {"large": large})
+    pack = max(scanned.store.packs.glob("*.pack"), key=lambda pack: pack.stat().st_size)
+    scanned.grow_old()
+    scanned.close()
+    outcome = scanned.recall(empty, only=("large",))
+    rot_silently(pack, LARGE // 2)
+
+    maintenance.gc(scanned.context, thorough=False)
+
+    scanned.undo(outcome)
+    assert (scanned.root / "large").read_bytes() == large
 
 
 def flip_an_id(catalog, project):

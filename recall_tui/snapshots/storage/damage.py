@@ -9,7 +9,7 @@ from recall_tui.snapshots.git import Git
 from recall_tui.snapshots.model import Damaged, Snapshot
 from recall_tui.snapshots.storage import pack_files
 from recall_tui.snapshots.storage.commits import write_commit
-from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.objects import Objects, id_lines
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.store import Store
 
@@ -90,10 +90,6 @@ def note_new_packs(store: Store, names: Iterable[str]) -> None:
     missing = store.missing_objects()
     if missing and any(missing & pack_files.ids_in(store.packs / name) for name in names):
         assess(store)
-
-
-def id_lines(oids: Iterable[bytes]) -> bytes:
-    return "".join(f"{oid.hex()}\n" for oid in oids).encode()
 
 
 def trees_of(snapshot: Snapshot) -> list[bytes]:

@@ -41,7 +41,7 @@ def scrub(store: Store, *, deep: bool = False) -> list[Notice]:
         names = pack_files.every_name(store.packs)
     git = Git(store.git_dir)
     faulty = {name for name in names if deep and git.attempt("verify-pack", f"{store.packs / name}.idx")[0]}
-    suspects = {name for name in names - faulty if not _is_intact(store.packs / name)}
+    suspects = {name for name in names - faulty if not is_intact(store.packs / name)}
     with store.lock():
         faulty &= pack_files.every_name(store.packs)
         done = [_mend(store, name) for name in faulty]
@@ -59,7 +59,7 @@ def install(store: Store, pair: Path) -> None:
     sync_folder(store.packs)
 
 
-def _is_intact(pair: Path) -> bool:
+def is_intact(pair: Path) -> bool:
     index = pack_files.Index.read(pair)
     return index is not None and index.pack_checksum == pack_files.checksum(pair)
 
@@ -67,7 +67,7 @@ def _is_intact(pair: Path) -> bool:
 def _check(store: Store, name: str) -> Notice | None:
     """Returns None if nothing was wrong with the pack."""
     pair = store.packs / name
-    if _is_intact(pair):
+    if is_intact(pair):
         pack_files.seal(pair)
         return None
     return _mend(store, name) if name in pack_files.every_name(store.packs) else None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from recall_tui.snapshots.git import Git, Process
@@ -48,8 +48,9 @@ class Objects:
         try:
             for number, oid in enumerate(oids):
                 if asked - number <= _AHEAD and (more := oids[asked : asked + _AHEAD]):
-                    process.input.write("".join(f"{each.hex()}\n" for each in more).encode())
-                    process.input.flush()
+                    with suppress(OSError):  # git dies at a damaged object, whose reply then reports it.
+                        process.input.write(id_lines(more))
+                        process.input.flush()
                     asked += len(more)
                 yield self._reply(process, oid, is_last=number == len(oids) - 1)
         finally:
@@ -104,10 +105,7 @@ class Objects:
 
     def sizes(self, oids: Iterable[bytes], *, on_disk: bool = False) -> dict[bytes, int]:
         """Objects that the store lacks are left out of the result."""
-        feed = "".join(f"{oid.hex()}\n" for oid in oids).encode()
-        shape = (
-            "--batch-check=%(objectname) %(objectsize:disk)" if on_disk else "--batch-check=%(objectname) %(objectsize)"
-        )
+        feed, shape = id_lines(oids), f"--batch-check=%(objectname) %(objectsize{':disk' * on_disk})"
         lines = self.git.run("cat-file", shape, "--buffer", feed=feed).decode().splitlines() if feed else []
         return {bytes.fromhex(line[:40]): int(line[41:]) for line in lines if line[41:].isdecimal()}
 
@@ -124,8 +122,16 @@ class Objects:
 
     def _damaged(self, oid: bytes) -> Damaged:
         unseal_holders(self._packs, oid)
-        return Damaged(
-            "The snapshot store lacks the object {oid}, or it is damaged.",
-            "`recall-tui store verify` says which snapshots are whole.",
-            oid=oid.hex(),
-        )
+        return damaged_object(oid)
+
+
+def damaged_object(oid: bytes) -> Damaged:
+    return Damaged(
+        "The snapshot store lacks the object {oid}, or it is damaged.",
+        "`recall-tui store verify` says which snapshots are whole.",
+        oid=oid.hex(),
+    )
+
+
+def id_lines(oids: Iterable[bytes]) -> bytes:
+    return "".join(f"{oid.hex()}\n" for oid in oids).encode()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from recall_tui.snapshots.storage import healing, large_records, repacking, rewriting
+from recall_tui.snapshots.storage import healing, large_records, pack_files, repacking, rewriting
 from recall_tui.snapshots.storage.large_deltas import DeltaMaker
 from recall_tui.snapshots.storage.large_records import Record
 from recall_tui.snapshots.storage.store import Store
@@ -24,6 +24,10 @@ def prune(store: Store, needed: Callable[[], set[bytes]], *, strict: bool, only:
     so each makes room for the next. `NoRoom` is raised at the first that does not fit.
     """
     names = [name for name in reversed(repacking.sound_packs(store)) if only is None or name in only]
+    # Of two copies only one stays, and no seal shows whether that one has rotted.
+    if not all(healing.is_intact(store.packs / name) for name in _with_duplicates(store, names)):
+        healing.scrub(store)
+        return False
     records = large_records.find(store, names)
     with store.lock():
         if store.marker.exists():
@@ -48,6 +52,16 @@ def prune(store: Store, needed: Callable[[], set[bytes]], *, strict: bool, only:
                 healing.install(store, pair)
                 repacking.remove(store, {name} - {pair.name})
     return complete
+
+
+def _with_duplicates(store: Store, names: Sequence[str]) -> set[str]:
+    """Returns those of the packs that share an object with another of them."""
+    holders, found = dict[bytes, str](), set[str]()
+    for name in names:
+        for oid in pack_files.ids_in(store.packs / name):
+            if (first := holders.setdefault(oid, name)) != name:
+                found.update((first, name))
+    return found
 
 
 def _remove_unneeded(

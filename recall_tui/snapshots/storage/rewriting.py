@@ -18,11 +18,10 @@ from gitdb.pack import IndexWriter
 from isal import isal_zlib
 
 from recall_tui.snapshots.git import Git
-from recall_tui.snapshots.model import Damaged
-from recall_tui.snapshots.storage import damage, large_records, pack_files, space
+from recall_tui.snapshots.storage import large_records, pack_files, space
 from recall_tui.snapshots.storage.large_deltas import Delta
 from recall_tui.snapshots.storage.large_records import Record
-from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.objects import Objects, damaged_object, id_lines
 from recall_tui.snapshots.storage.pack import BLOB
 from recall_tui.snapshots.storage.pack_records import ID_DELTA, LONGEST_HEADER, parse_header
 from recall_tui.snapshots.storage.store import Store
@@ -67,7 +66,7 @@ def rewritten(
     small = [oid for oid in oids if oid not in large]
     sizes = (deltas[oid].file.stat().st_size if oid in deltas else record.on_disk for oid, record in large.items())
     space.require(store.folder, _packed_size(store, small) + sum(sizes) + _PER_OBJECT * len(large))
-    with packed_by_git(store, damage.id_lines(small), "--window=0") as pair:
+    with packed_by_git(store, id_lines(small), "--window=0") as pair:
         if not large:
             yield pair
             return
@@ -150,11 +149,7 @@ def _copied(store: Store, record: Record) -> tuple[bytes, Iterator[bytes]]:
                 checksum, left = isal_zlib.crc32(chunk, checksum), left - len(chunk)
                 yield chunk
         if checksum != record.checksum:
-            raise Damaged(
-                "The snapshot store lacks the object {oid}, or it is damaged.",
-                "`recall-tui store verify` says which snapshots are whole.",
-                oid=record.oid.hex(),
-            )
+            raise damaged_object(record.oid)
 
     return _delta_header(header.size, record.base) if record.base else data[: header.stop], content()
 
@@ -177,7 +172,7 @@ def _flush(file: BinaryIO) -> None:
 def _packed_size(store: Store, oids: Collection[bytes]) -> int:
     """Records are copied as they are, except that a delta whose base is dropped is stored whole."""
     shape, kept = "--batch-check=%(deltabase) %(objectsize:disk) %(objectsize)", set(oids)
-    lines = Git(store.git_dir).run("cat-file", shape, "--buffer", feed=damage.id_lines(oids)).decode().splitlines()
+    lines = Git(store.git_dir).run("cat-file", shape, "--buffer", feed=id_lines(oids)).decode().splitlines()
     return sum(
         _PER_OBJECT + int(on_disk if not int(base, 16) or bytes.fromhex(base) in kept else whole)
         for base, on_disk, whole in map(str.split, lines)
