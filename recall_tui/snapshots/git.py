@@ -20,7 +20,7 @@ _IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 _ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
 _ALWAYS = ("-c", "core.fsmonitor=", "-c", "core.longpaths=true", "-c", f"core.attributesFile={os.devnull}")
 _importing = threading.Lock()
-_starters: dict["Process", int] = {}  # This has the thread that started each process which `let_go` is to end.
+_running: set["Process"] = set()  # Only on Windows does it matter, and only there is it filled.
 
 
 class GitError(RecallError):
@@ -51,7 +51,8 @@ def _checked_version() -> tuple[int, ...]:
 class Process:
     """A git command that answers request after request. Only one thread at a time may use it."""
 
-    def __init__(self, handle: Any) -> None:
+    def __init__(self, handle: Any, folder: Path, lasting: bool) -> None:
+        self.folder, self.lasting, self.thread = folder, lasting, threading.get_ident()
         self._handle = handle  # GitPython ends the process when this is dropped.
         self.input: IO[bytes] = handle.proc.stdin
         self.output: IO[bytes] = handle.proc.stdout
@@ -60,7 +61,7 @@ class Process:
         self._listener = threading.Thread(target=self._errors.extend, args=[handle.proc.stderr], daemon=True)
         self._listener.start()
         if PINS_OPEN_FILES:
-            _starters[self] = threading.get_ident()
+            _running.add(self)
 
     @property
     def alive(self) -> bool:
@@ -68,7 +69,7 @@ class Process:
 
     def close(self) -> str:
         """Ends the process, and returns the last lines of its error output."""
-        _starters.pop(self, None)
+        _running.discard(self)
         process = self._handle.proc
         end_filter(process)
         self._listener.join()
@@ -81,8 +82,15 @@ class Process:
 def let_go() -> None:
     """On Windows nobody can move or remove a folder that git runs in, or a pack that it has read. So there this ends
     the processes that the calling thread has started. Their owners start others when they next ask something."""
-    for process, thread in _starters.copy().items():
-        if thread == threading.get_ident():
+    for process in _running.copy():
+        if process.thread == threading.get_ident() and not process.lasting:
+            process.close()
+
+
+def let_go_of(folder: Path) -> None:
+    """On Windows, it ends the lasting processes that run in a store's folder. The caller holds that store's lock."""
+    for process in _running.copy():
+        if process.lasting and process.folder.is_relative_to(folder):
             process.close()
 
 
@@ -115,8 +123,9 @@ class Git:
         output, _ = handle.proc.communicate(feed)
         return handle.proc.returncode, output
 
-    def start(self, *args: str) -> Process:
-        return Process(self._spawn(args, True))
+    def start(self, *args: str, lasting: bool = False) -> Process:
+        """A `lasting` one reads no pack and runs in a folder of ours, so `let_go` can spare it."""
+        return Process(self._spawn(args, True), self._folder, lasting)
 
     def _spawn(self, args: tuple[str, ...], detached: bool) -> Any:
         """A detached command survives a hang-up or Ctrl+C in our terminal, as a restore must."""

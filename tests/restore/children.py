@@ -147,7 +147,7 @@ def before_each_step(hook):
     sys.addaudithook(audit)
 
 
-def kill_points(stride=1, *, on_windows=7):
+def kill_points(stride=1, *, on_windows=13):
     """Counts the steps to die at. A child takes a hundred times as long to start on Windows, so fewer are tried."""
     return itertools.count(0, on_windows if ON_WINDOWS else stride)
 

@@ -79,9 +79,14 @@ def clean(project):
 @pytest.mark.parametrize("bulk", [swap.BULK, 1], ids=["small", "as in bulk"])
 def test_a_kill_at_every_step_of_a_restore(scanned, proposal, monkeypatch, bulk):
     monkeypatch.setattr(swap, "BULK", bulk)
+
+    def perform():
+        swap.BULK = bulk  # A child that was not forked has not seen the patch.
+        scanned.perform(proposal)
+
     outcomes = []
     for number in kill_points():
-        if not crash(scanned, lambda: scanned.perform(proposal), partial(die_at_step, number)):
+        if not crash(scanned, perform, partial(die_at_step, number)):
             break
         interrupted, news = scanned.store.marker.exists(), recover(scanned)
         outcomes.append("finished" if "finished" in news else "rolled back" if "rolled back" in news else "silent")

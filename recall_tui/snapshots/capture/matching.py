@@ -23,8 +23,10 @@ class Matcher:
     git keeps the files that it has read, so `close` it when one changes; the next question starts it again.
     """
 
-    def __init__(self, git_dir: Path, work_tree: Path, shared_rules: Path, *, ignore_case: bool = False) -> None:
-        self._git = Git(git_dir, work_tree)
+    def __init__(
+        self, git_dir: Path, work_tree: Path, shared_rules: Path, *, ignore_case: bool = False, lasting: bool = False
+    ) -> None:
+        self._git, self._lasting = Git(git_dir, work_tree), lasting
         self._options = ("-c", f"core.excludesFile={shared_rules}", "-c", f"core.ignoreCase={ignore_case}")
         self._process: Process | None = None
         self._asked = 0
@@ -66,7 +68,9 @@ class Matcher:
 
     def _start(self) -> Process:
         self._asked = 0
-        self._process = self._git.start(*self._options, "check-ignore", "--no-index", "--stdin", "-zvn")
+        self._process = self._git.start(
+            *self._options, "check-ignore", "--no-index", "--stdin", "-zvn", lasting=self._lasting
+        )
         return self._process
 
 
@@ -85,7 +89,7 @@ class PatternMatcher:
         for name, variant in (("files", lines), ("folders", [line.removesuffix("/") for line in lines])):
             (scratch / name).mkdir(parents=True, exist_ok=True)
             (scratch / name / ".gitignore").write_bytes("\n".join(variant).encode(errors="surrogateescape") + b"\n")
-        self._matcher = Matcher(git_dir, scratch, scratch / "none")
+        self._matcher = Matcher(git_dir, scratch, scratch / "none", lasting=True)
 
     def match_folders(self, paths: Sequence[bytes]) -> list[Match | None]:
         return self._matcher.match(paths, b"folders/") if self._any else [None] * len(paths)

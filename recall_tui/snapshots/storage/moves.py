@@ -77,6 +77,9 @@ def move(store: Store, target: Store) -> None:
         moving.remove_folder(target.folder, ignore_errors=True)
         write_atomically(_forwarding(store), os.fsencode(target.workspace))
         if PINS_OPEN_FILES:  # The open locks would stop the rename, as will anyone else's.
+            from recall_tui.snapshots.git import let_go_of
+
+            let_go_of(store.folder)
             locks.close()
         moving.rename(store.folder, target.folder)
         write_atomically(target.folder / "workspace", os.fsencode(target.workspace))
