@@ -32,3 +32,13 @@ def test_each_step_turn_and_pair_of_points_has_its_own_moves(scanned):
     assert moved("diff", end, "--to", "now") == {"dropped stash: On main: idea 2"}
     _, patch, remarks = shell.run_here("show", message)
     assert "Empty" in remarks and "Empty" not in patch
+
+
+def test_a_repository_that_a_snapshot_did_not_read_was_neither_made_nor_deleted(scanned):
+    story, shell = Story(scanned, "git init -q inner"), Shell(scanned.home, scanned.root)
+    first = scanned.snapshot().id
+    scanned.exclude("inner/")
+    story.user("echo 1 > a")
+    second = scanned.snapshot().id
+    for start, stop in ((first, second), (second, first)):
+        assert json.loads(shell.run_here("diff", start, "--to", stop, "--json")[1])["git"] == []

@@ -147,3 +147,44 @@ def test_a_kill_leaves_both_repositories_before_or_both_after(scanned):
         if is_done:
             break
     assert number >= 9
+
+
+def test_a_workspace_that_is_a_worktree_goes_back_with_the_main_checkout(watched):
+    sh(watched.scratch, f"mkdir other; cd other{WORK_IN_PROGRESS}git worktree add -q ../project")
+    story, other = Story(watched, "true"), watched.scratch / "other"
+    story.folders, before = (str(other),), both(story, other)
+    story.turn("echo 2 > a; git commit -qam Here", "cd ../other; git commit -qm There; git merge -q project")
+    after, outcome = both(story, other), story.recall(git="restore")
+    assert both(story, other) == before
+    watched.undo(outcome)
+    assert both(story, other) == after
+
+
+def test_two_folders_in_one_repository_share_it(scanned):
+    story, other = beside(scanned, f"{APART}mkdir one two")
+    before, messages = both(story, other), []
+    for name in ("one", "two"):
+        story.folders = (str(other / name),)
+        story.turn(f"cd ../other/{name}; echo 1 > new; git add new; git commit -qm {name} new")
+        messages.append(story.message)
+    scanned.recall(messages[0], git="restore")
+    assert both(story, other) == before
+
+
+def test_a_revert_takes_out_only_its_own_steps_moves_there(scanned):
+    story, other = beside(scanned, APART)
+    story.begin()
+    first = story.step("git -C ../other branch first").step.id
+    story.step("git -C ../other branch second")
+    story.end()
+    assert Shell(scanned.home, story.root).run_here("revert", first, "--yes", "--git", "restore")[0] == 0
+    assert sh(other, "git branch --list first second").split() == ["second"]
+
+
+def test_a_deleted_repository_comes_back_with_the_worktree_that_the_session_was_in(watched):
+    story, other = beside(watched, WORKTREE)
+    before = both(story, other)
+    story.turn("cd ../other; echo 2 > a; git commit -qam There", "rm -rf .git")
+    watched.gc()
+    story.recall()
+    assert both(story, other) == before

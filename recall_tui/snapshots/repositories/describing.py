@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from recall_tui.snapshots.catalog.spans import OPEN
-from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Entry, GitMove, Selection, Snapshot
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Entry, GitMove, Selection, Snapshot, Trigger
 from recall_tui.snapshots.repositories import history
 from recall_tui.snapshots.repositories.history import Moment
 from recall_tui.snapshots.repositories.inquiry import Inquiry
@@ -36,6 +36,8 @@ def between(
     read_now: Callable[[Collection[str]], Entry],
 ) -> tuple[GitMove, ...]:
     """Among the two points, None stands for now, which `read_now` reads with these other folders."""
+    if any(point and point.trigger is Trigger.IMPORTED for point in points):
+        return ()
     positions = [point.position if point else OPEN for point in points]
     states = [point.root if point and point.root else read_now(()) for point in points]
     ends = [Moment(position, GitState(objects, state)) for position, state in zip(positions, states, strict=True)]

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from recall_tui.snapshots.paths import ancestors
 from recall_tui.snapshots.repositories.items import Unreadable, View
 from recall_tui.snapshots.repositories.keeper import WorkTreeKeys, place_of
 from recall_tui.snapshots.repositories.probe import Probe, scratch_repository
@@ -11,6 +12,7 @@ from recall_tui.snapshots.repositories.stored import GitState
 from recall_tui.snapshots.storage.kept_objects import KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.trees import Tree
 
 
 class Inquiry:
@@ -24,7 +26,12 @@ class Inquiry:
         return place_of(self._store.workspace, key)
 
     def is_taken(self, key: str) -> bool:
-        return self.is_present and os.path.lexists(self.place(key))
+        """Tells whether something that `now` has not read may be in that place."""
+        if self.is_present:
+            return os.path.lexists(self.place(key))
+        if os.path.isabs(key) or not self.now.entries.keys().isdisjoint(ancestors(key)):
+            return False
+        return key.startswith("../") or Tree(self.objects, self.now.root).get(key) is not None
 
     def view(self, state: GitState, keys: WorkTreeKeys) -> View | None:
         if (state, keys) not in self._views:

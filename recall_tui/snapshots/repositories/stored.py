@@ -80,7 +80,7 @@ class GitState:
 
     def __init__(self, objects: Objects, root: Entry) -> None:
         self._objects, self._listing = objects, Listing(objects, folder_of(objects, root, Annex.GIT))
-        names = self._listing.names() - {WORK_TREES, FOLDERS}
+        self.root, names = root, self._listing.names() - {WORK_TREES, FOLDERS}
         self._stored = self.entries = {key_of(name): entry for name in names if (entry := self._listing.get(name))}
         self.folders = {root: [WorkTreeKeys(*k) for k in found] for root, found in self._read(FOLDERS, {}).items()}
         self.other_work_trees: dict[WorkTreeKeys, None] = {}
