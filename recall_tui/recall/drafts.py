@@ -127,7 +127,7 @@ def _paragraphs(*texts: str) -> str:
 
 def attach(context: Context, draft: Draft, path: Path) -> Draft:
     """A file that is named or made like an image goes as one, so that the model sees it. Any other goes as a file."""
-    path = path.expanduser()
+    path = _expanded(path)
     with images.reading(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise Refused(
@@ -148,7 +148,7 @@ def detach(context: Context, draft: Draft, index: int) -> Draft:
 
 def export(attachment: Attachment, destination: Path) -> Path:
     """Copy the attachment to a file or into a folder. This never overwrites a file."""
-    destination = destination.expanduser()
+    destination = _expanded(destination)
     if destination.is_dir():
         destination /= Path(attachment.name.replace("\\", "/")).name or Path(attachment.path).name
     try:
@@ -161,8 +161,13 @@ def export(attachment: Attachment, destination: Path) -> Path:
     return destination
 
 
+def _expanded(path: Path) -> Path:
+    """`Path.expanduser` would raise for a name such as `~$report.docx`."""
+    return Path(os.path.expanduser(path))
+
+
 def send(context: Context, draft: Draft, *, steer: bool = False) -> Sent:
-    """Run the draft if it is one of DSH's commands, or else send it. It is then discarded.
+    """Run the draft if it is one of DSH's commands, or else send it. What was sent then leaves the draft.
 
     On failure the draft stays, and sending it again never repeats a message.
     """
@@ -178,12 +183,21 @@ def send(context: Context, draft: Draft, *, steer: bool = False) -> Sent:
     result = client.run_command(draft.session, line, attached) if command else None
     if result is None:
         client.send(draft.session, blocks, draft.revision, steer=steer)
-    discard(context, draft.session)
+    with suppress(RecallError):  # The message has gone out, so this must not look like a failure to send it.
+        _clear_sent(context, draft)
     if result is not None:
         return Sent(command, notice("{command}: {result}", command=command, result=result or notice("done")))
     if command:
         return Sent(remark=notice("DSH has no command {command}, so the agent got this as a message.", command=command))
     return Sent()
+
+
+def _clear_sent(context: Context, sent: Draft) -> None:
+    """A command or an upload can take minutes. What another process has stored meanwhile stays."""
+    now = load(context, sent.session)
+    text = "" if now.text == sent.text else now.text.removeprefix(f"{sent.text}\n\n")
+    attached = [each for each in now.attachments if each not in sent.attachments]
+    _store(context, now, [*attached, *filter(None, [text])])
 
 
 def _outgoing(attachment: Attachment) -> Image | File:

@@ -3,19 +3,17 @@
 import io
 import signal
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from textual.app import App
-
 from recall_tui import signals
 from recall_tui.errors import RecallError
 from recall_tui.files import read_text
-from recall_tui.recall.editor import run_editor
+from recall_tui.recall.editor import copy_to_edit, run_editor
 from recall_tui.system.traits import HAS_HANG_UP
+from recall_tui.ui.base_app import BaseApp
 
 
 class _ForgivingOutput(io.FileIO):
@@ -40,11 +38,9 @@ def ending_gently(end: Callable[[], None]) -> Iterator[None]:
         yield
 
 
-def edit_outside(app: App[Any], text: str, name: str) -> str:
+def edit_outside(app: BaseApp, text: str, name: str) -> str:
     """Open the text in the user's own editor, and return what they saved."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # The editor may still hold it.
-        path = Path(folder, name)
-        path.write_text(text, encoding="utf-8", errors="replace")
+    with copy_to_edit(text, name, app.warn) as path:
         with app.suspend():
             failure = _attempt_editor(path)
         if failure:

@@ -36,6 +36,9 @@ async def test_while_dsh_is_down_files_restore_and_the_draft_waits_for_its_retur
 
     async with tui(dsh.home) as user:
         await user.sees("DSH is away", "delete made.txt", "The text is in DSH", "again")
+        user.app.copy_to_clipboard("the user's own")
+        await user.press("c")
+        assert user.app.clipboard == "the user's own"
         await user.press("r")
         await user.sees("only the files can go back", "Changes 1 file")
         await user.press("y")

@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from recall_tui.demo.script import Hold, Say, bash, read, write
+from recall_tui.demo.script import Call, Hold, Say, bash, read, write
 from recall_tui.ui import syntax
 from recall_tui.ui.prose import markdown
 
@@ -70,6 +70,7 @@ async def test_the_output_of_a_step_that_may_show_a_secret_is_masked(dsh, worksp
     (tmp_path / "token").write_text("hunter2\n")
     commands = ["cd sub && cat ../.e*", f"cat {tmp_path / 'token'}", "grep -r KEY ."]
     secret = [read(".env"), *map(bash, commands), write(".env", "KEY=hunter2 again\n")]
+    secret.append(Call("str_replace_editor", {"command": "create", "path": ".env", "file_text": "KEY=hunter2"}))
     dsh.turn(dsh.session(workspace), "Look", *secret, bash("/bin/cat open.txt 2>/dev/null"))
     async with tui(dsh.home) as user:
         await user.sees("Done.")

@@ -2,18 +2,15 @@
 
 import argparse
 import os
-import tempfile
-from pathlib import Path
 
 from recall_tui import settings
 from recall_tui.cli import options
 from recall_tui.cli.output import Result, tell
-from recall_tui.errors import RecallError
 from recall_tui.files import read_text
 from recall_tui.language import tr
 from recall_tui.recall import exclusions
 from recall_tui.recall.context import Context
-from recall_tui.recall.editor import run_editor
+from recall_tui.recall.editor import copy_to_edit, run_editor
 from recall_tui.system.shell import pattern_from
 
 
@@ -56,14 +53,6 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
 
 def _edit(context: Context, opened: exclusions.ExclusionFile) -> exclusions.ExclusionFile:
     """The user edits a copy, so that the save is atomic and overwrites nobody."""
-    handle, name = tempfile.mkstemp(".gitignore", "exclude-")
-    with open(handle, "w", encoding="utf-8") as copy:
-        copy.write(opened.text)
-    try:
-        run_editor(Path(name))
-        saved = exclusions.save(context, opened, read_text(Path(name)))
-    except RecallError:
-        tell(tr("Your edit is in {path}", path=name))
-        raise
-    os.unlink(name)
-    return saved
+    with copy_to_edit(opened.text, "exclude.gitignore", tell) as path:
+        run_editor(path)
+        return exclusions.save(context, opened, read_text(path))

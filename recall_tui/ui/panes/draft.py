@@ -1,6 +1,7 @@
 """The session's unsent message: a recalled one, or an ordinary follow-up."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from recall_tui.recall import drafts
 from recall_tui.recall.drafts import Draft
 from recall_tui.ui import wording
 from recall_tui.ui.actions import GROUPS, bindings
+from recall_tui.ui.background import ignore
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.attachments import Attachments
@@ -127,6 +129,13 @@ class DraftPane(Vertical, inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.save()
+        context, unsaved = self.app.context, self._unsaved
+
+        def save_again(session: str) -> None:
+            drafts.set_text(context, drafts.load(context, session), unsaved[session])
+
+        for session in unsaved:
+            self.app.draft_writes.run(self, partial(save_again, session), ignore, self.app.report)
 
     def action_send(self, steer: bool = False) -> None:
         self.editor.call_later(self._send, steer)  # The editor first takes the keys that were typed before this one.
@@ -192,6 +201,7 @@ class DraftPane(Vertical, inherit_bindings=False):
             self._sending = False
             self.subtitle.clear()
             self._show(Draft(self._session))
+            self.reload()
             if outcome.remark:
                 self.app.inform(
                     wording.translate_notice(outcome.remark), "information" if outcome.command else "warning"
@@ -218,22 +228,24 @@ class DraftPane(Vertical, inherit_bindings=False):
             self._sending = False
             self.retitle()
             return
-        base, edited, self._stored = self._stored, text != self._stored, text
+        base, unsaved, self._stored = self._stored, text != self._stored, text
 
         def work() -> T:
+            nonlocal unsaved
             draft = drafts.load(context, session)
-            if edited:
+            if unsaved:
                 draft = drafts.set_text(
                     context, draft, text if base is None else drafts.with_additions(draft, base, text)
                 )
+                unsaved = False
             return change(draft)
 
         def failed(error: RecallError) -> None:
             self.app.report(error)
             if session == self._session:
-                self._stored, self._sending = None if edited else self._stored, False
+                self._stored, self._sending = None if unsaved else self._stored, False
                 self.retitle()
-            elif edited:
+            elif unsaved:
                 self._unsaved[session] = text
 
         self.app.draft_writes.run(self, work, lambda result: session == self._session and done(result), failed)

@@ -20,6 +20,7 @@ from recall_tui.ui.prose.pieces import Heading, plain
 MOST_FILES = 12  # The manifest shows any number of files, and diffs of any length.
 MOST_LINES = 200
 SHOWN_BY_THE_DIFF = ("content", "old_string", "new_string")
+NEVER_MASKED = ("file_path", "path", "workdir", "description", "pattern", "offset", "limit")
 
 
 def step_pieces(context: Context, folder: str, step: Step, name: str, revealed: bool) -> list[Piece]:
@@ -38,7 +39,9 @@ def step_pieces(context: Context, folder: str, step: Step, name: str, revealed: 
         files, masked, diff = (), not revealed, [*plain(wording.explain(error), "bad")]
     pieces += command_pieces(step.tool, step.arguments, ("$ ", "muted"))
     for argument, value in step.named_arguments:
-        if argument not in COMMANDS and not ((files or masked) and argument in SHOWN_BY_THE_DIFF):
+        # Each tool has its own name for a file's content, so only the known harmless arguments escape the mask.
+        shown = argument in NEVER_MASKED if masked else not (files and argument in SHOWN_BY_THE_DIFF)
+        if shown and argument not in COMMANDS:
             pieces += plain(value, "muted", (f"{argument[:24]}: " if argument else "", "muted"))
     if output := step.output.strip("\n"):
         pieces += plain(_mask(), "muted", ("▌ ", tone)) if masked else plain(output, lead=("▌ ", tone))

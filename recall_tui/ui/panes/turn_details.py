@@ -23,7 +23,7 @@ def turn_pieces(message: Message, running: bool, streaming: Sequence[Markdown]) 
         elif isinstance(block, ImageRef):
             pieces += plain(f"▣ {block.name}  {block.width}×{block.height}  {units.size(block.size)}", "accent", _OWN)
         else:
-            pieces += plain(tr("{name} (DSH cannot hand it back)", name=block.name), "warn", _OWN)
+            pieces += plain(f"▤ {block.name}", "accent", _OWN)
     if not message.blocks:
         pieces += plain(tr("The text is in DSH, which is not connected."), "muted", _OWN)
     previous, calls = "", (step for step in message.steps if not step.outer)

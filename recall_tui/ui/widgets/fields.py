@@ -11,6 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from recall_tui.errors import RecallError
+from recall_tui.language import tr
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import character_of
@@ -107,6 +108,9 @@ class Editor(_TakesText, TextArea):
         return Text(masked(self.document.get_line(line_index)), end="", no_wrap=True)
 
     def action_external_editor(self) -> None:
+        if self.read_only:  # The text is about to be replaced, and the edit would go with it.
+            self.app.warn(tr("This cannot be edited now."))
+            return
         try:
             edited = edit_outside(self.app, self.text, self.FILE_NAME)
         except RecallError as error:

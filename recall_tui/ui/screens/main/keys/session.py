@@ -31,8 +31,11 @@ class SessionKeys(Keys):
             self.app.warn(tr("This session has nothing running."))
 
     def action_copy_message(self) -> None:
-        if message := self.panes.messages.message:
+        message = self.panes.messages.message
+        if message and message.text:
             self.app.copy(message.text)
+        elif message and not message.blocks:
+            self.app.warn(tr("The text is in DSH, which is not connected."))
         else:
             self.app.warn(tr("There is no message to copy."))
 
