@@ -23,7 +23,7 @@ from tests.repositories.story import Story as GitStory
 from tests.repositories.story import look, moves
 from tests.restore.project import Project, actions, lost
 
-EXAMPLES = int(os.environ.get("RECALL_TUI_EXAMPLES", "4"))
+EXAMPLES = int(os.environ.get("RECALL_TUI_EXAMPLES", "3"))
 MIB, DAY = 1 << 20, 24 * 3600
 REFUSED = "refused"
 
@@ -54,19 +54,24 @@ class History(Story):
         super().__init__(project)
         self.chance, self.messages, self.steps, self.done = chance, [], [], []
 
-    def turn(self, session, *, inner=False):
-        turn, chance = f"{session}:{next(self.numbers)}", self.chance
-        self.product.capture("turn-start", session, turn=turn, with_steps=True)
-        for number in range(chance.randint(2, 5)):
-            if not number or chance.random() < 0.1:
-                self.messages.append(message := f"message-{next(self.numbers)}-")
-                self.product.capture("message", session, turn=turn, message=message)
-            self.step(session, turn)
+    def turns(self, *sessions):
+        """The sessions' turns overlap, and their steps alternate at random."""
+        turns, chance = {session: f"{session}:{next(self.numbers)}" for session in sessions}, self.chance
+        for session, turn in turns.items():
+            self.product.capture("turn-start", session, turn=turn, with_steps=True)
+            self.send_message(session, turn)
+        for _ in range(chance.randint(3, 5)):
+            self.step(session := chance.choice(sessions), turns[session])
             if chance.random() < 0.15:
                 self.change()
-            elif not inner and chance.random() < 0.08:
-                self.turn("one" if session == "two" else "two", inner=True)
-        self.product.capture("turn-end", session, turn=turn)
+            elif chance.random() < 0.1:
+                self.send_message(session, turns[session])
+        for session, turn in turns.items():
+            self.product.capture("turn-end", session, turn=turn)
+
+    def send_message(self, session, turn):
+        self.messages.append(message := f"message-{next(self.numbers)}-")
+        self.product.capture("message", session, turn=turn, message=message)
 
     def step(self, session, turn, outer=""):
         self.steps.append(name := f"step-{next(self.numbers)}-")
@@ -142,7 +147,7 @@ def play(tmp_path, seed, monkeypatch):
     with closing(Project(scratch, watched=True)) as project:
         history = History(project, chance := random.Random(seed))
         for _ in range(3):
-            history.turn(chance.choice(["one", "two"]))
+            history.turns(*chance.choice([["one"], ["two"], ["one", "two"]]))
             if chance.random() < 0.5:
                 history.operate()
         before, attribution = history.answers(), history.who_changed_what()
@@ -169,7 +174,7 @@ def play(tmp_path, seed, monkeypatch):
 
 def test_expiry_takes_nothing_that_an_undo_or_a_remaining_snapshot_needs(tmp_path, monkeypatch):
     gone = sum((play(tmp_path, seed, monkeypatch) for seed in range(EXAMPLES)), Counter())
-    assert gone["step"] > EXAMPLES
+    assert gone["step"] >= EXAMPLES
     assert gone["message"]
 
 

@@ -165,7 +165,7 @@ def test_one_damaged_store_does_not_stop_the_upkeep_of_the_others(offline, works
     for folder in (others[0], workspace, others[1]):
         for text in "12":
             put(folder, {"a": text})
-            offline.run("snapshot", folder)
+            assert offline.run_here("snapshot", str(folder))[0] == 0
     path = store_of(offline).folder / part
     shutil.rmtree(path) if path.is_dir() else (path.unlink(), path.mkdir())
 

@@ -244,6 +244,9 @@ class Engine:
 
     def _drop_previews(self, store: Store) -> None:
         self._with_obsolete_previews.discard(store)
+        if store in self._workspaces:
+            with self._locked(store) as workspace:
+                workspace.objects.release()  # Windows cannot remove a pack that our own git has open.
         upkeep.drop_previews(store)
 
     def _save(self, store: Store) -> None:

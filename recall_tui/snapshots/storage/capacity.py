@@ -75,11 +75,11 @@ def note_gc(store: Store) -> None:
 
 def costliest(store: Store, count: int) -> list[tuple[str, int]]:
     """Returns the paths whose versions take most space together, each with that space."""
-    from recall_tui.snapshots.storage import damage  # It brings in git, which is slow to import.
+    from recall_tui.snapshots.storage import damage, previews  # It brings in git, which is slow to import.
     from recall_tui.snapshots.storage.objects import Objects
 
     trees = [snapshot.root.oid for snapshot in store.catalog.since(0) if snapshot.root]
-    paths = damage.paths_of_files(store, trees)
+    paths = damage.paths_of_files(store, [*trees, *previews.noted(store).trees[:1]])
     with closing(Objects(store.git_dir)) as objects:
         sizes = objects.sizes(paths, on_disk=True)
     costs = Counter({KEPT_OBJECTS: store.size_of_kept()})

@@ -1,6 +1,7 @@
 """Drops the objects that nothing needs. The caller holds the upkeep lock. Snapshots go on while it writes packs."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from recall_tui.snapshots.storage import healing, large_records, pack_files, repacking, rewriting
@@ -50,7 +51,7 @@ def prune(store: Store, needed: Callable[[], set[bytes]], *, strict: bool, only:
                     complete = False
                     continue
                 healing.install(store, pair)
-                repacking.remove(store, {name} - {pair.name})
+                _remove(store, {name} - {pair.name}, strict=strict)
     return complete
 
 
@@ -62,6 +63,12 @@ def _with_duplicates(store: Store, names: Sequence[str]) -> set[str]:
             if (first := holders.setdefault(oid, name)) != name:
                 found.update((first, name))
     return found
+
+
+def _remove(store: Store, names: set[str], *, strict: bool) -> None:
+    """Windows refuses while another process reads a pack. Unless its content has to go, the next prune will do."""
+    with suppress(*[PermissionError] * (not strict)):
+        repacking.remove(store, names)
 
 
 def _remove_unneeded(
@@ -79,7 +86,7 @@ def _remove_unneeded(
         kept = sizes.keys() & unplaced
         unplaced -= kept
         if sizes and not kept:
-            repacking.remove(store, {name})
+            _remove(store, {name}, strict=strict)
             continue
         # A base saves as much as it takes, so only a deletion removes it from under its deltas.
         bases = {r.base for r in records if r.pack == name and r.oid in kept and r.base}

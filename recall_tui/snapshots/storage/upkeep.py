@@ -186,7 +186,7 @@ def _has_large_duplicates(store: Store) -> bool:
 def _prune(store: Store) -> None:
     store.catalog.set_meta("last prune", time.time())
     _prune_kept(store, time.time() - KEPT_SECONDS)
-    if not _prune_packs(store):
+    if not any(_prune_packs(store) for _ in range(2)):  # A snapshot meanwhile may have taken up a dropped object.
         return
     with store.lock():
         store.catalog.set_meta("needs pruning", False)
