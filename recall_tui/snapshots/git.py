@@ -1,4 +1,4 @@
-"""The one module that runs git. It runs only plumbing, without the user's configuration unless that is asked for."""
+"""The one module that runs git. git does not see the user's configuration unless that is asked for."""
 
 import os
 import subprocess

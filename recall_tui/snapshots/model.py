@@ -1,4 +1,4 @@
-"""The engine's vocabulary. Paths are relative to the workspace, with `/` between names."""
+"""The engine's vocabulary. A path has `/` between names, and is relative to the workspace unless it lies elsewhere."""
 
 import os
 from collections.abc import Callable
@@ -213,6 +213,10 @@ class Change(NamedTuple):
         return (before is None or before.kind == "folder") and (after is None or after.kind == "folder")
 
     @property
+    def makes_or_removes_folder(self) -> bool:
+        return self.is_folder and self.action != "modify"
+
+    @property
     def is_divisible(self) -> bool:
         """Some of its hunks can be taken without the others. A file that comes, goes or changes type does so whole."""
         return all(entry is not None and entry.kind == "file" for entry in (self.before, self.after))
@@ -261,9 +265,8 @@ class Selection(NamedTuple):
     without: tuple[str, ...] = ()
     also: tuple[str, ...] = ()  # The user has ticked these guarded files, which would otherwise stay.
     hunks: tuple[HunkChoice, ...] = ()
-    git: GitChoice | None = (
-        None  # Until it is chosen, a recall keeps the repositories as they are and an undo does not.
-    )
+    # Until it is chosen, a recall keeps the repositories as they are and an undo does not.
+    git: GitChoice | None = None
 
 
 class RestoreRequest(NamedTuple):

@@ -92,7 +92,7 @@ class Workspace:
 
     def head(self) -> str:
         """Returns the commit that the user's repository is on. Call `current_tree` first."""
-        return self._live.rules.head() if self._live else ""
+        return self._live.rules.git.head() if self._live else ""
 
     def is_guarding(self) -> bool:
         """Call `current_tree` first."""

@@ -86,9 +86,6 @@ class Rules:
     def is_protected(self, path: bytes) -> bool:
         return path in self._protected
 
-    def head(self) -> str:
-        return self.git.head()
-
     def judge(self, folders: Mapping[bytes, Included], files: Mapping[bytes, Included]) -> list[Verdict]:
         """Each path comes with its folder's verdict. Returns those on the folders, then those on the files."""
         parents = {**folders, **files}

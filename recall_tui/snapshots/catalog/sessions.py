@@ -136,7 +136,6 @@ def _join(database: Database, session: str, other: str) -> None:
 
 
 def _label(text: str) -> str:
-    words = (
-        " ".join(text[: 4 * LABEL_LENGTH].split()).encode(errors="replace").decode()
-    )  # SQLite refuses half an emoji.
+    # SQLite refuses half an emoji.
+    words = " ".join(text[: 4 * LABEL_LENGTH].split()).encode(errors="replace").decode()
     return words if len(words) <= LABEL_LENGTH else f"{words[: LABEL_LENGTH - 1]}…"

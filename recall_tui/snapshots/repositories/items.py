@@ -24,9 +24,11 @@ from recall_tui.snapshots.repositories import index
 from recall_tui.snapshots.repositories.keeper import WorkTreeKeys
 from recall_tui.snapshots.repositories.probe import scratch_repository
 from recall_tui.snapshots.repositories.stored import GitState, StoredDirectory
+from recall_tui.snapshots.timeline.edits import dump_entry
 
 STASH = "refs/stash"
 SYMBOLIC = "ref: "
+REF_FORMAT = f"--format=%(refname) %(if)%(symref)%(then){SYMBOLIC}%(symref)%(else)%(objectname)%(end)"
 OBJECT_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 _STATE = re.compile(
     r"MERGE_\w+|(CHERRY_PICK|REVERT|REBASE)_HEAD|AUTO_MERGE|SQUASH_MSG|BISECT_\w+|(sequencer|rebase-(merge|apply))/.+"
@@ -95,7 +97,7 @@ class View:
             (self.own, self.keys.own) if item.name.startswith(f"{self.keys.own}/") else (self.shared, self.keys.shared)
         )
         entry = directory.files.get(item.name.removeprefix(f"{key}/"))
-        return f"{entry.kind} {entry.mode:o} {entry.oid.hex()}" if entry and entry.kind != "folder" else None
+        return dump_entry(entry) if entry and entry.kind != "folder" else None
 
     def ref(self, name: str) -> str | None:
         if self._is_reftable:
@@ -206,12 +208,18 @@ class View:
         files = {path: directory.read(path) or b"" for path, _ in directory.walk("reftable")}
         files["objects/info/alternates"] = b"\n".join(map(os.fsencode, self._objects_folders))
         git = Git(scratch_repository(self._scratch, sha256=self.shared.is_sha256, files=files))
-        shape = f"--format=%(refname) %(if)%(symref)%(then){SYMBOLIC}%(symref)%(else)%(objectname)%(end)"
-        code, listing = git.attempt("for-each-ref", "--include-root-refs", shape)
-        refs = {name: value for name, _, value in (line.partition(" ") for line in os.fsdecode(listing).splitlines())}
+        code, listing = git.attempt("for-each-ref", "--include-root-refs", REF_FORMAT)
+        refs = parse_refs(listing)
         if branch := os.fsdecode(git.attempt("symbolic-ref", "-q", "HEAD")[1]).strip():  # It may have no commit yet.
             refs["HEAD"] = SYMBOLIC + branch
         return ({}, {}) if code else (refs, list_stashes(git))
+
+
+def parse_refs(listing: bytes) -> dict[str, str]:
+    """Takes what `git for-each-ref` prints in `REF_FORMAT`."""
+    return {
+        name: value for name, _, value in (line.partition(" ") for line in os.fsdecode(listing).split("\n")) if name
+    }
 
 
 def list_stashes(git: Git) -> dict[str, str]:

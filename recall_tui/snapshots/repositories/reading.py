@@ -26,7 +26,7 @@ from recall_tui.snapshots.stamps import INODE, MODE, SIZE, UNTRUSTED, Stamp, is_
 from recall_tui.snapshots.storage.kept_objects import IS_OBJECT, LISTS, KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import BLOB, TREE, PackWriter, hasher
-from recall_tui.snapshots.storage.trees import file_row, folder_row, mode_note, write_notes
+from recall_tui.snapshots.storage.trees import file_row, write_folder
 from recall_tui.system.opening import open_for_reading
 from recall_tui.system.status import listdir, lstat
 from recall_tui.system.status import stat as stat_of
@@ -46,32 +46,21 @@ _PASSED_OVER = re.compile(  # These are locks, caches and what git makes again. 
 )
 _OBJECT_FOLDER = re.compile(rb"objects/(pack/|[0-9a-f]{2}/)?|lfs/objects/([0-9a-f]{2}/){0,2}")
 _MAY_BE_NESTED = re.compile(rb"(modules|worktrees)/.+", re.DOTALL)
-_MANY = (
-    32  # git replaces a ref by a rename, so in a folder with more files than this, the folder's stamp speaks for all.
-)
+# git replaces a ref by a rename, so in a folder with more files than this, the folder's stamp speaks for all.
+_MANY = 32
 
 Files = dict[bytes, tuple[Stamp, bytes]]
 
 
 class Writer(NamedTuple):
-    """Where what is read goes."""
+    """This stores what is read from a git directory."""
 
     pack: PackWriter
     objects: Objects
     kept: KeptObjects
 
     def folder(self, entries: Mapping[bytes, Entry], mode: int = 0o755) -> Entry:
-        rows, notes = {}, {}
-        for name, (kind, bits, oid, *_) in entries.items():
-            status_mode = bits | {"folder": stat.S_IFDIR, "link": stat.S_IFLNK}.get(kind, stat.S_IFREG)
-            is_folder = kind == "folder"
-            rows[name + b"/" * is_folder] = folder_row(name, oid) if is_folder else file_row(name, status_mode, oid)
-            if note := mode_note(status_mode):
-                notes[name] = note
-        tree = b"".join(rows[key] for key in sorted(rows))
-        self.objects.remember(oid := self.pack.add(TREE, tree), tree)
-        below = {name: entry.notes for name, entry in entries.items() if entry.notes}
-        return Entry("folder", mode, oid, write_notes(self.pack, self.objects, notes, below))
+        return write_folder(self.pack, self.objects, entries, mode)
 
     def blob(self, data: bytes, stored: bytes = b"") -> Entry:
         return Entry("file", 0o644, self.pack.add(BLOB, data, stored))

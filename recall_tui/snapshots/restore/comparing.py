@@ -41,7 +41,7 @@ def differences(workspace: Workspace, start: str, request: RestoreRequest) -> Pl
         elif reason is not SkipReason.PROTECTED:
             unknown.append(Skipped(change.path, reason))
     filled = {parent_of(row.path) for rows in (changes, unknown) for row in rows}
-    rows = (c for c in changes if not (c.path in filled and c.is_folder and c.action != "modify"))
+    rows = (c for c in changes if not (c.path in filled and c.makes_or_removes_folder))
     ordered = sorted(rows, key=lambda change: (is_elsewhere(change.path), change.path.split("/")))
     return Plan(
         request,

@@ -209,7 +209,7 @@ def _untouched_files_of(databases: list[str], workspace: Workspace, undone: str,
 def _before_operation(workspace: Workspace, operation: str) -> Tree | None:
     """Returns what the operation's safety snapshot holds, unless that has been deleted."""
     catalog = workspace.store.catalog
-    safety = next((catalog.snapshot(op.before) for op in catalog.operations() if op.id == operation), None)
+    safety = catalog.snapshot(found.before) if (found := catalog.operation(operation)) else None
     return Tree(workspace.objects, safety.root) if safety and safety.root else None
 
 

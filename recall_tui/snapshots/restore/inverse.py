@@ -95,7 +95,7 @@ def without(merger: Merger, runs: Sequence[Change], present: Entry | None) -> En
 
 def is_worth_listing(runs: Sequence[Change]) -> bool:
     """A folder that only came or went is no conflict of its own, since the files in it tell the story."""
-    return not all(run.is_folder and run.action != "modify" for run in runs)
+    return not all(run.makes_or_removes_folder for run in runs)
 
 
 def _is_file(entry: Entry | None) -> bool:

@@ -46,8 +46,7 @@ def claimed_by_others(workspace: Workspace, roots: Collection[str], target: Snap
     claims: set[tuple[bytes, str]] = set()
     with wishes.neighbours(workspace, roots) as neighbours:
         for catalog, objects in neighbours.items():
-            first = catalog.database.value("SELECT max(position) FROM snapshots WHERE time < ?", target.time) or 0
-            edits.index(catalog, objects, first)
+            first = edits.index_from(catalog, objects, target.time)
             claims.update(written for _, written in _written(catalog, first, "kind NOT NULL"))
     own = _written(workspace.store.catalog, target.position, "kind = 'step'") if claims else ()
     return {position for position, written in own if written in claims}

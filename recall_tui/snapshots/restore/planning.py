@@ -6,7 +6,17 @@ from functools import cache
 from typing import NamedTuple, TypeGuard
 
 from recall_tui.errors import Notice, notice
-from recall_tui.snapshots.model import OVERRIDABLE, Change, Entry, Lost, Plan, RestoreRequest, Skipped, SkipReason
+from recall_tui.snapshots.model import (
+    OVERRIDABLE,
+    Change,
+    Entry,
+    Lost,
+    Plan,
+    RestoreRequest,
+    Selection,
+    Skipped,
+    SkipReason,
+)
 from recall_tui.snapshots.paths import ancestors, name_some, parent_of, within
 from recall_tui.snapshots.repositories.actions import Actions
 from recall_tui.snapshots.restore import boundaries, writers
@@ -15,6 +25,7 @@ from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.guarded import GuardedFiles
 from recall_tui.snapshots.restore.merge import Conflict, Merger
 from recall_tui.snapshots.restore.moves import Moves
+from recall_tui.snapshots.restore.selection import chooser
 from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
@@ -45,10 +56,11 @@ class Planner:
     ) -> None:
         self._request, self._now, self._databases = request, now, databases
         self._all = {change.path: change for change in differences}
-        self._only, self._without = set(request.selection.only), set(request.selection.without)
+        only, without = set(request.selection.only), set(request.selection.without)
         for files in map(files_of, databases):  # To choose one file of a database is to choose them all.
-            for choice in (self._only, self._without):
+            for choice in (only, without):
                 choice.update(() if choice.isdisjoint(files) else files)
+        self._chosen = chooser(Selection(only=tuple(only), without=tuple(without)))
         self.changes = {path: change for path, change in self._all.items() if self._chosen(path)}
         self._skipped: dict[str, SkipReason] = {}
         self._lost: list[Lost] = []
@@ -129,7 +141,7 @@ class Planner:
         pinned: Collection[str],
         changing: Collection[str],
         notices: Sequence[Notice],
-        leaving: Collection[str] = (),
+        leaving: Collection[str],
     ) -> ExecutablePlan:
         """`leaving` are the repositories that the same operation removes."""
         self._leave_the_excluded(workspace)
@@ -141,7 +153,7 @@ class Planner:
         self._keep_filled_folders(leaving)
         changes = tuple(sorted(self.changes.values(), key=lambda change: change.path.replace("/", "\0")))
         filled = {parent_of(path) for path in self.changes}
-        rows = tuple(c for c in changes if not (c.path in filled and c.is_folder and c.action != "modify"))
+        rows = tuple(c for c in changes if not (c.path in filled and c.makes_or_removes_folder))
         with_listed = {ancestor for path in self._skipped for ancestor in ancestors(path)} | filled
         skipped = [
             Skipped(path, reason)
@@ -177,9 +189,6 @@ class Planner:
         """A side file that was never saved and is gone, as after a checkpoint, is neither left nor lost."""
         change = self._all.get(path)
         return not (change and owner_of(path) and change.before is None and change.after and change.after.reason)
-
-    def _chosen(self, path: str) -> bool:
-        return (not self._only or within(path, self._only)) and not (self._without and within(path, self._without))
 
     def _leave_the_excluded(self, workspace: Workspace) -> None:
         """The scan has applied the user's exclusions to what is there now, but not to what a change would bring."""

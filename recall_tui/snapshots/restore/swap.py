@@ -55,6 +55,7 @@ class Swap:
         with ExitStack() as stack:
             stack.callback(_close, unflushed)
             file_systems = stack.enter_context(self._file_systems(self._staging.folders))
+            finish_batch = _close if file_systems else flush_files
             contents = stack.enter_context(closing(self._objects.streams([entry.oid for _, _, entry, _ in arriving])))
             for (number, change, entry, place), content in zip(arriving, contents, strict=True):
                 slot, anchor = self._staging.slot(number, "new"), self._staging.anchor(number)
@@ -63,9 +64,10 @@ class Swap:
                     content, entry, slot, anchor, replaced, partial(self._leads_to_folder, place)
                 )
                 if len(unflushed) >= _FLUSH_BATCH:
-                    _close(unflushed) if file_systems else flush_files(unflushed)
+                    finish_batch(unflushed)
                     progress(number + 1, len(self._changes))
-            file_systems.flush() if file_systems else flush_files(unflushed)
+            finish_batch(unflushed)
+            file_systems.flush()
         if self._changes:
             progress(len(self._changes), len(self._changes))
 

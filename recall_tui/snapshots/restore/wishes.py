@@ -22,7 +22,7 @@ class Wish(NamedTuple):
     history: Callable[[Present], Attribution]
     covered: Collection[str] = ()  # Nothing that the session did in these folders is out of reach.
     missed: Collection[str] = ()  # A tool wrote these files before a snapshot could save them.
-    is_undo: bool = False
+    is_undo: bool = False  # Only the paths in `edits` are touched. A revert sets it too.
 
 
 def of_recall(workspace: Workspace, request: RestoreRequest, target: Snapshot) -> Wish | None:

@@ -1,1 +1,1 @@
-"""The store: git objects, the catalog, and their upkeep."""
+"""A store: where it lies, its packs, trees and tags, and their upkeep."""

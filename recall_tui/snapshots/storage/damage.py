@@ -26,7 +26,7 @@ class Needed(NamedTuple):
 def needed(store: Store, more: Iterable[bytes] = (), without: Collection[str] = ()) -> Needed:
     """The trees are named beside the commits, so that a lost commit hides nothing that can still be read.
 
-    The snapshots that it is to do `without` count as thinned.
+    The snapshots in `without` count as thinned.
     """
     rows = [row._replace(thinned=True) if row.id in without else row for row in store.catalog.since(0)]
     commits = (commit for name, commit in store.catalog.commits().items() if name not in without)

@@ -5,10 +5,9 @@ from contextlib import suppress
 
 from recall_tui.errors import RecallError, notice
 from recall_tui.snapshots.model import Plan, Snapshot, SnapshotStatus
+from recall_tui.snapshots.paths import name_some
 from recall_tui.snapshots.storage import pack_files, pack_history, stat_cache
 from recall_tui.snapshots.storage.store import Store
-
-_NAMED_PATHS = 10
 
 
 def damaged_snapshots(store: Store) -> set[str]:
@@ -38,7 +37,7 @@ def with_warning(store: Store, plan: Plan) -> Plan:
     if paths := [change.path for change in plan.changes if change.after and change.after.oid in missing]:
         warning = notice(
             "This snapshot is damaged. These files cannot come back, so leave them out to restore the rest: {paths}",
-            paths=", ".join(paths[:_NAMED_PATHS]) + ", …" * (len(paths) > _NAMED_PATHS),
+            paths=name_some(paths),
         )
     elif (target := store.catalog.snapshot(plan.request.target)) and target.id in store.damaged_snapshots():
         warning = notice("This snapshot is damaged, but the files listed here can be restored.")

@@ -104,8 +104,8 @@ class KeptObjects:
     def prune(self, cutoff: float) -> None:
         """Removes the files that no snapshot names, and the journals of operations that cannot be undone any more.
 
-        So do those that take space of their own and that only snapshots from before `cutoff` name. The state at that
-        moment keeps its files, and so do named snapshots and those of operations.
+        It also removes those that take space of their own and that only snapshots from before `cutoff` name.
+        The state at that moment keeps its files, and so do named snapshots and those of operations.
         """
         if not os.path.isdir(self._root):
             return

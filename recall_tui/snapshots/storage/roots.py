@@ -11,17 +11,15 @@ A root that a snapshot lacks was not looked at. So its first appearance is no ch
 """
 
 import os
-import stat
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from recall_tui.snapshots.model import Change, Entry
 from recall_tui.snapshots.storage.objects import Objects
-from recall_tui.snapshots.storage.pack import TREE, PackWriter
-from recall_tui.snapshots.storage.trees import Listing, Tree, compare, file_row, folder_row, mode_note, write_notes
+from recall_tui.snapshots.storage.pack import PackWriter
+from recall_tui.snapshots.storage.trees import Listing, Tree, compare, write_folder
 
 _FOUND = "found"
-_TYPES = {"file": stat.S_IFREG, "link": stat.S_IFLNK, "folder": stat.S_IFDIR}
 
 
 def is_folder_root(root: str) -> bool:
@@ -79,29 +77,10 @@ class Roots:
 
 def write_root(pack: PackWriter, objects: Objects, root: str, found: Entry | None) -> Entry:
     """Returns the folder that stands for a root in the annex. A single file is guarded."""
-    return _write_folder(pack, objects, {_FOUND.encode(): found} if found else {}, guarded=not is_folder_root(root))
+    return write_folder(pack, objects, {_FOUND.encode(): found} if found else {}, guarded=not is_folder_root(root))
 
 
 def write_annex(pack: PackWriter, objects: Objects, written: Mapping[str, Entry]) -> Entry:
     """`written` has what `write_root` returned for each root."""
     named = {quote_from_bytes(os.fsencode(root), safe="").encode(): folder for root, folder in written.items()}
-    return _write_folder(pack, objects, named)
-
-
-def _write_folder(pack: PackWriter, objects: Objects, entries: Mapping[bytes, Entry], guarded: bool = False) -> Entry:
-    rows, notes = {}, {}
-    for name, entry in entries.items():
-        if entry.reason is not None:
-            notes[name] = entry.reason.encode()
-            continue
-        mode = _TYPES[entry.kind] | entry.mode
-        if entry.kind == "folder":
-            rows[name + b"/"] = folder_row(name, entry.oid)
-        else:
-            rows[name] = file_row(name, mode, entry.oid)
-        if note := mode_note(mode, guarded=guarded):
-            notes[name] = note
-    data = b"".join(rows[key] for key in sorted(rows))
-    objects.remember(oid := pack.add(TREE, data), data)
-    below = {name: entry.notes for name, entry in entries.items() if entry.notes}
-    return Entry("folder", 0o755, oid, write_notes(pack, objects, notes, below))
+    return write_folder(pack, objects, named)

@@ -23,6 +23,7 @@ _PLAIN = {
     b"40000": Entry("folder", 0o755),
 }
 VOLUME = b"/"  # Among a folder's notes, this leads the path of a mount point. No name can start with it.
+_TYPES = {"file": stat.S_IFREG, "link": stat.S_IFLNK, "folder": stat.S_IFDIR}
 _GUARDED = 0o10000
 _PROTECTED = Entry("skipped", reason=SkipReason.PROTECTED)
 
@@ -61,6 +62,28 @@ def write_notes(
         return b""
     objects.remember(oid := pack.add(TREE, data := b"".join(rows)), data)
     return oid
+
+
+def write_folder(
+    pack: PackWriter, objects: Objects, entries: Mapping[bytes, Entry], mode: int = 0o755, *, guarded: bool = False
+) -> Entry:
+    """Stores a folder with these entries. `guarded` marks them all."""
+    rows, notes = {}, {}
+    for name, entry in entries.items():
+        if entry.reason is not None:
+            notes[name] = entry.reason.encode()
+            continue
+        status_mode = _TYPES[entry.kind] | entry.mode
+        if entry.kind == "folder":
+            rows[name + b"/"] = folder_row(name, entry.oid)
+        else:
+            rows[name] = file_row(name, status_mode, entry.oid)
+        if note := mode_note(status_mode, guarded=guarded):
+            notes[name] = note
+    data = b"".join(rows[key] for key in sorted(rows))
+    objects.remember(oid := pack.add(TREE, data), data)
+    below = {name: entry.notes for name, entry in entries.items() if entry.notes}
+    return Entry("folder", mode, oid, write_notes(pack, objects, notes, below))
 
 
 def write_sparse(pack: PackWriter, files: Mapping[str, Entry]) -> bytes:

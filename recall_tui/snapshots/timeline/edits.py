@@ -34,7 +34,7 @@ class EditRow(NamedTuple):
 
 
 def index(catalog: Catalog, objects: Objects, since: int = 0, *, batches: int = -1) -> bool:
-    """Work through the pending intervals after that position. Returns whether there are more than `batches` held."""
+    """Work through the pending intervals after that position. Returns whether it stopped at the limit of `batches`."""
     database, pending = catalog.database, "SELECT start, stop FROM intervals WHERE pending AND stop > ? ORDER BY stop"
     while batches and database.run(f"{pending} LIMIT 1", since):
         batches -= 1
@@ -48,6 +48,13 @@ def index(catalog: Catalog, objects: Objects, since: int = 0, *, batches: int = 
                 database.run_many("INSERT INTO edits VALUES (?,?,?,?,?,?,?,?,?,?)", between(objects, snapshots, near))
                 database.run("UPDATE intervals SET pending = 0 WHERE stop = ?", stop)
     return not batches
+
+
+def index_from(catalog: Catalog, objects: Objects, time: float) -> int:
+    """Indexes what has happened since that time, and returns the position of the last snapshot before it."""
+    position: int = catalog.database.value("SELECT max(position) FROM snapshots WHERE time < ?", time) or 0
+    index(catalog, objects, position)
+    return position
 
 
 def overlapping(catalog: Catalog, start: int, stop: int) -> list[Span]:

@@ -157,8 +157,7 @@ def claimed_by_others(neighbours: Mapping[Catalog, Objects], since: float) -> Ca
     command that it saw running. So an edit is not ours if that one has the same change as a step's or a turn's."""
     claims: set[tuple[str, int, str | None]] = set()
     for catalog, objects in neighbours.items():
-        first = catalog.database.value("SELECT max(position) FROM snapshots WHERE time < ?", since) or 0
-        edits.index(catalog, objects, first)
+        first = edits.index_from(catalog, objects, since)
         owned = "SELECT path, before, after FROM edits WHERE position > ? AND kind NOT NULL"
         for path, *sides in catalog.database.run(owned, first):
             place = os.path.join(catalog.workspace, os.fsdecode(path)).replace(os.sep, "/")

@@ -17,7 +17,7 @@ from recall_tui.snapshots.git import Git, GitError
 from recall_tui.snapshots.model import Entry
 from recall_tui.snapshots.repositories import index
 from recall_tui.snapshots.repositories.actions import Edit
-from recall_tui.snapshots.repositories.items import STASH, SYMBOLIC, list_stashes
+from recall_tui.snapshots.repositories.items import REF_FORMAT, STASH, SYMBOLIC, list_stashes, parse_refs
 from recall_tui.snapshots.repositories.keeper import place_of
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.git import locks
@@ -27,6 +27,7 @@ from recall_tui.snapshots.restore.swap import NotAsPlanned, flush_files
 from recall_tui.snapshots.storage.kept_objects import KeptObjects
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.timeline.edits import load_entry
 from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
 from recall_tui.system.permissions import UNFINISHED_FOLDER, give_to_owner
@@ -96,12 +97,13 @@ class Editor:
         self._move_stashes()
         self._move_index()
         for path, (old, new) in (self._moves("state") | self._moves("file")).items():
-            self._move_file(path, _entry(old), _entry(new))
+            self._move_file(path, load_entry(old), load_entry(new))
         for top in _OPERATION_FOLDERS if self._moves("state") else ():
             for folder, _, _ in os.walk(self._own / top, topdown=False):
                 with suppress(OSError):  # It still has files.
                     os.rmdir(folder)
-        for path, blob in self._edit.reflogs[self._forward].items():
+        before, after = self._edit.reflogs
+        for path, blob in (after if self._forward else before).items():
             self._merge_reflog(path, self._objects.read(bytes.fromhex(blob)))
         sync_folder(self._own)
 
@@ -127,11 +129,7 @@ class Editor:
     def _move_refs(self) -> None:
         """HEAD moves after its branch is there and before its old one goes, so that it is sound after any kill."""
         moves, git = self._moves("ref"), self._git()
-        shape = f"--format=%(refname) %(if)%(symref)%(then){SYMBOLIC}%(symref)%(else)%(objectname)%(end)"
-        listing = os.fsdecode(git.run("for-each-ref", shape)) if moves else ""
-        present: dict[str, str | None] = {
-            n: value for n, _, value in (line.partition(" ") for line in listing.split("\n"))
-        }
+        present = dict[str, str | None](parse_refs(git.run("for-each-ref", REF_FORMAT)) if moves else {})
         for name in (name for name in moves if not name.startswith("refs/")):
             branch = os.fsdecode(git.attempt("symbolic-ref", "-q", name)[1]).strip()
             present[name] = (
@@ -147,6 +145,7 @@ class Editor:
         made = [name for name, (old, _) in moves.items() if old is None]
 
         def turn(name: str) -> int:
+            """First go the refs that are in a new one's way, then refs are set, then HEAD, and last the rest go."""
             if moves[name][1] is not None:
                 return 2 if name == "HEAD" else 1
             return 0 if any(name.startswith(f"{new}/") or new.startswith(f"{name}/") for new in made) else 3
@@ -253,10 +252,3 @@ class Editor:
             os.chmod(self._staging / "reflog", mode)
             give_to_owner(os.fsencode(self._staging / "reflog"), os.fsencode(self._own))
         locks.release(ref, self._staging)
-
-
-def _entry(value: str | None) -> Entry | None:
-    if value is None:
-        return None
-    kind, mode, oid = value.split(" ")
-    return Entry("link" if kind == "link" else "file", int(mode, 8), bytes.fromhex(oid))

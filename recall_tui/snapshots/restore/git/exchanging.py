@@ -78,9 +78,8 @@ class Exchanger:
 
     def _move_in(self, source: bytes) -> None:
         folder = os.path.dirname(self._place)
-        if {b"modules", b"worktrees"} & set(
-            folder.split(os.fsencode(os.sep))
-        ):  # git removes these when they are empty.
+        # git removes these folders when they are empty.
+        if {b"modules", b"worktrees"} & set(folder.split(os.fsencode(os.sep))):
             os.makedirs(folder, exist_ok=True)
         if not is_reachable(self._place):
             raise FileNotFoundError(folder)
