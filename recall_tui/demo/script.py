@@ -49,15 +49,6 @@ def bash(command: str, description: str = "Run a command", **options: object) ->
     return Call(SHELL, {"command": command, "description": description, **options})
 
 
-def background_job(command: str) -> Call:
-    return bash(command, run_in_background=True)
-
-
-def needs_approval(command: str) -> Call:
-    """DSH asks first, unless the session already has full access."""
-    return bash(command, sandbox_permissions="danger-full-access", justification="It has to leave the sandbox.")
-
-
 def read(path: str) -> Call:
     return Call("read", {"file_path": path})
 
@@ -74,11 +65,6 @@ def edit(path: str, old: str, new: str) -> Call:
 def subagent(task: str) -> Call:
     """The subagent plays the script that is registered for `task`."""
     return Call("subagent", {"description": "Side task", "prompt": f"{task}\n"})  # DSH 0.1.5 appends to the last line.
-
-
-def question(text: str, *options: str, multiple: bool = False) -> Call:
-    asked = {"id": "q1", "question": text, "options": [{"label": label} for label in options], "multi_select": multiple}
-    return Call("ask_user_question", {"questions": [asked]})
 
 
 def reply(script: Sequence[ScriptStep], calls_made: int) -> list[ScriptStep]:

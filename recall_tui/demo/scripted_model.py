@@ -19,11 +19,6 @@ class ModelRequest(NamedTuple):
     session: str
     messages: list[ChatMessage]
 
-    def mentions(self, text: str) -> int:
-        """Count the user's messages that have `text` as whole lines."""
-        pattern = re.compile(f"^{re.escape(text)}$", re.MULTILINE)
-        return sum(len(pattern.findall(message.text)) for message in self.messages if message.role == "user")
-
     @property
     def images(self) -> list[bytes]:
         return [image for message in self.messages for image in message.images]

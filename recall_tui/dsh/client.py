@@ -78,7 +78,7 @@ class Client:
         archived, rows = main.archived(), {row["sessionId"]: row for row in main.rows()}
         for other in others:
             with suppress(DshUnavailable):
-                archived |= other.archived()  # each process knows only what it read at start-up or did itself
+                archived |= other.archived()  # A process knows only what it read at start-up or did itself.
                 loaded = self._processes.loaded_in(other)
                 rows |= {row["sessionId"]: row for row in other.rows() if row["running"] or row["sessionId"] in loaded}
         sessions = [decoding.session(row, archived) for row in rows.values()]
@@ -149,7 +149,7 @@ class Client:
         It gets the original's present title, model and permission mode. On failure the unused fork is archived.
         """
         find_again = self.cut_before_step if cut.step else self.cut_before
-        present = find_again(cut.session, cut.name)  # a migration since then renumbers the events
+        present = find_again(cut.session, cut.name)  # A migration since then would have renumbered the events.
         fork, notices = self._fork(cut.session, present.at, cut.step.id if cut.step else "")
         queued = {message.id: message for message in (*cut.queued, *present.queued)}
         return fork, notices + forking.left_behind(tuple(queued.values()))
@@ -171,7 +171,7 @@ class Client:
             return fork, forking.carry_over(dialect, session, fork, has_permission_mode)
         except BaseException:
             with suppress(DshError), as_dsh_error(self.home):
-                self._set_archived(fork, "workspace/archiveSession")  # DSH cannot delete a session
+                self._set_archived(fork, "workspace/archiveSession")  # DSH cannot delete a session.
             raise
 
     @_raises_dsh_error
@@ -194,7 +194,7 @@ class Client:
         if not stop:
             self._set_archived(session, "workspace/archiveSession")
             return
-        try:  # DSH may have archived it even if its reply is lost
+        try:  # DSH may have archived it even if its reply is lost.
             self._set_archived(session, "workspace/archiveSession", stopActivity=True)
             activity.await_quiet(dialect, session)
         except DshError:

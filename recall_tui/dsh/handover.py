@@ -5,7 +5,6 @@ session (`shown.json`), which revision a page holds (`taken.json`) and which was
 """
 
 import contextlib
-import hashlib
 import json
 import time
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 from recall_tui.errors import check_format
 from recall_tui.files import write_atomically, writing_to
+from recall_tui.ids import file_name
 from recall_tui.locations import Home
 from recall_tui.system import moving, sharing
 
@@ -64,4 +64,4 @@ def sent_revision(home: Home, session: str) -> str | None:
 
 
 def _folder(home: Home, session: str) -> Path:
-    return home.root / "handover" / hashlib.sha256(session.encode()).hexdigest()[:32]
+    return home.root / "handover" / file_name(session)

@@ -128,7 +128,7 @@ class Transcript(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """DSH can end a fork here so that it lacks `message`, or else just `step` and what follows it."""
+    """The place where a fork ends. It lacks `message` and all that follows, or with a `step` only that and the rest."""
 
     session: str
     message: Message

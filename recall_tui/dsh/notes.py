@@ -4,7 +4,6 @@ A session has at most one waiting note. The bridge puts it before the next messa
 under the name of that message.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Collection, Iterator
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from recall_tui.files import write_atomically
+from recall_tui.ids import file_name
 from recall_tui.locations import Home
 from recall_tui.system import moving, sharing
 
@@ -76,4 +76,4 @@ def _folder(home: Home) -> Path:
 
 
 def _path(folder: Path, name: str) -> Path:
-    return folder / f"{hashlib.sha256(name.encode()).hexdigest()[:32]}.json"
+    return folder / f"{file_name(name)}.json"

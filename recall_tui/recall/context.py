@@ -4,7 +4,6 @@ import threading
 from typing import TYPE_CHECKING
 
 from recall_tui.engine_client.client import EngineClient
-from recall_tui.errors import Notice
 from recall_tui.locations import Home
 from recall_tui.snapshots.api.inbox import Inbox
 from recall_tui.snapshots.api.queries import SnapshotQueries
@@ -43,15 +42,8 @@ class Context:
         if client is not None:
             client.close()
 
-    def recover(self) -> list[Notice]:
-        """Finish or roll back any restore that a crash cut short, and return the notices that nobody has seen.
-
-        This covers only the files. A front end calls `recovery.recover`, which covers DSH's sessions too.
-        """
-        self.recover_quietly()
-        return self.inbox.new()
-
     def recover_quietly(self) -> None:
+        """Finishes or rolls back the files of any restore that was cut short. `recovery.recover` also covers DSH."""
         if self.queries.restoring():
             self.engine.recover()
 

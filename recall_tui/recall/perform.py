@@ -1,4 +1,4 @@
-"""Carries out a confirmed recall or undo. It ends whole, or files and sessions stay as they were."""
+"""Carries out a confirmed operation. It ends whole, or files and sessions stay as they were."""
 
 import time
 from contextlib import closing, suppress

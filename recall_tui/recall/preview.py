@@ -32,7 +32,7 @@ class Proposal(NamedTuple):
     operation: Operation  # It is not logged yet.
     plan: Plan | None  # It is None if no files are to move.
     cut: Cut | None = None  # A recall forks the chat here.
-    return_to: str = ""  # An undo brings this session back.
+    return_to: str = ""  # An undo or a switch brings this session back.
     running: tuple[Activity, ...] = ()  # This is the session's own work, which must stop first.
     notices: tuple[Notice, ...] = ()  # The plan has more of its own.
     files_at_cut: Snapshot | None = None  # The fork's model believes in this state, and is told what differs from it.

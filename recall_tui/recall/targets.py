@@ -149,7 +149,7 @@ def find_operation(context: Context, name: str) -> Operation:
 
 
 def latest_operation(context: Context, folder: str) -> Operation:
-    """Of the workspace that the folder is in."""
+    """Returns the newest finished operation of the workspace that the folder is in."""
     for operation in context.queries.operations(context.queries.workspace_around(folder) or folder):
         if operation.state == "done":
             return operation

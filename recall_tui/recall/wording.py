@@ -75,8 +75,8 @@ def timestamp(moment: float) -> str:
 
 
 def folder(path: str) -> str:
-    home = os.path.expanduser("~")
-    return "~" + path[len(home) :] if os.path.join(path, "").startswith(os.path.join(home, "")) else path
+    home = os.path.expanduser("~")  # In a container it can be `/`, which must not turn `/work` into `~work`.
+    return "~" + path[len(home) :] if f"{path}{os.sep}".startswith(f"{home}{os.sep}") else path
 
 
 def short_id(identifier: str) -> str:

@@ -7,13 +7,14 @@ import sys
 
 import pytest
 
-from recall_tui.demo.script import Call, Hold, background_job, subagent
+from recall_tui.demo.script import Call, Hold, subagent
 from recall_tui.dsh.model import Activity
 from recall_tui.dsh.presence import Bridge, activity, bridges
 from recall_tui.errors import Refused
 from tests.bridge.setups import (
     SIDE_TASK,
 )
+from tests.support.calls import background_job
 from tests.support.waiting import until
 
 

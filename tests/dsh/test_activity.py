@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from recall_tui.demo.script import Call, Hold, background_job, subagent
+from recall_tui.demo.script import Call, Hold, subagent
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import DshError
+from tests.support.calls import background_job
 from tests.support.programs import NEWEST
 from tests.support.waiting import until
 

@@ -6,6 +6,7 @@ import pytest
 
 from recall_tui.demo.script import Fail, Hold, Say, bash, subagent
 from recall_tui.dsh.model import DshError
+from tests.support.calls import mentions
 from tests.support.images import png
 from tests.support.programs import MIDDLE, NEWEST, OLDEST
 from tests.support.waiting import until
@@ -24,8 +25,8 @@ def assert_continues(rig, fork, kept, dropped):
 
     assert rig.texts(fork) == [*kept, "Carry on"]
     shown = [request for request in rig.model.requests if request.session == fork][-1]
-    assert [shown.mentions(text) for text in (*kept, "Carry on")] == [1] * (len(kept) + 1)
-    assert [shown.mentions(text) for text in dropped] == [0] * len(dropped)
+    assert [mentions(shown, text) for text in (*kept, "Carry on")] == [1] * (len(kept) + 1)
+    assert [mentions(shown, text) for text in dropped] == [0] * len(dropped)
 
 
 def held_turn(rig, session, text):
@@ -125,7 +126,7 @@ def test_on_both_sides_of_a_compaction(any_dsh, workspace):
     _, second, _ = (any_dsh.turn(session, text, Say("Long. " * 300)) for text in ("First", "Second", "Third"))
     any_dsh.command(session, "/compact")
     after = any_dsh.turn(session, "After")
-    assert any_dsh.model.requests[-1].mentions("First") == 0
+    assert mentions(any_dsh.model.requests[-1], "First") == 0
     assert any_dsh.texts(session) == ["First", "Second", "Third", "After"]
 
     assert_continues(any_dsh, fork_before(any_dsh, session, second), ["First"], ["Second", "Third", "After"])
@@ -133,7 +134,7 @@ def test_on_both_sides_of_a_compaction(any_dsh, workspace):
     compacted = fork_before(any_dsh, session, after)
     any_dsh.turn(compacted, "Again")
     assert any_dsh.texts(compacted) == ["First", "Second", "Third", "Again"]
-    assert [any_dsh.model.requests[-1].mentions(text) for text in ("First", "After", "Again")] == [0, 0, 1]
+    assert [mentions(any_dsh.model.requests[-1], text) for text in ("First", "After", "Again")] == [0, 0, 1]
 
 
 def test_a_message_inherited_through_two_forks(any_dsh, workspace):

@@ -5,9 +5,10 @@ import threading
 import psutil
 import pytest
 
-from recall_tui.demo.script import Hold, Say, needs_approval, question, write
+from recall_tui.demo.script import Hold, Say, write
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.model import Answer, Approval, Output, Question, Questions, SessionsChanged, Settled
+from tests.support.calls import needs_approval, question
 from tests.support.waiting import until
 
 

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from recall_tui.demo.script import Hold, needs_approval
+from recall_tui.demo.script import Hold
 from recall_tui.dsh.model import Approval, Disconnected, Settled
 from recall_tui.dsh.presence import bridges
+from tests.support.calls import needs_approval
 from tests.support.waiting import until
 
 

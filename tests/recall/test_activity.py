@@ -1,7 +1,8 @@
 """Nothing writes during a restore."""
 
-from recall_tui.demo.script import Call, Hold, background_job, bash, write
+from recall_tui.demo.script import Call, Hold, bash, write
 from recall_tui.snapshots.storage.locator import StoreLocator
+from tests.support.calls import background_job
 from tests.support.programs import NEWEST
 from tests.support.shell import Shell, texts
 from tests.support.waiting import until

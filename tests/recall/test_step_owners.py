@@ -6,13 +6,14 @@ from queue import SimpleQueue
 
 import pytest
 
-from recall_tui.demo.script import Call, Hold, background_job, bash, edit, needs_approval, read, subagent, write
+from recall_tui.demo.script import Call, Hold, bash, edit, read, subagent, write
 from recall_tui.dsh.model import Approval
 from recall_tui.recall import preview
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_target
 from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.snapshots.timeline.steps import Steps
+from tests.support.calls import background_job, needs_approval
 from tests.support.programs import NEWEST, OLDEST
 from tests.support.shell import Shell, put, texts
 from tests.support.waiting import TIMEOUT, until

@@ -9,6 +9,7 @@ from recall_tui.demo.script import Call, Hold, write
 from recall_tui.recall import drafts, unsend
 from recall_tui.recall.context import Context
 from tests.recall.test_kills import killed
+from tests.support.calls import mentions
 from tests.support.images import png
 from tests.support.shell import Shell, texts
 from tests.support.waiting import until
@@ -135,7 +136,7 @@ def test_unread_messages_join_the_draft_while_the_turn_goes_on(any_dsh, workspac
     until(lambda: len(any_dsh.texts(session)) == 2)
     any_dsh.idle(session)
     assert any_dsh.texts(session) == ["Work", "Stays"] and texts(workspace) == {"a.txt": "1"}
-    assert not any(request.mentions("Queued") or request.mentions("Steered") for request in any_dsh.model.requests)
+    assert not any(mentions(request, "Queued") or mentions(request, "Steered") for request in any_dsh.model.requests)
 
 
 def test_a_message_that_the_agent_reads_first_stays_out_of_the_draft(any_dsh, workspace):

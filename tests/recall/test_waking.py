@@ -5,8 +5,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from recall_tui.demo.script import Call, Hold, background_job, bash, write
+from recall_tui.demo.script import Call, Hold, bash, write
 from recall_tui.dsh import presence
+from tests.support.calls import background_job
 from tests.support.shell import Shell, texts
 from tests.support.waiting import until
 

@@ -10,7 +10,7 @@ from functools import partial
 
 import pytest
 
-from recall_tui.recall import maintenance
+from recall_tui.recall import maintenance, recovery
 from recall_tui.snapshots.restore import swap
 from recall_tui.snapshots.storage import upkeep
 from tests.restore import disk
@@ -65,7 +65,7 @@ def crash_restore(project, proposal, step, ending):
 
 def recover(project):
     """Like a front end, it marks the notices as seen. They would otherwise return at every later start."""
-    notices = project.context.recover()
+    notices = recovery.recover(project.context)
     project.context.inbox.mark_seen(notices)
     return " ".join(map(str, notices))
 
@@ -172,7 +172,7 @@ def test_files_edited_since_the_crash_are_left_and_listed(scanned, proposal, ste
     crash_restore(scanned, proposal, step, ending)
     edits = {"edited": file("mine"), "private/deleted": file("mine"), "unrelated": file("mine")}
     scanned.put(edits)
-    said, left, where = scanned.context.recover()
+    said, left, where = recovery.recover(scanned.context)
     assert outcome in str(said)
     assert left.values["paths"] == "edited, private/deleted"
     assert scanned.read() == (THEN if outcome == "finished" else NOW) | edits
@@ -206,7 +206,7 @@ def test_a_recovery_follows_no_link_made_since_the_crash(scanned, proposal, path
 def test_a_workspace_deleted_since_the_crash_can_still_be_restored(scanned, proposal):
     crash_restore(scanned, proposal, "catalog", "done")
     disk.remove(scanned.root)
-    where = scanned.context.recover()[-1]
+    where = recovery.recover(scanned.context)[-1]
     scanned.recall(scanned.context.queries.find(where.values["name"]))
     assert scanned.read() == NOW
 

@@ -13,6 +13,7 @@ import pytest
 
 from recall_tui.errors import Refused, UsageError
 from recall_tui.recall import changes
+from recall_tui.recall.recovery import recover
 from recall_tui.snapshots import guard_limits
 from recall_tui.snapshots.api.engine import Engine
 from recall_tui.snapshots.capture import elsewhere
@@ -387,7 +388,7 @@ def test_a_kill_at_every_step_leaves_all_roots_as_before_or_as_after(scanned, ot
     for number in kill_points(2):
         if in_child(scanned, partial(perform, number)) != KILLED:
             break
-        news = " ".join(map(str, scanned.context.recover()))
+        news = " ".join(map(str, recover(scanned.context)))
         outcomes.append("finished" if "finished" in news else "rolled back" if "rolled back" in news else "silent")
         assert "changed since" not in news
         assert everything(scanned, other) == (then if "finished" in outcomes else now), number

@@ -9,6 +9,7 @@ from functools import partial
 import pytest
 
 from recall_tui.errors import RecallError
+from recall_tui.recall.recovery import recover
 from recall_tui.snapshots.model import Damaged, PlanChanged
 from tests.restore import disk
 from tests.restore.children import KILLED, at_step, before_each_step, die, in_child, kill_points
@@ -110,7 +111,7 @@ def test_a_full_disk_at_any_step_leaves_all_or_nothing(scanned, proposal):
     while "undisturbed" not in outcomes:
         outcomes.append(in_child(scanned, partial(attempt, next(points))))
         if outcomes[-1] != "failed":
-            scanned.context.recover()
+            recover(scanned.context)
             assert scanned.read() == disk.read(expected), outcomes
             scanned.undo_latest()
         assert scanned.read() == before, outcomes
@@ -170,7 +171,7 @@ def test_an_edit_that_is_in_no_snapshot_and_cannot_return_is_rescued(scanned, pr
         at_step("move", "/z", lambda: scanned.put({"z": "second edit"}))
 
     failure_of(scanned, proposal, edit_twice)
-    [news] = scanned.context.recover()
+    [news] = recover(scanned.context)
     assert scanned.read()["z"] == file("second edit")
     assert scanned.read()[news.values["paths"]] == file("first edit")
 
@@ -201,5 +202,5 @@ def test_restores_and_recovery_work_where_folders_cannot_be_flushed(scanned, mon
         scanned.put(SINCE)
     before = scanned.read()
     assert in_child(scanned, lambda: (at_step("move", "/z", die), scanned.recall(snapshot))) == KILLED
-    assert "rolled back" in str(scanned.context.recover()[0])
+    assert "rolled back" in str(recover(scanned.context)[0])
     assert scanned.read() == before and refused

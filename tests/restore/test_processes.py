@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from recall_tui.recall.recovery import recover
 from tests.restore import disk
 from tests.restore.disk import file
 from tests.support.waiting import until
@@ -86,7 +87,7 @@ def test_a_restore_completes_whatever_happens_to_the_terminal(scanned, disturban
         if not terminal.closed:
             read_until(terminal, b"Done.")
     assert scanned.read() == original
-    assert scanned.context.recover() == []
+    assert recover(scanned.context) == []
 
 
 def test_gc_beside_snapshots_and_restores(project):

@@ -1,7 +1,8 @@
 """`log --steps` on a real DSH."""
 
-from recall_tui.demo.script import Call, Together, bash, edit, needs_approval, read, subagent, write
+from recall_tui.demo.script import Call, Together, bash, edit, read, subagent, write
 from recall_tui.dsh.model import Approval
+from tests.support.calls import needs_approval
 from tests.support.shell import Shell
 from tests.support.waiting import until
 

@@ -2,7 +2,8 @@
 
 import json
 
-from recall_tui.demo.script import Call, bash, needs_approval
+from recall_tui.demo.script import Call, bash
+from tests.support.calls import needs_approval
 from tests.support.faults import editing
 from tests.support.programs import NEWEST, OLDEST
 

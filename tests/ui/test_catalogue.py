@@ -137,3 +137,10 @@ def test_an_error_inside_a_notice_is_translated_too():
     cause = RecallError("The draft is empty.", "Type a message first.")
     said = wording.translate_notice(notice("DSH could not update its archive: {cause}", cause=cause))
     assert said == "DSH 无法更新归档：草稿是空的。请先输入消息。"
+
+
+def test_only_a_real_home_folder_is_shortened(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    assert [wording.folder(path) for path in ("/home/me", "/home/me/a", "/home/meg")] == ["~", "~/a", "/home/meg"]
+    monkeypatch.setenv("HOME", "/")
+    assert wording.folder("/work") == "/work"

@@ -2,8 +2,9 @@
 
 from unittest.mock import Mock
 
-from recall_tui.demo.script import Hold, Say, bash, needs_approval, question
+from recall_tui.demo.script import Hold, Say, bash
 from recall_tui.dsh.model import Answer, Approval
+from tests.support.calls import needs_approval, question
 from tests.support.images import png
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from recall_tui.demo.script import Hold, Say, bash
+from tests.support.calls import mentions
 from tests.support.images import png
 from tests.ui.user import files_in
 
@@ -37,7 +38,7 @@ async def test_a_message_with_cjk_text_and_two_images_is_recalled_edited_and_sen
         await user.sees("改好了")
 
     (request,) = [request for request in dsh.model.requests if request.session == fork]
-    assert (request.mentions("照这两张图改，谢谢"), request.mentions("照这两张图改")) == (1, 0)
+    assert (mentions(request, "照这两张图改，谢谢"), mentions(request, "照这两张图改")) == (1, 0)
     assert request.images == [image.data for image in images]
 
 

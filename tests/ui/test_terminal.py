@@ -15,6 +15,7 @@ import pytest
 from recall_tui.demo.script import Say, bash
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
+from tests.support.calls import mentions
 from tests.support.programs import program
 from tests.support.terminal import has_ended
 from tests.support.waiting import until
@@ -66,7 +67,7 @@ def recall_edit_and_send(tmux, dsh, workspace):
     assert files_in(workspace) == {"notes.txt": b"one\ntwo\n", "old.txt": b"old\n", "plan.txt": b"plan\n"}
     tmux.press(" a/b，整理", "C-s")
     tmux.sees("Second answer")
-    assert dsh.model.requests[-1].mentions("Tidy up a/b，整理") == 1
+    assert mentions(dsh.model.requests[-1], "Tidy up a/b，整理") == 1
 
 
 def test_a_recall_in_tmux(dsh, workspace, story, tmux):
