@@ -22,9 +22,16 @@ def patch(store: Store, changes: Sequence[Change], *, binary: bool) -> bytes:
     """The files outside the workspace come last, under their absolute paths."""
     options = ["--patch", *(["--binary"] if binary else [])]
     inside = [change for change in changes if not is_elsewhere(change.path)]
-    beyond = [change._replace(path=change.path.lstrip("/")) for change in changes if is_elsewhere(change.path)]
-    first = _compare_in_parts(store, inside, *options) if inside else []
-    return b"".join(first + (_compare(store, [beyond], *options, "--src-prefix=/", "--dst-prefix=/") if beyond else []))
+    parts = _compare_in_parts(store, inside, *options) if inside else []
+    # A tree cannot hold the slashes that a path starts with: one, none before a drive letter, or two before a share.
+    beyond: dict[str, list[Change]] = {}
+    for change in changes:
+        if is_elsewhere(change.path):
+            rest = change.path.lstrip("/")
+            beyond.setdefault(change.path.removesuffix(rest), []).append(change._replace(path=rest))
+    for lead, group in beyond.items():
+        parts += _compare(store, [group], *options, f"--src-prefix={lead}", f"--dst-prefix={lead}")
+    return b"".join(parts)
 
 
 def line_counts(store: Store, groups: Sequence[Sequence[Change]], *, sizes: bool) -> list[dict[str, LineCount]]:

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import re
 import shutil
 import tempfile
 import threading
@@ -340,7 +341,7 @@ def test_nothing_is_written_where_another_agent_works(scanned, other):
     engine = Engine(scanned.home, lambda: working, long_lived=False)
     plan = engine.plan(request)
     working.append(("two", str(other / "new")))
-    with pytest.raises(Refused, match=f"Other work is going on in {other}"):
+    with pytest.raises(Refused, match=re.escape(f"Other work is going on in {other.as_posix()}")):
         engine.restore(request, plan.fingerprint, Operation(new_id(), request.workspace, "recall", message.id, ""))
     assert everything(scanned, other) == before
     assert not engine.restoring(str(other))

@@ -85,7 +85,8 @@ def test_a_large_file_that_moved_and_shrank_stays(scanned):
     scanned.configure(max_file_mib=1)
     scanned.put({"big": bytes(2 << 20)})
     snapshot = take(scanned)
-    run(scanned, "mv big small; truncate -s 10 small; echo new > new")
+    run(scanned, "mv big small; echo new > new")
+    os.truncate(scanned.root / "small", 10)
     assert listed(scanned.check_recall(snapshot, {"small": file(bytes(10))})) == {"small": MOVED}
 
 
