@@ -1,4 +1,4 @@
-"""The TUI with very many sessions, messages, manifest rows, diff lines or kilobytes of answer, against ten of them."""
+"""The TUI with very many sessions, messages, manifest rows, diff lines or kilobytes of answer, against a few."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -78,7 +78,7 @@ def _manifest(agent: Agent, folder: Path, count: int) -> Scene:
 
 
 def _diff(agent: Agent, folder: Path, count: int) -> Scene:
-    """Ten lines do not scroll, so the key is the one that opens the diff full screen."""
+    """The key opens the diff full screen."""
     _one_turn(agent, folder, f"seq -f 'line %.0f.' {count} > long.txt")
     return Scene(r"-line 9\.", "", "d", r"(?s)file 1 of 1.*-line 9\.")
 
@@ -113,27 +113,32 @@ CROWDS: dict[str, tuple[int, Callable[[Agent, Path, int], Scene]]] = {
     "highlighted diff lines": (100_000, _code),
     "answer kilobytes": (1000, _answer),
 }
+_LIMIT = 1.2
+# Ten lines leave most of the screen empty, so a diff's key is compared with one that has to fill it too.
+_BASELINES = {"diff lines": (100, "diff lines"), "highlighted diff lines": (100_000, "diff lines")}
 
 
 def measure(setup: Setup, name: str) -> None:
     """Each size has a DSH of its own, so that the two are timed in turns."""
     count, build = CROWDS[name]
     many = setup.scaled(count)
+    few, other = _BASELINES.get(name, (FEW, name))
+    few = min(few, many)
     with Agent(setup.new_folder()) as crowded, Agent(setup.new_folder()) as quiet:
         stages = []
-        for agent, size in ((crowded, many), (quiet, FEW)):
+        for agent, size, make in ((crowded, many, build), (quiet, few, CROWDS[other][1])):
             folder = setup.new_folder()
-            stages.append((agent, folder, build(agent, folder, size), Times([], [], [], [])))
+            stages.append((agent, folder, make(agent, folder, size), Times([], [], [], [])))
             await_rest(agent.process, 1)
         for round_number in range(setup.repeats):
             for stage in in_turn(stages, round_number):
                 _visit(*stage)
     large, small = (times for *_, times in stages)
-    case = f"{many:,} {name} against {FEW}"
+    case = f"{many:,} {name} against {few:,}" + " plain ones" * (other != name)
     setup.results.figures += [
-        Figure(f"{case}: first paint", large.paint, baseline=small.paint, limit=2),
+        Figure(f"{case}: first paint", large.paint, baseline=small.paint, limit=_LIMIT),
         Figure(f"{case}: until they are on screen", large.filled, baseline=small.filled),
-        Figure(f"{case}: a key press", large.key, baseline=small.key, limit=2),
+        Figure(f"{case}: a key press", large.key, baseline=small.key, limit=_LIMIT),
     ]
     if large.search:
         setup.results.figures.append(Figure(f"{many:,} {name}: a search's first hit", large.search, limit=1))

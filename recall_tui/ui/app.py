@@ -103,6 +103,7 @@ def run(context: Context, folder: str) -> int:
     # Drawing makes many short-lived objects; at the default threshold, collecting them stalls key presses.
     gc.freeze()
     gc.set_threshold(50_000)
+    gc.enable()
     sys.setswitchinterval(0.001)  # A busy worker can keep a key press waiting only this long.
     app = RecallApp(context, folder)
     with ending_gently(app.end_soon), waiting.announced_to(app.announce_wait):

@@ -18,6 +18,7 @@ from recall_tui.ui.type_ahead import TypeAhead
 
 class BaseApp(App[None], inherit_bindings=False):
     folder: str  # The app was started in this folder.
+    _styled_with: Theme | None = None
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -56,6 +57,15 @@ class BaseApp(App[None], inherit_bindings=False):
         self.tones = themes.tones(theme)
         self.register_theme(theme)
         self.theme = theme.name
+        if not self.is_running:
+            self.stylesheet.set_variables(self.get_css_variables())
+            self._styled_with = theme
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse and apply all styles again for a theme that was set before the start."""
+        if self._styled_with is not self.current_theme:
+            self._styled_with = self.current_theme
+            super().refresh_css(animate)
 
     def inform(self, text: str, severity: SeverityLevel = "information") -> None:
         self.clear_notifications()

@@ -11,6 +11,7 @@ from recall_tui.ui.text import clean
 
 WIDEST = 2000  # A line is cut after this many characters, since minified files have lines of megabytes.
 NO_LINE = -1
+_MARK_EVERY = 256
 # A backslash is git's remark that the line before it ends the file without a line break.
 _RUN = re.compile(r"(-*)\\?(\+*)")
 _SIDES = re.compile(r"([^-+]*)(-*\\?)(\+*\\?)")
@@ -32,6 +33,9 @@ class Patch:
                 self._lines += part[start + 1 :].removesuffix("\n").split("\n")
         self.signs = "".join([line[:1] or " " for line in self._lines])
         self.hunk_starts = [found.start() for found in re.finditer("@", self.signs)]
+        self._marks = [(0, 0)]
+        for start in range(0, len(self), _MARK_EVERY):
+            self._marks.append(self._counted(self._marks[-1], start, start + _MARK_EVERY))
         self.highest_number = max(self.numbers(len(self) - 1)) if self.hunk_starts else 0
         # A width is in cells, and without the sign.
         self.widths = [
@@ -92,8 +96,18 @@ class Patch:
         start = self.hunk_starts[self.hunk_at(index) - 1]
         header = _HUNK.match(self._lines[start])
         assert header is not None
-        kept, removed, added = (self.signs.count(sign, start, index + 1) for sign in " -+")
-        return int(header[1]) + kept + removed - 1, int(header[2]) + kept + added - 1
+        (old_before, new_before), (old, new) = self._lines_before(start), self._lines_before(index + 1)
+        return int(header[1]) + old - old_before - 1, int(header[2]) + new - new_before - 1
+
+    def _lines_before(self, index: int) -> tuple[int, int]:
+        """Count the old file's lines and the new file's, from the nearest mark on, since a hunk can be very long."""
+        mark = index // _MARK_EVERY
+        return self._counted(self._marks[mark], mark * _MARK_EVERY, index)
+
+    def _counted(self, before: tuple[int, int], start: int, stop: int) -> tuple[int, int]:
+        signs = self.signs[start:stop]
+        kept = signs.count(" ")
+        return before[0] + kept + signs.count("-"), before[1] + kept + signs.count("+")
 
 
 def _cut(line: str) -> str:

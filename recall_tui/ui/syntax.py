@@ -105,8 +105,8 @@ def _lex(lexer: Lexer, text: str) -> Iterator[Line]:
             if count:
                 yield line
                 line = []
-            if line and line[-1][1] == tone:
-                line[-1] = line[-1][0] + part, tone
+            if line and (line[-1][1] == tone or part.isspace()):  # Each span costs time to draw, and bytes over SSH.
+                line[-1] = line[-1][0] + part, line[-1][1]
             elif part:
                 line.append((part, tone))
 

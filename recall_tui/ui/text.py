@@ -12,12 +12,13 @@ Span = tuple[str, str]  # A span is a text and the name of a tone in `themes.ton
 Line = list[Span]
 CONTINUED = "↪"  # It stands before the rest of a wrapped line of code.
 
-# CJK text may break between any two characters.
-_WORDS = re.compile(r"[\u2e80-\ud7ff][，。、：；！？）”]* *|[^ \u2e80-\ud7ff]+ *| +")
+# CJK text may break between any two characters. That pattern takes 4 ms to compile, so ASCII text goes without it.
+_WORDS = r"[\u2e80-\ud7ff][，。、：；！？）”]* *|[^ \u2e80-\ud7ff]+ *| +"
+_ASCII_WORDS = r"[^ ]+ *| +"
 
 
 def clean(text: str) -> str:
-    return masked(text).expandtabs(4)
+    return text if text.isprintable() else masked(text).expandtabs(4)
 
 
 def width_of(line: Line) -> int:
@@ -104,7 +105,7 @@ def _pieces(text: str, width: int) -> Iterator[str]:
         yield text
         return
     piece = ""
-    for word in _WORDS.findall(text):
+    for word in re.findall(_ASCII_WORDS if text.isascii() else _WORDS, text):
         if piece and cell_len(piece + word.rstrip()) > width:
             yield piece
             piece = ""

@@ -1,6 +1,7 @@
 """Themes are TOML files with Textual's field names. The user's own outrank ours of the same name."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 
 from rich.style import Style
@@ -59,16 +60,25 @@ def read(path: Path) -> Theme:
     return Theme(path.stem, dark=dark, variables=variables, **table)
 
 
-class _Tones(dict[str, Style]):
+class Tones(dict[str, Style]):
+    def __init__(self, styles: Mapping[str, Style], base: Style | None = None) -> None:
+        super().__init__()
+        self._styles, self._base = styles, base or Style()
+        self._over: dict[Style, Tones] = {}
+
     def __missing__(self, name: str) -> Style:
         """In "string+strong", each tone is laid over the one before it."""
-        if "+" not in name:
-            raise KeyError(name)
-        self[name] = Style.combine(self[part] for part in name.split("+"))
+        self[name] = Style.combine([self._base, *(self._styles[part] for part in name.split("+"))])
         return self[name]
 
+    def over(self, base: Style) -> "Tones":
+        """Return the same tones, laid over that style. A screen of code has thousands of spans, so they are kept."""
+        if base not in self._over:
+            self._over[base] = Tones(self._styles, base)
+        return self._over[base]
 
-def tones(theme: Theme) -> dict[str, Style]:
+
+def tones(theme: Theme) -> Tones:
     """Return the styles that lines of text ask for by name."""
     colours = theme.to_color_system().generate()
     surface = Color.parse(colours["surface"])
@@ -104,7 +114,7 @@ def tones(theme: Theme) -> dict[str, Style]:
         "removed word": changed_word("diff-removed-word", "error"),
         "comment": Style(color=colour("syntax-comment") if "syntax-comment" in theme.variables else muted),
     }
-    return _Tones(styles | {name: Style(color=colour(f"syntax-{name}", like)) for name, like in _SYNTAX.items()})
+    return Tones(styles | {name: Style(color=colour(f"syntax-{name}", like)) for name, like in _SYNTAX.items()})
 
 
 def _is_colour(value: object) -> bool:

@@ -64,9 +64,9 @@ def test_wrapped_rows_hold_all_of_each_side(split):
         patch, width = Patch("\n@@ -1 +1 @@\n" + "\n".join(lines) + "\n"), chance.randrange(30, 60)
         colours = Colours(patch)
         colours.work_out(range(len(patch)))
-        rows = Rows(patch, colours, width, wrap=True, split=split)
-        assert max(width_of(rows.line(row)) for row in range(len(rows))) <= width
-        halves = [text_of(rows.line(row)).split("│") for row in range(1, len(rows))]
+        rows = Rows(patch, width, wrap=True, split=split)
+        assert max(width_of(rows.line(row, colours.known)) for row in range(len(rows))) <= width
+        halves = [text_of(rows.line(row, colours.known)).split("│") for row in range(1, len(rows))]
         for side, kept in enumerate((" -", " +") if split else (" -+",)):
             shown = re.findall("[ab字🙂]", "".join(half[side] for half in halves))
             assert shown == re.findall("[ab字🙂]", "".join(line for line in lines if line[0] in kept))
@@ -74,8 +74,8 @@ def test_wrapped_rows_hold_all_of_each_side(split):
 
 def test_a_line_wraps_between_words_where_that_costs_no_row():
     patch = Patch("\n@@ -0,0 +1 @@\n+return first_value + second_value\n")
-    rows = Rows(patch, Colours(patch), 30, wrap=True, split=False)
-    assert [text_of(rows.line(row)) for row in (1, 2)] == [" 1 +return first_value + ", " ↪  second_value"]
+    rows = Rows(patch, 30, wrap=True, split=False)
+    assert [text_of(rows.line(row, {})) for row in (1, 2)] == [" 1 +return first_value + ", " ↪  second_value"]
 
 
 def test_only_words_that_changed_are_marked_and_only_in_lines_that_are_alike():
@@ -99,4 +99,4 @@ def test_a_last_line_without_a_line_break_is_paired_with_its_new_version():
 
 def test_a_huge_line_is_not_lexed_and_the_next_one_is():
     huge, after = syntax.highlighted(syntax.lexer_named("js"), ["let a;" * 200_000, "let b"])
-    assert len(huge) == 1 and after[0] == ("let", "keyword")
+    assert len(huge) == 1 and after[0] == ("let ", "keyword")

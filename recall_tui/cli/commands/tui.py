@@ -1,6 +1,7 @@
 """With no command: the TUI."""
 
 import argparse
+import gc
 import os
 import sys
 
@@ -13,6 +14,7 @@ RESIDENT = True
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     require_terminal()
+    gc.disable()  # The imports make no garbage, and the app turns it on again.
     from recall_tui.ui.app import run as run_app
 
     return Result(None, (), run_app(context, os.getcwd()))

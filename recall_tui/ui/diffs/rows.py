@@ -1,13 +1,12 @@
 """Puts a patch's lines on the screen's rows: in one column or side by side, wrapped or not."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
 from rich.cells import cell_len, split_graphemes
 
-from recall_tui.ui.diffs.colours import Colours
 from recall_tui.ui.patch import NO_LINE, Patch
 from recall_tui.ui.text import CONTINUED, Line, divided, text_of
 
@@ -18,8 +17,8 @@ _BREAK_AFTER = " ,;([{/，。；"
 class Rows:
     """Only the lines' widths are looked at here, so it is cheap to make for any patch. An entry is a line or a pair."""
 
-    def __init__(self, patch: Patch, colours: Colours, width: int, *, wrap: bool, split: bool) -> None:
-        self._patch, self._colours, self._digits = patch, colours, len(str(patch.highest_number))
+    def __init__(self, patch: Patch, width: int, *, wrap: bool, split: bool) -> None:
+        self._patch, self._digits = patch, len(str(patch.highest_number))
         self.is_split = split
         self._sides: Sequence[Sequence[int]] = patch.pairs if split else [range(len(patch))]
         self._side_width = (width - 1) // 2 if split else width
@@ -45,14 +44,15 @@ class Rows:
         entries = range(len(self._sides[0]))
         return self._starts[bisect_left(entries, index, key=lambda entry: self.indexes(self._starts[entry])[0])]
 
-    def line(self, row: int) -> Line:
+    def line(self, row: int, coloured: Mapping[int, Line]) -> Line:
         entry = bisect_right(self._starts, row) - 1
         part, indexes = row - self._starts[entry], [side[entry] for side in self._sides]
         if indexes[0] != NO_LINE and self._patch.signs[indexes[0]] == "@":
             return [(" " * (self._digits + 2), ""), self._patch.line(indexes[0])[:2]]
         if not self.is_split:
-            return self._half(indexes[0], part, old=False)
-        left, right = (self._filled(index, part, old=old) for index, old in zip(indexes, (True, False), strict=True))
+            return self._half(indexes[0], part, coloured, old=False)
+        left = self._filled(indexes[0], part, coloured, old=True)
+        right = self._filled(indexes[1], part, coloured, old=False)
         return [*left, ("│", "muted"), *right]
 
     def backdrop(self, row: int) -> str:
@@ -61,16 +61,16 @@ class Rows:
     def _backdrop(self, index: int) -> str:
         return {"+": "added", "-": "removed"}.get(self._patch.signs[index], "")
 
-    def _filled(self, index: int, part: int, *, old: bool) -> Line:
+    def _filled(self, index: int, part: int, coloured: Mapping[int, Line], *, old: bool) -> Line:
         if index == NO_LINE:
             return [(" " * self._side_width, "")]
-        line, backdrop = self._half(index, part, old=old), self._backdrop(index)
+        line, backdrop = self._half(index, part, coloured, old=old), self._backdrop(index)
         line.append((" " * (self._side_width - cell_len(text_of(line))), ""))
         return [(text, f"{backdrop}+{tone}") for text, tone in line]
 
-    def _half(self, index: int, part: int, *, old: bool) -> Line:
+    def _half(self, index: int, part: int, coloured: Mapping[int, Line], *, old: bool) -> Line:
         patch, sign = self._patch, self._patch.signs[index]
-        line = self._colours.known.get(index) or [(patch.code(index), "muted" if sign == "\\" else "")]
+        line = coloured.get(index) or [(patch.code(index), "muted" if sign == "\\" else "")]
         parts = divided(line, _lengths(text_of(line), self._room))
         if part >= len(parts):  # The line on the other side is longer.
             return [(" " * (self._digits + 2), "")]

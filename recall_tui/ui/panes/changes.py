@@ -13,9 +13,8 @@ from textual.message import Message as Event
 from recall_tui.dsh.model import Message
 from recall_tui.errors import Notice, RecallError
 from recall_tui.language import tr
-from recall_tui.recall import git_moves, preview, steps
+from recall_tui.recall import git_moves, steps
 from recall_tui.recall.change_tree import Folder
-from recall_tui.recall.context import Context
 from recall_tui.recall.manifest import CommitRow, Manifest
 from recall_tui.recall.moves import Move
 from recall_tui.snapshots.model import Change, GitMove, Lost, Skipped
@@ -27,6 +26,7 @@ from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.hunks import HunkPane
 from recall_tui.ui.panes.manifest import ManifestList
+from recall_tui.ui.panes.manifest_loader import Prefetcher, load
 from recall_tui.ui.panes.manifest_rows import about
 from recall_tui.ui.panes.selected import SelectedMessage
 from recall_tui.ui.screens.dialogs import Choice, Picker
@@ -55,6 +55,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self._settled = True  # It says whether the manifest on screen is the selected message's.
         self._behind = False  # It says whether the files changed while a manifest was loading.
         self._worker, self._asking = LatestOnlyWorker(self), LatestOnlyWorker(self)
+        self._prefetcher = Prefetcher(self)
 
     def compose(self) -> ComposeResult:
         yield self.list
@@ -75,7 +76,10 @@ class ChangesPane(Vertical, inherit_bindings=False):
         elif not before or before.identity != selected.identity:
             self.list.reset_choices()
             self._settled = False
-            self.reload()
+            prefetched = self._prefetcher.take(selected)
+            if prefetched and not self.turn_view:
+                self._show(prefetched)
+            self.reload(delay=0.02 if prefetched else 0)  # The prefetched one is drawn first, and then checked.
 
     @property
     def may_poll(self) -> bool:
@@ -88,7 +92,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         else:
             self.reload()
 
-    def reload(self) -> None:
+    def reload(self, delay: float = 0) -> None:
         self._behind = False
         if (selected := self.selected) is None:
             return
@@ -102,8 +106,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
             if self._behind:
                 self.reload()
 
-        work = partial(_load, context, selected, self._names, turn_view, shown)
-        self._worker.run(work, partial(arrived, self._show), partial(arrived, self._show_error))
+        work = partial(load, context, selected, self._names, turn_view, shown)
+        self._worker.run(work, partial(arrived, self._show), partial(arrived, self._show_error), delay=delay)
         self._worker.if_slow(SLOW_SECONDS, self._show_waiting)
 
     def _show_waiting(self) -> None:
@@ -112,6 +116,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
 
     def toggle_view(self) -> None:
         self.turn_view, self._settled = not self.turn_view, False
+        self._prefetcher.drop()
         self.reload()
 
     def _show(self, manifest: Manifest) -> None:
@@ -124,6 +129,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
             self.list.move_to(0)
         self.retitle()
         self._show_row(delay=0.02)
+        if self.selected:
+            self._prefetcher.start(self.app.context, self.selected, self._names, manifest)
 
     def _no_changes(self) -> str:
         if self.selected and self.selected.named:
@@ -139,6 +146,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
 
     def _show_nothing(self, reason: str, *, settled: bool = True) -> None:
         self._settled = settled
+        self._prefetcher.drop()
         self.list.set_placeholder(reason)
         self.list.show(Manifest())
         self.retitle()
@@ -205,7 +213,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
     async def open_diff(self) -> None:
         from recall_tui.ui.screens.diff import open_diff
 
-        await open_diff(self.list)
+        await open_diff(self.list, beside=self.diff)
 
     def _path(self) -> str:
         row = self.list.current
@@ -276,25 +284,3 @@ def _describe(messages: Sequence[Message], index: int, found: steps.FoundStep | 
     if found:
         return f"{found.name} {found.step.tool} {found.step.summary}", wording.clock(found.step.time)
     return f"{index + 1} {wording.first_words(messages[index])}", wording.clock(messages[index].time)
-
-
-def _load(
-    context: Context, selected: SelectedMessage, names: steps.StepNames, turn_view: bool, shown: Manifest | None
-) -> Manifest:
-    """Return `shown` itself if nothing has changed, so that the pane need not be drawn again."""
-    target = selected.target(context)
-    if turn_view and not selected.named:
-        from recall_tui.recall import changes
-
-        work = changes.work_at(context, target)
-        workspace = preview.usable(target.snapshot).workspace
-        manifest = Manifest.of(workspace, work.files, changes.remarks_on(work), shown=shown)
-    else:
-        plan = preview.manifest(context, target)
-        remarks: list[Notice | Skipped] = [*plan.notices, *plan.skipped]
-        manifest = Manifest.of(
-            plan.request.workspace, plan.changes, remarks, plan.fingerprint, plan.lost, plan.git, shown=shown
-        )
-    makers = {change.by for change in manifest.changes if change.by}
-    manifest = manifest._replace(step_names=names.of(context, selected.messages, makers))
-    return shown if shown is not None and shown == manifest else manifest

@@ -26,11 +26,12 @@ class ComparingPane(ChangesPane):
         before, self._comparison = self._comparison, comparison
         if (before and before.key) != (comparison and comparison.key):
             self._settled = False
+            self._prefetcher.drop()
             self.reload()
 
-    def reload(self) -> None:
+    def reload(self, delay: float = 0) -> None:
         if (comparison := self._comparison) is None:
-            super().reload()
+            super().reload(delay)
             return
         context, shown = self.app.context, self.list.given if self._settled else None
 

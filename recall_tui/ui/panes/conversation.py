@@ -83,7 +83,7 @@ class ConversationPane(LineView):
         return self._document.line(index)
 
     def fetch_visible(self) -> None:
-        top = self.scroll_offset.y
+        top = self.top
         if not self._worker.busy and not self._document.is_ready(top - self.page, top + 2 * self.page):
             self._lay_out(delay=0)
 
@@ -97,7 +97,7 @@ class ConversationPane(LineView):
         """Say where the view belongs. None is the end, which it follows while an answer comes."""
         if shown.id != self._drawn.id:
             return None if isinstance(shown, _Turn) and shown.running else TOP
-        top, running = self.scroll_offset.y, any(isinstance(s, _Turn) and s.running for s in (shown, self._drawn))
+        top, running = self.top, any(isinstance(s, _Turn) and s.running for s in (shown, self._drawn))
         return None if top >= self.line_count - self.page and (top or running) else self._document.place_of(top)
 
     def _lay_out(self, delay: float = 0.015) -> None:

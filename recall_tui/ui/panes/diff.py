@@ -1,6 +1,6 @@
 """Git's patch for one file, coloured and numbered."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from recall_tui.ui.text import Line, paragraph, wrapped
 from recall_tui.ui.widgets.lines import LineView, set_border_title
 
 LONG_PATH = 40  # A longer path may be cut in the manifest and in the title, so the diff repeats it.
+BORDER_COLUMNS = 2
 NARROWEST_SPLIT = 70
 ROOMY_SPLIT = 150  # From this many columns on, the versions stand side by side unasked.
 
@@ -46,14 +47,26 @@ class DiffPane(LineView):
         self._arranged_for, self._wraps = 0, True
         self._splits: bool | None = None  # Until the user chooses, the width decides.
         self._remarks: list[Line] = []
-        self._rows = Rows(self._diff.patch, self._diff.colours, 0, wrap=False, split=False)
+        self._rows = Rows(self._diff.patch, 0, wrap=False, split=False)
         self._worker, self._colouring = LatestOnlyWorker(self), LatestOnlyWorker(self)
         self._being_coloured: set[int] = set()
+        self._coloured: Mapping[int, Line] = {}  # A new diff's colours come all at once, and never line by line.
+
+    @property
+    def full_width(self) -> int:
+        """This is its width when it has the screen to itself."""
+        return self.app.size.width - BORDER_COLUMNS
 
     def show_change(self, workspace: str, change: Change, delay: float = 0) -> None:
         if change != self._change:
             self._workspace, self._change, self._revealed = workspace, change, False
             self._load(change, delay)
+
+    def take_over(self, other: "DiffPane", change: Change) -> None:
+        """Show the change at once, if the other pane has loaded it and shows nothing that was masked."""
+        if other._change == change and not (other._worker.busy or other._revealed):
+            self._workspace, self._change = other._workspace, change
+            self._show(other._title, other._diff)
 
     def toggle_mask(self) -> None:
         """A guarded file is masked again as soon as the cursor leaves it."""
@@ -66,11 +79,19 @@ class DiffPane(LineView):
     def _load(self, change: Change, delay: float) -> None:
         context, workspace, named = self.app.context, self._workspace, [change.path] * self._revealed
 
+        layouts = [(self.size.width, self._wraps, self._splits), (self.full_width, True, None)]
+
+        def work() -> Diff:
+            diff = _load(context, workspace, change, named)
+            for layout in layouts:  # A long patch's rows are cached here, off the event loop.
+                _rows(diff.patch, *layout)
+            return diff
+
         def loaded(diff: Diff) -> None:
             self._show(change.path, diff)
 
         self._worker.run(
-            lambda: _load(context, workspace, change, named),
+            work,
             loaded,
             lambda error: self.show_remark(change.path, wording.explain(error), "bad"),
             delay=delay,
@@ -100,17 +121,19 @@ class DiffPane(LineView):
             self._rearrange()
 
     def _show(self, title: str, diff: Diff) -> None:
-        self._diff, self._title, self._being_coloured = diff, title, set()
+        self._diff, self._title, self._being_coloured, self._coloured = diff, title, set(), {}
         self._colouring.cancel()
-        self.scroll_to(0, 0, animate=False, force=True)
+        self._scroll_home(0)
         self._arrange()
 
     def _arrange(self) -> None:
-        (remarks, patch, colours, _), width = self._diff, self.size.width
+        """A new screen's pane has no size yet, and its first frame must be right all the same."""
+        (remarks, patch, _, _), width = (
+            self._diff,
+            self.size.width or self.full_width,
+        )
         self._arranged_for = width
-        room = width >= (ROOMY_SPLIT if self._splits is None else NARROWEST_SPLIT)
-        split = self._wraps and room and self._splits is not False and patch.has_two_sides
-        self._rows = Rows(patch, colours, width - 1, wrap=self._wraps and width > 0, split=split)
+        self._rows = _rows(patch, width, self._wraps, self._splits)
         self._remarks = wrapped(
             [paragraph(remark, "info", (" ", "")) for remark in remarks], width - 1 if width else 80
         )
@@ -120,9 +143,13 @@ class DiffPane(LineView):
 
     def _rearrange(self) -> None:
         """The line at the top stays there."""
-        top = self.index_at(self.scroll_offset.y) if self.scroll_offset.y else -1
+        top = self.index_at(self.top) if self.top else -1
         self._arrange()
-        self.scroll_to(0, self.row_of(top) if top >= 0 else 0, animate=False, force=True)
+        self._scroll_home(self.row_of(top) if top >= 0 else 0)
+
+    def _scroll_home(self, row: int) -> None:
+        self.scroll_to_column(0)
+        self.scroll_to_line(row)
 
     def index_at(self, row: int) -> int:
         """Return the line of the patch that is in this row, or -1 if none is."""
@@ -134,20 +161,34 @@ class DiffPane(LineView):
 
     def fetch_visible(self) -> None:
         """A page on either side is coloured too, so that scrolling shows no plain lines."""
-        colours, top = self._diff.colours, self.scroll_offset.y - len(self._remarks)
-        near = range(max(top - self.page, 0), min(top + 2 * self.page, len(self._rows)))
+        colours, page, top = self._diff.colours, self.page, self.top - len(self._remarks)
+        near = range(max(top - page, 0), min(top + 2 * page, len(self._rows)))
         wanted = {index for row in near for index in self._rows.indexes(row) if index not in colours.known}
-        if not wanted <= self._being_coloured:
+
+        def coloured(_: None) -> None:
+            self._coloured = colours.known
+            self.refresh()
+
+        if not wanted:
+            self._coloured = colours.known
+        elif not wanted <= self._being_coloured:
             self._being_coloured = wanted
-            self._colouring.run(lambda: colours.work_out(wanted), lambda _: self.refresh(), ignore, delay=0.01)
+            self._colouring.run(lambda: colours.work_out(wanted), coloured, ignore, delay=0.01)
 
     def line(self, index: int, width: int) -> Line:
         above = len(self._remarks)
-        return self._remarks[index] if index < above else self._rows.line(index - above)
+        return self._remarks[index] if index < above else self._rows.line(index - above, self._coloured)
 
     def backdrop(self, index: int) -> str:
         above = len(self._remarks)
         return "" if index < above else self._rows.backdrop(index - above)
+
+
+@lru_cache(4)
+def _rows(patch: Patch, width: int, wraps: bool, splits: bool | None) -> Rows:
+    room = width >= (ROOMY_SPLIT if splits is None else NARROWEST_SPLIT)
+    split = wraps and room and splits is not False and patch.has_two_sides
+    return Rows(patch, width - 1, wrap=wraps and width > 0, split=split)
 
 
 def _load(context: Context, workspace: str, change: Change, named: Sequence[str]) -> Diff:

@@ -69,26 +69,30 @@ class HunkPane(DiffPane):
 
     def move_by(self, lines: int) -> None:
         """Where the view cannot scroll any further, the cursor moves on instead."""
-        self._hunk, top = self._cursor, self.scroll_offset.y
+        self._hunk, top = self._cursor, self.top
         super().move_by(lines)
         if not 0 <= top + lines <= max(self.line_count - self.page, 0):
             self._hunk += lines
         self.refresh()
 
+    def fetch_visible(self) -> None:
+        super().fetch_visible()
+        self._drawn_cursor, self._drawn_out = self._cursor * self.has_focus, self._left_out
+
     def line(self, index: int, width: int) -> Line:
         line, hunk = super().line(index, width), self._hunk_at(index)
         if not (hunk and self.can_choose):
             return line
-        is_out, is_current = hunk in self._left_out, hunk == self._cursor and self.has_focus
+        is_out, is_current = hunk in self._drawn_out, hunk == self._drawn_cursor
         (number, tone), *text = [(part, "muted") for part, _ in line] if is_out else line
         gutter = [("▌" if is_current else " ", f"{tone}+title"), (number[1:], tone)]
-        if index != self._start_of(hunk):
+        if self.index_at(index) != self._diff.patch.hunk_starts[hunk - 1]:
             return [*gutter, *text]
         tick = (f"· {tr('skip')} ", "warn") if is_out else ("✓ ", "good")
         return [*gutter, tick, (f"{hunk}/{self._count} ", "muted"), *text]
 
     def backdrop(self, index: int) -> str:
-        return "" if self._hunk_at(index) in self._left_out else super().backdrop(index)
+        return "" if self._drawn_out and self._hunk_at(index) in self._drawn_out else super().backdrop(index)
 
     def _go_to(self, hunk: int) -> None:
         if 1 <= hunk <= self._count:

@@ -153,7 +153,7 @@ class MessagesPane(LineList[Row]):
         """Scroll until all of the steps show, or until their message is at the top."""
         if self.message_index == index:
             bottom = self.cursor + len(self.steps.rows.get(index, ()))
-            self.scroll_to_line(min(max(self.scroll_offset.y, bottom - self.page + 1), self.cursor))
+            self.scroll_to_line(min(max(self.top, bottom - self.page + 1), self.cursor))
 
     def _rows_changed(self) -> None:
         self._lay_out()

@@ -35,14 +35,12 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         subject: str,
         flow: Flow,
         *,
-        ticks: Ticks | None = None,
         seen: Sequence[Change] | None = None,
         only_files: bool = False,
     ) -> None:
         """`seen` is the manifest that the user had on the screen before."""
         super().__init__(title, min(len(seen or ()), OPEN_ROWS))
         self.view: ProposalView | None = None
-        self.list.ticks = ticks or Ticks()
         self._ticks = Ticks()  # The latest proposal was asked for with these.
         self._only_files = only_files
         self._subject, self._flow, self._seen = subject, flow, seen

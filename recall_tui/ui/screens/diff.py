@@ -7,6 +7,7 @@ from recall_tui.recall.change_tree import Folder
 from recall_tui.recall.moves import Move, change_of
 from recall_tui.snapshots.model import Change
 from recall_tui.ui.actions import bindings
+from recall_tui.ui.panes.diff import DiffPane
 from recall_tui.ui.panes.hunks import HunkPane
 from recall_tui.ui.panes.manifest import ManifestList
 from recall_tui.ui.screens.view import Page
@@ -20,7 +21,8 @@ class DiffScreen(Page[None]):
 
     BINDINGS = bindings("secret", "diff")
 
-    def __init__(self, source: ManifestList, title: str, is_narrowed: bool) -> None:
+    def __init__(self, source: ManifestList, title: str, is_narrowed: bool, beside: DiffPane | None) -> None:
+        """`beside` is the pane that shows the diff under the manifest's cursor."""
         super().__init__()
         self._source, self._manifest, self._heading = source, source.manifest, title
         row = source.current
@@ -32,11 +34,14 @@ class DiffScreen(Page[None]):
         # A plan's row has only the chosen hunks, and the diff must show the others too.
         self._whole = {path: choice.change for path, choice in source.ticks.hunks.items()} if is_narrowed else {}
         self.diff = HunkPane(source)
+        self._beside = beside
 
     def content(self) -> ComposeResult:
         yield self.diff
 
     def on_mount(self) -> None:
+        if self._beside:
+            self.diff.take_over(self._beside, change_of(self._items[self._index]))
         self._go(0)
 
     def action_reveal(self) -> None:
@@ -64,11 +69,13 @@ class DiffScreen(Page[None]):
             self._source.go_to(item.path)
 
 
-async def open_diff(source: ManifestList, title: str = "", *, is_narrowed: bool = False) -> None:
+async def open_diff(
+    source: ManifestList, title: str = "", *, is_narrowed: bool = False, beside: DiffPane | None = None
+) -> None:
     """A manifest `is_narrowed` if its plan was made with the user's choice of hunks."""
     title = title or (tr("What recalling changes") if source.manifest.fingerprint else tr("What the turn did"))
     source.finish_filtering()
     if source.outline.items:
-        await source.app.push_screen(DiffScreen(source, title, is_narrowed))
+        await source.app.push_screen(DiffScreen(source, title, is_narrowed, beside))
     else:
         source.app.warn(tr("There are no changes to show."))

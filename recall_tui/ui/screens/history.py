@@ -18,6 +18,8 @@ from recall_tui.ui.screens.view import Page
 from recall_tui.ui.text import Line, padded, spread
 from recall_tui.ui.widgets.lines import LineList, set_border_title
 
+ROOMY = 100  # With fewer columns, a row goes without its year and its id, and the message gets their room.
+
 
 class _Operations(LineList[Operation]):
     """It counts a move as one file, as the confirmation did. That can take git, so only rows in sight are counted."""
@@ -88,12 +90,14 @@ class HistoryScreen(Page[Operation]):
     def _draw(self, operation: Operation, width: int) -> Line:
         words = OPERATIONS[operation.kind]
         kind = (padded(wording.translate_notice(words.name), 7), words.style)
-        left = [(f" {wording.timestamp(operation.time)}  ", "muted"), kind]
+        when, is_roomy = wording.timestamp(operation.time), width >= ROOMY
+        left = [(f" {when if is_roomy else when.partition('-')[2]}  ", "muted"), kind]
         left += [(f"{os.path.basename(operation.workspace)}  " * self._everywhere, "title")]
         state = self._states[operation.id]
         files = wording.files(self.list.files[operation.id]) if operation.id in self.list.files else "…"
         moved = [files] * bool(operation.before) + [tr("chat")] * bool(operation.new_session)
-        right = [(f" {state}", "warn"), (f"  {' + '.join(moved)}  {wording.short_id(operation.id)}", "muted")]
+        right = [(f" {state}", "warn"), (f"  {' + '.join(moved)}", "muted")]
+        right += [(f"  {wording.short_id(operation.id)}", "muted")] * is_roomy
         return spread([*left, (wording.operation_label(operation), "")], right, width)
 
 

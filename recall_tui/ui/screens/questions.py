@@ -6,18 +6,20 @@ from itertools import zip_longest
 from textual import on
 from textual.app import ComposeResult
 from textual.events import Key
+from textual.geometry import Size
 
 from recall_tui.dsh.model import Answer, Question
 from recall_tui.language import tr
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.keymap import key_for, keys_for
 from recall_tui.ui.screens.view import Dialog
-from recall_tui.ui.text import Line, paragraph, spread
+from recall_tui.ui.text import Line, padded, paragraph, spread, text_of, width_of
 from recall_tui.ui.widgets.fields import Field
 from recall_tui.ui.widgets.lines import LineList, set_border_title
 from recall_tui.ui.widgets.reading import RequiredReading
 
-_SHORT_LABEL = 30  # A label of up to this many characters fits into its row, even in wide characters.
+_ROWS_IN_SIGHT = 4  # This many options fit into 24 rows, together with the question and the field.
+_ROW_CELLS = 60  # An option with its description fits into its row if it is no wider than this.
 
 
 class _Options(LineList[str]):
@@ -26,6 +28,10 @@ class _Options(LineList[str]):
     def __init__(self, question: RequiredReading, draw: Callable[[str, int], Line]) -> None:
         super().__init__(classes="fitted above", draw=draw)
         self._question = question
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """With a `max-height` instead, the box would keep empty rows for the options that are out of sight."""
+        return min(len(self.rows), max(viewport.height // 5, _ROWS_IN_SIGHT))
 
     def action_page_up(self) -> None:
         self._question.action_page_up()
@@ -45,8 +51,7 @@ class QuestionsScreen(Dialog[list[Answer]]):
         self._ticked: set[str] = set()
         self._text = RequiredReading("fitted above")
         self._options = _Options(self._text, self._draw)
-        # Both must fit into 24 rows, together with the frame and the field.
-        self._text.styles.max_height, self._options.styles.max_height = "50vh", "20vh"
+        self._text.styles.max_height = "50vh"
         self._field = Field(placeholder=tr("{key}, then type an answer of your own", key=key_for("next_pane")))
 
     @property
@@ -110,7 +115,19 @@ class QuestionsScreen(Dialog[list[Answer]]):
 
     def _draw(self, option: str, width: int) -> Line:
         box = (" [✓] " if option in self._ticked else " [ ] ") if self._question.multiple else " "
-        return spread([(box, "good"), (option, "")], [], width)
+        return spread([(box, "good"), *_rows(self._question).get(option, [(option, "")])], [], width)
+
+
+def _rows(question: Question) -> dict[str, Line]:
+    """Return each option with its description. There are none if a description could go unread there."""
+    if question.descriptions and len(question.options) > _ROWS_IN_SIGHT:
+        return {}
+    column = max((width_of([(label, "")]) for label in question.options), default=0) + 2
+    rows = {
+        label: [(padded(label, column), ""), (description, "muted")]
+        for label, description in zip_longest(question.options, question.descriptions, fillvalue="")
+    }
+    return rows if all(width_of(row) <= _ROW_CELLS and "\n" not in text_of(row) for row in rows.values()) else {}
 
 
 def _paragraphs(question: Question) -> list[Line]:
@@ -118,7 +135,7 @@ def _paragraphs(question: Question) -> list[Line]:
     lines.append(paragraph(question.text))
     if question.detail:
         lines += [[], paragraph(question.detail, "accent")]
-    if question.descriptions or any(len(label) > _SHORT_LABEL for label in question.options):
+    if question.options and not _rows(question):
         lines.append([])
         for label, description in zip_longest(question.options, question.descriptions):
             lines.append(paragraph(label, "strong", ("• ", "muted")))

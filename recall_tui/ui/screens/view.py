@@ -2,9 +2,12 @@
 
 from typing import TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import ActiveBinding
 from textual.containers import Vertical
+from textual.geometry import Size
+from textual.reactive import var
 from textual.screen import Screen
 
 from recall_tui.ui.actions import bindings
@@ -20,6 +23,7 @@ class View(Screen[Result | None], inherit_bindings=False):
 
     BINDINGS = bindings("screen")
     app: BaseApp
+    virtual_size = var(Size(0, 0))  # As a reactive, it would have each new screen drawn once more.
     _closing_when_uncovered = False
 
     def live_bindings(self) -> dict[str, ActiveBinding]:
@@ -51,7 +55,9 @@ class View(Screen[Result | None], inherit_bindings=False):
         else:
             self._closing_when_uncovered, self._result = True, result
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        if not self.stack_updates:  # Its widgets got their styles a moment ago, as they were mounted.
+            event.refresh_styles = False
         if self._closing_when_uncovered:
             self.close(self._result)
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from textual import events
 from textual.strip import Strip
-from textual.widget import Widget
 
 from recall_tui.language import tr
 from recall_tui.snapshots.model import Progress
@@ -14,9 +13,10 @@ from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.keymap import shown
 from recall_tui.ui.text import Line, paragraph, spread, width_of
 from recall_tui.ui.widgets.lines import Prose, painted
+from recall_tui.ui.widgets.viewport import Canvas
 
 
-class Bar(Widget):
+class Bar(Canvas):
     app: BaseApp
     left: Line = []  # noqa: RUF012  # Both are replaced, and never changed in place.
     right: Line = []  # noqa: RUF012

@@ -9,19 +9,23 @@ from textual import events
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
 
 from recall_tui.ui.actions import bindings
 from recall_tui.ui.base_app import BaseApp
 from recall_tui.ui.text import Line, clean, paragraph, wrapped
+from recall_tui.ui.themes import Tones
+from recall_tui.ui.widgets.viewport import SIDEWAYS_COLUMNS, Viewport
 
 Row = TypeVar("Row")
 
 
-def painted(line: Line, tones: dict[str, Style], base: Style) -> Strip:
-    return Strip([Segment(clean(text), base + tones[tone]) for text, tone in line if text])
+def painted(line: Line, tones: Tones, base: Style) -> Strip:
+    styles = tones.over(base)
+    segments = [Segment(clean(text), styles[tone]) for text, tone in line if text]
+    text = "".join([segment.text for segment in segments])
+    return Strip(segments, len(text) if text.isascii() else None)
 
 
 def set_border_title(widget: Widget, title: str, subtitle: str = "") -> None:
@@ -31,14 +35,12 @@ def set_border_title(widget: Widget, title: str, subtitle: str = "") -> None:
         widget.border_title, widget.border_subtitle = (title or None for title in titles)
 
 
-class LineView(ScrollView, can_focus=True, inherit_bindings=False):
+class LineView(Viewport, can_focus=True, inherit_bindings=False):
     BINDINGS = bindings("move")
     app: BaseApp
 
     def __init__(self, id: str | None = None, classes: str = "pane") -> None:
         super().__init__(id=id, classes=classes)
-        self.line_count = 0
-        self._widest = 0
         self._placeholder: list[Line] = []
         self._base = Style()
         self.length_changed: Callable[[], None] = lambda: None  # A message would come only after the next frame.
@@ -46,18 +48,6 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
     @property
     def wanted_lines(self) -> int:
         return self.line_count or len(wrapped(self._placeholder, (self.columns or self.app.size.width // 2) - 1))
-
-    @property
-    def columns(self) -> int:
-        return self.scrollable_content_region.width
-
-    @property
-    def page(self) -> int:
-        return max(self.scrollable_content_region.height, 1)
-
-    @property
-    def visible_lines(self) -> range:
-        return range(self.scroll_offset.y, min(self.scroll_offset.y + self.page, self.line_count))
 
     def line(self, index: int, width: int) -> Line:
         raise NotImplementedError
@@ -70,10 +60,10 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         """This is called before drawing, so that a subclass can load details for only the lines on screen."""
 
     def set_extent(self, line_count: int, widest: int = 0) -> None:
-        before, self.line_count, self._widest = self.line_count, line_count, widest
+        before, self.line_count, self.widest = self.line_count, line_count, widest
         if line_count != before:
             self.length_changed()
-        self._fit()
+        self.scroll_to_line(self.top)  # A shorter text must not remember a place beyond its end.
         self.refresh()
 
     def set_placeholder(self, text: str, tone: str = "muted") -> None:
@@ -83,39 +73,37 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
             self.length_changed()
             self.refresh()
 
-    def on_resize(self) -> None:
-        self._fit()
-
-    def _fit(self) -> None:
-        # A new virtual size costs a layout of the whole screen, so it stays at zero while the content fits.
-        width, height = self.size
-        overflows = 0 < height < self.line_count
-        self.virtual_size = Size(self._widest * (self._widest > width), self.line_count * overflows)
-        self.scroll_y = self.scroll_target_y = min(self.scroll_y, max(self.line_count - self.page, 0))
-
-    def scroll_to_line(self, top: int) -> None:
-        self.scroll_to(y=top, animate=False, force=True)
-
     def render_lines(self, crop: Region) -> list[Strip]:
+        """What all lines have in common is worked out once."""
         self._base, self._columns = self.rich_style, self.columns
         self._filler = [] if self.line_count else wrapped(self._placeholder, self._columns - 1)
         self.fetch_visible()
+        self._corner, self._scrollbar = (self.left, self.top), self.scrollbar(self._base)
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        left, top = self.scroll_offset
+        (left, top), width = self._corner, self._columns
         base, tones = self._base, self.app.tones
         if top + y < self.line_count:
-            line = self.line(top + y, self._columns)
+            line = self.line(top + y, width)
             base += tones[self.backdrop(top + y)]
         elif y < len(self._filler):
             line = self._filler[y]
         else:
-            return Strip.blank(self._columns, base)
-        return painted(line, tones, base).crop_extend(left, left + self._columns, base)
+            return Strip.blank(width, base)
+        strip = painted(line, tones, base)
+        if left or strip.cell_length > width:
+            strip = strip.crop(left, left + width)
+        padding = [Segment(" " * missing, base)] if (missing := width - strip.cell_length) else []
+        scrollbar = self._scrollbar[y : y + 1]
+        return Strip([*strip, *padding, *scrollbar], width + len(scrollbar))
+
+    def refresh_line(self, index: int) -> None:
+        if index in (visible := self.visible_lines):
+            self.refresh(Region(0, index - visible.start, self.size.width, 1))
 
     def move_by(self, lines: int) -> None:
-        self.scroll_to_line(self.scroll_offset.y + lines)
+        self.scroll_to_line(self.top + lines)
 
     def action_up(self) -> None:
         self.move_by(-1)
@@ -136,10 +124,10 @@ class LineView(ScrollView, can_focus=True, inherit_bindings=False):
         self.move_by(self.line_count)
 
     def action_left(self) -> None:
-        self.scroll_to(x=self.scroll_x - 8, animate=False)
+        self.scroll_to_column(self.left - SIDEWAYS_COLUMNS)
 
     def action_right(self) -> None:
-        self.scroll_to(x=self.scroll_x + 8, animate=False)
+        self.scroll_to_column(self.left + SIDEWAYS_COLUMNS)
 
 
 class Prose(LineView):
@@ -257,8 +245,8 @@ class LineList(LineView, Generic[Row]):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and offset.y + self.scroll_offset.y < len(self.rows):
-            self.move_to(offset.y + self.scroll_offset.y)
+        if offset is not None and offset.x < self.columns and offset.y + self.top < len(self.rows):
+            self.move_to(offset.y + self.top)
             if event.chain == 2:
                 self.action_choose()
 
@@ -277,6 +265,6 @@ class LineList(LineView, Generic[Row]):
 
     def _reveal(self) -> None:
         heading = self.cursor > 0 and not self.selectable(self.rows[self.cursor - 1])
-        top = max(min(self.scroll_offset.y, self.cursor - heading), self.cursor - self.page + 1)
-        if top != self.scroll_offset.y and self.size.height:
+        top = max(min(self.top, self.cursor - heading), self.cursor - self.page + 1)
+        if top != self.top and self.size.height:
             self.scroll_to_line(top)

@@ -27,7 +27,7 @@ class RequiredReading(Prose):
     def start(self, paragraphs: list[Line]) -> None:
         self._end_was_drawn = False
         self.show(paragraphs)
-        self.scroll_to(y=0, animate=False, immediate=True)
+        self.scroll_to_line(0)
         self.refresh()
 
     def check_read(self) -> bool:

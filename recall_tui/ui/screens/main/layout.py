@@ -89,8 +89,8 @@ class PaneLayout:
             pane.set_class(pane is self.current, "current")
             pane.set_class(pane is self._last, "last")
             pane.set_class(pane is self.current and is_zoomed, "zoomed")
-        for column in (self._chat, panes.changes):
-            column.display = any(pane in shown for pane in column.children)
+        self._chat.display = any(pane not in (manifest, diff) for pane in shown)
+        panes.changes.display = manifest in shown or diff in shown
         self._fit_lists()
 
     def _follow_lengths(self) -> None:

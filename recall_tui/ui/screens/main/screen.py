@@ -1,6 +1,6 @@
 """Makes the main screen's parts, and passes Textual's events and actions to them."""
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 
 from recall_tui.dsh.model import Session
@@ -57,6 +57,7 @@ class MainScreen(Page[None]):
         return self.sync.session
 
     def content(self) -> ComposeResult:
+        self.pane_layout.arrange()  # Once the panes are mounted, each new class would restyle them.
         return self.pane_layout.compose()
 
     def on_mount(self) -> None:
@@ -64,7 +65,6 @@ class MainScreen(Page[None]):
         self.panes.messages.set_placeholder(tr("Looking for DSH…"))
         self.call_after_refresh(self.sync.start)
         self.settings_changed()
-        self.pane_layout.arrange()
 
     def on_unmount(self) -> None:
         self.sync.connection.close()
@@ -97,7 +97,7 @@ class MainScreen(Page[None]):
             "back": not at_rest,
         }.get(action, True)
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
         self.sync.replan()
 
     def on_resize(self) -> None:

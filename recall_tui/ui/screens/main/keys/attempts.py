@@ -1,12 +1,14 @@
 """Paging through the attempts at a message, and switching to one."""
 
+from typing import TYPE_CHECKING
+
 from recall_tui.language import tr
-from recall_tui.recall.flow import Flow
-from recall_tui.recall.perform import Outcome
 from recall_tui.ui import wording
 from recall_tui.ui.keymap import key_for
-from recall_tui.ui.screens.confirm import ConfirmScreen
 from recall_tui.ui.screens.main.keys.operation import OperationKeys
+
+if TYPE_CHECKING:
+    from recall_tui.recall.perform import Outcome
 
 
 class AttemptKeys(OperationKeys):
@@ -45,10 +47,10 @@ class AttemptKeys(OperationKeys):
             title = tr("Switch to attempt {number} of {count}", number=tries.own + 1, count=len(tries.attempts))
         subject = wording.first_words(message, 140) if tries and message else wording.session_title(session)
 
-        def concluded(outcome: Outcome | None) -> None:
+        def concluded(outcome: "Outcome | None") -> None:
             if outcome and outcome.operation.new_session:
                 self.panes.changes.turn_view = False
             self.conclude(outcome)
 
-        flow = Flow(context, switch_goal(context, session.cwd, session.id))
-        await self.app.push_screen(ConfirmScreen(title, subject, flow), concluded)
+        dialog = self.confirmation(title, subject, switch_goal(context, session.cwd, session.id))
+        await self.app.push_screen(dialog, concluded)

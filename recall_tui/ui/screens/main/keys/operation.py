@@ -1,18 +1,34 @@
-"""What the screen does once an operation is over."""
+"""How an operation is put to the user, and what the screen does once it is over."""
 
 import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from recall_tui.dsh.model import Session
 from recall_tui.language import tr
 from recall_tui.recall.operation_wording import OPERATIONS
-from recall_tui.recall.perform import Outcome
+from recall_tui.snapshots.model import Change
 from recall_tui.ui import setup, wording
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.screens.main.keys.base import Keys
 
+if TYPE_CHECKING:
+    from recall_tui.recall.flow import Goal
+    from recall_tui.recall.perform import Outcome
+    from recall_tui.ui.screens.confirm import ConfirmScreen
+
 
 class OperationKeys(Keys):
-    def conclude(self, outcome: Outcome | None) -> None:
+    def confirmation(
+        self, title: str, subject: str, goal: "Goal", *, seen: Sequence[Change] | None = None, only_files: bool = False
+    ) -> "ConfirmScreen":
+        """The dialog is imported on first use, to keep the start quick."""
+        from recall_tui.recall.flow import Flow
+        from recall_tui.ui.screens.confirm import ConfirmScreen
+
+        return ConfirmScreen(title, subject, Flow(self.app.context, goal), seen=seen, only_files=only_files)
+
+    def conclude(self, outcome: "Outcome | None") -> None:
         typed = self.app.type_ahead.stop()
         if outcome is None:
             return

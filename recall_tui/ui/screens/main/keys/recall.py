@@ -5,13 +5,11 @@ from functools import cached_property, partial
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import targets
-from recall_tui.recall.flow import Flow, recall_goal, undo_goal
 from recall_tui.recall.operation_wording import OPERATIONS
 from recall_tui.snapshots.model import NotFound, Operation
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker
 from recall_tui.ui.panes.selected import SelectedMessage
-from recall_tui.ui.screens.confirm import ConfirmScreen
 from recall_tui.ui.screens.main.keys.operation import OperationKeys
 
 
@@ -21,6 +19,8 @@ class RecallKeys(OperationKeys):
         return LatestOnlyWorker(self.screen)
 
     async def action_recall(self) -> None:
+        from recall_tui.recall.flow import recall_goal
+
         if self.screen.focused is self.panes.sessions:
             self.sync.open_highlighted()  # This key can overtake the cursor's move just before it.
         if self.sync.session and self.panes.messages.on_queued and (queued := self.panes.messages.message):
@@ -30,14 +30,14 @@ class RecallKeys(OperationKeys):
             self.app.warn(tr("There is no message to recall."))
             return
 
-        dialog = ConfirmScreen(
+        dialog = self.confirmation(
             _title(selected),
             selected.subject,
-            Flow(self.app.context, recall_goal(self.app.context, lambda _: selected.target(self.app.context))),
-            ticks=self.panes.changes.list.ticks,
+            recall_goal(self.app.context, lambda _: selected.target(self.app.context)),
             seen=self.panes.changes.seen,
             only_files=selected.named is not None,
         )
+        dialog.list.ticks = self.panes.changes.list.ticks
         dialog.list.step_names = self.panes.changes.list.step_names
         await self.app.push_screen(dialog, self.conclude)
 
@@ -54,10 +54,12 @@ class RecallKeys(OperationKeys):
         await self.app.push_screen(HistoryScreen(self.sync.workspace), self._undo)
 
     def _undo(self, operation: Operation | None) -> None:
+        from recall_tui.recall.flow import undo_goal
+
         if operation is not None:
             title = wording.translate_notice(OPERATIONS[operation.kind].undo_title)
             subject = f"{wording.timestamp(operation.time)}  {wording.operation_label(operation)[:120]}"
-            dialog = ConfirmScreen(title, subject, Flow(self.app.context, undo_goal(self.app.context, operation)))
+            dialog = self.confirmation(title, subject, undo_goal(self.app.context, operation))
             self.app.push_screen(dialog, self.conclude)
 
 

@@ -3,9 +3,7 @@
 from functools import partial
 
 from recall_tui.language import tr
-from recall_tui.recall.flow import Flow
 from recall_tui.recall.steps import FoundStep, numbered
-from recall_tui.ui.screens.confirm import ConfirmScreen
 from recall_tui.ui.screens.main.keys.operation import OperationKeys
 
 
@@ -19,10 +17,10 @@ class RevertKeys(OperationKeys):
             self.app.warn(tr("Only a turn or a step can be reverted."))
             return
         context, values = self.app.context, {"number": selected.name}
-        dialog = ConfirmScreen(
+        dialog = self.confirmation(
             tr("Revert step {number}", **values) if selected.step else tr("Revert turn {number}", **values),
             selected.subject,
-            Flow(context, revert_goal(context, partial(selected.target, context))),
+            revert_goal(context, partial(selected.target, context)),
             only_files=True,
         )
         steps = list(selected.in_turn.steps if selected.in_turn else selected.message.steps)
