@@ -102,6 +102,20 @@ def test_a_kill_at_every_step_of_a_restore(scanned, proposal, monkeypatch, bulk)
     print(Counter(outcomes))
 
 
+def test_a_rebuilt_catalog_still_knows_that_the_last_restore_was_over(scanned, proposal):
+    earlier = scanned.perform(proposal).operation.id
+    marker, catalog = scanned.store.marker, list(scanned.store.folder.glob("catalog.sqlite*"))
+    scanned.close()
+    for path in catalog:
+        path.unlink(missing_ok=True)
+    marker.write_text("the-next")  # That one was killed before it had a journal.
+
+    news = recover(scanned)
+
+    assert "the-next" in news
+    assert earlier not in news
+
+
 def test_a_kill_at_every_step_of_a_first_snapshot(scanned):
     scanned.put(THEN)
     for number in kill_points():

@@ -15,7 +15,7 @@ from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Operation, Snaps
 FILE_NAME = "catalog.sqlite"
 DAMAGED_PREFIX = "damaged-catalog-"
 _LEDGER_NAME = "ledger.jsonl"
-_META_IN_LEDGER = ("plugin exclusions",)  # All the others can be worked out again.
+_META_IN_LEDGER = ("plugin exclusions", "concluded")  # All the others can be worked out again.
 _OPERATIONS = f"SELECT {', '.join(rows.OPERATION_COLUMNS)} FROM operations"
 _AS_TURN_END = "end:"
 
