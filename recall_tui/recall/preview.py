@@ -98,7 +98,7 @@ def propose_recall(
         )
 
     cut = context.client().cut_before(target.session, target.message)
-    notices += _chat_notices(context, target, cut)
+    notices += _chat_notices(context, target, cut) + _queue_warning(cut)
     if cut.first_dropped is None or cut.first_dropped.id != target.message:
         earlier = context.queries.turn_opening(
             target.workspace, target.message, cut.first_dropped and cut.first_dropped.id
@@ -121,7 +121,7 @@ def _with_cut_before_step(
     found = target.in_chat
     call, at_cut = (found.outermost, found.snapshot) if found else (target.step, target.snapshot)
     cut = context.client().cut_before_step(target.session, call)
-    notices = list(proposal.notices)
+    notices = [*proposal.notices, *_queue_warning(cut)]
     if cut.step and cut.step.id != target.step:
         outer = label_of(f"{cut.step.tool} {cut.step.summary[:60]}")
         notices.append(
@@ -181,6 +181,11 @@ def plan_of(context: Context, request: RestoreRequest) -> Plan:
 
 def label_of(text: str) -> str:
     return " ".join(text[:200].split())
+
+
+def _queue_warning(cut: Cut) -> list[Notice]:
+    warning = notice("Queued messages that will not be carried over: {count}.", count=len(cut.queued))
+    return [warning] if cut.queued else []
 
 
 def _chat_notices(context: Context, target: Target, cut: Cut) -> list[Notice]:

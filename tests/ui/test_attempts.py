@@ -66,6 +66,10 @@ async def test_a_conversation_is_one_row_and_any_two_points_compare(dsh, workspa
 
         await user.press("up", "m")
         await user.sees("before #1 → now", "add two.txt")
+        await user.press("d")
+        await user.sees("file 1 of")
+        assert "before #1 → now" in user.screen
+        await user.press("escape")
         await user.press("down")
         await user.sees("before #1 → before #2: 1 file", "add base.txt")
         await user.press("M", "enter")

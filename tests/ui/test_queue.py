@@ -27,3 +27,15 @@ async def test_a_queued_message_joins_what_is_being_typed(dsh, tui, workspace, t
     assert dsh.listed(session).running
     hold.release.set()
     assert [message.text for message in dsh.idle(session).messages] == ["Work"]
+
+
+async def test_a_recall_says_beforehand_that_it_leaves_the_queue_behind(dsh, tui, workspace):
+    _, session, hold = busy(dsh, workspace)
+    queue(dsh, session, "A long thought")
+    async with tui(dsh.home) as user:
+        await user.sees("A long thought", "queued")
+        await user.moves_to("Work")
+        await user.press("r")
+        await user.sees("Queued messages that will not be carried over: 1.")
+    hold.release.set()
+    dsh.idle(session)

@@ -10,6 +10,8 @@ async def test_changes_in_another_folder_stand_apart_and_can_be_taken_out(dsh, w
     dsh.turn(dsh.session(workspace), "Works next door", *commands)
     async with tui(dsh.home, (120, 30)) as user:
         await user.sees("In other folders:", "elsewhere/a", "-first", "Not restored: /.")
+        await user.press("3", "e")
+        await user.sees("lies outside the workspace")
         await user.press("r")
         await user.sees("Changes 2 files", "Not restored: /.")
         await user.press("space")

@@ -18,6 +18,7 @@ from recall_tui.recall.change_tree import Folder
 from recall_tui.recall.manifest import CommitRow, Manifest
 from recall_tui.recall.moves import Move
 from recall_tui.snapshots.model import Change, GitMove, Lost, Skipped
+from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.reasons import REASON_TEXT, loss_text
 from recall_tui.ui import wording
 from recall_tui.ui.actions import bindings
@@ -213,7 +214,12 @@ class ChangesPane(Vertical, inherit_bindings=False):
     async def open_diff(self) -> None:
         from recall_tui.ui.screens.diff import open_diff
 
-        await open_diff(self.list, beside=self.diff)
+        await open_diff(self.list, self._diff_title(), beside=self.diff)
+
+    def _diff_title(self) -> str:
+        if self.list.manifest.fingerprint:
+            return tr("What recalling changes")
+        return tr("What the step did") if self.selected and self.selected.step else tr("What the turn did")
 
     def _path(self) -> str:
         row = self.list.current
@@ -236,6 +242,9 @@ class ChangesPane(Vertical, inherit_bindings=False):
         from recall_tui.recall import exclusions
 
         if not (path := self._path()):
+            return
+        if is_elsewhere(path):
+            self.app.warn(tr("{path} lies outside the workspace, so this key cannot exclude it.", path=path))
             return
         row, context, workspace = self.list.current, self.app.context, self.list.manifest.workspace
         is_folder = isinstance(row, Folder) or (isinstance(row, Change) and row.is_folder)

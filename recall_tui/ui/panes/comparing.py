@@ -50,5 +50,8 @@ class ComparingPane(ChangesPane):
         hint = self.list.filter_label or f"{key_for('back')} {tr('drops the mark')}"
         set_border_title(self.list, self._comparison.title + count, hint)
 
+    def _diff_title(self) -> str:
+        return self._comparison.title if self._comparison else super()._diff_title()
+
     def _no_changes(self) -> str:
         return tr("No captured file differs.") if self._comparison else super()._no_changes()

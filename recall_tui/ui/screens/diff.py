@@ -70,10 +70,9 @@ class DiffScreen(Page[None]):
 
 
 async def open_diff(
-    source: ManifestList, title: str = "", *, is_narrowed: bool = False, beside: DiffPane | None = None
+    source: ManifestList, title: str, *, is_narrowed: bool = False, beside: DiffPane | None = None
 ) -> None:
     """A manifest `is_narrowed` if its plan was made with the user's choice of hunks."""
-    title = title or (tr("What recalling changes") if source.manifest.fingerprint else tr("What the turn did"))
     source.finish_filtering()
     if source.outline.items:
         await source.app.push_screen(DiffScreen(source, title, is_narrowed, beside))
