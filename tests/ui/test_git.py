@@ -21,3 +21,14 @@ async def test_an_open_merge_waits_for_the_key_that_puts_git_back(dsh, workspace
             lambda: not (workspace / ".git/MERGE_HEAD").exists() and not (workspace / ".git/index.lock").exists()
         )
     assert look(workspace) == before
+
+
+async def test_a_turn_and_a_comparison_say_what_moved_in_git_and_promise_nothing(dsh, workspace, tui):
+    sh(workspace, WORK_IN_PROGRESS)
+    dsh.turn(dsh.session(workspace), "Commit", bash("git commit -qam 'Save it'"))
+    async with tui(dsh.home, (160, 45)) as user:
+        await user.sees("Recalling #1", "stays")
+        for key, title in (("t", "Turn 1 changed"), ("m", "before #1 → now")):
+            await user.press(key)
+            await user.sees(title, "branch main has moved")
+            assert "stays" not in user.screen

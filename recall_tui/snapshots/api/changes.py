@@ -28,7 +28,7 @@ class WorkspaceChanges:
             return [work_of(self._store.catalog, objects, start, session) for start in starts]
 
     def git_moves(self, work: Work) -> tuple[GitMove, ...]:
-        from recall_tui.snapshots.repositories import describing  # Only `show` needs it.
+        from recall_tui.snapshots.repositories import describing  # Most commands never need it.
 
         with closing(Objects(self._store.git_dir)) as objects:
             return describing.of_work(self._store, objects, work)

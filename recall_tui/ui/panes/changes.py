@@ -194,7 +194,8 @@ class ChangesPane(Vertical, inherit_bindings=False):
             case Folder():
                 self.diff.show_remark(row.path + "/", about(row, is_plan=bool(self.list.manifest.fingerprint)))
             case GitMove():
-                said = [wording.translate_notice(part(row)) for part in (git_moves.sentence, git_moves.fate)]
+                parts = [git_moves.sentence, git_moves.fate] if self.list.manifest.fingerprint else [git_moves.sentence]
+                said = [wording.translate_notice(part(row)) for part in parts]
                 self.diff.show_remark("git", "\n".join([*said, "", *row.details]))
             case CommitRow():
                 self.diff.show_remark("git", row.text)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from recall_tui.errors import Notice
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
 from recall_tui.recall.manifest import Manifest
-from recall_tui.snapshots.model import Plan
+from recall_tui.snapshots.model import Plan, Skipped
 from recall_tui.ui import wording
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.changes import ChangesPane
@@ -37,7 +38,8 @@ class ComparingPane(ChangesPane):
 
         def load() -> Manifest:
             plan = comparison.load(context)
-            return Manifest.of(plan.request.workspace, plan.changes, [*plan.notices, *plan.skipped], shown=shown)
+            remarks: list[Notice | Skipped] = [*plan.notices, *plan.skipped]
+            return Manifest.of(plan.request.workspace, plan.changes, remarks, git=plan.git, shown=shown)
 
         self._worker.run(load, self._show, self._show_error)
 

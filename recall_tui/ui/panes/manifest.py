@@ -116,4 +116,4 @@ class ManifestList(ManifestTree):
             return manifest_rows.item(row, place, self._tick(row), self._counts.get(change), step, width)
         if isinstance(row, Skipped) and row.path in self.ticks.also and can_be_overridden(row):
             return manifest_rows.overridden(row, width)
-        return manifest_rows.remark(row, width)
+        return manifest_rows.remark(row, width, is_plan=bool(self.manifest.fingerprint))

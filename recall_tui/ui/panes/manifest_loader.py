@@ -57,7 +57,8 @@ def load(
 
         work = changes.work_at(context, target)
         workspace = preview.usable(target.snapshot).workspace
-        manifest = Manifest.of(workspace, work.files, changes.remarks_on(work), shown=shown)
+        moved = changes.git_moves_of(context, workspace, work)
+        manifest = Manifest.of(workspace, work.files, changes.remarks_on(work), git=moved, shown=shown)
     else:
         plan = preview.manifest(context, target)
         remarks: list[Notice | Skipped] = [*plan.notices, *plan.skipped]

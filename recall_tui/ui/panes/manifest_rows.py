@@ -17,7 +17,7 @@ MARKS: dict[Tick, Span] = {"in": IN, "out": OUT, "partly": PARTLY}
 WORD = 8  # An action's word takes this many cells.
 
 
-def remark(row: Notice | GitMove | CommitRow | Lost | Skipped, width: int) -> Line:
+def remark(row: Notice | GitMove | CommitRow | Lost | Skipped, width: int, *, is_plan: bool) -> Line:
     if isinstance(row, Notice):
         return spread([("! ", "warn"), (wording.translate_notice(row), "warn")], [], width)
     if isinstance(row, CommitRow):
@@ -25,7 +25,10 @@ def remark(row: Notice | GitMove | CommitRow | Lost | Skipped, width: int) -> Li
     (word, tone), name, ((fate, fate_tone),) = row_wording.remark(row)
     right = [(" " + shortened(fate, width // 2), fate_tone)]
     if isinstance(row, GitMove):
-        return spread([IN if row.fate == "restore" else OUT, (padded(word, WORD), tone), (name, "")], right, width)
+        left = [(padded(word, WORD), tone), (name, "")]
+        if not is_plan:  # Nothing would act on it, so it neither stays nor goes back.
+            return spread(left, [], width)
+        return spread([IN if row.fate == "restore" else OUT, *left], right, width)
     return _row([("! " + padded(word, WORD), tone)], name, "bad" if isinstance(row, Lost) else "muted", right, width)
 
 
