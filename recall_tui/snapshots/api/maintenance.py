@@ -67,13 +67,13 @@ class Maintenance:
     def usage(self, folder: str | None) -> list[WorkspaceUsage]:
         """The largest workspace comes first."""
         found, chosen = [], settings.load(self._home)
-        for store in self._stores(folder):
+        for store, state in absence.states_of(self._stores(folder)).items():
             result = attempt(self._home, _usage, store, chosen)
             if isinstance(result, RecallError):
                 result = WorkspaceUsage(
                     store.workspace, store.size(), 0, store.in_workspace, [], str(store.git_dir), result
                 )
-            found.append(result._replace(state=absence.state_of(store)))
+            found.append(result._replace(state=state))
         return sorted(found, key=lambda workspace: -workspace.size)
 
     def crowded(self) -> list[Crowding]:
@@ -84,17 +84,16 @@ class Maintenance:
 
     def of_deleted_workspaces(self) -> dict[str, int]:
         """Returns the size of each such store, by its workspace."""
-        return {store.workspace: store.size() for store in self._stores(None) if _is_abandoned(store)}
+        return {store.workspace: store.size() for store in _abandoned(self._stores(None))}
 
     def remove_deleted(self, folders: Collection[str]) -> dict[str, int]:
         """Remove the whole stores of those of these workspaces that are still deleted. Returns the size of each."""
         removed = {}
-        for store in self._stores(None):
-            if store.workspace in folders and _is_abandoned(store):
-                removed[store.workspace] = store.size()
-                attempt(self._home, _delete_everything, store)  # A damaged store must be removable too.
-                with explained():
-                    upkeep.remove_store(store)
+        for store in _abandoned([store for store in self._stores(None) if store.workspace in folders]):
+            removed[store.workspace] = store.size()
+            attempt(self._home, _delete_everything, store)  # A damaged store must be removable too.
+            with explained():
+                upkeep.remove_store(store)
         space.keep_ballast(self._home)
         return removed
 
@@ -217,9 +216,10 @@ def _damaged(store: Store, cause: RecallError | Notice) -> Notice:
     return notice("The store of {folder} is damaged: {cause}", folder=store.workspace, cause=cause)
 
 
-def _is_abandoned(store: Store) -> bool:
+def _abandoned(stores: list[Store]) -> list[Store]:
     """A restore that was cut short may be making the workspace again."""
-    return not store.marker.exists() and absence.state_of(store) == "deleted"
+    states = absence.states_of(stores)
+    return [store for store in stores if states[store] == "deleted" and not store.marker.exists()]
 
 
 def _delete_everything(store: Store) -> None:

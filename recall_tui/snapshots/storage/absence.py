@@ -1,6 +1,7 @@
 """Tells a deleted workspace from one that is only out of reach. The store's file `volume` says where it last was."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,7 @@ from recall_tui.snapshots.storage.store import Store
 from recall_tui.system import mounts
 
 State = Literal["present", "deleted", "moved", "unreachable"]
+_SEARCHED_FOLDERS = 50  # Every listing of the stores pays for this search.
 
 
 def record_volume(store: Store) -> None:
@@ -18,11 +20,16 @@ def record_volume(store: Store) -> None:
         write_atomically(store.folder / "volume", volume)
 
 
-def state_of(store: Store) -> State:
+def states_of(stores: Iterable[Store]) -> dict[Store, State]:
+    search = moves.Search(_SEARCHED_FOLDERS)
+    return {store: _state_of(store, search) for store in stores}
+
+
+def _state_of(store: Store, search: moves.Search) -> State:
     """A workspace counts as deleted only if the very volume that held it is there. Any doubt makes it unreachable."""
     if os.path.isdir(store.workspace):
         return "present"
-    if moves.search(store):
+    if search.find(store):
         return "moved"
     with suppress(OSError):
         for place in (Path(store.workspace), *Path(store.workspace).parents):

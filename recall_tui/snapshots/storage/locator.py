@@ -61,7 +61,7 @@ class StoreLocator:
         self.resolve(workspace)  # A link at the old path may lead to the new one.
         if not store.exists():
             return self._forwarded(workspace)
-        if not os.path.lexists(workspace) and (place := _here(store) or moves.search(store)):
+        if not os.path.lexists(workspace) and (place := _here(store) or moves.Search().find(store)):
             moves.move(store, self.both(place)[0])
             return place
         return workspace

@@ -16,8 +16,6 @@ from recall_tui.system.flushing import sync_folder
 from recall_tui.system.status import is_real_folder
 from recall_tui.system.traits import PINS_OPEN_FILES
 
-_SEARCH_LIMIT = 500  # A search lists at most this many folders.
-
 
 def recorded_identity(store: Store) -> Identity | None:
     try:
@@ -37,24 +35,35 @@ def is_workspace_of(store: Store, folder: str, inode: int) -> bool:
     return recorded is not None and recorded.inode == inode and recorded == identify(folder)
 
 
-def search(store: Store) -> str | None:
-    """Look for a workspace that is gone, outwards from where it was. Hidden folders, such as the trash, are skipped."""
-    if (identity := recorded_identity(store)) is None:
+class Search:
+    """Looks for workspaces that are gone. It lists no folder twice, however many it is asked for."""
+
+    def __init__(self, limit: int = 500) -> None:
+        """For each workspace, it looks in at most `limit` folders."""
+        self._limit = limit
+        self._listings: dict[str, dict[str, int]] = {}
+
+    def find(self, store: Store) -> str | None:
+        """It goes outwards from where the workspace was. Hidden folders, such as the trash, are skipped."""
+        if (identity := recorded_identity(store)) is None:
+            return None
+        queue = deque(str(folder) for folder in Path(store.workspace).parents if folder.is_dir())
+        seen = set(queue)
+        for _ in range(self._limit):
+            for path, inode in self._subfolders(queue.popleft()).items() if queue else ():
+                if inode == identity.inode and identify(path) == identity:
+                    return path
+                if path not in seen:
+                    queue.append(path)
         return None
-    queue = deque(str(folder) for folder in Path(store.workspace).parents if folder.is_dir())
-    seen = set(queue)
-    for _ in range(_SEARCH_LIMIT):
-        if not queue:
-            break
-        with suppress(OSError), os.scandir(queue.popleft()) as entries:
-            for entry in entries:
-                if entry.name.startswith(".") or not is_real_folder(entry):
-                    continue
-                if entry.inode() == identity.inode and identify(entry.path) == identity:
-                    return entry.path
-                if entry.path not in seen:
-                    queue.append(entry.path)
-    return None
+
+    def _subfolders(self, folder: str) -> dict[str, int]:
+        """Returns their inode numbers by path."""
+        if folder not in self._listings:
+            found = self._listings[folder] = {}
+            with suppress(OSError), os.scandir(folder) as entries:
+                found.update((e.path, e.inode()) for e in entries if not e.name.startswith(".") and is_real_folder(e))
+        return self._listings[folder]
 
 
 def move(store: Store, target: Store) -> None:
