@@ -245,7 +245,10 @@ class ChangesPane(Vertical, inherit_bindings=False):
         if not (path := self._path()):
             return
         if is_elsewhere(path):
-            self.app.warn(tr("{path} lies outside the workspace, so this key cannot exclude it.", path=path))
+            values = {"path": path, "key": key_for("exclusions")}
+            self.app.warn(
+                tr("{path} lies outside the workspace. Press {key}, and write a pattern for its name.", **values)
+            )
             return
         row, context, workspace = self.list.current, self.app.context, self.list.manifest.workspace
         is_folder = isinstance(row, Folder) or (isinstance(row, Change) and row.is_folder)
