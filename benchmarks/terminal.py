@@ -17,7 +17,7 @@ from benchmarks.programs import Failure
 from recall_tui.demo.watchdog import end_tree
 
 COLUMNS, ROWS = 160, 50
-UP, DOWN, PAGE_DOWN = "\x1b[A", "\x1b[B", "\x1b[6~"
+UP, DOWN, PAGE_DOWN, ESCAPE = "\x1b[A", "\x1b[B", "\x1b[6~", "\x1b"
 ESCAPE = "\x1b"
 LIMIT_SECONDS = 60
 _QUIET_SECONDS = 0.3
@@ -45,22 +45,22 @@ class Terminal:
         )
         os.close(device)
 
-    def shows(self, *patterns: str) -> float:
+    def shows(self, *patterns: str, limit: float = LIMIT_SECONDS) -> float:
         """Returns the seconds from the last key, or from the start, until all were drawn."""
         while not all(re.search(pattern, self._text()) for pattern in patterns):
-            if time.perf_counter() - self._since > LIMIT_SECONDS:
+            if time.perf_counter() - self._since > limit:
                 raise Failure(f"The screen never showed {patterns}. It drew:\n{self._text()[-3000:]}")
             self._read(1)
         return self._last_drawn - self._since
 
-    def press(self, keys: str, *patterns: str) -> float:
+    def press(self, keys: str, *patterns: str, limit: float = LIMIT_SECONDS) -> float:
         """Once the screen is at rest. Returns what `shows` does."""
         self.rest()
         os.sync()
         self._output = b""
         self._since = self._last_drawn = time.perf_counter()
         os.write(self._screen, keys.encode())
-        return self.shows(*patterns)
+        return self.shows(*patterns, limit=limit)
 
     def rest(self) -> None:
         deadline = time.monotonic() + 5

@@ -10,10 +10,12 @@ from benchmarks.arena import Setup
 from benchmarks.product import await_rest
 from benchmarks.programs import require
 from benchmarks.results import Figure, in_turn
-from benchmarks.terminal import DOWN, PAGE_DOWN, UP
+from benchmarks.terminal import DOWN, ESCAPE, PAGE_DOWN, UP
 from recall_tui.demo.script import bash
 
 FEW = 10
+_SCAN_SECONDS = 300
+_ANSWERED = "haystack"
 _MESSAGES_PER_STEP = 100
 
 
@@ -32,6 +34,7 @@ class Times(NamedTuple):
     filled: list[float]
     key: list[float]
     search: list[float]
+    old_answer: list[float]
 
 
 def _one_turn(agent: Agent, folder: Path, command: str) -> None:
@@ -42,14 +45,14 @@ def _one_turn(agent: Agent, folder: Path, command: str) -> None:
 
 
 def _sessions(agent: Agent, folder: Path, count: int) -> Scene:
-    """What is searched for is in the oldest session, and not in its title."""
+    """Each has a turn, since a search reads empty ones last. What it looks for is in the two oldest, in no title."""
     for number in range(count - 1):
         session = agent.client.create(str(folder))
         agent.client.rename(session, f"Chat {number}.")
+        agent.begin(session, "Carry on")
         if number == 0:
-            agent.begin(session, "Leave a file")
             agent.call(session, bash("echo found > needle.txt"))
-            agent.finish(session)
+        agent.finish(session, f"It lies in the {_ANSWERED}." if number == 1 else "Done.")
     _one_turn(agent, folder, "true")
     listed = agent.client.sessions()
     require(len(listed) == count, f"DSH lists {len(listed)} sessions, not {count}.")
@@ -128,7 +131,7 @@ def measure(setup: Setup, name: str) -> None:
         stages = []
         for agent, size, make in ((crowded, many, build), (quiet, few, CROWDS[other][1])):
             folder = setup.new_folder()
-            stages.append((agent, folder, make(agent, folder, size), Times([], [], [], [])))
+            stages.append((agent, folder, make(agent, folder, size), Times([], [], [], [], [])))
             await_rest(agent.process, 1)
         for round_number in range(setup.repeats):
             for stage in in_turn(stages, round_number):
@@ -141,7 +144,12 @@ def measure(setup: Setup, name: str) -> None:
         Figure(f"{case}: a key press", large.key, baseline=small.key, limit=_LIMIT),
     ]
     if large.search:
-        setup.results.figures.append(Figure(f"{many:,} {name}: a search's first hit", large.search, limit=1))
+        first, *later = large.old_answer
+        setup.results.figures += [
+            Figure(f"{many:,} {name}: a search's first hit", large.search, limit=1),
+            Figure(f"{many:,} {name}: a word in an old answer, in the first search ever", [first]),
+            Figure(f"{many:,} {name}: a word in an old answer, in later searches", later, limit=1),
+        ]
 
 
 def _visit(agent: Agent, folder: Path, scene: Scene, times: Times) -> None:
@@ -154,4 +162,8 @@ def _visit(agent: Agent, folder: Path, scene: Scene, times: Times) -> None:
         if scene.query:
             terminal.press("f", "Words to look for")
             times.search.append(terminal.press(scene.query, rf"path {scene.query}\.txt"))
+            for _ in range(1 if times.old_answer else 2):
+                terminal.press(ESCAPE, tui.FIRST_PAINT + " ·")
+                terminal.press("f", "Words to look for")
+                times.old_answer.append(terminal.press(_ANSWERED, "answer It lies in", limit=_SCAN_SECONDS))
     await_rest(agent.process)

@@ -13,6 +13,7 @@ from recall_tui.dsh.tools import ONE_FILE
 from recall_tui.errors import RecallError, explained
 from recall_tui.recall.browse import matches
 from recall_tui.recall.context import Context
+from recall_tui.recall.search_hints import SearchHints
 from recall_tui.recall.steps import FoundStep, numbered, steps_of
 from recall_tui.snapshots.api.search import GuardedEdits, TimelineSearch
 from recall_tui.snapshots.model import NotFound
@@ -65,6 +66,7 @@ class Search:
             (session for session in sessions if not session.subagent),
             key=lambda session: (session.blank, session.cwd != workspace, -session.updated),
         )
+        self._hints = SearchHints(context.home, (session.id for session in self.sessions))
         self._turns: dict[str, list[_Turn]] = {}
 
     def run(self, query: str) -> Iterator[Found]:
@@ -97,13 +99,16 @@ class Search:
         for folder in {session.cwd for session in self.sessions if session.cwd}:
             with suppress(RecallError), explained():
                 likely |= TimelineSearch(self._context.queries, folder).likely_sessions(words)
-        return sorted(self.sessions, key=lambda session: session.id not in likely)
+        hinted = self._hints.likely_sessions(words)
+        return sorted(self.sessions, key=lambda session: (session.id not in likely, session.id not in hinted))
 
     def _read(self, session: str) -> list[_Turn]:
         if session not in self._turns:
             messages = self._context.client().transcript(session).messages
             steps = steps_of(self._context, session, messages)
             self._turns[session] = [_Turn(message, steps[message.id]) for message in messages]
+            answers = [output.text for message in messages for output in message.outputs if output.kind == "text"]
+            self._hints.note(session, [*(message.text for message in messages), *answers])
         return self._turns[session]
 
     def _recorded(self, folder: str, words: list[str]) -> _Recorded:

@@ -39,7 +39,8 @@ def test_the_likeliest_session_is_read_first_and_guarded_content_never(dsh, work
     (workspace / "old.env").write_text("KEY=secret-read\n")
     session = dsh.session(workspace)
     script = read("old.env"), write("new.env", "secret-written"), bash("echo secret-echoed >> old.env")
-    dsh.turn(session, "Rotate the keys", *script, bash("echo public > Übung_1.txt; touch Übungx1.txt"))
+    public = bash("echo public > Übung_1.txt; touch Übungx1.txt")
+    dsh.turn(session, "Rotate the keys", *script, public, Say("Revocation succeeded. 旧的密钥已失效。"))
     later = dsh.session(workspace)
     dsh.turn(later, "Something else")
     sessions = [dsh.listed(later), dsh.listed(session)]
@@ -47,6 +48,10 @@ def test_the_likeliest_session_is_read_first_and_guarded_content_never(dsh, work
         until(lambda: ("path", "1.4", "Übung_1.txt") in hits(context, sessions, "üBUNG_1"))
         first = next(Search(context, sessions, str(workspace)).run("new.env"))
         assert (first.searched, [hit.text for hit in first.hits]) == (1, ["new.env"])
+        for query in ("succeed REVOCATION", "密钥"):  # The searches above have read this answer before.
+            first = next(Search(context, sessions, str(workspace)).run(query))
+            assert (first.searched, [hit.kind for hit in first.hits]) == (1, ["answer"])
+        assert [kind for kind, *_ in hits(context, sessions, "vocation")] == ["answer"]
         assert hits(context, sessions, "secret") == []
         assert hits(context, sessions, "old.env") == [("path", "1.3", "old.env")]
         assert [kind for kind, *_ in hits(context, sessions, "echo public")] == ["command"]
