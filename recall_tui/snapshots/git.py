@@ -58,7 +58,8 @@ class Process:
         self.output: IO[bytes] = handle.proc.stdout
         self._errors: deque[bytes] = deque(maxlen=3)
         # Unread warnings would fill the pipe and stall git.
-        self._listener = threading.Thread(target=self._errors.extend, args=[handle.proc.stderr], daemon=True)
+        self._listener = threading.Thread(target=_listen, args=[handle.proc.stderr, self._errors], daemon=True)
+        handle.proc.stderr = None  # If GitPython closed it under the listener as Python ends, Python would abort.
         self._listener.start()
         if PINS_OPEN_FILES:
             _running.add(self)
@@ -73,10 +74,15 @@ class Process:
         process = self._handle.proc
         end_filter(process)
         self._listener.join()
-        for stream in (process.stdin, process.stdout, process.stderr):
+        for stream in (process.stdin, process.stdout):
             with suppress(OSError):
                 stream.close()
         return b"".join(self._errors).decode(errors="replace").strip()
+
+
+def _listen(stream: IO[bytes], lines: deque[bytes]) -> None:
+    with stream:
+        lines.extend(stream)
 
 
 def let_go() -> None:
