@@ -23,14 +23,16 @@ def patch(store: Store, changes: Sequence[Change], *, binary: bool) -> bytes:
     options = ["--patch", *(["--binary"] if binary else [])]
     inside = [change for change in changes if not is_elsewhere(change.path)]
     parts = _compare_in_parts(store, inside, *options) if inside else []
-    # A tree cannot hold the slashes that a path starts with: one, none before a drive letter, or two before a share.
-    beyond: dict[str, list[Change]] = {}
+    # A path starts with one slash, with none before a drive letter, or with two before a share. git would take a name
+    # with such a prefix for /dev/null, so a random word stands in for it.
+    beyond: dict[int, list[Change]] = {}
     for change in changes:
         if is_elsewhere(change.path):
-            rest = change.path.lstrip("/")
-            beyond.setdefault(change.path.removesuffix(rest), []).append(change._replace(path=rest))
-    for lead, group in beyond.items():
-        parts += _compare(store, [group], *options, f"--src-prefix={lead}", f"--dst-prefix={lead}")
+            beyond.setdefault(len(change.path) - len(change.path.lstrip("/")), []).append(change)
+    for slashes, group in beyond.items():
+        word = os.urandom(8).hex()
+        [part] = _compare(store, [group], *options, f"--src-prefix={word}", f"--dst-prefix={word}")
+        parts.append(part.replace(f"{word}{_in_tree('/')}".encode(), b"/" * slashes))
     return b"".join(parts)
 
 

@@ -23,7 +23,7 @@ THEN = {
     ".gitignore": file(".env\n"),
     ".env": file("guarded", 0o600),
     "edited": file("then"),
-    "mode": file("same", 0o600),
+    "mode": file("same", 0o400),
     "private": folder(0o700),
     "private/deleted": file("then"),
     "swap": folder(0o750),

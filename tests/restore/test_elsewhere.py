@@ -419,6 +419,7 @@ def test_changes_elsewhere_have_diffs_under_their_whole_paths(scanned, other):
     patch = changes.patch(scanned.context, str(scanned.root), plan.changes).decode()
     assert f"--- {other.as_posix()}/a\n+++ {other.as_posix()}/a\n" in patch
     assert "--- a/own" in patch
+    assert (patch.count("new file mode"), patch.count("deleted file mode")) == (1, 2)
     assert "single" not in patch
     assert changes.line_counts(scanned.context, str(scanned.root), plan.changes)[f"{other.as_posix()}/a"][:2] == (1, 1)
 
