@@ -17,6 +17,7 @@ from recall_tui.ui.panes.message_rows import NamedRow
 from recall_tui.ui.panes.selected import SelectedMessage
 from recall_tui.ui.screens.main import points
 from recall_tui.ui.screens.main.attempts import AttemptsMonitor
+from recall_tui.ui.screens.main.following import ConversationFollower
 from recall_tui.ui.screens.main.panes import Panes
 from recall_tui.ui.screens.main.points import Point
 from recall_tui.ui.screens.main.status import StatusMonitor
@@ -35,6 +36,7 @@ class SessionSync:
         self.connection = DshConnection(screen, context, self._connection_changed)
         self.status = StatusMonitor(screen, panes.banner, self.connection, folder, self._snapshots_changed)
         self.attempts = AttemptsMonitor(screen, context, panes.messages, self.follow_cursor)
+        self._follower = ConversationFollower(screen, panes.draft, self.open_session)
         self.mark: Point | None = None
         self._was_online = False
         self._warming = LatestOnlyWorker(screen)
@@ -77,6 +79,7 @@ class SessionSync:
             self.mark = None
         self.session = session
         self.attempts.start_over(tries)
+        self._follower.start_over(session)
         self._panes.messages.start_over(session, message)
         self._panes.messages.set_placeholder(tr("Loading…"))
         self.follow_cursor()
@@ -106,8 +109,13 @@ class SessionSync:
         self._panes.conversation.show_turn(messages.message, live, transcript.streaming if live else "")
 
     def replan(self, *, if_cheap: bool = False) -> None:
+        self._follow_conversation()
         if self._screen.is_active and (self._panes.changes.may_poll or not if_cheap):
             self._panes.changes.catch_up()
+
+    def _follow_conversation(self) -> None:
+        if self.session:
+            self._follower.update(self.session, self.connection.sessions)
 
     def _snapshots_changed(self) -> None:
         self._panes.messages.snapshots_changed()
@@ -153,6 +161,7 @@ class SessionSync:
                 connection.stop_following()
                 self._show_transcript(messages.transcript._replace(running=False))
         self._show_session()
+        self._follow_conversation()
 
     def _show_session(self) -> None:
         panes, session_id = self._panes, self.session.id if self.session else ""
