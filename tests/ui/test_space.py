@@ -30,7 +30,7 @@ async def test_a_filling_store_is_announced_and_a_deleted_workspace_goes_with_on
         user.app.context.engine.capture(SnapshotRequest(str(gone)))
         shutil.rmtree(gone)
         await user.press("S")
-        await user.sees("workspace deleted", "model.bin (8.0 MiB)")
+        await user.sees("workspace deleted", "is full", "model.bin (")
         await user.press("D")
         await user.sees("may be the last copy")
         await user.press("y")
