@@ -1,12 +1,15 @@
 """The pieces of DSH's JSON that all releases share, turned into the model and back."""
 
 import json
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 
 from recall_tui.dsh.errors import Json, array, string
 from recall_tui.dsh.model import Answer, FileRef, Image, ImageLimits, ImageRef, Message, Question, Session
 
+_CONTENT = re.compile(r"content|patch|diff|file_text|(old|new)_?(str|text)", re.IGNORECASE)
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 SUMMARY_LENGTH = 200
 # The first of these arguments that a tool call has is its summary in the transcript.
 TELLING_ARGUMENTS = ("command", "file_path", "pattern", "path", "query", "url", "description", "question")
@@ -102,9 +105,28 @@ def call_subject(arguments: str) -> str:
     try:
         fields = json.loads(arguments)
         fields = fields["questions"][0] if "questions" in fields else fields
-        return next((string(fields[key]) for key in TELLING_ARGUMENTS if key in fields), arguments)
+        for key in TELLING_ARGUMENTS:
+            if key in fields:
+                return string(fields[key])
+        return json.dumps(_without_content(fields), ensure_ascii=False)
     except (ValueError, TypeError, LookupError, RecursionError):
-        return arguments
+        return str(_without_content(arguments))
+
+
+def _without_content(value: Json) -> Json:
+    """A summary is never masked, so it leaves out what may be a file's content. A patch goes by its files."""
+    if isinstance(value, dict):
+        return {
+            key: "…" if _CONTENT.search(key) and not _is_text(item) else _without_content(item)
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return list(map(_without_content, value))
+    return ", ".join(_PATCHED_FILE.findall(value)) or "…" if _is_text(value) else value
+
+
+def _is_text(value: Json) -> bool:
+    return isinstance(value, str) and "\n" in value
 
 
 def one_line(text: str, length: int = SUMMARY_LENGTH) -> str:

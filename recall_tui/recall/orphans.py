@@ -25,7 +25,8 @@ def clear_away(context: Context, recorded: dict[str, set[str]]) -> None:
         if on_disk.isdisjoint(session.id for session in listed):  # The list is empty, or from another home.
             return
         living = on_disk | {session.id for session in listed}
-        for session in drafted - living:
+        # A draft may be for a DSH on another home, reached by `--url`. Only this home's DSH has snapshots recorded.
+        for session in drafted.intersection(set().union(*recorded.values())) - living:
             drafts.discard(context, session)
         for session in drafted.union(*recorded.values()) - living:
             with suppress(OSError):

@@ -6,6 +6,7 @@ from pathlib import Path
 from recall_tui.errors import Refused, notice
 from recall_tui.snapshots.model import Plan
 from recall_tui.snapshots.paths import contains
+from recall_tui.system.shell import command_line
 
 
 def checked(plan: Plan) -> Plan:
@@ -16,9 +17,10 @@ def checked(plan: Plan) -> Plan:
     if (place := _lookalike(plan)) is not None:
         raise Refused(
             "{folder} is gone, and {place} looks like the same project.",
-            "If it is, run `recall-tui store move {folder} {place}`. If not, recall from another folder.",
+            "If it is, run `{command}`. If not, recall from another folder.",
             folder=workspace,
             place=place,
+            command=command_line(["recall-tui", "store", "move", workspace, place]),
         )
     warning = notice(
         "{folder} is gone, and will be made again. If it has only moved, run `recall-tui store move` instead.",

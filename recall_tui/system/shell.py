@@ -20,6 +20,16 @@ def find_program(name: str) -> str | None:
     return shutil.which(name)
 
 
+def command_line(words: list[str]) -> str:
+    """Returns a command for the user to paste into `SHELL`, in which each word stays one word of text."""
+    if sys.platform == "win32":  # PowerShell also takes curly quotes for quotes.
+        quoted = (
+            w if re.fullmatch(r"[\w:.\\/-]+", w) else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", w) + "'" for w in words
+        )
+        return " ".join(quoted)
+    return shlex.join(words)
+
+
 def split_command(command: str) -> list[str]:
     """Raises `ValueError` for an open quote, and may raise `OSError` for an unknown program."""
     if sys.platform == "win32":

@@ -96,10 +96,10 @@ def test_a_new_folder_with_the_same_inode_number_is_not_followed(offline, tmp_pa
 
 
 def test_a_project_that_moved_to_another_disk_is_not_made_again(offline, workspace, first, tmp_path):
-    moved = shutil.copytree(workspace, tmp_path / "copy")
+    moved = shutil.copytree(workspace, tmp_path / "my $copy")
     shutil.rmtree(workspace)
 
-    assert f"store move {workspace} {moved}" in offline.run("recall", first, *RECALL, cwd=moved, code=3).err
+    assert f"store move {workspace} '{moved}'" in offline.run("recall", first, *RECALL, cwd=moved, code=3).err
     offline.run("store", "move", workspace, ".", cwd=moved)
     offline.run("recall", first, *RECALL, cwd=moved)
 

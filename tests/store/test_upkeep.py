@@ -126,7 +126,7 @@ def test_only_a_session_that_is_proved_deleted_loses_its_snapshots(start_dsh, ds
     dsh.client.fork(dsh.client.cut_before(session, dropped.id))
     hidden = dsh.turn(archived, "archived")
     dsh.client.archive(archived)
-    put(dsh.home.drafts / session, {"draft.json": "{}"})
+    put(dsh.home.drafts, {f"{session}/draft.json": "{}", "of-another-home/draft.json": "{}"})
     dsh.stop()
     shutil.rmtree(next(dsh.home.dsh.glob(f"sessions/*/{session}")))
 
@@ -136,7 +136,7 @@ def test_only_a_session_that_is_proved_deleted_loses_its_snapshots(start_dsh, ds
     dsh.start()
     shell.run("store", "gc")
     shell.run("preview", dropped.id, code=1)
-    assert not (dsh.home.drafts / session).exists()
+    assert [draft.name for draft in dsh.home.drafts.iterdir()] == ["of-another-home"]
     assert set(shell.actions("preview", held.id)) == {"held.txt", "dropped.txt"}
     assert shell.actions("preview", hidden.id) == {}
 
