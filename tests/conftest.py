@@ -127,12 +127,16 @@ def pytest_sessionstart():
 
 
 def pytest_addoption(parser):
-    summary = "run only the folders that windows/skipped.toml lists, as is always done on Windows"
+    summary = "run only the tests that windows/skipped.toml lists, as is always done on Windows"
     parser.addoption("--portable", action="store_true", default=skips.ON_WINDOWS, help=summary)
 
 
+def _is_portable_run(config):
+    return config.getoption("portable") and config.args_source is not pytest.Config.ArgsSource.ARGS
+
+
 def pytest_ignore_collect(collection_path, config):
-    return (config.getoption("portable") and skips.is_unported(collection_path)) or None
+    return (_is_portable_run(config) and skips.is_unported(collection_path)) or None
 
 
 class _SkippedFile(pytest.Module):
@@ -145,7 +149,10 @@ def pytest_pycollect_makemodule(module_path, parent):
     return file if skips.reason_to_skip(file.nodeid) else None
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if _is_portable_run(config):
+        config.hook.pytest_deselected(items=[item for item in items if not skips.is_listed(item.nodeid)])
+        items[:] = [item for item in items if skips.is_listed(item.nodeid)]
     for item in items:
         if reason := skips.reason_to_skip(item.nodeid):
             item.add_marker(pytest.mark.skip(reason))

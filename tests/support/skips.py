@@ -32,4 +32,10 @@ def reason_to_skip(node_id):
 
 
 def is_unported(path):
-    return path.parent == TESTS and path.name not in LIST["folders"]
+    """Says whether a portable run passes over this file or folder."""
+    name = path.relative_to(TESTS).as_posix() if TESTS in path.parents else ""
+    return bool(name) and not (is_listed(f"tests/{name}") or any(test.startswith(name) for test in LIST["sample"]))
+
+
+def is_listed(node_id):
+    return node_id.split("/")[1] in LIST["folders"] or any(pattern(name).fullmatch(node_id) for name in LIST["sample"])
