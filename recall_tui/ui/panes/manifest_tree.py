@@ -63,6 +63,11 @@ class ManifestTree(LineList[Row]):
         if (index := self._index_of(path)) is not None:
             self.move_to(index)
 
+    def on_resize(self) -> None:
+        """A dialog grows once its rows are there, and the folder above the first file must not stay out of sight."""
+        if self.cursor < min(NEAR_THE_TOP, self.page):
+            self.scroll_to_line(0)
+
     def action_right(self) -> None:
         if isinstance(row := self.current, Folder):
             if row.path in self.outline.opened:
