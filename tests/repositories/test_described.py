@@ -2,6 +2,7 @@
 
 import json
 
+from recall_tui.snapshots.repositories.keeper import Keeper
 from tests.repositories.story import Story
 from tests.support.shell import Shell
 
@@ -42,3 +43,16 @@ def test_a_repository_that_a_snapshot_did_not_read_was_neither_made_nor_deleted(
     second = scanned.snapshot().id
     for start, stop in ((first, second), (second, first)):
         assert json.loads(shell.run_here("diff", start, "--to", stop, "--json")[1])["git"] == []
+
+
+def test_a_snapshot_without_git_does_not_promise_that_git_is_left_alone(scanned, monkeypatch):
+    story = Story(scanned)
+    with monkeypatch.context() as older_release:
+        older_release.setattr(Keeper, "attach", lambda self, pack, root, *_, **__: root)
+        story.turn("echo 1 > a")
+    old = story.message
+    story.turn("git commit -q --allow-empty -m Empty")
+    plan = scanned.propose(old, git="restore").plan
+    assert [(move.name, move.fate) for move in plan.git] == [("main", "restore")]
+    [said] = map(str, plan.notices)
+    assert said.startswith("HEAD has moved") and "not touched" not in said

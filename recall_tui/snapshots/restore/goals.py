@@ -223,7 +223,7 @@ def _notices(target: Snapshot, head: str) -> list[Notice]:
     if target.head != head and has_repository and target.trigger is not Trigger.IMPORTED:
         notices.append(
             notice(
-                "HEAD has moved from {then} to {now}. Only files go back; your git repository is not touched.",
+                "HEAD has moved from {then} to {now}. This snapshot lacks git's state, so unlisted moves stay.",
                 then=target.head[:8] or "-",
                 now=head[:8] or "-",
             )

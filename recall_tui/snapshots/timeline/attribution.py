@@ -176,7 +176,12 @@ def replay(result: Attribution, rows: Iterable[EditRow], own: OwnWork) -> None:
         if row.path in restored:
             held[row.path, row.before] = so_far[:]
         if not own.includes(row.kind, row.session, row.time):
-            so_far.append(Edit(edits.load_entry(row.before), edits.load_entry(row.after)))
+            edit = Edit(edits.load_entry(row.before), edits.load_entry(row.after))
+            # Going back to a snapshot taken by hand is no conversation's work, and its undo cancels it.
+            if row.kind == SpanKind.OPERATION and not row.session and so_far[-1:] == [Edit(edit.after, edit.before)]:
+                so_far.pop()
+            else:
+                so_far.append(edit)
         elif row.kind == SpanKind.OPERATION:
             outside[row.path] = held.get((row.path, row.after), so_far)[:]
     result.outside.update((os.fsdecode(path), found) for path, found in outside.items() if found)
