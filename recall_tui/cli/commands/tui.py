@@ -8,6 +8,7 @@ import sys
 from recall_tui.cli.output import Result
 from recall_tui.errors import UsageError
 from recall_tui.recall.context import Context
+from recall_tui.system.streams import is_terminal
 
 RESIDENT = True
 
@@ -21,5 +22,5 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
 
 
 def require_terminal() -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
         raise UsageError("The TUI needs a terminal.", "Over SSH, use `ssh -t`. `recall-tui --help` lists the commands.")
