@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.shell import put, texts
+from tests.support.skips import ON_WINDOWS
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def test_the_store_stays_out_of_git_and_moves_home_with_its_history(blocked, wor
     put(workspace, {"a": "2"})
     assert blocked.actions("recall", first, "--yes") == {"a": "modify"}
     assert git(workspace, "status", "--porcelain") == "?? a\n"
-    assert (workspace / ".recall-tui").stat().st_mode & 0o777 == 0o700
+    assert ON_WINDOWS or (workspace / ".recall-tui").stat().st_mode & 0o777 == 0o700
     assert "could not be written" in blocked.run("doctor", code=1).out
 
     blocked.home.root.unlink()
