@@ -168,3 +168,18 @@ def test_the_button_and_the_settings_tab_work_beside_the_web_plugins(rig, worksp
     tab.get_by_role("alertdialog").get_by_role("button", name="Delete").click()
     expect(tab).to_contain_text("Deleted")
     assert Shell(rig.home, workspace).json("history")["operations"] == []
+
+
+def test_the_page_warns_once_that_the_store_is_in_the_workspace(rig, workspace, open_page):
+    rig.home.stores.write_text("in the way")
+    titled_session(rig, workspace, "Blocked")
+    page = open_page()
+    page.open("Blocked")
+    warnings = page.page.locator(".rt-warnings")
+
+    expect(warnings).to_contain_text("the snapshots are in the workspace")
+    warnings.get_by_role("button", name="Close").click()
+    with page.page.expect_response(lambda response: '"warn"' in (response.request.post_data or "")):
+        page.page.reload()
+    page.has_looked()
+    expect(warnings).to_have_count(0)

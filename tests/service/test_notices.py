@@ -26,3 +26,14 @@ def test_background_gc_and_discarded_output_swallow_nothing(offline, workspace, 
 
     assert SAID in offline.run("history").err
     assert SAID not in offline.run("history").err
+
+
+def test_the_page_is_told_that_git_is_missing(offline, tmp_path):
+    offline.env["PATH"] = str(tmp_path)
+
+    with offline.recorder() as recorder:
+        reply = recorder.ask("page-settings", request={"action": "warn", "session": "s"})
+
+    [warning] = reply["view"]["warnings"]
+    assert "takes no snapshots" in warning
+    assert "Install git" in warning

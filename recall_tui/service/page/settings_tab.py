@@ -14,6 +14,7 @@ from recall_tui.language import spoken, tr
 from recall_tui.recall import exclusions, maintenance, storage_rows, units, wording
 from recall_tui.recall.context import Context
 from recall_tui.recall.storage_rows import Row
+from recall_tui.service.page import warnings
 from recall_tui.service.page.rows import Json
 from recall_tui.service.recalls import drop_dead_connection
 from recall_tui.service.requests import one_of, typed
@@ -26,8 +27,8 @@ _MOST_ERRORS = 5
 
 def parse(context: Context, request: Json) -> Callable[[], Json]:
     """Returns the job for the request. A malformed one raises at once."""
-    action = one_of(request["action"], ("read", "save", "list", "delete", "compact"))
-    row, shown, speech = (typed(request.get(field, ""), str) for field in ("row", "shown", "language"))
+    action = one_of(request["action"], ("read", "save", "list", "delete", "compact", "warn"))
+    row, shown, speech, session = (typed(request.get(f, ""), str) for f in ("row", "shown", "language", "session"))
     text = typed(request["text"], str) if action == "save" else ""
     tab = _Tab(context, {typed(name, str) for name in typed(request.get("unfolded", []), list)})
     jobs: dict[str, Callable[[], Json]] = {
@@ -36,6 +37,7 @@ def parse(context: Context, request: Json) -> Callable[[], Json]:
         "list": tab.storage,
         "delete": lambda: tab.delete(row, shown),
         "compact": tab.compact,
+        "warn": lambda: {"warnings": list(map(masked, warnings.about(context, session)))},
     }
 
     def answer() -> Json:

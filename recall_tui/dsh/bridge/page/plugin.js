@@ -1,5 +1,5 @@
 // The browser half of the bridge. The installer joins this folder's files into client.js, where they share one scope.
-/* global require, caller, DialogStore, Handover, keepPolling, MessageButtons, Overlay, SettingsTab, STYLE */
+/* global require, caller, DialogStore, Handover, keepPolling, MessageButtons, Overlay, SettingsTab, STYLE, Warnings */
 /* exported plugin, h, React, ReactDOM */
 
 const NAME = 'recall-tui-bridge'
@@ -59,6 +59,7 @@ function addDialog(ctx, call) {
   ctx.slots.inject('shell.overlay', () => {
     mount('shell.overlay', Overlay)
     mount('conversation.session.header.actions', MessageButtons)
+    mount('conversation.session.header.actions', Warnings, { id: `${NAME}-warnings` })
     return () => {}
   })
   mount('settings.section', SettingsTab, { label: 'recall-tui', order: 50 })

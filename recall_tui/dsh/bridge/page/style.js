@@ -9,14 +9,14 @@ const STYLE = `
   stroke-linejoin: round }
 .rt-recall:hover, .rt-button:enabled:hover, .rt-row:hover { background: var(--dsw-alias-interactive-bg-hover) }
 
-.rt-dialog, .rt-outcome { box-sizing: border-box; border: 1px solid var(--dsw-alias-border-l2, GrayText);
+.rt-dialog, .rt-outcome, .rt-warnings { box-sizing: border-box; border: 1px solid var(--dsw-alias-border-l2, GrayText);
   background: var(--dsw-alias-bg-layer-2, Canvas); color: var(--dsw-alias-label-primary, CanvasText);
   box-shadow: var(--dsw-shadow-lv3); font-size: 14px; line-height: 22px; overflow-wrap: anywhere }
 .rt-dialog { width: min(720px, 100vw - 24px); max-width: none; max-height: calc(100vh - 32px); margin: auto;
   padding: 20px 24px; border-radius: 24px; flex-direction: column; gap: 14px }
 .rt-dialog[open] { display: flex }
 .rt-dialog::backdrop { background: rgb(0 0 0 / 40%) }
-.rt-dialog :is(h2, h3, p, blockquote), .rt-outcome p { margin: 0; flex: none }
+.rt-dialog :is(h2, h3, p, blockquote), :is(.rt-outcome, .rt-warnings) p { margin: 0; flex: none }
 .rt-dialog h2 { font-size: 16px; font-weight: 500 }
 .rt-dialog h3 { font-size: 14px; font-weight: 500; margin-top: 4px }
 .rt-dialog blockquote { padding-left: 10px; border-left: 3px solid var(--dsw-alias-state-business-primary) }
@@ -53,9 +53,10 @@ const STYLE = `
   color: var(--dsw-alias-label-primary-foreground) }
 .rt-button.rt-primary:enabled:hover { background: var(--dsw-alias-button-primary-hover) }
 
-.rt-outcome { position: fixed; z-index: 900; top: 84px; right: 20px; display: grid; gap: 6px; max-height: 50vh;
+.rt-outcome, .rt-warnings { position: fixed; z-index: 900; top: 84px; right: 20px; display: grid; gap: 6px; max-height: 50vh;
   max-width: min(520px, 100vw - 40px); overflow-y: auto; padding: 8px 8px 8px 16px; border-radius: 16px }
-.rt-outcome .rt-button { height: 28px; padding: 0 12px }
+.rt-warnings { z-index: 899; justify-items: end; padding: 12px 16px }
+:is(.rt-outcome, .rt-warnings) .rt-button { height: 28px; padding: 0 12px }
 .rt-outcome .rt-recall { font-size: 18px }
 
 .rt-settings, .rt-settings section { display: flex; flex-direction: column; gap: 8px; min-width: 0 }
