@@ -16,7 +16,7 @@ from recall_tui.system.opening import open_for_reading
 
 _FALSE = (b"false", b"no", b"off", b"0", b"")
 _LONGEST_POINTER = 8192
-_ABOUT_IGNORING = re.compile(rb"excludesfile|ignorecase|include|worktreeconfig", re.IGNORECASE)
+_ABOUT_IGNORING = re.compile(rb"excludesfile|ignorecase|precomposeunicode|include|worktreeconfig", re.IGNORECASE)
 
 
 class Spelling(NamedTuple):

@@ -32,5 +32,5 @@ def test_a_read_only_store_at_home_stops_nothing_else_and_its_exclusions_hold(sc
         project.recall(old)
         assert texts(project.root) == {"a": "1", "secret": "key"}
 
-    scanned.exclude("")  # loads the codec while that is still possible
+    scanned.exclude("# none")  # loads the codec while that is still possible
     as_ordinary_user(scanned, case)
