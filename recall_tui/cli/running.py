@@ -1,6 +1,7 @@
 """Runs a command: recovery comes first, then its result or its error."""
 
 import argparse
+import atexit
 import gc
 import json
 import os
@@ -25,6 +26,7 @@ def run(command: ModuleType, arguments: argparse.Namespace) -> int:
     resident = getattr(command, "RESIDENT", False)
     tends_home = not getattr(arguments, "scratch_only", False)  # Such a run must leave the user's home as it is.
     gc.set_threshold(50_000)  # At the default, collecting takes longer than decoding a large manifest.
+    atexit.register(gc.freeze)  # Python would otherwise search all that is left for cycles as it exits.
     with ExitStack() as stack:
         try:
             with explained():

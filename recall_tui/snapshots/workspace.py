@@ -14,6 +14,7 @@ from recall_tui.snapshots.capture.elsewhere import Elsewhere, View
 from recall_tui.snapshots.capture.live import LiveTree, RefreshOptions
 from recall_tui.snapshots.capture.rules import Rules
 from recall_tui.snapshots.model import (
+    Change,
     Entry,
     Progress,
     Skipped,
@@ -33,6 +34,7 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import TREE, PackWriter
 from recall_tui.snapshots.storage.stat_cache import StatCache
 from recall_tui.snapshots.storage.store import Store
+from recall_tui.snapshots.storage.trees import compare
 from recall_tui.snapshots.timeline.in_view import folders_entered, roots_in_view
 
 
@@ -56,6 +58,7 @@ class Workspace:
         self._cache: StatCache | None = None
         self._packs = KnownPacks(store, set())
         self._commit: tuple[Entry, bytes] | None = None
+        self._compared: tuple[Entry, Entry, list[Change]] | None = None
 
     def capture(
         self,
@@ -83,6 +86,12 @@ class Workspace:
             pass
         self.has_obsolete_previews |= previews.note(self.store, self._packs.newest, root)
         return root
+
+    def differences(self, before: Entry, after: Entry) -> list[Change]:
+        """The last answer is kept, since each choice and the confirmation plan the same two states again."""
+        if self._compared is None or self._compared[:2] != (before, after):
+            self._compared = before, after, list(compare(self.objects, before, after))
+        return self._compared[2][:]
 
     def seen_from(self, root: str) -> "Workspace":
         """Returns what planning needs of another folder, which the last `current_tree` has read. It reads nothing."""
@@ -147,10 +156,11 @@ class Workspace:
     def release_caches(self) -> None:
         if self._live is not None:
             self._live.release_caches()
+        self._compared = None
         self.objects.close()
 
     def drop_state(self) -> None:
-        live, self._live, self._commit = self._live, None, None
+        live, self._live, self._commit, self._compared = self._live, None, None, None
         if live is not None:
             live.close()
         self._repositories.close()
@@ -194,7 +204,7 @@ class Workspace:
             self.objects.release()
         if not fate.complete:
             self.objects.close()
-            self._commit = None
+            self._commit = self._compared = None
             self.merge_cache.clear()
             self._elsewhere.close()
             self._repositories.close()

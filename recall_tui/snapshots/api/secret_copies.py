@@ -25,6 +25,10 @@ from recall_tui.snapshots.timeline import edits
 
 _SMALLEST = 6  # Files with fewer bytes, such as `{}`, are alike by chance.
 _IN = "IN (SELECT value FROM json_each(?1))"
+_VERSIONS = ", ".join(
+    f"CASE WHEN {side} LIKE 'file %' THEN substr({side}, -40) ELSE '' END" for side in ("before", "after")
+)
+_IN_GIT = Annex.GIT.prefix.encode()
 
 
 class _Edit(NamedTuple):
@@ -127,14 +131,10 @@ class SecretCopies:
     def _select(self, where: str, values: Collection[str], test: Callable[[_Edit], bool]) -> list[_Edit]:
         """`test` does for the recent edits what `where` does for the stored ones."""
         rows = self._store.catalog.database.run(
-            f"SELECT position, path, before, after, guarded FROM edits WHERE ?1 NOT NULL AND {where} ORDER BY position",
+            f"SELECT position, path, {_VERSIONS}, guarded FROM edits WHERE ?1 NOT NULL AND {where} ORDER BY position",
             json.dumps(list(values)),
         )
-        stored = (
-            _Edit(position, path, _version(edits.load_entry(old)), _version(edits.load_entry(new)), bool(guarded))
-            for position, path, old, new, guarded in rows
-            if not path.startswith(Annex.GIT.prefix.encode())
-        )
+        stored = (edit for edit in map(_Edit._make, rows) if not edit.path.startswith(_IN_GIT))
         return [*stored, *filter(test, self._recent)]
 
     def _before(self, position: int) -> Snapshot | None:

@@ -28,10 +28,10 @@ class _Changed(Exception):
     """Another program wrote to the file while we read it."""
 
 
-def content_id(path: bytes) -> bytes | None:
+def content_id(path: bytes, status: Status | None = None) -> bytes | None:
     """Returns the object id of the file or link at `path`, and None for anything else."""
     try:
-        status = lstat(path)
+        status = status or lstat(path)
         if stat.S_ISLNK(status.st_mode):
             digest = hasher(len(target := os.readlink(literal(path))))
             digest.update(target)

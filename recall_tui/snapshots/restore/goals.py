@@ -73,7 +73,7 @@ def plan_recall(
     target = target_snapshot(store, request.target)
     assert target.root is not None
     now = workspace.current_tree(progress=progress)
-    differences = list(compare(objects, now, target.root))
+    differences = workspace.differences(now, target.root)
     databases = find_databases(workspace, differences, left_out := workspace.left_out())
     saved, pinned = Tree(objects, target.root), _saved_but_now_ignored(objects, target.root, differences)
     if pinned and not workspace.is_guarding():
@@ -81,7 +81,7 @@ def plan_recall(
     side_files = {side for path in databases if is_content(saved.get(path)) for side in files_of(path)[1:]}
     if pinned := pinned + [path for path, reason in left_out if path in side_files and reason is SkipReason.IGNORED]:
         now = workspace.current_tree(RefreshOptions(pinned), progress)
-        differences = list(compare(objects, now, target.root))
+        differences = workspace.differences(now, target.root)
         databases = find_databases(workspace, differences, left_out := workspace.left_out())
     present = Tree(objects, now)
     if target.trigger is Trigger.IMPORTED:
@@ -91,7 +91,7 @@ def plan_recall(
         followed = [change.path for change in differences if change.guarded]
         history = attribute(store.catalog, objects, request, target, now, busy, followed)
     wanted = guarded.with_history(differences, present, saved, history)
-    if later := {change.path for change in set(wanted).difference(differences)}:
+    if later := {change.path for change in _guarded(wanted) - _guarded(differences)}:
         databases = find_databases(workspace, wanted, left_out)
     planner = Planner(request, present, wanted, databases)
     planner.guard(saved, history)
@@ -122,12 +122,11 @@ def plan_undo(
     workspace: Workspace, request: RestoreRequest, progress: Progress, changing: Collection[str]
 ) -> ExecutablePlan:
     """An undo covers only the operation's own paths. Whatever has happened to them since is an outside change."""
-    made = [change for change in workspace.store.catalog.changes_of(request.target) if not is_elsewhere(change.path)]
+    journal = workspace.store.catalog.changes_of(request.target)
+    made = [change for change in journal if not is_elsewhere(change.path)]
     pinned = [change.path for change in made]
     now_root = workspace.current_tree(RefreshOptions(pinned), progress)
-    if databases := find_databases(
-        workspace, [c._replace(before=c.after, after=c.before) for c in made], workspace.left_out()
-    ):
+    if databases := find_databases(workspace, [Change(c.path, c.after, c.before) for c in made], workspace.left_out()):
         made = [*made, *_untouched_files_of(databases, workspace, request.target, set(pinned))]
         pinned = [change.path for change in made]
         now_root = workspace.current_tree(RefreshOptions(pinned), progress)
@@ -145,7 +144,8 @@ def plan_undo(
     planner.guard(before, history, is_undo=True)
     planner.attribute(history, Merger(workspace))
     planner.keep_out(before)
-    finish = partial(_finish, workspace, planner, pinned, changing, (), wishes.of_undo(workspace, request.target))
+    wish = wishes.of_undo(workspace, request.target, journal)
+    finish = partial(_finish, workspace, planner, pinned, changing, (), wish)
     return with_git_undone(workspace, request, Files(now_root, pinned, finish))
 
 
@@ -169,6 +169,10 @@ def target_snapshot(store: Store, name: str) -> Snapshot:
     if snapshot.thinned:
         raise thinned()
     return snapshot
+
+
+def _guarded(changes: Sequence[Change]) -> set[Change]:
+    return {change for change in changes if change.guarded}
 
 
 def _has_turns(target: Snapshot) -> bool:

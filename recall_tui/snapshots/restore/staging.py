@@ -18,7 +18,7 @@ from recall_tui.snapshots.restore.planning import is_folder
 from recall_tui.system.moving import remove_folder
 from recall_tui.system.names import literal, usual
 from recall_tui.system.permissions import UNFINISHED_FOLDER
-from recall_tui.system.status import lstat
+from recall_tui.system.status import Status, lstat
 from recall_tui.system.traits import LONGEST_PATH
 
 # A "new" file waits to move in, and an "old" one has moved aside. A roll-back takes the new one out again as
@@ -49,12 +49,14 @@ class Staging:
                 anchor = os.path.dirname(anchor)
             return os.path.join(anchor, f".recall-tui-{operation}".encode())
 
+        self.parents = list(map(os.path.dirname, self.places))
         self._folders = {
-            number: staging_folder(os.path.dirname(place))
-            for number, place in enumerate(self.places)
+            number: staging_folder(parent)
+            for number, parent in enumerate(self.parents)
             if not changes[number].is_folder
         }
         self.folders = set(self._folders.values())
+        self._anchors = {folder: os.path.dirname(folder) for folder in self.folders}
         self._lost: set[bytes] = set()
         self._checked: dict[bytes, tuple[int, int]] = {}
 
@@ -70,7 +72,7 @@ class Staging:
         return self._folders[number] + _SPARE * self.is_lost(number) + f"{os.sep}{number}.{side}".encode()
 
     def anchor(self, number: int) -> bytes:
-        return os.path.dirname(self._folders[number])
+        return self._anchors[self._folders[number]]
 
     def make(self) -> None:
         if moved := unreachable(self.folders):
@@ -93,7 +95,7 @@ class Staging:
         """The file is read only once, unless a program that has it open writes to it."""
         status = lstat(slot)
         if self._checked.get(slot) != (stamp := (status.st_size, status.st_mtime_ns)):
-            if not holds(slot, entry):
+            if not holds(slot, entry, status=status):
                 return False
             self._checked[slot] = stamp
         return True
@@ -165,11 +167,11 @@ def unreachable(places: Iterable[bytes]) -> set[bytes]:
     return {place for place in places if not is_real(os.path.dirname(place))}
 
 
-def holds(place: bytes, entry: Entry | None, other: Entry | None = None) -> bool:
+def holds(place: bytes, entry: Entry | None, other: Entry | None = None, status: Status | None = None) -> bool:
     """Permission bits count only where they are all that tells `entry` from `other`: not every disk keeps them."""
-    if entry is None or content_id(place) != entry.oid:
+    if entry is None or content_id(place, status) != entry.oid:
         return False
-    status = lstat(place)
+    status = status or lstat(place)
     if other is not None and (other.kind, other.oid) == (entry.kind, entry.oid):
         return stat.S_IMODE(status.st_mode) == entry.mode
     return stat.S_ISLNK(status.st_mode) == (entry.kind == "link")

@@ -192,8 +192,8 @@ class Swap:
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 sync_folder(folder)
 
-        folders = {os.path.dirname(place) for _, _, place in self._changes}
-        writing.flush_all(flush, list(filter(os.path.isdir, folders)))  # Opening a pipe would hang.
+        folders = list(filter(os.path.isdir, set(self._staging.parents)))  # Opening a pipe would hang.
+        writing.flush_all(flush, folders)
 
 
 def flush_files(descriptors: list[int]) -> None:

@@ -1,6 +1,6 @@
 """What a recall and an undo each want outside the workspace."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Wish(NamedTuple):
 def of_recall(workspace: Workspace, request: RestoreRequest, target: Snapshot) -> Wish | None:
     operation = workspace.store.catalog.operation(target.operation) if target.trigger is Trigger.BEFORE else None
     if operation is not None and operation.state != "done":  # The timeline has no edits of it, but its journal does.
-        return of_undo(workspace, operation.id)
+        return of_undo(workspace, operation.id, workspace.store.catalog.changes_of(operation.id))
     if not target.session or target.trigger in (Trigger.MANUAL, *OUT_OF_SEQUENCE):
         return None
     work = WorkElsewhere(workspace.store.catalog, workspace.objects, request, target)
@@ -52,9 +52,9 @@ def neighbours(workspace: Workspace, roots: Collection[str]) -> Iterator[dict[Ca
         }
 
 
-def of_undo(workspace: Workspace, undone: str) -> Wish | None:
+def of_undo(workspace: Workspace, undone: str, journal: Sequence[Change]) -> Wish | None:
     catalog = workspace.store.catalog
-    made = [change for change in catalog.changes_of(undone) if is_elsewhere(change.path)]
+    made = [change for change in journal if is_elsewhere(change.path)]
     operation = catalog.operation(undone) if made else None
     if operation is None or (safety := catalog.snapshot(operation.before)) is None:
         return None
