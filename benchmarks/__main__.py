@@ -16,7 +16,20 @@ from benchmarks.contents import fsck
 from benchmarks.peers import Peer, PlainGit, WebPlugin
 from benchmarks.programs import Failure
 from benchmarks.results import Results
-from benchmarks.sections import built, bulk, commands, crowds, disk, history, resident, screen, snapshots, steps, tour
+from benchmarks.sections import (
+    built,
+    bulk,
+    commands,
+    crowds,
+    disk,
+    history,
+    resident,
+    screen,
+    snapshots,
+    steps,
+    tour,
+    upgrade,
+)
 from recall_tui.errors import RecallError
 
 # In this order: `commands` ends with the web plugin rewriting the working copy.
@@ -28,6 +41,8 @@ AFTER_FIRST = {
     "screen": screen.measure,
     "bulk": bulk.measure,
     "tour": tour.measure,
+    "migration": upgrade.migration,
+    "import": upgrade.plugin_import,
     "commands": commands.measure,
 }
 PER_TREE = ("first", *AFTER_FIRST)

@@ -47,7 +47,7 @@ class Agent(ExitStack):
                 install(dsh.home)
             dsh.start()
             starting.callback(dsh.stop, force=True)
-            self.home, self.process = dsh.home, psutil.Process(dsh.pid)
+            self.home, self.url, self.process = dsh.home, dsh.url, psutil.Process(dsh.pid)
             self.client = connect(dsh.home, dsh.url)
             starting.callback(self.client.close)
             self.push(starting.pop_all())

@@ -57,12 +57,13 @@ def await_rest(process: psutil.Process, seconds: float = 0.2) -> None:
 class Recorder:
     name = OURS
 
-    def __init__(self, folder: Path, scratch: Path, *, watch: bool = True) -> None:
-        """Nothing runs until `start`."""
+    def __init__(self, folder: Path, scratch: Path, *, watch: bool = True, source: Path | None = None) -> None:
+        """Nothing runs until `start`. `source` holds another release's package."""
         self.home = Home(scratch / "dsh")
         self.home.dsh.mkdir(parents=True)
         self._folder, self._turn = folder, "0"
         self._environment = environment(self.home) | ({} if watch else {"DSH_RECALL_WATCH": "0"})
+        self._environment |= {"PYTHONPATH": str(source)} if source else {}
         self._child: subprocess.Popen[bytes] | None = None
 
     @property

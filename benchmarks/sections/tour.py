@@ -1,13 +1,15 @@
-"""Everything that has no peer, timed once: the other commands, and the TUI's other screens."""
+"""Everything that has no peer, timed once: the other commands, the TUI's other screens, and the page."""
 
 import json
 from typing import Any
+
+import httpx
 
 from benchmarks import tui
 from benchmarks.agent import Agent
 from benchmarks.arena import Arena
 from benchmarks.product import COMMAND, await_rest, environment
-from benchmarks.programs import require, run
+from benchmarks.programs import LIMIT_SECONDS, require, run
 from benchmarks.results import Figure, timing
 from benchmarks.terminal import ESCAPE, UP
 from recall_tui.demo.script import bash
@@ -32,6 +34,7 @@ def measure(arena: Arena) -> None:
                 agent.call(session, bash(command))
             agent.finish(session, f"I did as you said: {text.lower()}.")
         _screens(arena, agent)
+        _page(arena, agent, session)
         _commands(arena, agent, session)
     arena.project.require_intact()
 
@@ -56,6 +59,33 @@ def _screens(arena: Arena, agent: Agent) -> None:
         press("searching the commands", "step-17", r"echo 17")
         terminal.press(ESCAPE, "Messages")
         press("the exclusion editor", "x", r"\d files")
+
+
+def _page(arena: Arena, agent: Agent, session: str) -> None:
+    """It asks DSH's route as the page's script does. Drawing is left out."""
+    with httpx.Client(base_url=agent.url.partition("?")[0], trust_env=False, timeout=LIMIT_SECONDS) as client:
+        client.get(agent.url)
+
+        def post(**payload: object) -> Any:
+            return client.post("/api/recall-tui", json={"endpoint": "dialog", "payload": payload}).json()["value"]
+
+        def act(title: str, state: str, **payload: object) -> Any:
+            await_rest(agent.process)
+            with timing(times := list[float]()):
+                view = post(**payload)
+                while view["state"] == "working":
+                    view = post(action="look", dialog=view["dialog"])
+            require(view["state"] == state, f"The page answered {payload} with {view}.")
+            arena.setup.results.figures.append(Figure(f"{arena.tree}, page: {title}", times))
+            return view
+
+        for number, name in ((3, "one file"), (2, "the reformatting")):
+            view = act(
+                f"the dialog for {name}", "open", action="open", kind="recall", session=session, number=str(number)
+            )
+            done = act("its recall", "done", action="confirm", dialog=view["dialog"], revision=view["revision"])
+            view = act("the dialog to undo that", "open", action="open", kind="undo", target=done["operation"])
+            act("that undo", "done", action="confirm", dialog=view["dialog"], revision=view["revision"])
 
 
 def _commands(arena: Arena, agent: Agent, session: str) -> None:
