@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -90,9 +91,13 @@ def test_a_dsh_that_cannot_start_is_reported_with_the_parts_left_untried(user, d
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_nothing_is_left_when_it_is_ended(user, tmp_path, ending):
     shell = user(f"sleep 600 & touch {shlex.quote(str(tmp_path / 'started'))}; wait")
-    with subprocess.Popen([*COMMAND, "doctor", "--try"], env=shell.env, cwd=shell.folder) as doctor:
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits it as ignored.
+    with subprocess.Popen(
+        [*COMMAND, "doctor", "--try"], env=shell.env, cwd=shell.folder, preexec_fn=hear_ctrl_c
+    ) as doctor:
         until(lambda: (tmp_path / "started").exists() and len(psutil.Process(doctor.pid).children()) == 2)
         doctor.send_signal(ending)
+    assert doctor.returncode in (128 + ending, -ending)
     until(lambda: not processes_of(shell.env["TMPDIR"]))
 
 

@@ -74,11 +74,13 @@ def test_commits_in_another_folders_repository_are_said_to_stay(scanned):
     let_the_clock_pass(project, project.snapshot())
     with agent.turn(other) as message:
         agent.write(other / "a", "edited")
-        assert told(project.propose(message).plan) == []
+        assert not project.propose(message).plan.git
         with agent.step():
             sh(other, "git commit -qam Mine")
 
-    assert told(project.propose(message).plan) == told(offer(project, message.message).proposal.plan) == [str(other)]
+    for plan in (project.propose(message).plan, offer(project, message.message).proposal.plan):
+        branches = [(move.repository, move.fate) for move in plan.git if move.kind == "branch"]
+        assert branches == [((other / ".git").as_posix(), "keep")]
 
 
 def test_a_file_that_a_tool_wrote_in_another_folders_build_output_stays_guarded(scanned):

@@ -18,12 +18,12 @@ async def test_a_filling_store_is_announced_and_a_deleted_workspace_goes_with_on
     (workspace / "model.bin").write_bytes(random.Random(1).randbytes(8 * MIB))
     private_dsh.turn(session, "Train it", write("notes.txt", "one"))
     async with tui(private_dsh.home) as user:
-        await user.sees("At 10.0 MiB it stops saving", "model.bin (8.0 MiB)")
+        await user.reads("At 10.0 MiB it stops saving", "model.bin (8.0 MiB)")
         assert "model.bin (8.0 MiB)" in shell.run("doctor").out
 
         (workspace / "model.bin").write_bytes(random.Random(2).randbytes(8 * MIB))
         private_dsh.turn(session, "Train it again", write("notes.txt", "two"))
-        await user.sees("so files above 1 MiB are not saved", "store at its cap")
+        await user.reads("so files above 1 MiB are not saved", "store at its cap")
         assert "is full" in shell.run("doctor", code=1).out
 
         put(gone := tmp_path.resolve() / "gone", {"a": "text"})
@@ -44,4 +44,4 @@ async def test_a_filling_store_is_announced_and_a_deleted_workspace_goes_with_on
         await user.sees("max_store_gib 2")
         await user.press("escape")
         await user.sees("Train it again")
-        await user.no_longer_sees("1 MiB are not saved")
+        await user.no_longer_sees("max_store_gib")

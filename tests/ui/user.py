@@ -47,6 +47,10 @@ class User:
     async def sees(self, *texts):
         await self.waits_for(lambda: all(text in self.screen for text in texts), f"for {texts}")
 
+    async def reads(self, *texts):
+        """The texts may wrap, as in a banner that starts with a path."""
+        await self.waits_for(lambda: all(text in self.screen.replace("\n", " ") for text in texts), f"for {texts}")
+
     async def no_longer_sees(self, text):
         await self.waits_for(lambda: text not in self.screen, f"for {text!r} to go")
 
