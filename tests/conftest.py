@@ -20,7 +20,7 @@ from recall_tui import language
 from recall_tui.locations import Home
 from tests.support import skips
 from tests.support.faults import FaultyRelay
-from tests.support.programs import NEWEST, VERSIONS
+from tests.support.programs import MIDDLE, NEWEST, OLDEST, VERSIONS
 from tests.support.rig import Rig
 from tests.support.shell import Shell
 from tests.support.terminal import Tmux
@@ -149,6 +149,7 @@ def pytest_pycollect_makemodule(module_path, parent):
     return file if skips.reason_to_skip(file.nodeid) else None
 
 
+@pytest.hookimpl(tryfirst=True)  # `-m` must see the markers that are added here.
 def pytest_collection_modifyitems(config, items):
     if _is_portable_run(config):
         config.hook.pytest_deselected(items=[item for item in items if not skips.is_listed(item.nodeid)])
@@ -156,6 +157,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if reason := skips.reason_to_skip(item.nodeid):
             item.add_marker(pytest.mark.skip(reason))
+        if item.get_closest_marker("slow") or OLDEST in item.name or MIDDLE in item.name:
+            item.add_marker(pytest.mark.thorough)
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)
 
 

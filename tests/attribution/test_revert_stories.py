@@ -16,6 +16,8 @@ from tests.attribution.test_step_stories import EXAMPLES, State, SteppedStory, o
 from tests.restore.project import Project
 from tests.revert.turns import offer
 
+pytestmark = pytest.mark.thorough
+
 LATER = "conflicts with later work"
 
 

@@ -16,6 +16,8 @@ from tests.attribution.texts import SECTIONS
 from tests.restore.examples import IS_SHORT_RUN, examples
 from tests.restore.project import Project
 
+pytestmark = pytest.mark.thorough
+
 EXAMPLES = examples(25)
 SESSIONS = ("one", "two")
 

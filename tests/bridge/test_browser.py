@@ -18,6 +18,8 @@ from tests.support.programs import NEWEST, OLDEST
 from tests.support.shell import Shell
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.thorough
+
 RED, BLUE = png("red.png", "red"), png("蓝.png", "blue")
 
 

@@ -14,6 +14,8 @@ from tests.support.programs import MIDDLE, NEWEST, OLDEST, VERSIONS, web_plugin
 from tests.support.shell import Shell
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.thorough
+
 BESIDE_THE_PLUGIN = f"{OLDEST} with the web plugin"
 RED = png("red.png", "red")
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -16,7 +16,7 @@ from recall_tui.recall.context import Context
 from tests.support.shell import Shell, texts
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+pytestmark = [pytest.mark.thorough, pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")]
 
 ORIGINAL = (["kept", "recalled"], {"a.txt": "1", "b.txt": "2"})
 RECALLED = (["kept"], {"a.txt": "1"})

@@ -19,6 +19,8 @@ from tests.restore.disk import file, folder, link_or_file
 from tests.restore.model import blob_ids
 from tests.support.skips import ON_WINDOWS
 
+pytestmark = pytest.mark.thorough
+
 THEN = {
     ".gitignore": file(".env\n"),
     ".env": file("guarded", 0o600),
