@@ -48,7 +48,7 @@ def main() -> int:
         return 0
     if is_tab := "_ARGCOMPLETE" in os.environ:
         words = os.environ.get("COMP_LINE", "").split()[1:]
-    name = next((w for n, w in enumerate(words) if not w.startswith("-") and words[n - 1 : n] != ["--url"]), None)
+    name = _command_name(words)
     report_bugs(f"`{name}`" if name in COMMANDS else "the TUI")
     _choose_language()
     command = importlib.import_module(f"recall_tui.cli.commands.{name}") if name in COMMANDS else None
@@ -71,6 +71,14 @@ def main() -> int:
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def _command_name(words: list[str]) -> str | None:
+    """It is the first word that is neither an option nor the value of `--url`, which argparse lets you abbreviate."""
+    for before, word in zip(["", *words], words, strict=False):
+        if not word.startswith("-") and before not in ("--u", "--ur", "--url"):
+            return word
+    return None
 
 
 def _parse(parser: argparse.ArgumentParser, words: list[str], *, ends_in_paths: bool) -> argparse.Namespace:

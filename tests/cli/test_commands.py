@@ -154,6 +154,11 @@ def test_a_misplaced_login_url_is_not_repeated_with_its_token(offline, before):
     assert "SECRET" not in offline.run(*before, "http://127.0.0.1:1/?token=SECRET", *["x"] * len(before), code=2).err
 
 
+@pytest.mark.parametrize("option", ["--url", "--ur", "--u"])
+def test_the_command_may_follow_an_abbreviated_option(offline, option):
+    assert offline.json(option, "http://127.0.0.1:1/", "history") == {"operations": []}
+
+
 def test_an_empty_path_does_not_mean_everything(offline, workspace):
     name = offline.json("snapshot")["id"]
     put(workspace, {"a": "1"})
