@@ -60,6 +60,7 @@ def test_an_edit_outside_goes_back_also_through_a_link(any_dsh, workspace, elsew
     assert "-alias=old\n+alias=new" in shell.run("show", message.id, rc).out
     shown = shell.json("show", message.id)
     assert len(shown["elsewhere"]) == 2 and "alias" not in shown["patch"]
+    assert shown["withheld"] == [f"{elsewhere}/linked", rc] and rc in shown["notices"][0]
     piped = shell.run("diff", message.id)
     assert rc in piped.err and "alias" not in piped.out
     subprocess.run(["git", "apply", "--check"], cwd=workspace, input=piped.stdout, check=True)

@@ -1,5 +1,7 @@
 """A guarded file's content stays masked under a name that git does not ignore."""
 
+import json
+
 import pytest
 
 from recall_tui.dsh.model import Step
@@ -41,6 +43,18 @@ def test_a_copied_or_moved_secret_is_printed_only_if_it_is_named(scanned, script
         assert "hunter2" not in (out := printed(story, *words)), words
         assert "print(2)" in out
     assert "hunter2" in printed(story, "show", message, "leak")
+
+
+def test_json_says_which_files_its_patch_lacks(scanned):
+    story = Story(scanned, START)
+    story.turn("cp .env leak; echo MORE=1 >> .env; echo 'print(2)' >> app.py")
+    message = story.message.message
+    for words in (["show", message], ["diff", message], ["diff", message, "--to", "now"]):
+        data = json.loads(printed(story, *words, "--json"))
+        assert data["notices"] == ["These may hold secrets, and are shown only if you name them: .env, leak"]
+        assert data["withheld"] == [".env", "leak"]
+    data = json.loads(printed(story, "show", message, "leak", "--json"))
+    assert (data["notices"], data["withheld"]) == ([], [])
 
 
 def test_a_copy_that_no_snapshot_holds_yet_is_masked(scanned):
