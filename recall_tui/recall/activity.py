@@ -92,7 +92,8 @@ def wait_until_stopped(context: Context, session: str) -> None:
         time.sleep(0.02)
 
 
-def describe(context: Context, running: list[Activity] | tuple[Activity, ...]) -> Notice:
+def describe(context: Context, running: list[Activity] | tuple[Activity, ...], own: str = "") -> Notice:
+    """The work of the session `own` goes without that session's name."""
     try:
         titles = {session.id: session.title for session in context.client().sessions()}
     except DshError:
@@ -101,6 +102,14 @@ def describe(context: Context, running: list[Activity] | tuple[Activity, ...]) -
     def named(work: Activity) -> Notice:
         session = f"{titles[work.session]} ({work.session})" if titles.get(work.session) else work.session
         label = f" “{work.label}”" if work.label else ""
+        if own and work.session == own:
+            return {
+                "turn": notice("a turn"),
+                "subagent": notice("a subagent{label}", label=label),
+                "job": notice("a background job{label}", label=label),
+                "goal": notice("the goal{label}", label=label),
+                "schedule": notice("the schedule{label} (stopping deletes it for good)", label=label),
+            }[work.kind]
         return {
             "turn": notice("a turn in {session}", session=session),
             "subagent": notice("a subagent{label} in {session}", label=label, session=session),

@@ -110,11 +110,12 @@ class Flow:
         if proposal.plan is not None:
             writers = other_folders.check_unshared(self._context, proposal.plan, proposal.operation.session)
             proposal = proposal._replace(notices=(*proposal.notices, *writers))
+        running, session = proposal.running, proposal.operation.session
         return Offer(
             choices,
             proposal,
             self._unticked(choices) if proposal.plan else (),
-            activity.describe(self._context, proposal.running) if proposal.running else None,
+            activity.describe(self._context, running, session) if running else None,
             (self._narrowed[choices.scope],) if choices.scope in self._narrowed else (),
             whole_turn_offered=self._cannot_cut,
         )

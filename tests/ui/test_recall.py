@@ -220,7 +220,7 @@ async def test_a_working_session_is_stopped_only_on_request(dsh, workspace, tui)
     async with tui(dsh.home) as user:
         await user.sees("begun.txt")
         await user.press("r")
-        await user.sees("This session is still working")
+        await user.sees("This session is still working: a turn.")
         await user.press("y")
         await user.sees("press s to stop it")
         await user.press("s")
