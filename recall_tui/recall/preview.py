@@ -81,7 +81,7 @@ def propose_recall(
     files, chat = scope != "chat", scope != "files" and bool(target.message or target.step)
     running = own_activity(context, target.workspace, target.session, files=files, chat=chat)
     name = (target.in_chat.recorded if target.in_chat else target.step) or target.message or usable(target.snapshot).id
-    operation = Operation("", target.workspace, "recall", name, label_of(target.text), target.session)
+    operation = Operation("", target.workspace, "recall", name, label_for(context, target), target.session)
     if files:
         notices = hazards.writers(context, target.workspace, target.session, running)
     else:
@@ -177,6 +177,13 @@ def _why_the_chat_stays(context: Context, undone: Operation, *, files: bool) -> 
 def plan_of(context: Context, request: RestoreRequest) -> Plan:
     request = request._replace(workspace=context.queries.present_path(request.workspace))
     return context.queries.with_damage_warning(whereabouts.checked(context.engine.plan(request)))
+
+
+def label_for(context: Context, target: Target) -> str:
+    """A message that was found without asking DSH has no text, but the store may know how it begins."""
+    if not target.text and target.message and target.snapshot:
+        return context.queries.label(target.snapshot)
+    return label_of(target.text)
 
 
 def label_of(text: str) -> str:

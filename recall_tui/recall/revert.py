@@ -32,7 +32,7 @@ def _propose(context: Context, target: Target, choices: Choices, hunks: tuple[tu
         *changes.remarks_on(changes.work_at(context, target)),
         *hazards.writers(context, target.workspace, target.session, running),
     ]
-    label = preview.label_of(target.text) or (start.step.tool if start.step else "")
+    label = preview.label_for(context, target) or (start.step.tool if start.step else "")
     request = RestoreRequest(
         start.workspace, "revert", start.id, target.session, target.inherited, choices.selection, hunks=hunks
     )

@@ -198,10 +198,10 @@ def _find_in_dsh(context: Context, name: str, sessions: list[Session], missing: 
     for session in sessions if name else ():
         transcript = context.client().transcript(session.id)
         messages = [message.id for message in transcript.messages]
-        for message in messages:
+        for message, text in ((message.id, message.text) for message in transcript.messages):
             if message.startswith(name) and message not in found:
                 snapshots_of(context, session, [message])  # The web plugin's store may lie in that workspace.
-                found[message] = target_in(context, session, messages, message)
+                found[message] = target_in(context, session, messages, message)._replace(text=text)
         by_message = context.client().steps(session.id, transcript.messages) if _STEP_PREFIX.fullmatch(name) else {}
         for message, steps in by_message.items():
             for step in steps:

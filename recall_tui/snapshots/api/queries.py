@@ -114,6 +114,12 @@ class SnapshotQueries:
             return found
         return Turns(store.catalog).start_of_turn(found)
 
+    def label(self, snapshot: Snapshot) -> str:
+        """Returns the first words of the snapshot's message, if the store has learnt them."""
+        if (store := self.stores.existing(snapshot.workspace)) is None:
+            return ""
+        return str(store.catalog.database.value("SELECT text FROM labels WHERE message = ?", snapshot.message) or "")
+
     def current_session_of(self, snapshot: Snapshot) -> str:
         store = self.stores.existing(snapshot.workspace)
         return Lineage(store.catalog).current_session_of(snapshot) if store else snapshot.session
