@@ -72,7 +72,10 @@ def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, g
     while True:
         output.tell(*offer.remarks, *_describe(offer.proposal))
         if "outside" in offer.questions:
-            answer = output.ask(tr("Some changes were made outside this session."), ["revert", "keep"])
+            question = tr("Some changes were made outside this session.")
+            if offer.proposal.operation.kind == "undo":
+                question = tr("Some files have changed since that operation.")
+            answer = output.ask(question, ["revert", "keep"])
             chosen = offer.choices.selection._replace(outside="keep" if answer == "keep" else "revert")
             offer = flow.propose(offer.choices._replace(selection=chosen))
             continue

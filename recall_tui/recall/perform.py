@@ -41,11 +41,7 @@ def perform(context: Context, proposal: Proposal, *, stop: bool = False, progres
     """
     operation, plan = proposal.operation._replace(id=new_id()), proposal.plan
     if plan is not None and plan.outside and plan.request.selection.outside is None:
-        raise OutsideChanges(
-            "These files were changed outside this session: {paths}.",
-            "Choose whether to revert or keep them.",
-            paths=", ".join(plan.outside),
-        )
+        raise _undecided(plan)
     if plan is not None and plan.open_in_git:
         raise OpenInGit(
             "The session left a git {command} open in {repository}.",
@@ -163,3 +159,16 @@ def _finish(context: Context, journal: Journal, draft: "Draft | None", notices: 
         journal.remove()
         conversations.learn_outcome(context, journal.entry.workspace, journal.entry.session, journal.entry.new_session)
     return draft
+
+
+def _undecided(plan: Plan) -> OutsideChanges:
+    paths = ", ".join(plan.outside)
+    if plan.request.kind == "undo":
+        return OutsideChanges(
+            "These files have changed since that operation: {paths}.",
+            "Choose whether to revert or keep them.",
+            paths=paths,
+        )
+    return OutsideChanges(
+        "These files were changed outside this session: {paths}.", "Choose whether to revert or keep them.", paths=paths
+    )

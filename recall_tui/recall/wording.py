@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from recall_tui.dsh.model import Session
 from recall_tui.errors import Notice
 from recall_tui.language import joined, tr
-from recall_tui.snapshots.model import GitChoice, Outside, SnapshotStatus
+from recall_tui.snapshots.model import GitChoice, OperationKind, Outside, SnapshotStatus
 
 if TYPE_CHECKING:
     from recall_tui.recall.preview import Scope
@@ -27,7 +27,16 @@ def git_options() -> dict[GitChoice, str]:
     return {"keep": tr("Keep it as it is"), "restore": tr("Put it back too")}
 
 
-def outside_meaning(choice: Outside | None) -> str:
+def outside_meaning(choice: Outside | None, kind: OperationKind) -> str:
+    """For an undo, every later change is outside, even the session's own."""
+    if kind == "undo":
+        return {
+            None: tr("The “outside” files have changed since that operation. Choose."),
+            "revert": tr("Those files go back too, without their later changes."),
+            "keep": tr("The later changes stay. A file that conflicts is left."),
+        }[choice]
+    if kind == "revert" and choice == "revert":
+        return tr("Those changes are taken out too.")
     return {
         None: tr("You or another session changed the “outside” files. Choose."),
         "revert": tr("The whole workspace goes back, those changes included."),

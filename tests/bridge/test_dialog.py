@@ -97,6 +97,16 @@ def test_only_the_shown_and_answered_plan_is_carried_out(dsh, workspace, routes)
     assert commits(workspace) == ["second", "first"]
 
 
+def test_the_undo_of_files_alone_names_its_message_and_offers_no_scope(dsh, workspace, routes):
+    session = dsh.session(workspace)
+    routes.open(session=session, target=dsh.turn(session, "Write it", write("a.txt", "a")).id)
+    done = routes.act("confirm", revision=routes.act("choose", option="scope-files")["revision"])
+
+    undo = routes.open(kind="undo", target=done["operation"])
+    assert (undo["subject"], undo["choices"]) == ("Write it", [])
+    assert routes.act("confirm", revision=undo["revision"])["text"] == "Undone, 1 file changed"
+
+
 def test_moves_losses_and_guarded_files_are_shown_and_running_work_stops_only_if_agreed(dsh, workspace, routes):
     subprocess.run(["git", "init", "-q"], cwd=workspace, check=True)
     put(workspace, {".gitignore": "*.env\nnode_modules\n", "node_modules/x/i.js": "x", "old.txt": "one\n"})

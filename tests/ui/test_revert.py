@@ -79,3 +79,20 @@ async def test_named_snapshots_stand_among_the_messages_and_are_recalled(tui, ds
         await user.sees("Recalled: 1 file changed")
     assert texts(workspace) == {"a.txt": "one\n"}
     assert dsh.texts(session) == ["First", "Second"]
+
+
+async def test_the_undo_of_a_revert_names_its_message_offers_no_chat_and_blames_nobody(tui, dsh, workspace):
+    session, shell = dsh.session(workspace), Shell(dsh.home, workspace)
+    message = dsh.turn(session, "Spell them", bash("echo one > a.txt"))
+    shell.run("attempts", message.id)  # The store learns the message's label, as it does under an open TUI.
+    shell.run("revert", message.id, "--yes")
+    dsh.turn(session, "Later", bash("echo two > a.txt"))
+    assert "Spell them" in shell.run("history").out
+    assert "have changed since that operation: a.txt" in shell.run("undo", "--yes", code=3).err
+    async with tui(dsh.home, (80, 24)) as user:
+        await user.sees("Recalling #2")
+        await user.press("u")
+        await user.sees("Undo this revert", "have changed since that operation")
+        assert "Scope" not in user.screen
+        await user.press("R")
+        await user.sees("Those files go back too, without their later changes.")

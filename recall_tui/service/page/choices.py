@@ -31,10 +31,10 @@ class Group(NamedTuple):
     unanswered: bool = False
 
 
-def groups(picks: Picks, view: ProposalView | None) -> list[Group]:
+def groups(picks: Picks, view: ProposalView | None, *, only_files: bool) -> list[Group]:
     """After a refusal there is no offer, and the scope is still there to change."""
     more = [group(picks, view) for group in (_outside, _git, _original, _stop)] if view else []
-    return [_scope(picks), *filter(None, more)]
+    return list(filter(None, [None if only_files else _scope(picks), *more]))
 
 
 def is_answered(picks: Picks, offer: Offer) -> bool:
@@ -63,7 +63,8 @@ def _outside(picks: Picks, view: ProposalView) -> Group | None:
         )
         for choice, label in wording.outside_options().items()
     ]
-    return Group(tr("Outside"), options, wording.outside_meaning(selection.outside), "outside" in view.offer.questions)
+    meaning = wording.outside_meaning(selection.outside, view.offer.proposal.operation.kind)
+    return Group(tr("Outside"), options, meaning, "outside" in view.offer.questions)
 
 
 def _git(picks: Picks, view: ProposalView) -> Group | None:

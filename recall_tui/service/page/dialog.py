@@ -56,7 +56,7 @@ class Dialog:
 
     def choose(self, option_id: str) -> None:
         """An option that no longer applies is passed over, since a click can overtake the view that drops it."""
-        for group in choices.groups(self._picks, self._view):
+        for group in self._groups:
             for option in group.options:
                 if option.id == option_id:
                     self._picks = option.result
@@ -99,6 +99,10 @@ class Dialog:
         return self._subject.workspace if self._subject else ""
 
     @property
+    def _groups(self) -> list[choices.Group]:
+        return choices.groups(self._picks, self._view, only_files=self._subject.only_files) if self._subject else []
+
+    @property
     def _is_ready(self) -> bool:
         return self._view is not None and choices.is_answered(self._picks, self._view.offer)
 
@@ -122,7 +126,7 @@ class Dialog:
             "warnings": list(map(masked, view.warnings)) if view else [],
             "facts": self._facts(view) if view else [],
             "manifest": self._manifest_data(view, start) if view and view.offer.proposal.plan else None,
-            "choices": list(map(_group_data, choices.groups(self._picks, view))) if self._subject else [],
+            "choices": list(map(_group_data, self._groups)),
             "ready": self._is_ready,
             "retry": tr("Check again") if view is None or view.offer.work else "",
         }

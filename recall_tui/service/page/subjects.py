@@ -19,6 +19,7 @@ class Subject(NamedTuple):
     workspace: str
     goal: Goal
     snapshot: Callable[[], Snapshot | None] | None = None  # Only a message has this.
+    only_files: bool = False
 
 
 def message_subject(context: Context, session: str, message: str, number: str) -> Subject:
@@ -46,7 +47,8 @@ def undo_subject(context: Context, session: str, operation: str) -> Subject:
         undone = targets.find_operation(context, operation)
     else:
         undone = targets.latest_operation(context, _session(context, session).cwd)
-    return Subject(OPERATIONS[undone.kind].undo_title, undone.label, undone.workspace, undo_goal(context, undone))
+    title, goal = OPERATIONS[undone.kind].undo_title, undo_goal(context, undone)
+    return Subject(title, undone.label, undone.workspace, goal, only_files=not undone.new_session)
 
 
 def _session(context: Context, name: str) -> Session:

@@ -13,7 +13,7 @@ from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Scope
 from recall_tui.recall.proposal_view import ProposalView
 from recall_tui.recall.ticks import Ticks
-from recall_tui.snapshots.model import Change, GitChoice, GitMove, Outside, Selection
+from recall_tui.snapshots.model import Change, GitChoice, GitMove, OperationKind, Outside, Selection
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
 from recall_tui.ui.background import LatestOnlyWorker
@@ -46,6 +46,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         self._subject, self._flow, self._seen = subject, flow, seen
         self._scope: Scope | None = "files" if only_files else None  # The first offer settles it.
         self._outside: Outside | None = None
+        self._kind: OperationKind = "recall"  # The first offer settles it, and it outlasts a refusal.
         self._git: GitChoice | None = None
         self._whole_turn = self._whole_turn_offered = False
         self._keep_original = False
@@ -177,7 +178,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         known = set(self._warnings()) if self.view else set()
         seen, self._seen = self._seen, view.manifest.changes
         self.view, self._problem, self._scope = view, "", view.offer.choices.scope
-        self._whole_turn_offered = view.offer.whole_turn_offered
+        self._whole_turn_offered, self._kind = view.offer.whole_turn_offered, view.offer.proposal.operation.kind
         go = "stop_first" if view.offer.work else "confirm"
         keys = [(key_for(go), "key"), (f" {tr(ACTIONS[go].label)}   ", ""), (key_for("back"), "key")]
         self._status.show([], [*keys, (f" {tr('Change nothing')} ", "")])
@@ -243,7 +244,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         if view and view.offer.proposal.cut:
             choices += confirm_text.original_choice(is_kept=self._keep_original)
         if self._outside_matters:
-            choices += confirm_text.outside_choice(self._outside)
+            choices += confirm_text.outside_choice(self._outside, self._kind)
         if view and git_moves.has_choice(view.git):
             choices += confirm_text.git_choice(view, git_moves.in_effect(view.git, self._git))
         self._choices.show(choices)

@@ -4,7 +4,7 @@ from recall_tui.language import tr
 from recall_tui.recall import wording
 from recall_tui.recall.flow import Choices
 from recall_tui.recall.proposal_view import ProposalView
-from recall_tui.snapshots.model import GitChoice, Outside
+from recall_tui.snapshots.model import GitChoice, OperationKind, Outside
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.text import Line, Span, padded, paragraph
 
@@ -31,11 +31,11 @@ def original_choice(*, is_kept: bool) -> list[Line]:
     return [_options(tr("Original"), {"keep_original": tr("Keep it listed")}, "keep_original" * is_kept)]
 
 
-def outside_choice(chosen: Outside | None) -> list[Line]:
+def outside_choice(chosen: Outside | None, kind: OperationKind) -> list[Line]:
     options = {f"{choice}_outside": text for choice, text in wording.outside_options().items()}
     return [
         _options(tr("Outside"), options, f"{chosen}_outside"),
-        paragraph(wording.outside_meaning(chosen), "muted" if chosen else "warn", label("")),
+        paragraph(wording.outside_meaning(chosen, kind), "muted" if chosen else "warn", label("")),
     ]
 
 

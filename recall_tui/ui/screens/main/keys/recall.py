@@ -59,7 +59,8 @@ class RecallKeys(OperationKeys):
         if operation is not None:
             title = wording.translate_notice(OPERATIONS[operation.kind].undo_title)
             subject = f"{wording.timestamp(operation.time)}  {wording.operation_label(operation)[:120]}"
-            dialog = self.confirmation(title, subject, undo_goal(self.app.context, operation))
+            goal = undo_goal(self.app.context, operation)
+            dialog = self.confirmation(title, subject, goal, only_files=not operation.new_session)
             self.app.push_screen(dialog, self.conclude)
 
 
