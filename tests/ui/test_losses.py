@@ -1,7 +1,8 @@
 """What cannot come back is the first thing on the screen."""
 
 from recall_tui.demo.script import bash
-from recall_tui.ui.panes import changes
+from recall_tui.snapshots.model import Skipped, SkipReason
+from recall_tui.ui.panes import changes, manifest_rows
 from tests.support.shell import put
 
 
@@ -62,3 +63,19 @@ async def test_a_secret_is_masked_until_asked_for_and_a_tick_takes_a_rotated_key
         await user.sees("+first")
         await user.press("down", "space", "r")
         await user.sees("Changes 2 files", "modify b.key")
+
+
+def test_a_short_path_leaves_its_room_to_the_reason():
+    row = manifest_rows.remark(Skipped(".env", SkipReason.GUARDED_CHANGED), 70, is_plan=True)
+    assert "".join(text for text, _ in row).endswith(" guarded, and not known who changed it")
+
+
+async def test_a_narrow_confirmation_says_why_a_secret_stays_and_how_to_take_it_back(dsh, workspace, tui):
+    put(workspace, {".gitignore": "*.key\n", "a.key": "first\n"})
+    dsh.turn(dsh.session(workspace), "Rotate", bash("echo second > a.key"))
+    async with tui(dsh.home, (80, 24)) as user:
+        await user.sees("modify a.key")
+        put(workspace, {"a.key": "by hand\n"})
+        await user.sees("left a.key")
+        await user.press("r")
+        await user.sees("1 left alone · Space includes a guarded file")

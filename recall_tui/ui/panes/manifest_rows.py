@@ -23,7 +23,8 @@ def remark(row: Notice | GitMove | CommitRow | Lost | Skipped, width: int, *, is
     if isinstance(row, CommitRow):
         return spread([(" " * (WORD + 4) + row.text, "muted")], [], width)
     (word, tone), name, ((fate, fate_tone),) = row_wording.remark(row)
-    right = [(" " + shortened(fate, width // 2), fate_tone)]
+    spare = width - width_of([(f"! {padded(word, WORD)}{name}  ", "")])
+    right = [(" " + shortened(fate, max(width // 2, spare)), fate_tone)]
     if isinstance(row, GitMove):
         left = [(padded(word, WORD), tone), (name, "")]
         if not is_plan:  # Nothing would act on it, so it neither stays nor goes back.

@@ -12,7 +12,7 @@ from recall_tui.recall.manifest import OPEN_ROWS, Manifest
 from recall_tui.recall.perform import Outcome
 from recall_tui.recall.preview import Scope
 from recall_tui.recall.proposal_view import ProposalView
-from recall_tui.recall.ticks import Ticks
+from recall_tui.recall.ticks import Ticks, can_be_overridden
 from recall_tui.snapshots.model import Change, GitChoice, GitMove, OperationKind, Outside, Selection
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
@@ -255,4 +255,6 @@ class ConfirmScreen(ManifestDialog[Outcome]):
     @on(ManifestList.Rearranged)
     def _retitle(self) -> None:
         left = self.view.left_alone if self.view else ""
+        if self.view and (plan := self.view.offer.proposal.plan) and any(map(can_be_overridden, plan.skipped)):
+            left += " · " + tr("{key} includes a guarded file", key=key_for("toggle_path"))
         set_border_title(self.list, self.view.title if self.view else tr("Files"), self.list.filter_label or left)
