@@ -31,7 +31,7 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.CHURNING: notice("rewritten all the time"),
     SkipReason.GUARDED_NEW: notice("guarded, so never deleted"),
     SkipReason.GUARDED_OUTSIDE: notice("guarded, and changed by someone else"),
-    SkipReason.GUARDED_CHANGED: notice("guarded, and not known who changed it"),
+    SkipReason.GUARDED_CHANGED: notice("guarded, and may be your own change"),
 }
 
 
