@@ -37,9 +37,12 @@ def patch(store: Store, changes: Sequence[Change], *, binary: bool) -> bytes:
 
 
 def line_counts(store: Store, groups: Sequence[Sequence[Change]], *, sizes: bool) -> list[dict[str, LineCount]]:
-    """Counts the lines of each group of changes, in one run of git."""
-    counts = []
-    for changes, output in zip(groups, _compare(store, groups, "--numstat", "-z"), strict=True):
+    """Counts the lines of each group of changes. One run of git does all the small groups."""
+    counts, options = [], ("--numstat", "-z")
+    small = [changes for changes in groups if _parts(changes) < 2]
+    outputs = iter(_compare(store, small, *options) if small else ())
+    for changes in groups:
+        output = next(outputs) if _parts(changes) < 2 else b"".join(_compare_in_parts(store, changes, *options))
         rows = [row.split(b"\t", 2) for row in output.split(b"\0") if row]
         paths = {os.fsencode(_in_tree(change.path)): change.path for change in changes}
         found = {paths[name]: LineCount(int(added), int(removed)) for added, removed, name in rows if added != b"-"}
@@ -60,10 +63,14 @@ def renames(store: Store, gone: Mapping[str, Entry | None], new: Mapping[str, En
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
+def _parts(changes: Sequence[Change]) -> int:
+    wanted = min(len(changes) // _FILES_PER_PART, _MOST_PARTS)
+    return wanted and min(wanted, usable_cores())
+
+
 def _compare_in_parts(store: Store, changes: Sequence[Change], *options: str) -> list[bytes]:
     """git compares on one core, so a long patch is shared among several. The parts are in git's own order."""
-    parts = min(len(changes) // _FILES_PER_PART, usable_cores(), _MOST_PARTS)
-    if parts < 2:
+    if (parts := _parts(changes)) < 2:
         return _compare(store, [changes], *options)
     from concurrent.futures import ThreadPoolExecutor
 

@@ -63,7 +63,7 @@ def test_a_failed_flush_changes_nothing(scanned, monkeypatch):
     assert scanned.read() == before
 
 
-def test_a_patch_made_in_parts_is_the_one_that_git_makes_whole(scanned, monkeypatch):
+def test_a_patch_and_counts_made_in_parts_are_those_that_git_makes_whole(scanned, monkeypatch):
     snapshot = scanned.snapshot(MANY | {"part1.txt": file("a"), "part1-a": file("b"), "part5/turns": file("c")})
     reformat(scanned)
     for name in ("part1.txt", "part1-a", "part5/turns"):
@@ -72,9 +72,15 @@ def test_a_patch_made_in_parts_is_the_one_that_git_makes_whole(scanned, monkeypa
     monkeypatch.setattr(diffs, "_FILES_PER_PART", 10)
     monkeypatch.setattr(diffs, "usable_cores", lambda: 4)
 
-    patch = diffs.patch(scanned.store, scanned.propose(snapshot).plan.changes, binary=True)
+    changes = scanned.propose(snapshot).plan.changes
+    patch = diffs.patch(scanned.store, changes, binary=True)
+    few, counts, last = diffs.line_counts(scanned.store, [changes[:3], changes, changes[-3:]], sizes=False)
 
     whole = git(scanned.store.git_dir, "diff-tree", "-r", "--patch", "--binary", now.id, snapshot.id)
     assert sorted(patch.split(b"diff --git ")) == sorted(whole.split(b"diff --git "))
+    numbers = git(scanned.store.git_dir, "diff-tree", "-r", "--numstat", now.id, snapshot.id).decode().splitlines()
+    assert sorted(f"{count.added}\t{count.removed}\t{path}" for path, count in counts.items()) == sorted(numbers)
+    for found, asked in ((few, changes[:3]), (last, changes[-3:])):
+        assert found == {change.path: counts[change.path] for change in asked if not change.is_folder}
     (scanned.scratch / "patch").write_bytes(patch)
     git(scanned.root, "apply", "--check", scanned.scratch / "patch")

@@ -59,7 +59,7 @@ class WorkspaceChanges:
         return diffs.renames(self._store, {c.path: c.before for c in gone}, {c.path: c.after for c in new})
 
     def line_counts(self, groups: Sequence[Sequence[Change]], *, sizes: bool) -> list[dict[str, LineCount]]:
-        """Counts the lines of each group of changes, by path, in one run of git."""
+        """Counts the lines of each group of changes, by path."""
         parts = [(number, part) for number, group in enumerate(groups) for part in _without_repeats(group)]
         counts = diffs.line_counts(self._store, [part for _, part in parts], sizes=sizes) if parts else []
         totals: list[dict[str, LineCount]] = [{} for _ in groups]

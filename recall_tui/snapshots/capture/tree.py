@@ -43,6 +43,7 @@ class FolderTree:
         self.side_file_owners: set[tuple[Folder, bytes]] = set()  # A file named like their side file was touched.
         self._on_drop, self._on_unguard = on_drop, on_unguard
         self._dirty: set[Folder] = set()
+        self._left_out: dict[tuple[Folder, bytes], None] = {}  # Every plan asks for these, so it must need no walk.
         self._missed: set[tuple[Folder, bytes]] = set()
         self._repositories: set[tuple[Folder, bytes]] = set()  # These folders are protected for what they hold.
         if cache:
@@ -66,7 +67,7 @@ class FolderTree:
         return tuple(sorted(Skipped(os.fsdecode(folder.path + name), reason) for folder, name, reason in counted))
 
     def left_out(self) -> list[Skipped]:
-        return [Skipped(os.fsdecode(f.path + name), why) for f in self.root.walk() for name, (why, _) in f.left.items()]
+        return [Skipped(os.fsdecode(f.path + name), f.left[name][0]) for f, name in self._left_out if not f.gone]
 
     def unwatchable(self) -> list[tuple[Folder, bytes]]:
         """These entries can change without an event in their folder, so every refresh looks at them."""
@@ -219,6 +220,7 @@ class FolderTree:
 
     def _index_left_out(self, folder: Folder, name: bytes) -> None:
         reason, is_folder = folder.left[name]
+        self._left_out[folder, name] = None
         if reason in _MISSED:
             self._missed.add((folder, name))
         elif reason is SkipReason.PROTECTED and is_folder and not has_protected_name(name):
@@ -243,6 +245,7 @@ class FolderTree:
 
     def _uncount(self, folder: Folder, name: bytes) -> None:
         self._note_side_file(folder, name)
+        self._left_out.pop((folder, name), None)
         self._missed.discard((folder, name))
         self._repositories.discard((folder, name))
         self.linked.discard((folder, name))
