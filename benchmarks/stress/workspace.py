@@ -13,7 +13,7 @@ from benchmarks.programs import LIMIT_SECONDS, require
 from recall_tui.demo.script import Call, bash, write
 
 FOLDERS, FILES = 10, 20
-IGNORED = "build"
+IGNORED = "build"  # This is the only ignored name that is not guarded.
 
 
 class SharedFolder:
@@ -30,7 +30,8 @@ class SharedFolder:
             (path / f"d{folder}").mkdir(parents=True)
             for file in range(FILES):
                 (path / f"d{folder}/f{file}").write_text(chance.randbytes(chance.randrange(8, 4000)).hex())
-        (path / ".gitignore").write_text(f"/{IGNORED}/\n")
+        (path / ".gitignore").write_text(f"/{IGNORED}/\n.env\n/data/\n")
+        (path / ".env").write_text("KEY=first\n")
         commit_all(path)
 
     @contextmanager
@@ -55,7 +56,7 @@ def random_tool(chance: random.Random, mark: str) -> Call:
     folder, other = (f"d{number}" for number in chance.sample(range(FOLDERS), 2))
     file, second = (f"{folder}/f{number}" for number in chance.sample(range(FILES), 2))
     if chance.random() < 0.25:  # DSH's own tool starts no process, so it is the quickest to the disk
-        return write(f"notes/{mark}.txt", mark)
+        return write(f"{chance.choice(['notes', 'data'])}/{mark}.txt", mark)
     change = chance.choice(
         [
             f"echo {mark} >> {file}",
@@ -70,6 +71,11 @@ def random_tool(chance: random.Random, mark: str) -> Call:
             f't=$(stat -c %y {file}) && printf {chance.randrange(10**7):07} 1<> {file} && touch -d "$t" {file}',
             f"mkdir -p {IGNORED} && echo {mark} > {IGNORED}/output",
             "rm -rf notes",
+            f"echo KEY={mark} > .env",
+            f"echo KEY={mark} > {folder}/.env",
+            f"mkdir -p data/{folder} && mv {file} data/{file}",
+            "git clean -fdXq",
+            f"git add -A && git -c user.name=Agent -c user.email= commit -qm {mark}",
         ]
     )
     return bash(f"echo {mark} > latest; mkdir -p {folder}; {change}")
