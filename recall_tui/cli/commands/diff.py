@@ -12,6 +12,7 @@ from recall_tui.language import tr
 from recall_tui.recall import preview
 from recall_tui.recall.context import Context
 from recall_tui.recall.targets import find_target
+from recall_tui.snapshots.api.changes import prepare_git
 from recall_tui.snapshots.reasons import REASON_TEXT
 
 
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
+    prepare_git()
     if arguments.to is not None:
         return _compare(context, arguments)
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)

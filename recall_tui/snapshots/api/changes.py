@@ -1,10 +1,12 @@
 """Shows what a turn or a step did, and what changes look like line by line."""
 
 import math
+import threading
 from collections.abc import Collection, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
-from recall_tui.snapshots import diffs
+from recall_tui.errors import RecallError
+from recall_tui.snapshots import diffs, git
 from recall_tui.snapshots.api.queries import SnapshotQueries
 from recall_tui.snapshots.model import Change, GitMove, LineCount, Operation, Snapshot
 from recall_tui.snapshots.storage.objects import Objects
@@ -14,7 +16,17 @@ from recall_tui.snapshots.timeline.steps import Steps
 from recall_tui.snapshots.timeline.turns import Turns
 from recall_tui.snapshots.timeline.work import Work, work_of, work_of_step
 
-__all__ = ["Work", "WorkspaceChanges"]
+__all__ = ["Work", "WorkspaceChanges", "prepare_git"]
+
+
+def prepare_git() -> None:
+    """Starts to load GitPython, which a command can do while it waits for the recorder. Its use reports any failure."""
+
+    def load() -> None:
+        with suppress(RecallError):
+            git.version()
+
+    threading.Thread(target=load).start()
 
 
 class WorkspaceChanges:

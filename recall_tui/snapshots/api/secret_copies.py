@@ -25,7 +25,8 @@ from recall_tui.snapshots.timeline import edits
 
 _SMALLEST = 6  # Files with fewer bytes, such as `{}`, are alike by chance.
 _IN = "IN (SELECT value FROM json_each(?1))"
-_VERSIONS = ", ".join(
+_OF_PATHS = f"NOT guarded AND hex(path) {_IN}"
+_BEFORE, _AFTER = (
     f"CASE WHEN {side} LIKE 'file %' THEN substr({side}, -40) ELSE '' END" for side in ("before", "after")
 )
 _IN_GIT = Annex.GIT.prefix.encode()
@@ -56,20 +57,33 @@ class SecretCopies:
             return set()
         with closing(Objects(self._store.git_dir)) as objects:
             edits.index(self._store.catalog, objects)
-            trails = self._of_paths(edit.path for edit in asked)
-            if _has_unseen_version(objects, newest, asked, trails):
+            paths = {edit.path for edit in asked}
+            ends, known = self._summary(paths)
+            if _has_unseen_version(objects, newest, asked, known):
                 self._recent = [_edit_of(change) for change in self._changes_since(newest)]
-                trails = self._of_paths(edit.path for edit in asked)
-            if not trails:
+            if any(edit.path in paths and not edit.guarded for edit in self._recent):
+                ends = [*ends[:1], OPEN]
+            if not ends:
                 return set()
             guarded = self._select("guarded", (), lambda edit: edit.guarded)
             # A file can cease to be guarded with no edit, as when `.gitignore` is emptied.
-            earlier = [self._before(edit.position) for edit in (trails[0], trails[-1])]
-            since = self._guarded_since(guarded, [newest, *earlier])
-            found = self._copies(since) | self._edited_moves(guarded, trails)
+            since = self._guarded_since(guarded, [newest, *map(self._before, ends)])
+            found = self._copies(since) | self._edited_moves(guarded, paths)
             sizes = objects.sizes(map(bytes.fromhex, found))
         secrets = self._with_later_versions({oid for oid in found if sizes.get(bytes.fromhex(oid), 0) >= _SMALLEST})
         return {os.fsdecode(edit.path) for edit in asked if edit.before in secrets or edit.after in secrets}
+
+    def _summary(self, paths: Collection[bytes]) -> tuple[list[int], set[str]]:
+        """Returns the positions of the first and last stored edit of these paths, and the versions that they had.
+
+        Most questions need no more, and a formatter leaves too many edits to load one by one.
+        """
+        [(first, last, versions)] = self._store.catalog.database.run(
+            f"SELECT min(position), max(position), group_concat({_BEFORE} || ',' || {_AFTER}) FROM edits"
+            f" WHERE {_OF_PATHS}",
+            json.dumps([path.hex().upper() for path in paths]),
+        )
+        return ([first, last], set(versions.split(","))) if versions else ([], set())
 
     def _guarded_since(self, guarded: Sequence[_Edit], snapshots: Sequence[Snapshot | None]) -> dict[str, int]:
         """Returns the position at which a guarded file first had each version."""
@@ -91,11 +105,12 @@ class SecretCopies:
             seen.update(edit.after for edit in interval)
         return copies
 
-    def _edited_moves(self, guarded: Sequence[_Edit], trails: Sequence[_Edit]) -> set[str]:
+    def _edited_moves(self, guarded: Sequence[_Edit], paths: Collection[bytes]) -> set[str]:
         """Returns the versions that came as a guarded file went, and are at least half the same."""
         going = [edit for edit in guarded if edit.before and not edit.after]
-        positions = {edit.position for edit in going}
-        coming = [edit for edit in trails if edit.after and edit.position in positions]
+        if not (positions := {edit.position for edit in going}):
+            return set()
+        coming = [edit for edit in self._of_paths(paths) if edit.after and edit.position in positions]
         positions = {edit.position for edit in coming}
         gone = {f"gone/{e.before}": _file(e.before) for e in going if e.position in positions}
         with suppress(GitError):  # Deleting a snapshot removes its files and leaves its edits.
@@ -119,7 +134,7 @@ class SecretCopies:
     def _of_paths(self, paths: Iterable[bytes]) -> list[_Edit]:
         wanted = set(paths)
         names = [path.hex().upper() for path in wanted]
-        return self._select(f"NOT guarded AND hex(path) {_IN}", names, lambda e: e.path in wanted and not e.guarded)
+        return self._select(_OF_PATHS, names, lambda e: e.path in wanted and not e.guarded)
 
     def _with_versions(self, versions: Collection[str]) -> list[_Edit]:
         def has_one(edit: _Edit) -> bool:
@@ -131,7 +146,8 @@ class SecretCopies:
     def _select(self, where: str, values: Collection[str], test: Callable[[_Edit], bool]) -> list[_Edit]:
         """`test` does for the recent edits what `where` does for the stored ones."""
         rows = self._store.catalog.database.run(
-            f"SELECT position, path, {_VERSIONS}, guarded FROM edits WHERE ?1 NOT NULL AND {where} ORDER BY position",
+            f"SELECT position, path, {_BEFORE}, {_AFTER}, guarded FROM edits"
+            f" WHERE ?1 NOT NULL AND {where} ORDER BY position",
             json.dumps(list(values)),
         )
         stored = (edit for edit in map(_Edit._make, rows) if not edit.path.startswith(_IN_GIT))
@@ -142,14 +158,14 @@ class SecretCopies:
         return self._store.catalog.at(last["position"]) if last else None
 
 
-def _has_unseen_version(objects: Objects, newest: Snapshot, asked: Sequence[_Edit], trails: Sequence[_Edit]) -> bool:
+def _has_unseen_version(objects: Objects, newest: Snapshot, asked: Sequence[_Edit], known: set[str]) -> bool:
     assert newest.root is not None
-    tree, known = Tree(objects, newest.root), {"", *(side for edit in trails for side in (edit.before, edit.after))}
+    tree = Tree(objects, newest.root)
     with suppress(Damaged):
         return any(
             unknown - {_version(tree.get(path))}
             for edit in asked
-            if (unknown := {edit.before, edit.after} - known) and not is_annexed(path := os.fsdecode(edit.path))
+            if (unknown := {edit.before, edit.after} - known - {""}) and not is_annexed(path := os.fsdecode(edit.path))
         )
     return False
 
