@@ -1,11 +1,10 @@
-"""The command line, killed with SIGKILL after one of its steps: `python dying.py STEP WORD...`.
+"""The command line, killed after one of its steps: `python dying.py STEP WORD...`.
 
 STEP is a step's number or a part of its name. A call to DSH counts as a step before the caller has seen the reply.
 """
 
 import os
 import re
-import signal
 import sys
 
 from recall_tui.cli.main import main
@@ -28,7 +27,7 @@ def count(owner, function, name=None):
             steps.append(step)
             if last == str(len(steps)) or last in step:
                 print(f"killed after {step}", flush=True)
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), 9)  # This is SIGKILL, or on Windows TerminateProcess with that exit code.
         return result
 
     setattr(owner, function, counted)

@@ -3,8 +3,6 @@
 import itertools
 import subprocess
 
-import pytest
-
 from recall_tui.demo.script import Hold, bash, read, write
 from recall_tui.dsh import decoding
 from recall_tui.recall import attempts, browse
@@ -182,7 +180,6 @@ def test_a_switch_stops_the_live_attempt_only_if_allowed(dsh, shell, workspace):
     assert (texts(workspace), live(dsh, workspace)) == (FILES[0], sessions[:1])
 
 
-@pytest.mark.skipif("sys.platform == 'win32'", reason="needs SIGKILL")
 def test_a_killed_switch_is_finished_or_taken_back(dsh, shell, workspace):
     sessions, messages = try_ways(dsh, shell, "one", "two")
     sessions.append(branch(dsh, sessions[1], messages[1]))

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +15,7 @@ from recall_tui.recall.context import Context
 from tests.support.shell import Shell, texts
 from tests.support.waiting import until
 
-pytestmark = [pytest.mark.thorough, pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")]
+pytestmark = pytest.mark.thorough
 
 ORIGINAL = (["kept", "recalled"], {"a.txt": "1", "b.txt": "2"})
 RECALLED = (["kept"], {"a.txt": "1"})
@@ -26,7 +25,7 @@ def killed(shell, step, *words):
     """Returns the name of the command's last step, or None if it ran to its end."""
     command = [sys.executable, "-P", Path(__file__).with_name("dying.py"), str(step), *words, "--yes"]
     done = subprocess.run(command, cwd=shell.folder, env=shell.env, capture_output=True, text=True)
-    assert done.returncode in (0, -signal.SIGKILL), done.stderr
+    assert abs(done.returncode) in (0, 9), done.stderr
     return done.stdout.removeprefix("killed after ").strip() if done.returncode else None
 
 

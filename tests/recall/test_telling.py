@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 
 import pytest
 
@@ -166,7 +165,6 @@ def test_a_note_is_short_and_its_paths_stay_text():
     assert max(map(len, lines)) < 300
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_after_a_kill_the_model_ends_up_knowing_what_really_happened(dsh, workspace):
     shell, session, _, second = play(dsh, workspace)
     command, before = ("recall", second, "--scope", "files"), texts(workspace)

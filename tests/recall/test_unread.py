@@ -1,6 +1,5 @@
 """A goal is recalled like a message, and whatever the agent has not read yet returns to the draft."""
 
-import sys
 from pathlib import Path
 
 import pytest
@@ -154,7 +153,6 @@ def test_a_message_that_the_agent_reads_first_stays_out_of_the_draft(any_dsh, wo
     context.close()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_after_a_kill_the_message_is_in_the_queue_or_once_in_the_draft(dsh, workspace):
     shell, session, hold = busy(dsh, workspace)
     context = Context(dsh.home)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 
 from recall_tui.demo.script import Call, Together, bash, read, write
 from tests.recall.test_kills import killed, live
@@ -118,7 +117,7 @@ async def test_where_dsh_cannot_cut_the_user_chooses(start_dsh, workspace, tui):
         await user.sees("4 ● Files and chat, to the start", "Changes 2 files", "and its answer leave the chat")
         await user.sees("step 1.1.1")
 
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     os.write(keyboard, b"turn\nyes\n")
     asked = shell.run(*recall, stdin=terminal).err
     os.close(keyboard)
