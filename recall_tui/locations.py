@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from recall_tui.system.permissions import make_own_folder
+
 
 class Home(NamedTuple):
     dsh: Path
@@ -56,8 +58,8 @@ class Home(NamedTuple):
 
     def make(self, folder: Path) -> Path:
         """Create `folder`, which lies in `root`, and keep `root` private."""
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_own_folder(self.root, parents=True)
         if self.root.stat().st_mode & 0o077:
             self.root.chmod(0o700)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_own_folder(folder, parents=True)
         return folder

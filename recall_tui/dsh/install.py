@@ -18,6 +18,7 @@ from recall_tui.errors import RecallError, explained
 from recall_tui.files import write_atomically
 from recall_tui.locations import Home
 from recall_tui.system import moving
+from recall_tui.system.permissions import make_own_folder
 
 FORMAT = 1
 SOURCES = Path(__file__).with_name("bridge")
@@ -53,7 +54,7 @@ def install(home: Home) -> bool:
         if wanted == found:
             return _write_package(home)
         try:
-            home.dsh.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_own_folder(home.dsh, parents=True)
             _write_package(home)
             _save(wanted)
         except OSError:

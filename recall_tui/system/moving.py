@@ -13,17 +13,19 @@ from contextlib import suppress
 from errno import EEXIST
 from functools import cache
 
-from recall_tui.system.failures import may_be_in_use
+from recall_tui.system.failures import is_in_use, may_be_in_use
 from recall_tui.system.names import literal
 
 AnyPath = str | bytes | os.PathLike[str]
 
 PATIENCE = 2.0  # It counts seconds.
-_AT_FDCWD, _RENAME_NOREPLACE = -100, 1
+_AT_FDCWD, _RENAME_NOREPLACE, _RENAME_EXCL = -100, 1, 4
+_PROGRAMS = (".exe", ".dll", ".pyd", ".node", ".com", ".scr", ".ocx")
 
 
 def rename(source: AnyPath, destination: AnyPath) -> None:
     """The caller knows that the destination is free."""
+    _insist(_refuse_if_running, source)
     _insist(os.rename, source, destination)
 
 
@@ -34,7 +36,7 @@ def rename_if_free(source: bytes, destination: bytes) -> None:
     # The name is taken, or this system has no such call, or there is another error for `rename` to report.
     if os.path.lexists(literal(destination)):
         raise FileExistsError(EEXIST, os.strerror(EEXIST), destination)
-    rename(source, destination)
+    _insist(os.rename, source, destination)
 
 
 def replace(source: AnyPath, destination: AnyPath) -> None:
@@ -99,13 +101,29 @@ else:
         call(*paths)
 
 
+def _refuse_if_running(path: AnyPath) -> None:
+    """Windows lets a running program or a loaded library move, but not be removed afterwards. It cannot be opened for
+    writing either, which gives it away."""
+    if sys.platform == "win32" and os.fsdecode(path).lower().endswith(_PROGRAMS):
+        from recall_tui.system import windows
+
+        try:
+            windows.close(windows.open_handle(os.fsdecode(path), windows.WRITE))
+        except OSError as error:
+            if is_in_use(error):
+                raise
+
+
 @cache
 def _atomic_rename() -> Callable[[bytes, bytes], bool]:
     """It checks the name and renames in one system call, so that a file made in between is not lost."""
-    if sys.platform == "linux":
+    if sys.platform != "win32":  # There a plain rename never replaces.
         with suppress(ImportError, AttributeError, OSError):
             import ctypes
 
+            if sys.platform == "darwin":
+                exclusive = ctypes.CDLL(None).renamex_np
+                return lambda old, new: not exclusive(old, new, _RENAME_EXCL)
             rename = ctypes.CDLL(None).renameat2
             return lambda old, new: not rename(_AT_FDCWD, old, _AT_FDCWD, new, _RENAME_NOREPLACE)
     return lambda old, new: False

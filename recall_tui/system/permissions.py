@@ -2,12 +2,37 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
-# In a workspace, a folder that is not finished is made with this mode. On Windows, 0o700 would cut it and all that
+# A folder that is not finished, or lies in a store, is made with this mode. On Windows, 0o700 would cut it and all that
 # passes through it off from the access list that they should inherit, and no later mode would bring that back.
 UNFINISHED_FOLDER = 0o777 if sys.platform == "win32" else 0o700
+_XATTR_NOFOLLOW = 1
+
+
+def make_own_folder(folder: Path, *, parents: bool = False) -> None:
+    """Makes a folder that is closed to other users, unless it is there already."""
+    if sys.platform != "win32":
+        folder.mkdir(mode=0o700, parents=parents, exist_ok=True)
+    elif not folder.is_dir():
+        from recall_tui.system import windows_security
+
+        if parents:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            windows_security.make_folder(str(folder))
+        except FileExistsError:
+            if not folder.is_dir():
+                raise
+
+
+def make_scratch_folder(parent: Path, prefix: str = "") -> Path:
+    """Unlike one from `tempfile`, it gives its files the parent's access list, which they keep when they move out."""
+    (folder := parent / f"{prefix}{os.urandom(5).hex()}").mkdir(UNFINISHED_FOLDER)
+    return folder
 
 
 def is_private_folder(status: os.stat_result) -> bool:
@@ -30,10 +55,31 @@ def copy_attributes(source: bytes, destination: bytes) -> None:
                 if name != "security.capability":  # Any write to a file drops this one.
                     with suppress(OSError):  # If we may not set one, the others are still copied.
                         os.setxattr(destination, name, os.getxattr(source, name, follow_symlinks=False))
+    elif sys.platform == "darwin":
+        _copy_attributes_on_macos(source, destination)
     elif sys.platform == "win32":
         from recall_tui.system import windows
 
+        windows.copy_streams(source, destination)
         windows.copy_access_list_and_attributes(source, destination)
+
+
+def _copy_attributes_on_macos(source: bytes, destination: bytes) -> None:
+    """Finder's tags and a resource fork are among them. Python's `os` lacks these calls there."""
+    import ctypes
+
+    library = ctypes.CDLL(None)
+    library.listxattr.restype = library.getxattr.restype = ctypes.c_ssize_t
+
+    def fetch(call: Callable[..., int], subject: tuple[bytes, ...], options: tuple[int, ...]) -> bytes | None:
+        if (size := call(*subject, None, ctypes.c_size_t(0), *options)) <= 0:
+            return None if size else b""
+        size = call(*subject, result := ctypes.create_string_buffer(size), ctypes.c_size_t(size), *options)
+        return result.raw[:size] if size >= 0 else None
+
+    for name in (fetch(library.listxattr, (source,), (_XATTR_NOFOLLOW,)) or b"").split(b"\0")[:-1]:
+        if (value := fetch(library.getxattr, (source, name), (0, _XATTR_NOFOLLOW))) is not None:
+            library.setxattr(destination, name, value, ctypes.c_size_t(len(value)), 0, _XATTR_NOFOLLOW)
 
 
 def can_change_mode(path: str) -> bool:

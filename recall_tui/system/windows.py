@@ -19,11 +19,12 @@ from ctypes import wintypes  # noqa: E402
 
 SHARE_READ, SHARE_WRITE, SHARE_DELETE = 1, 2, 4
 SHARE_ALL = SHARE_READ | SHARE_WRITE | SHARE_DELETE
-READ_ATTRIBUTES, READ = 0x80, _winapi.GENERIC_READ
+READ_ATTRIBUTES, READ, WRITE = 0x80, _winapi.GENERIC_READ, 0x2
 SHARING_VIOLATION = 32
 
 _BACKUP_SEMANTICS, _OPEN_REPARSE_POINT = 0x02000000, 0x00200000
-_BASIC_INFO, _ATTRIBUTE_TAG_INFO, _REMOTE_PROTOCOL_INFO = 0, 9, 13
+_BASIC_INFO, _STREAM_INFO, _ATTRIBUTE_TAG_INFO, _REMOTE_PROTOCOL_INFO = 0, 7, 9, 13
+_MORE_DATA = 234
 _NAME_SURROGATE = 0x20000000  # A tag with this bit stands for another file, as that of a link or a junction does.
 _CASE_INSENSITIVE = 0x40
 _DACL = 4
@@ -33,6 +34,7 @@ _EPOCH = 116_444_736_000_000_000  # Windows counts tenths of a microsecond from 
 _BY_HANDLE = struct.Struct("<I24x6I")  # It has the attributes, the volume, the size, the links and the file's id.
 _BASIC = struct.Struct("<16xqq8x")  # It has the times of the last write and of the last change.
 _NETWORK_OPEN = struct.Struct("<16xqq8xq8x")  # It has those two times and the size.
+_STREAM = struct.Struct("<II16x")  # It has the distance to the next one, and the size of the name that follows.
 
 
 class _UnicodeString(ctypes.Structure):
@@ -124,6 +126,36 @@ def glance_into(folder: bytes) -> Callable[[bytes], tuple[int, int, int] | None]
         return size, (written - _EPOCH) * 100, (changed - _EPOCH) * 100
 
     return glance
+
+
+def named_streams(path: bytes) -> list[str]:
+    """Returns what to add to a file's name for each of its alternate data streams. FAT has none, and refuses to say."""
+    handle, size = open_handle(path, READ_ATTRIBUTES), 1 << 10
+    try:
+        while not _information_ex(handle, _STREAM_INFO, rows := ctypes.create_string_buffer(size), size):
+            if ctypes.get_last_error() != _MORE_DATA:
+                return []
+            size *= 8
+    finally:
+        close(handle)
+    names, start, step = [], 0, 1
+    while step:
+        step, length = _STREAM.unpack_from(rows, start)
+        names.append(rows.raw[start + _STREAM.size :][:length].decode("utf-16-le", "surrogatepass"))
+        start += step
+    return [name for name in names if name not in ("", "::$DATA")]
+
+
+def copy_streams(source: bytes, destination: bytes) -> None:
+    """They hold data that no snapshot has, so a failure to copy one stops the restore."""
+    import shutil
+
+    old, new = (literal(os.fsdecode(path)) for path in (source, destination))
+    for name in named_streams(source):
+        with open(old + name, "rb") as original, open(new + name, "wb") as copy:
+            shutil.copyfileobj(original, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
 
 
 def copy_access_list_and_attributes(source: bytes, destination: bytes) -> None:

@@ -4,9 +4,11 @@ import _winapi
 import ctypes
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from ctypes import byref, c_void_p, wintypes
 from functools import cache
+
+from recall_tui.system.names import literal
 
 assert sys.platform == "win32"
 
@@ -14,7 +16,7 @@ _TOKEN_QUERY, _TOKEN_USER, _TOKEN_USER_BYTES = 0x8, 1, 256
 _SE_KERNEL_OBJECT, _OWNER_SECURITY_INFORMATION, _SDDL_REVISION = 6, 0x1, 1
 
 _advapi32 = ctypes.WinDLL("advapi32", use_last_error=True)
-_kernel32 = ctypes.WinDLL("kernel32")
+_kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
 
 
 class _SecurityAttributes(ctypes.Structure):
@@ -42,10 +44,23 @@ def owner_of(handle: int) -> str:
         return _as_text(owner)
 
 
+def for_this_user_alone() -> AbstractContextManager[int]:
+    """It names the owner, or an administrator's group would be."""
+    return _attributes(f"O:{this_user()}D:P(A;;FA;;;{this_user()})")
+
+
+def make_folder(path: str) -> None:
+    """It admits this user, the system and its administrators. Python's mode 0o700 admits the owner instead of the user,
+    and in an elevated shell that is the administrators' group, which locks the user's ordinary processes out."""
+    with _attributes("D:P" + "".join(f"(A;OICI;FA;;;{who})" for who in (this_user(), "SY", "BA"))) as security:
+        if not _kernel32.CreateDirectoryW(literal(path), c_void_p(security)):
+            code = ctypes.get_last_error()
+            raise OSError(0, ctypes.FormatError(code).rstrip("."), path, code)
+
+
 @contextmanager
-def for_this_user_alone() -> Iterator[int]:
-    """Yields the address of a SECURITY_ATTRIBUTES. It names the owner, or an administrator's group would be."""
-    rules = f"O:{this_user()}D:P(A;;FA;;;{this_user()})"
+def _attributes(rules: str) -> Iterator[int]:
+    """Yields the address of a SECURITY_ATTRIBUTES."""
     with _allocated() as descriptor:
         parse = _advapi32.ConvertStringSecurityDescriptorToSecurityDescriptorW
         _check(parse(rules, _SDDL_REVISION, byref(descriptor), None))

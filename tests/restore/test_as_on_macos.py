@@ -1,13 +1,15 @@
-"""The branches for macOS, run against a stand-in for the two requests of its fcntl(2) that other systems lack."""
+"""The branches for macOS, run against stand-ins for the calls of its C library that other systems lack."""
 
+import ctypes
 import os
 import runpy
 import sys
 from types import SimpleNamespace
 
+import filelock  # noqa: F401  It must find the real fcntl when it is first imported.
 import pytest
 
-from recall_tui.system import flushing, names
+from recall_tui.system import flushing, moving, names, permissions
 
 
 @pytest.fixture
@@ -46,3 +48,46 @@ def test_folders_are_spelt_as_on_the_disk_and_the_rest_as_typed(tmp_path, monkey
     spelt = str(tmp_path.resolve()).upper()
     for rest in ("", "/file", "/missing/too"):
         assert real_path(f"{tmp_path}{rest}") == spelt + rest
+
+
+def as_on_macos(monkeypatch, module, **calls):
+    monkeypatch.setattr(module, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(**calls))
+
+
+def test_a_file_that_appears_just_before_a_rename_is_not_replaced(tmp_path, monkeypatch):
+    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
+    ours.write_text("ours")
+
+    def renamex_np(source, destination, flags):
+        theirs.write_text("theirs")
+        return -1 if flags == 4 else os.rename(source, destination)
+
+    as_on_macos(monkeypatch, moving, renamex_np=renamex_np)
+    monkeypatch.setattr(moving, "_atomic_rename", moving._atomic_rename.__wrapped__)
+    with pytest.raises(FileExistsError):
+        moving.rename_if_free(bytes(ours), bytes(theirs))
+    assert (ours.read_text(), theirs.read_text()) == ("ours", "theirs")
+
+
+def test_a_replaced_file_keeps_its_tags_and_its_resource_fork(monkeypatch):
+    readable = {b"com.apple.ResourceFork": b"\0fork\0" * 999, b"empty": b"", b"tags": b"Red"}
+    files = {b"old": {b"closed to us": None} | readable, b"new": {}}
+
+    def answer(value, buffer, size):
+        if value is not None and buffer is not None:
+            ctypes.memmove(buffer, value, min(len(value), size.value))
+        return -1 if value is None else len(value)
+
+    def listxattr(path, buffer, size, options):
+        return answer(b"".join(name + b"\0" for name in files[path]), buffer, size)
+
+    def getxattr(path, name, buffer, size, position, options):
+        return answer(files[path][name], buffer, size)
+
+    def setxattr(path, name, value, size, position, options):
+        files[path][name] = value[position : size.value]
+
+    as_on_macos(monkeypatch, permissions, listxattr=listxattr, getxattr=getxattr, setxattr=setxattr)
+    permissions.copy_attributes(b"old", b"new")
+    assert files[b"new"] == readable

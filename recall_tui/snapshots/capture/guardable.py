@@ -35,7 +35,7 @@ def is_worth_guarding(location: bytes, *, is_folder: bool) -> bool:
     if has_rebuildable_name(os.path.basename(location)):
         return False
     if is_folder:
-        return not has_marker(location) and not os.path.isfile(location + b"/.git")
+        return not has_marker(location) and not os.path.isfile(literal(location + b"/.git"))
     return not (location.endswith(SIDE_SUFFIXES) and is_database(location.rpartition(b"-")[0]))
 
 

@@ -5,11 +5,11 @@ The user's own may be gone or broken, and its config could make a question fetch
 
 import os
 import re
-import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from recall_tui.snapshots.git import Git
+from recall_tui.system.permissions import make_scratch_folder
 
 _TREE_ROW = re.compile(rb"(\d+) \w+ (\w+)\t([^\0]*)\0")
 _DIFF_ROW = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0")
@@ -18,7 +18,7 @@ _FEW_PATHS = 100
 
 def scratch_repository(scratch: Path, *, sha256: bool, files: Mapping[str, bytes] = {}) -> Path:
     """It has no hook and no remote. If `files` has a reftable, that holds its refs."""
-    folder = Path(tempfile.mkdtemp(dir=scratch))
+    folder = make_scratch_folder(scratch)
     extensions = "objectformat = sha256\n" * sha256 + "refstorage = reftable\n" * ("reftable/tables.list" in files)
     config = f"[core]\nrepositoryformatversion = 1\n[extensions]\n{extensions}"
     for name in ("objects", "refs"):

@@ -19,6 +19,7 @@ from recall_tui.snapshots.storage.annexes import Annex, folder_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.system import moving
+from recall_tui.system.permissions import UNFINISHED_FOLDER
 
 MAX_COPIED = 256 << 20  # Where links cannot be made, a store holds at most this many bytes of copies.
 LISTS = b"objects"  # This folder of a stored git directory has blobs that name its object files, one on each line.
@@ -153,7 +154,7 @@ class KeptObjects:
         return (os.path.join(folder, name) for folder, _, names in os.walk(self._root) for name in names)
 
     def _begin_generation(self) -> bytes:
-        os.makedirs(self._root, 0o700, exist_ok=True)
+        os.makedirs(self._root, UNFINISHED_FOLDER, exist_ok=True)
         with open(self._root + b"generation", "wb") as file:
             file.write(generation := new_id().encode())
         return generation

@@ -15,7 +15,7 @@ from recall_tui.snapshots.catalog.database import CatalogDamaged
 from recall_tui.snapshots.storage import mending, tags
 from recall_tui.system import moving
 from recall_tui.system.flushing import sync_folder
-from recall_tui.system.permissions import is_private_folder
+from recall_tui.system.permissions import is_private_folder, make_own_folder, make_scratch_folder
 from recall_tui.waiting import holding
 
 # A workspace may hold what fsck warns of in a project's history, such as an odd `.gitmodules`. It is only data here.
@@ -62,7 +62,7 @@ class Store:
 
     def create(self) -> None:
         """Two processes may do this at once. The file `workspace` comes last, since it marks the store as complete."""
-        self.folder.mkdir(mode=0o700, exist_ok=True)
+        make_own_folder(self.folder)
         with self.lock():
             if self.exists():
                 return
@@ -144,12 +144,11 @@ class Store:
     @contextmanager
     def scratch_folder(self) -> Iterator[Path]:
         """Its name starts with our process id, so that gc can clear it away if we are killed, or if Windows pins it."""
-        import tempfile
-
-        with tempfile.TemporaryDirectory(
-            prefix=f"{os.getpid()}-", dir=self.scratch, ignore_cleanup_errors=True
-        ) as folder:
-            yield Path(folder)
+        folder = make_scratch_folder(self.scratch, f"{os.getpid()}-")
+        try:
+            yield folder
+        finally:
+            moving.remove_folder(folder, ignore_errors=True)
 
     def tag(self, name: str, commit: bytes) -> None:
         """The catalog is flushed, so its tags need not be."""
