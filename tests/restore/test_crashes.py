@@ -121,6 +121,7 @@ def test_a_rebuilt_catalog_still_knows_that_the_last_restore_was_over(scanned, p
 def test_a_kill_at_every_step_of_a_first_snapshot(scanned):
     scanned.put(THEN)
     for number in kill_points():
+        scanned.close()  # Windows does not let an open catalog be removed.
         disk.remove(scanned.home.root)
         if not crash(scanned, scanned.snapshot, partial(die_at_step, number)):
             break
