@@ -5,8 +5,11 @@ import sys
 import time
 from pathlib import Path
 
+from recall_tui.system.failures import is_in_use
+
 _READ_SECONDS = 0.25  # A file that we may never read looks the same, and would cost every snapshot this long.
-_FILE_APPEND_DATA, _SYNCHRONIZE, _SHARE_ALL, _OPEN_ALWAYS = 0x4, 0x100000, 0x7, 4
+_APPEND_SECONDS = 2
+_APPEND_ONLY, _NO_OTHER_WRITER, _OPEN_ALWAYS = 0x100004, 0x5, 4
 
 
 def read_bytes(path: Path) -> bytes:
@@ -26,8 +29,16 @@ def append(path: Path, data: bytes) -> None:
     if sys.platform == "win32":
         import _winapi
 
-        # The C library appends by a seek and then a write. A handle that may do nothing else appends in one step.
-        handle = _winapi.CreateFile(str(path), _FILE_APPEND_DATA | _SYNCHRONIZE, _SHARE_ALL, 0, _OPEN_ALWAYS, 0, 0)
+        # An append may be a seek and then a write, as it is under Wine, so the writers take turns.
+        deadline = time.monotonic() + _APPEND_SECONDS
+        while True:
+            try:
+                handle = _winapi.CreateFile(str(path), _APPEND_ONLY, _NO_OTHER_WRITER, 0, _OPEN_ALWAYS, 0, 0)
+                break
+            except OSError as error:
+                if not is_in_use(error) or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.001)
         try:
             _winapi.WriteFile(handle, data)
         finally:
