@@ -17,6 +17,13 @@ def is_terminal(stream: IO[Any]) -> bool:
     return stream.isatty()
 
 
+def goes_nowhere(stream: IO[Any]) -> bool:
+    """On Windows no pipe, console or device has an inode, so `samestat` takes each of them for NUL."""
+    if sys.platform == "win32":
+        return stream.isatty() and not is_terminal(stream)
+    return os.path.samestat(os.fstat(stream.fileno()), os.stat(os.devnull))
+
+
 def has_lost_its_reader(error: OSError) -> bool:
     """Windows' C library reports a write to a closed pipe as an invalid argument."""
     return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
