@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from recall_tui.snapshots.capture import read_pool
+from recall_tui.snapshots.restore import staging
 from tests.restore import disk
 from tests.restore.disk import file
 from tests.restore.model import blob_ids
@@ -131,3 +132,19 @@ def test_an_ignored_file_is_tracked_however_git_spells_it(watched, setting, in_g
     assert set(watched.stored(watched.snapshot())) == {".gitignore", on_disk}
     git(watched.root, "read-tree", "HEAD")
     assert set(watched.stored(watched.snapshot())) == {".gitignore"}
+
+
+def test_a_replaced_file_that_cannot_be_deleted_does_not_keep_the_restore_open(scanned, monkeypatch):
+    def refuse(folder):
+        raise PermissionError(folder)
+
+    snapshot = scanned.snapshot({"mapped": "old"})
+    scanned.put({"mapped": "new"})
+    monkeypatch.setattr(staging, "remove_folder", refuse)
+    monkeypatch.setattr(staging, "may_be_in_use", lambda error: True)
+
+    scanned.recall(snapshot)
+
+    assert not scanned.store.marker.exists()
+    assert (scanned.root / "mapped").read_text() == "old"
+    assert actions(scanned.propose(snapshot).plan) == {}

@@ -30,6 +30,7 @@ from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
 from recall_tui.snapshots.workspace import Workspace
+from recall_tui.system.names import literal
 from recall_tui.system.permissions import can_change_mode, can_link
 
 # When one file of a database stays for one of these reasons, it is true of the others too.
@@ -256,7 +257,7 @@ class Planner:
     def _is_writable(self, folder: str) -> bool:
         if folder and not is_folder(self._now.get(folder)):
             return self._is_writable(parent_of(folder))
-        place, change = os.path.join(self._request.workspace, folder), self.changes.get(folder)
+        place, change = literal(os.path.join(self._request.workspace, folder)), self.changes.get(folder)
         if change is not None and change.after is not None and change.is_folder and change.after.mode & 0o300 == 0o300:
             # The restore makes it writable first.
             return can_change_mode(place) or os.access(place, os.W_OK | os.X_OK)

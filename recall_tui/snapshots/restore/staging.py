@@ -15,6 +15,7 @@ from recall_tui.snapshots.capture.file_reader import content_id
 from recall_tui.snapshots.model import Change, Entry
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_folder
+from recall_tui.system.failures import may_be_in_use
 from recall_tui.system.moving import remove_folder
 from recall_tui.system.names import literal, usual
 from recall_tui.system.permissions import UNFINISHED_FOLDER
@@ -138,7 +139,11 @@ def discard(folders: Collection[bytes], scratch: Path | None) -> None:
             with suppress(OSError):  # The store may be on another file system.
                 os.rename(folder, os.path.join(moved, b"%d" % number))
                 continue
-        remove_folder(folder)
+        try:
+            remove_folder(folder)
+        except OSError as error:  # Windows lets a mapped file move aside, but not be deleted. The store has its bytes.
+            if not may_be_in_use(error):
+                raise
     if moved is not None:
         threading.Thread(target=_remove_quietly, args=[moved], name="discarding").start()
 
