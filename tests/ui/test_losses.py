@@ -67,7 +67,7 @@ async def test_a_secret_is_masked_until_asked_for_and_a_tick_takes_a_rotated_key
 
 def test_a_short_path_leaves_its_room_to_the_reason():
     row = manifest_rows.remark(Skipped(".env", SkipReason.GUARDED_CHANGED), 70, is_plan=True)
-    assert "".join(text for text, _ in row).endswith(" guarded, and not known who changed it")
+    assert "".join(text for text, _ in row).endswith(" guarded, and may be your own change")
 
 
 async def test_a_narrow_confirmation_says_why_a_secret_stays_and_how_to_take_it_back(dsh, workspace, tui):
