@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from recall_tui.snapshots import version_control
 from recall_tui.snapshots.capture import read_pool
 from recall_tui.snapshots.restore import staging
 from tests.restore import disk
@@ -51,10 +52,11 @@ def test_a_scan_misses_no_quiet_change(scanned):
 
 
 def test_unchanged_files_are_not_read_again_even_programs_or_after_a_restart(scanned, monkeypatch):
-    scanned.put({"a.txt": "a", "run.bat": "b", "d/tool.exe": "c", "frozen": file("d", 0o444)})
+    scanned.put({"a.txt": "a", "run.bat": "b", "d/tool.exe": "c", "frozen": file("d", 0o444), "pages": "p" * 65536})
     scanned.grow_old()
     first = scanned.snapshot()
     monkeypatch.setattr(read_pool, "read_file", lambda path, *_: pytest.fail(f"{path} was read again"))
+    monkeypatch.setattr(version_control, "open_for_reading", lambda path, **_: pytest.fail(f"{path} was opened"))
     assert scanned.snapshot().root == first.root
     scanned.close()
     assert scanned.snapshot().root == first.root

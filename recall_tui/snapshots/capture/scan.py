@@ -256,6 +256,7 @@ class Scan:
 
     def _take_in(self, found: Found, *, look_inside: bool) -> None:
         folder, name, stamp, size, mode, linked = found
+        is_unchanged = folder.files.get(name) == stamp  # `found` has the true ctime, so an untrusted stamp differs.
         if (guarded := name in folder.guarded) and (claim := self._guarding.overflowing(found)):
             self._tree.leave_out(*claim, SkipReason.OVER_LIMITS, True)
             self._judge_again([claim])
@@ -276,7 +277,7 @@ class Scan:
                 self.whole(child)
         elif not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)):
             self._tree.leave_out(folder, name, SkipReason.SPECIAL, False)
-        elif holds_repository(self._tree.prefix + folder.path + name, mode, size):
+        elif not is_unchanged and holds_repository(self._tree.prefix + folder.path + name, mode, size):
             self._tree.leave_out(folder, name, SkipReason.PROTECTED, False)
         elif size > self._rules.policy.max_file_bytes and stat.S_ISREG(mode):
             self._tree.leave_out(folder, name, SkipReason.TOO_LARGE, False)
