@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing, suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from recall_tui.dsh.model import DshError, DshUnavailable
@@ -31,6 +32,12 @@ class Outcome(NamedTuple):
     draft: "Draft | None"
     notices: tuple[Notice, ...]  # These say what failed without failing the whole.
     not_made: tuple[str, ...] = ()  # The plan's changes to these paths were left out, since the files kept changing.
+
+
+def prepare() -> None:
+    """Imports what `perform` puts off, which a front end can do while the user reads the offer."""
+    for module in ("filelock", "recall_tui.recall.settling", "recall_tui.recall.conversations"):
+        import_module(module)
 
 
 def perform(context: Context, proposal: Proposal, *, stop: bool = False, progress: Progress = no_progress) -> Outcome:

@@ -9,14 +9,14 @@ from recall_tui.language import tr
 from recall_tui.recall import git_moves
 from recall_tui.recall.flow import Choices, Flow, Offer
 from recall_tui.recall.manifest import OPEN_ROWS, Manifest
-from recall_tui.recall.perform import Outcome
+from recall_tui.recall.perform import Outcome, prepare
 from recall_tui.recall.preview import Scope
 from recall_tui.recall.proposal_view import ProposalView
 from recall_tui.recall.ticks import Ticks, can_be_overridden
 from recall_tui.snapshots.model import Change, GitChoice, GitMove, OperationKind, Outside, Selection
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, bindings
-from recall_tui.ui.background import LatestOnlyWorker
+from recall_tui.ui.background import LatestOnlyWorker, ignore
 from recall_tui.ui.keymap import key_for
 from recall_tui.ui.panes.manifest import ManifestList
 from recall_tui.ui.screens import confirm_text
@@ -52,7 +52,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         self._keep_original = False
         self._problem = self._failure = ""
         self._confirmed_early = self._performing = False
-        self._worker = LatestOnlyWorker(self)
+        self._worker, self._preparing = LatestOnlyWorker(self), LatestOnlyWorker(self)
 
     def on_mount(self) -> None:
         self.app.clear_notifications()  # An old one would cover the choices.
@@ -186,6 +186,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         self.list.show(view.manifest)
         self._describe()
         if not self._confirmed_early:
+            self._preparing.run(prepare, ignore, ignore)
             return
         # A key typed ahead counts only if there is nothing that the user has not had on the screen.
         if seen is not None and set(seen).issuperset(view.manifest.changes) and known.issuperset(self._warnings()):
