@@ -1,8 +1,8 @@
 """Turns the paths that differ into changes that are safe to make, and into the manifest that shows them."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple, TypeGuard
 
 from recall_tui.errors import Notice, notice
@@ -209,7 +209,8 @@ class Planner:
                     self.leave(path, SkipReason.EXCLUDED)
 
     def _leave_the_impossible(self) -> None:
-        writable = cache(self._is_writable)
+        occupied = {parent_of(path) for path, change in self.changes.items() if change.before}
+        writable = cache(partial(self._is_writable, occupied))
         for path, change in list(self.changes.items()):
             if change.is_folder and change.action == "modify":
                 if not can_change_mode(os.path.join(self._request.workspace, path)):
@@ -254,9 +255,10 @@ class Planner:
                 else:
                     self.leave(path, SkipReason.MOUNT_POINT)
 
-    def _is_writable(self, folder: str) -> bool:
-        if folder and not is_folder(self._now.get(folder)):
-            return self._is_writable(parent_of(folder))
+    def _is_writable(self, occupied: Container[str], folder: str) -> bool:
+        """The `occupied` folders are known to be there, which spares reading their parents from the store."""
+        if folder and folder not in occupied and not is_folder(self._now.get(folder)):
+            return self._is_writable(occupied, parent_of(folder))
         place, change = literal(os.path.join(self._request.workspace, folder)), self.changes.get(folder)
         if change is not None and change.after is not None and change.is_folder and change.after.mode & 0o300 == 0o300:
             # The restore makes it writable first.

@@ -15,6 +15,7 @@ Rows = dict[bytes, bytes]  # It maps a name to its whole row: mode, name and id.
 _ROW = re.compile(rb"(\d+ ([^\0]+)\0.{20})", re.DOTALL)
 _KINDS = {b"blob": BLOB, b"tree": TREE}
 _CACHE_BYTES = 2 << 20
+_OVERHEAD = 64  # Each cached tree costs this much beside its content.
 _CHUNK = 1 << 20
 _AHEAD = 48  # Twice as many requests fit in the smallest pipe, so that sending them never blocks.
 # Without these git maps a whole pack, and inflates a whole file, into memory.
@@ -85,6 +86,15 @@ class Objects:
             tree = self._trees[oid] = {name: row for row, name in _ROW.findall(tree)}
         return tree
 
+    def read_ahead(self, trees: Iterable[bytes]) -> None:
+        """Caches these trees without a round trip to git for each. A damaged one is left for its use to report."""
+        self._make_room()
+        if len(missing := list(set(trees).difference(self._trees))) > 1:
+            with suppress(Damaged), closing(self.streams(missing)) as streams:
+                found = [b"".join(stream) for stream in streams]
+                self._trees.update(zip(missing, found, strict=True))
+                self._cached_bytes += sum(map(len, found)) + _OVERHEAD * len(found)
+
     def notes(self, oid: bytes) -> dict[bytes, bytes]:
         """Returns a blob of notes, by name. Do not change the result."""
         notes = self._trees.get(oid)
@@ -96,12 +106,15 @@ class Objects:
 
     def remember(self, oid: bytes, tree: bytes) -> None:
         """A tree that was just written is the likeliest to be asked for."""
+        self._make_room()
+        if oid not in self._trees:
+            self._trees[oid] = tree
+            self._cached_bytes += len(tree) + _OVERHEAD
+
+    def _make_room(self) -> None:
         if self._cached_bytes > _CACHE_BYTES:
             self._trees.clear()
             self._cached_bytes = 0
-        if oid not in self._trees:
-            self._trees[oid] = tree
-            self._cached_bytes += len(tree) + 64
 
     def sizes(self, oids: Iterable[bytes], *, on_disk: bool = False) -> dict[bytes, int]:
         """Objects that the store lacks are left out of the result."""

@@ -25,6 +25,7 @@ _PLAIN = {
 VOLUME = b"/"  # Among a folder's notes, this leads the path of a mount point. No name can start with it.
 _TYPES = {"file": stat.S_IFREG, "link": stat.S_IFLNK, "folder": stat.S_IFDIR}
 _GUARDED = 0o10000
+_READ_AHEAD = 128  # A comparison fetches this many pairs of folders at once.
 _PROTECTED = Entry("skipped", reason=SkipReason.PROTECTED)
 
 
@@ -193,15 +194,20 @@ def compare(objects: Objects, before: Entry | None, after: Entry | None, path: s
 
     A change is guarded if the path is so on either side.
     """
-    old, new = Listing(objects, before), Listing(objects, after)
-    for name in old.differing(new):
-        was, now, below = old.get(name), new.get(name), _join(path, name)
-        kinds = (was and was.kind, now and now.kind)
-        sides = (shallow(was), shallow(now)) if "folder" in kinds else (was, now)
-        if sides[0] != sides[1]:
-            yield Change(below, *sides, False, "", old.is_guarded(name) or new.is_guarded(name))
-        if "folder" in kinds and "skipped" not in kinds:
-            yield from compare(objects, was, now, below)
+    waiting = [(path, before, after)]
+    while batch := waiting[-_READ_AHEAD:]:
+        del waiting[-_READ_AHEAD:]
+        folders = [side for _, *sides in batch for side in sides if side and side.kind == "folder"]
+        objects.read_ahead(oid for folder in folders for oid in (folder.oid, folder.notes) if oid)
+        for folder, old, new in [(folder, Listing(objects, a), Listing(objects, b)) for folder, a, b in batch]:
+            for name in old.differing(new):
+                was, now, below = old.get(name), new.get(name), _join(folder, name)
+                kinds = (was and was.kind, now and now.kind)
+                sides = (shallow(was), shallow(now)) if "folder" in kinds else (was, now)
+                if sides[0] != sides[1]:
+                    yield Change(below, *sides, False, "", old.is_guarded(name) or new.is_guarded(name))
+                if "folder" in kinds and "skipped" not in kinds:
+                    waiting.append((below, was, now))
 
 
 def left_out(objects: Objects, folder: Entry | None, path: str = "") -> Iterator[Skipped]:
