@@ -5,6 +5,7 @@ import pytest
 from recall_tui.errors import RecallError
 from recall_tui.recall.perform import OpenInGit
 from recall_tui.snapshots.git import version
+from recall_tui.snapshots.repositories import probe
 from recall_tui.snapshots.restore.git.exchanging import Exchanger
 from tests.repositories.story import WORK_IN_PROGRESS, Story, moves, sh
 from tests.restore import disk
@@ -85,6 +86,18 @@ def test_by_default_a_repository_is_only_described(project):
     assert list(map(str, plan.notices)) == ["A remote already has 1 of the commits on main, and keeps them."]
     story.recall(git="restore")
     assert story.user("git log -1 --format=%s main; git log -1 --format=%s origin/main") == "Second\nAdd it\n"
+
+
+@pytest.mark.parametrize("few", [100, 2, 0], ids=["by name", "by top folder", "all"])
+def test_what_is_staged_is_told_however_the_commits_are_listed(scanned, monkeypatch, few):
+    monkeypatch.setattr(probe, "_FEW_PATHS", few)
+    story = Story(scanned, WORK_IN_PROGRESS + "mkdir -p d/e")
+    story.turn("echo 1 > d/one; echo 2 > d/e/two; git add d; git commit -qam Two; echo 3 > d/three; git add d")
+    assert moves(story.propose().plan) == {
+        "branch main has moved": "keep",
+        "no longer staged: b": "keep",
+        "staged: d/three": "keep",
+    }
 
 
 def test_an_open_merge_forces_the_choice(scanned):

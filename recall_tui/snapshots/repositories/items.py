@@ -167,7 +167,7 @@ class View:
             if (before := self.value(item)) != (after := later.value(item)):
                 yield item, before, after
         mine, theirs = self.own.index_pieces, later.own.index_pieces
-        old, new = (index.parse(map(self.own.objects.read, pieces)) for pieces in (mine - theirs, theirs - mine))
+        old, new = (index.parse(self.own.objects.read_all(pieces)) for pieces in (mine - theirs, theirs - mine))
         for path in sorted(old.keys() | new.keys()):
             if old.get(path) != new.get(path):
                 yield Item("index", os.fsdecode(path)), _joined(old.get(path)), _joined(new.get(path))
@@ -190,7 +190,7 @@ class View:
 
     @cached_property
     def _index(self) -> dict[bytes, list[bytes]]:
-        return index.parse(map(self.own.objects.read, self.own.index_pieces))
+        return index.parse(self.own.objects.read_all(self.own.index_pieces))
 
     @cached_property
     def _packed(self) -> dict[str, str]:

@@ -52,12 +52,17 @@ class Probe:
         return [f"{oid[:7]} {subject}" for oid, _, subject in rows]
 
     def entries(self, commit: str | None, paths: Collection[str] | None = None) -> dict[str, str]:
-        """Returns `MODE ID` by path, at least for `paths`."""
+        """Returns `MODE ID` by path, for `paths` or else for all."""
         if commit is None or (paths is not None and not paths):
             return {}
-        named = paths if paths is not None and len(paths) <= _FEW_PATHS else ()
-        listing = self._all.attempt("ls-tree", "-r", "-z", commit, "--", *named)[1]
-        return {os.fsdecode(path): f"{mode.decode()} {oid.decode()}" for mode, oid, path in _TREE_ROW.findall(listing)}
+        # git tries each name on every entry, so many paths are named by their top folders, or not at all.
+        choices = (paths, {path.partition("/")[0] for path in paths}) if paths else ()
+        named = next((names for names in choices if len(names) <= _FEW_PATHS), ())
+        rows = _TREE_ROW.findall(self._all.attempt("ls-tree", "-r", "-z", commit, "--", *named)[1])
+        if paths:
+            wanted = set(map(os.fsencode, paths))
+            rows = [row for row in rows if row[2] in wanted]
+        return {os.fsdecode(path): f"{mode.decode()} {oid.decode()}" for mode, oid, path in rows}
 
     def differences(self, old: str | None, new: str | None) -> dict[str, tuple[str | None, str | None]]:
         """Returns `MODE ID` in each commit, for the paths where that differs."""

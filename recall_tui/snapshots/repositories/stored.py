@@ -54,9 +54,7 @@ class StoredDirectory:
     def object_files(self, without: "StoredDirectory | None" = None) -> set[bytes]:
         """Returns the names of its object files, less those that the other has too."""
         own, other = self._blobs(LISTS), without._blobs(LISTS) if without else set()
-        names, others = (
-            {n for oid in oids for n in self.objects.read(oid).split()} for oids in (own - other, other - own)
-        )
+        names, others = (set(b" ".join(self.objects.read_all(oids)).split()) for oids in (own - other, other - own))
         return names - others
 
     def _part(self, name: bytes) -> Entry:

@@ -77,6 +77,11 @@ class Objects:
     def read(self, oid: bytes) -> bytes:
         return b"".join(self.stream(oid))
 
+    def read_all(self, oids: Iterable[bytes]) -> list[bytes]:
+        """It needs no round trip to git for each."""
+        with closing(self.streams(list(oids))) as streams:
+            return [b"".join(stream) for stream in streams]
+
     def rows(self, oid: bytes) -> Rows:
         """Returns a tree's rows. Do not change the result."""
         if oid not in self._trees:
@@ -90,8 +95,8 @@ class Objects:
         """Caches these trees without a round trip to git for each. A damaged one is left for its use to report."""
         self._make_room()
         if len(missing := list(set(trees).difference(self._trees))) > 1:
-            with suppress(Damaged), closing(self.streams(missing)) as streams:
-                found = [b"".join(stream) for stream in streams]
+            with suppress(Damaged):
+                found = self.read_all(missing)
                 self._trees.update(zip(missing, found, strict=True))
                 self._cached_bytes += sum(map(len, found)) + _OVERHEAD * len(found)
 
