@@ -16,6 +16,7 @@ _UNREADABLE = object()  # This stands for a value that is not TOML, or whose key
 class Reading(NamedTuple):
     settings: Settings
     mistakes: list[RecallError]
+    unguarded: bool = False  # A mistake, and not the user's wish, has turned guarding off.
 
 
 def read(home: Home) -> Reading:
@@ -36,7 +37,7 @@ def read(home: Home) -> Reading:
             as_written = written.get(key, _UNREADABLE if key in doubtful else None)
             values[key] = _fallback(key, getattr(good, key), as_written, values.get(key))
     last_good.keep(home, home.config, json.dumps(values, sort_keys=True) if values else "")
-    return Reading(Settings(**values), mistakes)
+    return Reading(Settings(**values), mistakes, "guard_ignored" in doubtful and not values["guard_ignored"])
 
 
 def read_language(home: Home) -> str:

@@ -103,3 +103,18 @@ def test_a_store_in_the_workspace_keeps_its_last_good_list_and_takes_it_home(off
     assert stored(offline)[0] == FILES.keys() - {"secret.key"}
     assert not (workspace / ".recall-tui").exists()
     assert [path.read_bytes() for path in offline.home.stores.glob("*/exclude.unreadable*")] == [b"\xff\x00\xfe"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_said"),
+    [
+        ('guard_ignored = "yes"', True),
+        ("guard_ignored = yes", True),
+        ('ignore = ["dist"]', True),
+        ("guard_ignored = false\ncolour = 1", False),
+        ("colour = 1", False),
+    ],
+)
+def test_a_mistake_that_turns_guarding_off_says_so(shell, line, is_said):
+    shell.home.config.write_text(line)
+    assert ("`.env` are not saved" in shell.run("snapshot").err) == is_said

@@ -20,7 +20,7 @@ def home(tmp_path):
 
 def read(home, text):
     home.config.write_bytes(text if isinstance(text, bytes) else text.encode())
-    chosen, mistakes = settings.read(home)
+    chosen, mistakes, _ = settings.read(home)
     return chosen, " ".join(map(str, mistakes))
 
 
@@ -126,7 +126,7 @@ def test_the_web_plugins_variables_outrank_the_file(monkeypatch):
 
 def test_what_is_saved_loads(home):
     settings.save(home, WANTED._asdict())
-    assert settings.read(home) == (WANTED, [])
+    assert settings.read(home) == (WANTED, [], False)
 
 
 WRITTEN = """\
