@@ -65,6 +65,20 @@ def test_a_copy_that_no_snapshot_holds_yet_is_masked(scanned):
     assert "print(2)" in out
 
 
+@pytest.mark.parametrize("is_captured", [False, True])
+def test_a_key_that_was_written_after_its_file_became_guarded_is_masked(scanned, is_captured):
+    story = Story(scanned, START + "echo KEY=todo > keys")
+    story.turn("echo keys >> .gitignore; echo 'print(2)' >> app.py")
+    story.user("echo KEY=hunter22 > keys")
+    if is_captured:
+        scanned.snapshot()
+    message = story.message.message
+    for words in (["diff", message], ["diff", message, "--to", "now"]):
+        assert "hunter2" not in (out := printed(story, *words)), words
+        assert "print(2)" in out
+    assert "hunter2" in printed(story, "diff", message, "keys")
+
+
 def test_what_was_ordinary_first_is_no_secret(scanned):
     story = Story(scanned, START)
     story.turn(

@@ -63,15 +63,29 @@ class SecretCopies:
                 self._recent = [_edit_of(change) for change in self._changes_since(newest)]
             if any(edit.path in paths and not edit.guarded for edit in self._recent):
                 ends = [*ends[:1], OPEN]
+            guarded_later = self._guarded_later(asked, known)
             if not ends:
-                return set()
+                return guarded_later
             guarded = self._select("guarded", (), lambda edit: edit.guarded)
             # A file can cease to be guarded with no edit, as when `.gitignore` is emptied.
             since = self._guarded_since(guarded, [newest, *map(self._before, ends)])
             found = self._copies(since) | self._edited_moves(guarded, paths)
             sizes = objects.sizes(map(bytes.fromhex, found))
         secrets = self._with_later_versions({oid for oid in found if sizes.get(bytes.fromhex(oid), 0) >= _SMALLEST})
-        return {os.fsdecode(edit.path) for edit in asked if edit.before in secrets or edit.after in secrets}
+        return guarded_later | {os.fsdecode(e.path) for e in asked if e.before in secrets or e.after in secrets}
+
+    def _guarded_later(self, asked: Sequence[_Edit], ordinary: set[str]) -> set[str]:
+        """Returns the paths that got one of their versions only as guarded files.
+
+        A file goes back as an ordinary one if the target has it so. A key that was written to it after git began to
+        ignore it is a secret all the same.
+        """
+        unknown = {(e.path, version) for e in asked for version in (e.before, e.after) if version not in ordinary}
+        if not (unknown := {(path, version) for path, version in unknown if version}):
+            return set()
+        names = {path.hex().upper() for path, _ in unknown}
+        written = self._select(f"guarded AND hex(path) {_IN}", names, lambda edit: edit.guarded)
+        return {os.fsdecode(edit.path) for edit in written if (edit.path, edit.after) in unknown}
 
     def _summary(self, paths: Collection[bytes]) -> tuple[list[int], set[str]]:
         """Returns the positions of the first and last stored edit of these paths, and the versions that they had.
