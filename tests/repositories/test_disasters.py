@@ -164,6 +164,33 @@ def test_a_deleted_repository_comes_back_with_the_users_commits_and_undo_spares_
     assert story.user("git log -1 --format=%s") == "Afterwards\n"
 
 
+@pytest.mark.parametrize("first_commit", ["", "git add a; git commit -qm Anew"], ids=["empty", "with a commit"])
+def test_branches_and_stashes_come_back_into_a_repository_that_the_user_made_in_place_of_a_deleted_one(
+    scanned, first_commit
+):
+    story = Story(scanned)
+    listing = "git log --format=%s side v1; git stash list; git fsck --no-dangling 2>/dev/null"
+    before = story.user(listing)
+    story.turn("rm -rf .git")
+    story.user(f"git init -q -b main --template=; {first_commit}")
+    anew = story.look()
+
+    outcome = story.recall(git="restore")
+
+    assert story.user(listing) == before
+    assert story.user("git log -1 --format=%s") == ("Anew\n" if first_commit else "Second\n")
+    assert story.user("git diff --cached --name-only") == ""
+    scanned.undo(outcome)
+    assert story.look() == anew
+
+
+def test_a_branch_that_the_user_deleted_after_moving_the_repository_back_stays_deleted(scanned):
+    story = Story(scanned)
+    story.turn("mv .git ../aside")
+    story.user("mv ../aside .git; git branch -D side")
+    assert moves(story.propose(git="restore").plan) == {"deleted branch side": "leave"}
+
+
 def test_a_new_repository_stays_if_the_user_has_committed_in_it_or_it_is_not_saved_whole(scanned):
     story = Story(scanned, "echo 1 > a")
     story.turn("git init -q one; git init -q two; mkdir two/.git/tool; echo x > two/.git/tool/data")

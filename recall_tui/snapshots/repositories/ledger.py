@@ -4,7 +4,7 @@ An item goes back to where somebody else last put it, and to its first value if 
 commits A, the user commits U, and the session commits B. The branch goes back to U.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from recall_tui.snapshots.repositories.actions import Edit
 from recall_tui.snapshots.repositories.items import HEAD, SYMBOLIC, Item, View
@@ -23,8 +23,12 @@ class Ledger:
         self.lent: set[str] = set()  # Another worktree's ledger moves these branches.
 
     @classmethod
-    def of_history(cls, first: View, later: Sequence[tuple[View, bool]]) -> "Ledger":
-        """Each later view comes with whether the session led to it. The last is the present."""
+    def of_history(cls, first: View, later: Sequence[tuple[View, bool]], remade: Collection[View] = ()) -> "Ledger":
+        """Each later view comes with whether the session led to it. The last is the present.
+
+        Somebody else made each of the `remade` after the session had deleted the repository. The branches, tags and
+        stashes that it lacks went with that deletion, and so are the session's doing.
+        """
         ledger, previous = cls(first, later[-1][0]), first
         for view, is_own in later:
             moved = list(previous.differences(view))
@@ -34,7 +38,11 @@ class Ledger:
             if is_own:
                 ledger.own.update(item for item, *_ in moved)
             else:
-                ledger._give_away([item for item, *_ in moved])
+                deleted = {
+                    item for item, _, after in (moved if view in remade else ()) if after is None and item.is_shared
+                }
+                ledger.own |= deleted
+                ledger._give_away([item for item, *_ in moved if item not in deleted])
                 ledger.sources.append(view)
                 ledger.their_commit = view.commit if view.commit != previous.commit else ledger.their_commit
             previous = view

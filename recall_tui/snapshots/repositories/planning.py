@@ -146,14 +146,19 @@ class GitPlanner:
     def _ledger(self, keys: WorkTreeKeys, states: Sequence[GitState], history: History) -> Ledger | None:
         views = [self._inquiry.view(state, keys) for state in states]
         first = next((at for at, view in enumerate(views) if view), 0)
-        later, is_own = [], True
-        for view, (_, own) in zip(views[first + 1 :], history[first:], strict=True):
+        later, remade, is_own = [], [], True
+        previous, was_deleted = views[first], False
+        for view, (state, own) in zip(views[first + 1 :], history[first:], strict=True):
             is_own &= own  # A state without the repository passes its ownership on to the next.
+            was_deleted |= is_own and keys.shared not in state.entries
             if view:
+                # One that has only been moved back still has all its objects.
+                if was_deleted and previous and previous.shared.object_files(without=view.shared):
+                    remade.append(view)
                 later.append((view, is_own))
-                is_own = True
+                previous, is_own, was_deleted = view, True, False
         if later and views[-1] and (start := views[first]) and start.shared.is_sha256 == views[-1].shared.is_sha256:
-            return Ledger.of_history(start, later)
+            return Ledger.of_history(start, later, remade)
         return None
 
     def _edit(self, ledger: Ledger, *, is_other: bool, only_own: bool = False) -> None:
