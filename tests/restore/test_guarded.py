@@ -114,6 +114,16 @@ def test_a_rotated_key_survives_under_the_name_that_the_agent_gave_it(watched):
     assert watched.read()["config.txt"] == disk.file("rotated")
 
 
+def test_a_rotated_key_survives_a_rename_with_an_edit(watched):
+    start = message(watched, {".gitignore": ".env\n", ".env": "KEY=first\n"})
+    watched.put({".env": "KEY=rotated\n"})
+    with step(watched):
+        watched.put({".env": None, "config.txt": "KEY=rotated\nX=1\n", "loader.py": "load()\n"})
+    plan = watched.recall(start).plan
+    assert actions(plan) == {"loader.py": "delete"}
+    assert watched.read()["config.txt"] == disk.file("KEY=rotated\nX=1\n")
+
+
 def test_a_servers_data_directory_goes_back_whole_or_not_at_all(watched):
     start = message(watched, {".gitignore": "pg/\n", "pg/PG_VERSION": "16", "pg/base/1": "a", "pg/wal/1": "a"})
     with step(watched):

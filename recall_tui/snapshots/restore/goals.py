@@ -95,6 +95,9 @@ def plan_recall(
         databases = find_databases(workspace, wanted, left_out)
     planner = Planner(request, present, wanted, databases)
     planner.guard(saved, history)
+    for path in guarded.renamed_and_edited(objects, wanted, present, history):
+        if path not in (*request.selection.only, *request.selection.also):
+            planner.leave(path, SkipReason.MOVED)
     if target.trigger is not Trigger.IMPORTED:
         unsaved = Unsaved(store.workspace, saved, target.time, differences, left_out)
         planner.spare(

@@ -7,7 +7,9 @@ from recall_tui.snapshots.model import Change, Selection, SkipReason
 from recall_tui.snapshots.paths import ancestors, parent_of, with_ancestors
 from recall_tui.snapshots.restore.databases import files_of, is_essential
 from recall_tui.snapshots.restore.guard_rule import why_it_stays
+from recall_tui.snapshots.restore.moves import edited_renames
 from recall_tui.snapshots.storage.annexes import is_annexed
+from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.timeline.attribution import Attribution
 
@@ -46,6 +48,22 @@ def with_history(differences: Sequence[Change], now: Tree, target: Tree, history
     return list(changes.values())
 
 
+def renamed_and_edited(objects: Objects, changes: Sequence[Change], now: Tree, history: Attribution | None) -> set[str]:
+    """Returns the new files that are mostly somebody else's version of a guarded file which has gone."""
+    orphans = set(_orphans(now, history).values())
+    if orphans and (orphans := orphans - {change.before.oid for change in changes if change.before}):
+        new = [c for c in changes if c.before and c.before.kind == "file" and not (c.after or c.guarded)]
+        return edited_renames(objects, sorted(orphans), new)
+    return set()
+
+
+def _orphans(now: Tree, history: Attribution | None) -> dict[str, bytes]:
+    """Returns the version that somebody else last gave to each guarded file which has gone since."""
+    paths = history.trails.keys() & history.outside.keys() if history else set()
+    left = {path: history.outside[path][-1].after for path in paths if history and now.get(path) is None}
+    return {path: entry.oid for path, entry in left.items() if entry and entry.oid}
+
+
 class GuardedFiles:
     def __init__(self, selection: Selection, now: Tree, then: Tree, databases: Sequence[str]) -> None:
         self._trees = now, then
@@ -82,9 +100,7 @@ class GuardedFiles:
 
     def _moved(self, changes: Collection[Change], history: Attribution | None) -> Iterator[str]:
         """If the user rotates a key and the agent then renames the file, the new name has the only copy."""
-        paths = history.trails.keys() & history.outside.keys() if history else set()
-        edits = (history.outside[path][-1] for path in paths if history and self._trees[0].get(path) is None)
-        if orphans := {edit.after.oid for edit in edits if edit.after and edit.after.oid}:
+        if orphans := set(_orphans(self._trees[0], history).values()):
             for change in changes:
                 if change.before and change.before.oid in orphans and not self._is_picked(change.path):
                     yield change.path

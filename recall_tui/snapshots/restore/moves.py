@@ -47,7 +47,7 @@ def find_moves(
     missing = [c.after.oid for c in differences if not c.before and c.after and c.after.oid not in present]
     missing = [oid for oid in missing if oid]
     if old and missing and not any(map(_is_small_file, precious)):
-        renamed = _edited_renames(workspace.objects, missing, [at_risk[path] for path in sorted(old)])
+        renamed = edited_renames(workspace.objects, missing, [at_risk[path] for path in sorted(old)])
         old, at_risk = old - renamed, {path: change for path, change in at_risk.items() if path not in renamed}
         folders = _moved_folders(differences, at_risk, unsaved)
         could_be_rewritten = not unsaved.gone and len(old) + len(renamed) <= len(missing)
@@ -91,7 +91,7 @@ def _moved_folders(differences: Sequence[Change], at_risk: Collection[str], unsa
     return {path for path in old if balance[path] > 0}
 
 
-def _edited_renames(objects: Objects, missing: list[bytes], changes: list[Change]) -> set[str]:
+def edited_renames(objects: Objects, missing: list[bytes], changes: list[Change]) -> set[str]:
     """As for git, a file counts as renamed if more than half of it is in the files that went missing."""
 
     def lines_of(oids: list[bytes]) -> dict[bytes, list[bytes]]:
