@@ -124,6 +124,22 @@ def test_a_rotated_key_survives_a_rename_with_an_edit(watched):
     assert watched.read()["config.txt"] == disk.file("KEY=rotated\nX=1\n")
 
 
+def test_a_later_secret_of_the_users_that_the_session_deleted_is_named_with_the_way_back(watched):
+    start = message(watched, {".gitignore": ".env*\n"})
+    watched.put({".env.local": "by hand", ".env.dropped": "dropped by hand", ".env.moved": "moved"})
+    with step(watched):
+        watched.put({".env.local": None, ".env.moved": None, ".env.old": "moved", ".env.scratch": "its own"})
+    watched.put({".env.dropped": None})
+    with step(watched):
+        watched.put({".env.scratch": None})
+
+    [said] = watched.recall(start).plan.notices
+
+    assert said.values["paths"] == ".env.local"
+    assert watched.run("revert", said.values["steps"], "--yes", "--path", ".env.local").returncode == 0
+    assert watched.read()[".env.local"] == disk.file("by hand")
+
+
 def test_a_servers_data_directory_goes_back_whole_or_not_at_all(watched):
     start = message(watched, {".gitignore": "pg/\n", "pg/PG_VERSION": "16", "pg/base/1": "a", "pg/wal/1": "a"})
     with step(watched):

@@ -112,6 +112,7 @@ def plan_recall(
         planner.attribute(history, Merger(workspace))
     planner.keep_out(saved)
     notices = _notices(target, target.head if knows_git(workspace, target) else workspace.head())
+    notices += guarded.wiped_out(wanted, present, saved, history)
     if any(change.outside for change in planner.changes.values()) and (jobs := jobs_behind(store.catalog, target, now)):
         notices.append(
             notice("A background job may have made some of the outside changes: {jobs}", jobs="; ".join(jobs[:3]))

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
+from recall_tui.errors import Notice, notice
 from recall_tui.snapshots.model import Change, Selection, SkipReason
-from recall_tui.snapshots.paths import ancestors, parent_of, with_ancestors
-from recall_tui.snapshots.restore.databases import files_of, is_essential
+from recall_tui.snapshots.paths import ancestors, name_some, parent_of, with_ancestors
+from recall_tui.snapshots.restore.databases import files_of, is_essential, owner_of
 from recall_tui.snapshots.restore.guard_rule import why_it_stays
 from recall_tui.snapshots.restore.moves import edited_renames
 from recall_tui.snapshots.storage.annexes import is_annexed
@@ -55,6 +56,29 @@ def renamed_and_edited(objects: Objects, changes: Sequence[Change], now: Tree, h
         new = [c for c in changes if c.before and c.before.kind == "file" and not (c.after or c.guarded)]
         return edited_renames(objects, sorted(orphans), new)
     return set()
+
+
+def wiped_out(changes: Sequence[Change], now: Tree, target: Tree, history: Attribution | None) -> list[Notice]:
+    """Names the guarded files that somebody else made after the target and a step deleted. No row shows those."""
+    if history is None or not (orphans := _orphans(now, history)):
+        return []
+    present = {change.before.oid for change in changes if change.before}
+    steps = {
+        path: history.by[path]
+        for path, oid in sorted(orphans.items())
+        if path in history.by and oid not in present and target.get(path) is None
+        if not is_annexed(path) and owner_of(path) is None
+    }
+    if not steps:
+        return []
+    return [
+        notice(
+            "The session deleted these, which somebody else made after this snapshot: {paths}."
+            " To get them back, revert the step that did it: {steps}",
+            paths=name_some(steps),
+            steps=name_some(dict.fromkeys(steps.values()), 3),
+        )
+    ]
 
 
 def _orphans(now: Tree, history: Attribution | None) -> dict[str, bytes]:
