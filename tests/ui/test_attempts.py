@@ -103,6 +103,31 @@ async def test_a_conversation_is_one_row_and_any_two_points_compare(dsh, workspa
         assert sessions[1] in live(dsh, workspace)
 
 
+async def test_a_switch_says_which_files_another_attempt_changed(dsh, workspace, tui):
+    try_ways(dsh, Shell(dsh.home, workspace), "one", "two")
+    async with tui(dsh.home) as user:
+        await user.sees("2 of 2")
+        await user.press("left_square_bracket")
+        await user.sees("1 of 2", "Try one")
+        await user.press("p")
+        await user.sees("Switch to attempt 1 of 2", "Changes 3 files")
+        [row] = [line for line in user.lines if "✓ delete" in line and "two.txt" in line]
+        assert "another attempt" in row
+
+
+async def test_paging_back_to_the_current_attempt_returns_to_the_view_that_was_left(dsh, workspace, tui):
+    try_ways(dsh, Shell(dsh.home, workspace), "one", "two")
+    async with tui(dsh.home) as user:
+        await user.sees("2 of 2", "Recalling #2")
+        for view in ("Recalling #2 changes", "Turn 2 changed"):
+            await user.sees(view)
+            await user.press("left_square_bracket")
+            await user.sees("1 of 2", "Turn 2 changed", "one.txt")
+            await user.press("right_square_bracket")
+            await user.sees("2 of 2", view, "two.txt")
+            await user.press("t")
+
+
 async def test_the_list_is_the_same_when_dsh_is_away(private_dsh, workspace, tui):
     dsh = private_dsh
     sessions, _ = try_ways(dsh, Shell(dsh.home, workspace), "one", "two")

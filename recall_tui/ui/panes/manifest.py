@@ -29,6 +29,7 @@ class ManifestList(ManifestTree):
         self.ticks = Ticks()
         self.can_toggle = True
         self.step_names: Mapping[str, str] = {}
+        self.is_of_other_attempts = False  # A switch takes out steps that have no number in the session on screen.
         self._marks: dict[int, tuple[Node, Span]] = {}  # A folder's tick is too slow to work out for each frame.
         self._counts: dict[Change, LineCount | None] = {}
         self._asked: list[Change] = []
@@ -106,14 +107,20 @@ class ManifestList(ManifestTree):
 
         self._counting.run(count, counted, ignore, delay=0.02)
 
+    def _maker(self, change: Change) -> str:
+        if name := self.step_names.get(change.by):
+            return tr("step {name}", name=name)
+        if self.is_of_other_attempts:  # An outside change can be the step of another conversation.
+            return tr("another attempt") if change.by and not change.outside else ""
+        return tr("step {name}", name=change.by[:6]) if change.by else ""
+
     def draw_at(self, index: int, width: int) -> Line:
         row, place = self.rows[index], self.outline.places[index]
         if isinstance(row, Folder):
             return manifest_rows.folder(row, place, self._tick(row), row.path in self.outline.opened, width)
         if isinstance(row, Change | Move):
             change = change_of(row)
-            step = self.step_names.get(change.by, change.by[:6])
-            return manifest_rows.item(row, place, self._tick(row), self._counts.get(change), step, width)
+            return manifest_rows.item(row, place, self._tick(row), self._counts.get(change), self._maker(change), width)
         if isinstance(row, Skipped) and row.path in self.ticks.also and can_be_overridden(row):
             return manifest_rows.overridden(row, width)
         return manifest_rows.remark(row, width, is_plan=bool(self.manifest.fingerprint))

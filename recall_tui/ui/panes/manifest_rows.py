@@ -70,11 +70,11 @@ def _totals(row: Folder, *, is_plan: bool) -> str:
     return wording.listed(map(wording.translate_notice, phrases))
 
 
-def item(row: Item, place: Place, tick: Span, count: LineCount | None, step: str, width: int) -> Line:
+def item(row: Item, place: Place, tick: Span, count: LineCount | None, maker: str, width: int) -> Line:
     (word, tone), name, notes = row_wording.item(row, place, count, is_plan=tick != NO_CHOICE, is_out=tick == OUT)
     right = wording.spaced(notes)
-    if step:
-        right.append((" " + tr("step {name}", name=step), "muted"))
+    if maker:
+        right.append((" " + maker, "muted"))
     lead = [tick, ("  " * place.depth + padded(word, WORD), tone)]
     return _row(lead, name, "muted" * (tick == OUT), right, width)
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class AttemptKeys(OperationKeys):
+    _turn_view_before = False  # The current attempt had this view when the user paged away from it.
+
     def action_previous_attempt(self) -> None:
         self._page(-1)
 
@@ -22,12 +24,15 @@ class AttemptKeys(OperationKeys):
         if (tries := self.sync.attempts.at_cursor) is None:
             self.app.warn(tr("This message has no other attempt. Recalling it and sending again makes one."))
             return
+        if tries.attempt.current:
+            self._turn_view_before = self.panes.changes.turn_view
         tries = tries._replace(own=(tries.own + offset) % len(tries.attempts))
         session = next((row for row in self.sync.connection.sessions if row.id == tries.attempt.session), None)
         if session is None:
             self.app.warn(tr("DSH no longer has the session {session}.", session=tries.attempt.session))
             return
-        self.panes.changes.turn_view = True  # What a recall would change is the same for every attempt.
+        # What a recall would change is the same for every attempt, so the others show what their turn did.
+        self.panes.changes.turn_view = self._turn_view_before or not tries.attempt.current
         self.sync.open_session(session, tries.attempt.message, tries=tries)
         current = tr("This is the current attempt.")
         other = tr("Only looking. {key} switches to this attempt.", key=key_for("switch"))
@@ -53,4 +58,5 @@ class AttemptKeys(OperationKeys):
             self.conclude(outcome)
 
         dialog = self.confirmation(title, subject, switch_goal(context, session.cwd, session.id))
+        dialog.list.is_of_other_attempts = True
         await self.app.push_screen(dialog, concluded)
