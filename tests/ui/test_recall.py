@@ -228,6 +228,27 @@ async def test_a_working_session_is_stopped_only_on_request(dsh, workspace, tui)
     assert files_in(workspace) == {}
 
 
+async def test_waiting_for_a_working_session_ends_with_the_manifest_of_all_that_it_did(dsh, workspace, tui):
+    session, hold, last = dsh.session(workspace), Hold(), Hold()
+    dsh.send(session, "Take your time", bash("echo x > begun.txt"), hold, bash("echo y > ended.txt"), last)
+    assert hold.reached.wait(60)
+    async with tui(dsh.home) as user:
+        await user.sees("begun.txt")
+        await user.press("r")
+        await user.sees("This session is still working: a turn.")
+        await user.press("y")
+        await user.sees("Wait for it")
+        hold.release.set()
+        await user.waits_for(lambda: len(user.app.main.panes.messages.transcript.messages[0].steps) == 2)
+        last.release.set()
+        await user.sees("Changes 2 files", READY)
+        assert "still working" not in user.screen
+        assert "step 1.2" in user.screen
+        await user.press("y")
+        await user.sees("Recalled, 2 files changed")
+    assert files_in(workspace) == {}
+
+
 async def test_another_session_at_work_refuses_by_name(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
         await user.sees("Recalling #2 changes 4 files")

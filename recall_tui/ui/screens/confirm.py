@@ -1,12 +1,13 @@
 """Shows what a recall or an undo will do, and asks the user."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from textual import on
 
 from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import git_moves
+from recall_tui.recall.activity import own_activity
 from recall_tui.recall.flow import Choices, Flow, Offer
 from recall_tui.recall.manifest import OPEN_ROWS, Manifest
 from recall_tui.recall.perform import Outcome, prepare
@@ -25,6 +26,8 @@ from recall_tui.ui.screens.manifest_dialog import ManifestDialog
 from recall_tui.ui.text import paragraph
 from recall_tui.ui.widgets.lines import LineList, set_border_title
 
+WATCH_SECONDS = 1
+
 
 class ConfirmScreen(ManifestDialog[Outcome]):
     BINDINGS = bindings("confirm")
@@ -41,6 +44,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         """`seen` is the manifest that the user had on the screen before."""
         super().__init__(title, min(len(seen or ()), OPEN_ROWS))
         self.view: ProposalView | None = None
+        self.name_steps: Callable[[Collection[str]], Mapping[str, str]] | None = None  # It runs off the event loop.
         self._ticks = Ticks()  # The latest proposal was asked for with these.
         self._only_files = only_files
         self._subject, self._flow, self._seen = subject, flow, seen
@@ -53,10 +57,24 @@ class ConfirmScreen(ManifestDialog[Outcome]):
         self._problem = self._failure = ""
         self._confirmed_early = self._performing = False
         self._worker, self._preparing = LatestOnlyWorker(self), LatestOnlyWorker(self)
+        self._watching = LatestOnlyWorker(self)
 
     def on_mount(self) -> None:
         self.app.clear_notifications()  # An old one would cover the choices.
         self._ask_again()
+        self.set_interval(WATCH_SECONDS, self._watch_work)
+
+    def _watch_work(self) -> None:
+        """The user may wait for the session's work. The manifest is made again once, when that has ended."""
+        if not ((view := self.view) and view.offer.work) or self._watching.busy:
+            return
+        context, session, chat = self.app.context, view.offer.proposal.running[0].session, self._scope != "files"
+
+        def looked(running: Collection[object]) -> None:
+            if not running and self.view is view and self.is_active and not (self._performing or self._worker.busy):
+                self._ask_again()
+
+        self._watching.run(lambda: own_activity(context, "", session, files=False, chat=chat), looked, ignore)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self._performing
@@ -166,12 +184,19 @@ class ConfirmScreen(ManifestDialog[Outcome]):
 
     def _ask_again(self) -> None:
         self._ticks = self.list.ticks
-        context, choices = self.app.context, self._chosen
+        choices = self._chosen
         self._confirmed_early = False
         self.app.type_ahead.stop()
-        self._worker.run(lambda: ProposalView.of(context, self._flow.propose(choices)), self._show_view, self._cannot)
+        self._worker.run(lambda: self._view_of(self._flow.propose(choices)), self._show_view, self._cannot)
         self._status.show_progress(tr("Checking…"))
         self._describe()
+
+    def _view_of(self, offer: Offer) -> ProposalView:
+        """Steps that came after the dialog opened get their numbers here."""
+        view, known = ProposalView.of(self.app.context, offer), self.list.step_names
+        if self.name_steps and (new := {change.by for change in view.manifest.changes if change.by} - known.keys()):
+            view = view._replace(manifest=view.manifest._replace(step_names={**known, **self.name_steps(new)}))
+        return view
 
     def _show_view(self, view: ProposalView) -> None:
         self._expected_rows = 0
@@ -210,7 +235,7 @@ class ConfirmScreen(ManifestDialog[Outcome]):
 
         def work() -> Outcome | ProposalView:
             result = self._flow.confirm(offer, stop=stop, progress=progress)
-            return ProposalView.of(self.app.context, result) if isinstance(result, Offer) else view.counted(result)
+            return self._view_of(result) if isinstance(result, Offer) else view.counted(result)
 
         self.app.operations.run(self, work, self._performed, self._failed)
 

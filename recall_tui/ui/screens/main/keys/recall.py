@@ -6,6 +6,7 @@ from recall_tui.errors import RecallError
 from recall_tui.language import tr
 from recall_tui.recall import targets
 from recall_tui.recall.operation_wording import OPERATIONS
+from recall_tui.recall.steps import StepNames
 from recall_tui.snapshots.model import NotFound, Operation
 from recall_tui.ui import wording
 from recall_tui.ui.background import LatestOnlyWorker
@@ -39,6 +40,8 @@ class RecallKeys(OperationKeys):
         )
         dialog.list.ticks = self.panes.changes.list.ticks
         dialog.list.step_names = self.panes.changes.list.step_names
+        names, messages = StepNames(selected.session.id), self.panes.messages
+        dialog.name_steps = lambda ids: names.of(self.app.context, messages.transcript.messages, ids)
         await self.app.push_screen(dialog, self.conclude)
 
     def action_undo(self) -> None:
