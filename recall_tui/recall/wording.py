@@ -35,11 +35,9 @@ def outside_meaning(choice: Outside | None, kind: OperationKind) -> str:
             "revert": tr("Those files go back too, without their later changes."),
             "keep": tr("The later changes stay. A file that conflicts is left."),
         }[choice]
-    if kind == "revert" and choice == "revert":
-        return tr("Those changes are taken out too.")
     return {
         None: tr("You or another session changed the “outside” files. Choose."),
-        "revert": tr("The whole workspace goes back, those changes included."),
+        "revert": tr("Those changes are taken out too."),
         "keep": tr("Only this session's work is taken out. A file that conflicts is left."),
     }[choice]
 

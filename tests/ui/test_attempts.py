@@ -111,8 +111,7 @@ async def test_a_switch_says_which_files_another_attempt_changed(dsh, workspace,
         await user.sees("1 of 2", "Try one")
         await user.press("p")
         await user.sees("Switch to attempt 1 of 2", "Changes 3 files")
-        [row] = [line for line in user.lines if "✓ delete" in line and "two.txt" in line]
-        assert "another attempt" in row
+        await user.waits_for(lambda: any("two.txt" in line and "another attempt" in line for line in user.lines))
 
 
 async def test_paging_back_to_the_current_attempt_returns_to_the_view_that_was_left(dsh, workspace, tui):

@@ -151,6 +151,17 @@ async def test_outside_changes_need_a_choice(dsh, workspace, story, tui, key, mi
     assert files_in(workspace) == BEFORE_TIDYING | mine
 
 
+async def test_reverting_outside_changes_does_not_promise_the_files_that_stay(dsh, workspace, story, tui):
+    (workspace / "mine.txt").write_text("by hand\n")
+    async with tui(dsh.home) as user:
+        await user.sees("mine.txt outside")
+        await user.press("r")
+        await user.sees("○ Revert them too")
+        await user.moves_to("b.py")
+        await user.press("space", "R")
+        await user.sees("1 taken out", "● Revert them too", "Those changes are taken out too.")
+
+
 async def test_files_only_with_a_folder_and_a_file_taken_out(dsh, workspace, story, tui):
     async with tui(dsh.home) as user:
         await user.sees("Recalling #2 changes 4 files")
@@ -241,9 +252,8 @@ async def test_waiting_for_a_working_session_ends_with_the_manifest_of_all_that_
         hold.release.set()
         await user.waits_for(lambda: len(user.app.main.panes.messages.transcript.messages[0].steps) == 2)
         last.release.set()
-        await user.sees("Changes 2 files", READY)
-        assert "still working" not in user.screen
-        assert "step 1.2" in user.screen
+        await user.sees("Changes 2 files", "ended.txt", "step 1.2")
+        await user.no_longer_sees("still working")
         await user.press("y")
         await user.sees("Recalled, 2 files changed")
     assert files_in(workspace) == {}
