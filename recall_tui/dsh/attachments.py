@@ -1,6 +1,5 @@
 """Files attached to a message. DSH serves none of them, but keeps each in its home, named by its digest."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -14,6 +13,8 @@ def is_kept(home: Home, ref: FileRef) -> bool:
 
 def stored_file(home: Home, ref: FileRef) -> File | None:
     """Returns None unless this home has the very bytes that were sent."""
+    import hashlib  # It is slow to import, and most commands never get here.
+
     if (path := _path(home, ref)) is None:
         return None
     try:

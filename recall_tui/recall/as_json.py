@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from recall_tui.recall import git_moves
-from recall_tui.recall.perform import Outcome
-from recall_tui.recall.preview import Proposal
 from recall_tui.snapshots.model import Change, Plan
 from recall_tui.snapshots.paths import is_elsewhere
 
 if TYPE_CHECKING:
     from recall_tui.recall.drafts import Draft
+    from recall_tui.recall.perform import Outcome
+    from recall_tui.recall.preview import Proposal
 
 
 def change_data(change: Change) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def draft_data(draft: "Draft") -> dict[str, Any]:
     return {"text": draft.text, "images": [image.path for image in draft.images], **files}
 
 
-def outcome_data(proposal: Proposal, outcome: Outcome) -> dict[str, Any]:
+def outcome_data(proposal: "Proposal", outcome: "Outcome") -> dict[str, Any]:
     operation, draft = outcome.operation, outcome.draft
     data: dict[str, Any] = plan_data(outcome.plan) | {
         "operation": operation.id,

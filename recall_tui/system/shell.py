@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import sys
 
 SHELL = "pwsh" if sys.platform == "win32" else "bash"  # DSH names its shell tool after it.
@@ -17,6 +16,8 @@ def find_program(name: str) -> str | None:
         names = [name] if name.lower().endswith(tuple(endings)) else [name + ending for ending in endings]
         folders = [""] if os.path.dirname(name) else filter(os.path.isabs, os.get_exec_path())
         return next(filter(os.path.isfile, (os.path.join(folder, file) for folder in folders for file in names)), None)
+    import shutil  # It is slow to import, and most commands never get here.
+
     return shutil.which(name)
 
 

@@ -4,7 +4,7 @@ import argparse
 import os
 from functools import cache
 
-from recall_tui.cli import manifest, options
+from recall_tui.cli import confirming, options
 from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
 from recall_tui.recall.flow import recall_goal
@@ -37,4 +37,4 @@ def _recall(context: Context, arguments: argparse.Namespace) -> Result:
     # Only `--path` needs the workspace before the flow has settled the scope.
     workspace = find(False).workspace if arguments.paths else os.sep
     goal = recall_goal(context, lambda choices: find(choices.scope != "files"))
-    return manifest.carry_out(context, arguments, workspace, goal)
+    return confirming.carry_out(context, arguments, workspace, goal)

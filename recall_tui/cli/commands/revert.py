@@ -2,7 +2,7 @@
 
 import argparse
 
-from recall_tui.cli import manifest, options, typed_paths
+from recall_tui.cli import confirming, options, typed_paths
 from recall_tui.cli.output import Result
 from recall_tui.language import tr
 from recall_tui.recall.context import Context
@@ -33,7 +33,7 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     target = find_target(context, arguments.target, arguments.session, ask_dsh=False)
     hunks = [(typed_paths.inside(target.workspace, path), number) for path, number in arguments.hunks]
     arguments.paths += [path for path, _ in arguments.hunks]
-    return manifest.carry_out(context, arguments, target.workspace, revert_goal(context, lambda: target, hunks))
+    return confirming.carry_out(context, arguments, target.workspace, revert_goal(context, lambda: target, hunks))
 
 
 def _hunk(text: str) -> tuple[str, int]:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from recall_tui.cli import manifest, options
+from recall_tui.cli import confirming, options
 from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
 from recall_tui.recall.switch import find_attempt, switch_goal
@@ -15,4 +15,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     workspace, session = find_attempt(context, arguments.session)
-    return manifest.carry_out(context, arguments, workspace, switch_goal(context, workspace, session))
+    return confirming.carry_out(context, arguments, workspace, switch_goal(context, workspace, session))

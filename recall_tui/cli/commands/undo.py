@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from recall_tui.cli import manifest, options
+from recall_tui.cli import confirming, options
 from recall_tui.cli.output import Result
 from recall_tui.recall.context import Context
 from recall_tui.recall.flow import undo_goal
@@ -18,4 +18,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     name = arguments.operation
     undone = latest_operation(context, os.getcwd()) if name is None else find_operation(context, name)
-    return manifest.carry_out(context, arguments, undone.workspace, undo_goal(context, undone))
+    return confirming.carry_out(context, arguments, undone.workspace, undo_goal(context, undone))
