@@ -82,10 +82,10 @@ def ancestors(path: AnyStr) -> Iterator[AnyStr]:
 
 
 def with_ancestors(paths: Collection[AnyStr]) -> set[AnyStr]:
-    found = set(paths)
-    for folder in {parent_of(path) for path in found}:
-        found.update([folder], ancestors(folder))
-    return {path for path in found if path}
+    found, level = set(paths), set(paths)
+    while level := set(map(parent_of, level)) - found:
+        found |= level
+    return set(filter(None, found))
 
 
 def within(path: str, places: Container[str]) -> bool:

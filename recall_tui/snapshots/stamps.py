@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from recall_tui.system import mounts
 from recall_tui.system.status import Status, stat
+from recall_tui.system.traits import HAS_LATE_TIMESTAMPS
 
 # A stamp is a plain tuple, because a scan builds one for each file and `marshal` stores them.
 Stamp = tuple[int, int, int, int, int]
@@ -31,6 +32,18 @@ def stamp_of(status: Status) -> Stamp:
         age = min(age, _least_age(status.st_dev, changed))
     young = age < (_COARSE_TICK if coarse else _CLOCK_TICK)
     return status.st_size, status.st_mtime_ns, -1 if young else status.st_ctime_ns, status.st_ino, status.st_mode
+
+
+def stamp_after_move(written: Status, moved: Status) -> Stamp | None:
+    """Returns the stamp of a file that we wrote and have just renamed, if it still holds what we wrote.
+
+    Its ctime is young. But once its mtime is a tick older than that, any write moves the mtime, even in this tick.
+    """
+    stamp = moved.st_size, moved.st_mtime_ns, moved.st_ctime_ns, moved.st_ino, moved.st_mode
+    is_same = (written.st_size, written.st_mtime_ns, written.st_ino) == (stamp[SIZE], stamp[MTIME], stamp[INODE])
+    tick = _CLOCK_TICK if stamp[MTIME] % _SECOND else _COARSE_TICK
+    may_lag = HAS_LATE_TIMESTAMPS or moved.st_dev in mounts.latest_table().remote_devices
+    return stamp if is_same and not may_lag and stamp[CTIME] - stamp[MTIME] >= tick else None
 
 
 def is_trusted(stamp: Stamp) -> bool:

@@ -34,7 +34,7 @@ from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import TREE, PackWriter
 from recall_tui.snapshots.storage.stat_cache import StatCache
 from recall_tui.snapshots.storage.store import Store
-from recall_tui.snapshots.storage.trees import compare
+from recall_tui.snapshots.storage.trees import Tree, compare
 from recall_tui.snapshots.timeline.in_view import folders_entered, roots_in_view
 
 
@@ -59,6 +59,7 @@ class Workspace:
         self._packs = KnownPacks(store, set())
         self._commit: tuple[Entry, bytes] | None = None
         self._compared: tuple[Entry, Entry, list[Change]] | None = None
+        self._looked_up: Tree | None = None
 
     def capture(
         self,
@@ -93,6 +94,13 @@ class Workspace:
             self._compared = before, after, list(compare(self.objects, before, after))
         return self._compared[2][:]
 
+    def lookup(self, root: Entry, paths: Iterable[str]) -> Tree:
+        """Returns that state, ready for these paths. The last is kept, for the same reason."""
+        if self._looked_up is None or self._looked_up.root != root:
+            self._looked_up = Tree(self.objects, root)
+        self._looked_up.read_ahead(paths)
+        return self._looked_up
+
     def seen_from(self, root: str) -> "Workspace":
         """Returns what planning needs of another folder, which the last `current_tree` has read. It reads nothing."""
         view = copy(self)
@@ -118,6 +126,10 @@ class Workspace:
     def left_out(self) -> list[Skipped]:
         """Lists what the last `current_tree` left out, without reading the store."""
         return self._live.left_out() if self._live else []
+
+    def sizes(self, paths: Sequence[str]) -> list[int]:
+        """Gives the size of each file as the last `current_tree` saw it, and 0 for one that it does not hold."""
+        return self._live.sizes(paths) if self._live else [0] * len(paths)
 
     def track_new_packs(self) -> None:
         """Call it after adding to `merge_cache`, so that the cache is dropped if gc prunes the packs with its files."""
@@ -156,11 +168,12 @@ class Workspace:
     def release_caches(self) -> None:
         if self._live is not None:
             self._live.release_caches()
-        self._compared = None
+        self._compared = self._looked_up = None
         self.objects.close()
 
     def drop_state(self) -> None:
-        live, self._live, self._commit, self._compared = self._live, None, None, None
+        live = self._live
+        self._live = self._commit = self._compared = self._looked_up = None
         if live is not None:
             live.close()
         self._repositories.close()
@@ -204,7 +217,7 @@ class Workspace:
             self.objects.release()
         if not fate.complete:
             self.objects.close()
-            self._commit = self._compared = None
+            self._commit = self._compared = self._looked_up = None
             self.merge_cache.clear()
             self._elsewhere.close()
             self._repositories.close()

@@ -3,13 +3,17 @@
 import errno
 import os
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 from recall_tui.errors import RecallError
 from recall_tui.snapshots import diffs
-from recall_tui.snapshots.restore import swap
+from recall_tui.snapshots.capture import read_pool
+from recall_tui.snapshots.restore import swap, writing
+from recall_tui.snapshots.stamps import is_trusted, stamp_after_move, stamp_of
 from recall_tui.system.flushing import FileSystems
+from recall_tui.system.traits import HAS_LATE_TIMESTAMPS
 from tests.restore import disk
 from tests.restore.disk import file
 from tests.restore.project import git
@@ -84,3 +88,70 @@ def test_a_patch_and_counts_made_in_parts_are_those_that_git_makes_whole(scanned
         assert found == {change.path: counts[change.path] for change in asked if not change.is_folder}
     (scanned.scratch / "patch").write_bytes(patch)
     git(scanned.root, "apply", "--check", scanned.scratch / "patch")
+
+
+@pytest.fixture
+def slow_staging(monkeypatch):
+    """The staged files grow older than a tick of the clock, as they do in any large restore."""
+
+    def stage(self, progress, stage=swap.Swap.stage):
+        stage(self, progress)
+        slots = [slot for folder in self._staging.folders for slot in os.scandir(folder)]
+        until(lambda: all(is_trusted(stamp_of(os.lstat(slot))) for slot in slots))
+
+    monkeypatch.setattr(swap.Swap, "stage", stage)
+
+
+@pytest.mark.skipif(HAS_LATE_TIMESTAMPS, reason="A file's timestamps may lag behind a write.")
+def test_what_a_restore_has_written_is_not_read_again(project, slow_staging, monkeypatch):
+    snapshot = project.snapshot({"a": file("old a"), "sub/b": file("old b", 0o755), "c": file("old c")})
+    project.put({"a": file("new a"), "sub/b": file("new b")})
+    disk.remove(project.root / "c")
+    read = []
+
+    def read_file(path, *rest, read_file=read_pool.read_file):
+        read.append(os.path.basename(path))
+        return read_file(path, *rest)
+
+    monkeypatch.setattr(read_pool, "read_file", read_file)
+    monkeypatch.setattr(swap.Swap, "_flush_folders", lambda _: read.clear())
+
+    project.recall(snapshot)
+
+    assert read == []
+    assert project.snapshot().root == snapshot.root
+
+
+@pytest.mark.parametrize("moment", ["staged", "just moved", "moved", "moved, with its old mtime"])
+def test_a_write_to_a_restored_file_is_in_the_next_snapshot(project, slow_staging, monkeypatch, moment):
+    snapshot = project.snapshot({"a": file("old")})
+    project.put({"a": file("new")})
+
+    def overwrite(path):
+        status = os.stat(path)
+        with open(path, "r+b") as opened:
+            opened.write(b"own")
+        if "mtime" in moment:
+            until(lambda: os.utime(path, ns=(0, status.st_mtime_ns)) or os.stat(path).st_ctime_ns > status.st_ctime_ns)
+
+    def move(source, destination, move=writing.move):
+        if moment == "staged":
+            overwrite(source)
+            until(lambda: is_trusted(stamp_of(os.lstat(source))))
+        move(source, destination)
+        if moment == "just moved":
+            overwrite(destination)
+
+    monkeypatch.setattr(writing, "move", move)
+    if moment.startswith("moved"):
+        monkeypatch.setattr(swap.Swap, "_flush_folders", lambda _: overwrite(project.root / "a"))
+
+    project.recall(snapshot)
+
+    assert git(project.store.git_dir, "show", f"{project.snapshot().id}:a") == b"own"
+
+
+@pytest.mark.parametrize(("mtime", "ctime"), [(5_000_000_001, 5_004_000_001), (5_000_000_000, 6_000_000_000)])
+def test_a_file_that_moves_within_a_tick_of_its_writing_is_not_trusted(mtime, ctime):
+    status = SimpleNamespace(st_size=1, st_mtime_ns=mtime, st_ctime_ns=ctime, st_ino=1, st_mode=0o100644, st_dev=0)
+    assert stamp_after_move(status, status) is None

@@ -20,7 +20,13 @@ from recall_tui.system.traits import HAS_LATE_TIMESTAMPS
 SHARED_MEMORY = b"-shm"  # SQLite rebuilds this file, so a database is whole without it.
 SIDE_SUFFIXES = (b"-wal", b"-journal", SHARED_MEMORY)
 
+_SMALLEST_PAGE = 512
 _PAUSES = (0, 0.005, 0.02, 0.05)  # Each attempt first waits this many seconds for a gap between two transactions.
+
+
+def has_whole_pages(size: int) -> bool:
+    """Few other files have such a size, which spares opening them."""
+    return size % _SMALLEST_PAGE == 0
 
 
 def is_database(path: bytes) -> bool:

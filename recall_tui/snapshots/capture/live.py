@@ -2,8 +2,9 @@
 
 import os
 import stat
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from recall_tui.snapshots.capture import databases, file_reader, watch
@@ -15,7 +16,7 @@ from recall_tui.snapshots.capture.scan import Scan
 from recall_tui.snapshots.capture.tree import FolderTree
 from recall_tui.snapshots.capture.volumes import Volumes
 from recall_tui.snapshots.model import Entry, Progress, Skipped, SkipReason, SnapshotRequest, no_progress
-from recall_tui.snapshots.stamps import MODE, SIZE, is_trusted, stamp_of
+from recall_tui.snapshots.stamps import MODE, SIZE, UNTRUSTED, Stamp, is_trusted, stamp_of
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import PackWriter
 from recall_tui.snapshots.storage.space import Budget
@@ -30,6 +31,7 @@ class RefreshOptions(NamedTuple):
     stored: Mapping[str, bytes] = {}  # These files probably have these ids, which the store already holds.
     scan: bool = False  # The whole workspace is scanned, whatever the watcher says.
     request: SnapshotRequest | None = None  # The refresh is for this snapshot, and otherwise for a preview.
+    written: Mapping[str, Stamp] = {}  # With these stamps, files surely have the ids in `stored`.
 
 
 class LiveTree:
@@ -120,6 +122,11 @@ class LiveTree:
     def left_out(self) -> list[Skipped]:
         return self._tree.left_out()
 
+    def sizes(self, paths: Iterable[str]) -> list[int]:
+        stamps_in = cache(lambda folder: self._tree.stamps_in(os.fsencode(folder)))
+        parts = (path.rpartition("/") for path in paths)
+        return [stamps_in(folder).get(os.fsencode(name), UNTRUSTED)[SIZE] for folder, _, name in parts]
+
     def close(self) -> None:
         self.rules.close()
         if self._watcher is not None:
@@ -180,12 +187,14 @@ class LiveTree:
                 self._schedule(scan, path)
         for item in scan.run():
             path, stored = item.folder.path + item.name, item.folder.oid(item.name)
+            is_as_written = False
             if path in reread:
                 stored = b""
             elif (stored or self._tree.removed) and self._reuse(item):
                 continue
             elif options.stored:
-                stored = options.stored.get(os.fsdecode(path), stored)
+                stored = options.stored.get(name_in_plan := os.fsdecode(path), stored)
+                is_as_written = options.written.get(name_in_plan) == item.stamp
             guarded = item.name in item.folder.guarded
             if database := self._guarding.database_of(item):
                 found_databases.setdefault((item.folder, database), item.linked and database == item.name)
@@ -195,6 +204,8 @@ class LiveTree:
                 self._put(
                     item.folder, item.name, item.linked, file_reader.read_link(self._tree.prefix + path, stored, pack)
                 )
+            elif is_as_written and not databases.has_whole_pages(item.size):
+                self._tree.put_file(item.folder, item.name, item.stamp, stored, linked=item.linked)
             # A restore's safety copies are always stored.
             elif path not in reread and (reason := self._refusal(budget, item, options)):
                 unchanged = stored and file_reader.content_id(self._tree.prefix + path) == stored

@@ -83,6 +83,13 @@ class FolderTree:
             folder = folder.folders[step]
         return (folder, name) if name in folder.files or name in folder.folders else None
 
+    def stamps_in(self, path: bytes) -> Mapping[bytes, Stamp]:
+        """Returns those of a folder's files, by name."""
+        if not path:
+            return self.root.files
+        entry = self.find(path)
+        return entry[0].folders[entry[1]].files if entry and entry[1] in entry[0].folders else {}
+
     def holds_as_ordinary(self, path: bytes) -> bool:
         """Tells whether it is in for no other reason than that nothing takes it out."""
         entry = self.find(path)

@@ -5,15 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from recall_tui.snapshots.capture.databases import SHARED_MEMORY, SIDE_SUFFIXES, is_database
+from recall_tui.snapshots.capture.databases import SHARED_MEMORY, SIDE_SUFFIXES, has_whole_pages, is_database
 from recall_tui.snapshots.capture.file_reader import SQLITE_HEADER
 from recall_tui.snapshots.model import Change, Skipped
 from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.workspace import Workspace
-from recall_tui.system.status import lstat
 
 _SUFFIXES = tuple(suffix.decode() for suffix in SIDE_SUFFIXES)
-_SMALLEST_PAGE = 512
 # A folder with one of these is one database: PostgreSQL's, LevelDB's or RocksDB's, MongoDB's, or MySQL's.
 _DATA_DIRECTORY_MARKERS = ("PG_VERSION", "CURRENT", "WiredTiger", "ibdata1")
 
@@ -34,9 +32,10 @@ def is_essential(path: str) -> bool:
 def find_databases(workspace: Workspace, differences: Sequence[Change], left_out: Iterable[Skipped]) -> list[str]:
     """Returns those of which any file differs. `left_out` is what a snapshot would leave out now."""
     changes, prefix = {change.path: change for change in differences}, os.path.join(workspace.store.workspace, "")
-    owners = {owner for path in [*changes, *dict(left_out)] if (owner := owner_of(path))}
+    owners = {owner for path in [*changes, *dict(left_out)] if path.endswith(_SUFFIXES) and (owner := owner_of(path))}
     owners = {owner for owner in owners if not changes.keys().isdisjoint(files_of(owner))}
-    paged = {c.path for c in differences if c.before and c.before.kind == "file" and _has_whole_pages(prefix + c.path)}
+    files = [change.path for change in differences if change.before and change.before.kind == "file"]
+    paged = {path for path, size in zip(files, workspace.sizes(files), strict=True) if has_whole_pages(size)}
 
     def comes_back(path: str) -> bool:
         after = changes[path].after if path in changes else None
@@ -60,11 +59,3 @@ def by_data_directory(paths: Iterable[str], exists: Callable[[str], bool]) -> di
         if directory := directory_around(parent_of(path)):
             groups[directory].add(path)
     return groups
-
-
-def _has_whole_pages(place: str) -> bool:
-    """This spares us opening nearly every file that changes."""
-    try:
-        return lstat(place).st_size % _SMALLEST_PAGE == 0
-    except OSError:
-        return False

@@ -134,7 +134,7 @@ def plan_undo(
         made = [*made, *_untouched_files_of(databases, workspace, request.target, set(pinned))]
         pinned = [change.path for change in made]
         now_root = workspace.current_tree(RefreshOptions(pinned), progress)
-    present = Tree(workspace.objects, now_root)
+    present = workspace.lookup(now_root, pinned)
     differences, history = [], Attribution({}, set(), {}, {})
     for change in made:
         if (now := shallow(present.get(change.path))) != change.before:

@@ -13,6 +13,7 @@ from typing import Literal
 
 from recall_tui.snapshots.capture.file_reader import content_id
 from recall_tui.snapshots.model import Change, Entry
+from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_folder
 from recall_tui.system.failures import may_be_in_use
@@ -37,7 +38,9 @@ class Staging:
         self._root = os.fsencode(workspace)
         self._top = literal(self._root)
         self._operation, self._changes = operation, changes
-        self.places = [self._place(change.path) for change in changes]
+        self._folder_places: dict[str, tuple[bytes, bytes]] = {}
+        located = [self._locate(change.path) for change in changes]
+        self.parents, self.places = [parent for parent, _ in located], [place for _, place in located]
         made_or_removed = {
             place for place, c in zip(self.places, changes, strict=True) if is_folder(c.before) != is_folder(c.after)
         }
@@ -50,7 +53,6 @@ class Staging:
                 anchor = os.path.dirname(anchor)
             return os.path.join(anchor, f".recall-tui-{operation}".encode())
 
-        self.parents = list(map(os.path.dirname, self.places))
         self._folders = {
             number: staging_folder(parent)
             for number, parent in enumerate(self.parents)
@@ -60,6 +62,16 @@ class Staging:
         self._anchors = {folder: os.path.dirname(folder) for folder in self.folders}
         self._lost: set[bytes] = set()
         self._checked: dict[bytes, tuple[int, int]] = {}
+
+    def _locate(self, path: str) -> tuple[bytes, bytes]:
+        """Returns where the path's folder is, and where it is itself."""
+        if is_elsewhere(path):
+            return os.path.dirname(place := self._place(path)), place
+        folder, _, name = path.rpartition("/")
+        if folder not in self._folder_places:
+            self._folder_places[folder] = (place := self._place(folder)), os.path.join(place, b"")
+        parent, prefix = self._folder_places[folder]
+        return parent, prefix + os.fsencode(name)
 
     def _place(self, path: str) -> bytes:
         return literal(os.path.normpath(os.path.join(self._root, os.fsencode(path))))

@@ -17,12 +17,13 @@ from recall_tui.snapshots.paths import parent_of
 from recall_tui.snapshots.restore import writing
 from recall_tui.snapshots.restore.planning import is_content, is_folder
 from recall_tui.snapshots.restore.staging import Staging, discard, holds, is_reachable, unreachable
+from recall_tui.snapshots.stamps import Stamp, stamp_after_move
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.store import Store
 from recall_tui.system import moving
 from recall_tui.system.flushing import FileSystems, flush_drives, sync_folder
 from recall_tui.system.names import literal
-from recall_tui.system.status import lstat
+from recall_tui.system.status import Status, fstat, lstat
 
 BULK = 256  # From this many changes on, flushing and clearing up are done wholesale.
 _FLUSH_BATCH = 128
@@ -43,6 +44,8 @@ class Swap:
         self._objects = objects
         self._changes = list(zip(range(len(changes)), changes, self._staging.places, strict=True))
         self._is_bulk, self._scratch = len(changes) >= BULK, store.scratch
+        self._staged: dict[int, Status] = {}
+        self.stamps: dict[str, Stamp] = {}  # With these stamps, the files that have moved in hold what was staged.
 
     def stage(self, progress: Progress) -> None:
         with self._expecting_the_plan():
@@ -63,6 +66,8 @@ class Swap:
                 unflushed += writing.write(
                     content, entry, slot, anchor, replaced, partial(self._leads_to_folder, place)
                 )
+                if entry.kind == "file":
+                    self._staged[number] = fstat(unflushed[-1])
                 if len(unflushed) >= _FLUSH_BATCH:
                     finish_batch(unflushed)
                     progress(number + 1, len(self._changes))
@@ -160,6 +165,9 @@ class Swap:
         for number, change, place in self._changes:
             if is_content(change.after):
                 writing.move(self._staging.slot(number, "new"), place)
+                with suppress(KeyError, OSError):  # The next snapshot then reads it.
+                    if stamp := stamp_after_move(self._staged[number], lstat(place)):
+                        self.stamps[change.path] = stamp
             elif is_folder(change.after) and not is_folder(change.before):
                 writing.make_private_folder(place)
 

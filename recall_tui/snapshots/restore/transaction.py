@@ -162,7 +162,8 @@ def _conclude(workspace: Workspace, operation: Operation, swap: Swap, planned: E
     written = {change.path: change.after.oid for change in changes if change.after is not None and change.after.oid}
     try:
         pinned = [*_paths_to_read(changes), *filter(is_elsewhere, planned.pinned)]
-        workspace.capture(_snapshot_request(operation, Trigger.AFTER), (), RefreshOptions(pinned, stored=written))
+        options = RefreshOptions(pinned, stored=written, written=swap.stamps)
+        workspace.capture(_snapshot_request(operation, Trigger.AFTER), (), options)
     finally:
         _release(workspace, operation)
 

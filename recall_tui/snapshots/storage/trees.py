@@ -10,9 +10,10 @@ mount point, and annexes (see `annexes.py`).
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from recall_tui.snapshots.model import Change, Entry, Skipped, SkipReason
+from recall_tui.snapshots.paths import parent_of, with_ancestors
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import BLOB, TREE, PackWriter
 
@@ -25,7 +26,7 @@ _PLAIN = {
 VOLUME = b"/"  # Among a folder's notes, this leads the path of a mount point. No name can start with it.
 _TYPES = {"file": stat.S_IFREG, "link": stat.S_IFLNK, "folder": stat.S_IFDIR}
 _GUARDED = 0o10000
-_READ_AHEAD = 128  # A comparison fetches this many pairs of folders at once.
+_READ_AHEAD = 128  # This many folders, or pairs of them, are fetched at once.
 _PROTECTED = Entry("skipped", reason=SkipReason.PROTECTED)
 
 
@@ -172,6 +173,18 @@ class Tree:
         entry = self._entries[path] = self._listings[parent].get(os.fsencode(name))
         return entry
 
+    def read_ahead(self, paths: Iterable[str]) -> None:
+        """Fetches the folders above these paths level by level, which spares a round trip to git for each."""
+        levels = defaultdict[int, list[str]](list)
+        for folder in with_ancestors({parent_of(path) for path in paths}).difference(self._listings):
+            levels[folder.count("/")].append(folder)
+        for _, level in sorted(levels.items()):
+            for start in range(0, len(level), _READ_AHEAD):
+                batch = {folder: self.get(folder) for folder in level[start : start + _READ_AHEAD]}
+                _read_ahead(self._objects, batch.values())
+                held = ((folder, entry) for folder, entry in batch.items() if entry and entry.kind == "folder")
+                self._listings.update((folder, Listing(self._objects, entry)) for folder, entry in held)
+
     def is_guarded(self, path: str) -> bool:
         parent, _, name = path.rpartition("/")
         entry = self.get(path) if path else None
@@ -197,8 +210,7 @@ def compare(objects: Objects, before: Entry | None, after: Entry | None, path: s
     waiting = [(path, before, after)]
     while batch := waiting[-_READ_AHEAD:]:
         del waiting[-_READ_AHEAD:]
-        folders = [side for _, *sides in batch for side in sides if side and side.kind == "folder"]
-        objects.read_ahead(oid for folder in folders for oid in (folder.oid, folder.notes) if oid)
+        _read_ahead(objects, (side for _, *sides in batch for side in sides))
         for folder, old, new in [(folder, Listing(objects, a), Listing(objects, b)) for folder, a, b in batch]:
             for name in old.differing(new):
                 was, now, below = old.get(name), new.get(name), _join(folder, name)
@@ -217,6 +229,11 @@ def left_out(objects: Objects, folder: Entry | None, path: str = "") -> Iterator
             yield Skipped(_join(path, name), SkipReason(note.decode()))
     for name in listing.with_notes():
         yield from left_out(objects, listing.get(name), _join(path, name))
+
+
+def _read_ahead(objects: Objects, entries: Iterable[Entry | None]) -> None:
+    folders = (entry for entry in entries if entry and entry.kind == "folder")
+    objects.read_ahead(oid for folder in folders for oid in (folder.oid, folder.notes) if oid)
 
 
 def _join(path: str, name: bytes) -> str:
