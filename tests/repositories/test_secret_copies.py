@@ -79,6 +79,40 @@ def test_a_key_that_was_written_after_its_file_became_guarded_is_masked(scanned,
     assert "hunter2" in printed(story, "diff", message, "keys")
 
 
+@pytest.mark.parametrize("lifting", [": > .gitignore", "git add -f .env"])
+@pytest.mark.parametrize("origin", ["there from the start", "made later", "too large at first"])
+def test_a_file_that_is_no_longer_guarded_stays_masked(scanned, lifting, origin):
+    story = Story(
+        scanned, START + {"made later": "rm .env", "too large at first": "truncate -s 17M .env"}.get(origin, "")
+    )
+    if origin != "there from the start":
+        story.turn("echo KEY=hunter2 > .env")
+    story.turn("echo 'print(1)' >> app.py")
+    story.turn(lifting)
+    for script in ("echo MORE=1 >> .env", "echo LAST=1 >> .env; cp .env leak", "rm .env"):
+        story.turn(f"{script}; echo 'print(2)' >> app.py")
+        for words in (["show", story.message.message], ["diff", story.message.message]):
+            assert "hunter2" not in (out := printed(story, *words)), (script, words)
+            assert "print(2)" in out
+
+
+def test_deleting_a_file_that_is_no_longer_guarded_does_not_show_it(scanned):
+    story = Story(scanned, START)
+    story.turn(": > .gitignore")
+    snapshot = scanned.snapshot()
+    story.user("rm .env; echo 'print(2)' >> app.py")
+    assert "hunter2" not in (out := printed(story, "diff", snapshot.id))
+    assert "print(2)" in out
+
+
+def test_an_example_is_no_secret_after_its_copy_has_lost_its_guard(scanned):
+    story = Story(scanned, START)
+    story.turn("cp .env.example .env.local", ": > .gitignore")
+    story.turn("echo KEY=hunter2 >> .env.local; echo B=2 >> .env.example")
+    files = changes.work_of(scanned.context, story.message).files
+    assert changes.masked(scanned.context, str(story.root), files) == {".env.local"}
+
+
 def test_what_was_ordinary_first_is_no_secret(scanned):
     story = Story(scanned, START)
     story.turn(

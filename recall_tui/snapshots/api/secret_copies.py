@@ -1,7 +1,7 @@
 """Finds the ordinary files whose content came from a guarded file, and so may be a secret too.
 
 The direction matters. After `cp .env backup`, the backup is a secret, and so are its later versions. After
-`cp .env.example .env`, the example is not.
+`cp .env.example .env`, the example is not. A file that was once guarded stays a secret when git no longer ignores it.
 """
 
 import json
@@ -58,66 +58,42 @@ class SecretCopies:
         with closing(Objects(self._store.git_dir)) as objects:
             edits.index(self._store.catalog, objects)
             paths = {edit.path for edit in asked}
-            ends, known = self._summary(paths)
+            moments, known = self._summary(paths)
             if _has_unseen_version(objects, newest, asked, known):
                 self._recent = [_edit_of(change) for change in self._changes_since(newest)]
-            if any(edit.path in paths and not edit.guarded for edit in self._recent):
-                ends = [*ends[:1], OPEN]
-            guarded_later = self._guarded_later(asked, known)
-            if not ends:
-                return guarded_later
             guarded = self._select("guarded", (), lambda edit: edit.guarded)
             # A file can cease to be guarded with no edit, as when `.gitignore` is emptied.
-            since = self._guarded_since(guarded, [newest, *map(self._before, ends)])
-            found = self._copies(since) | self._edited_moves(guarded, paths)
+            held = self._guarded_at([self._oldest(), newest, *map(self._before, moments)])
+            once_guarded = held | {(edit.path, edit.after) for edit in guarded if edit.after}
+            since = {version: 0 for _, version in held} | _first_positions(guarded)
+            alike = self._with_versions(since)
+            found = _copies(alike, since) | self._edited_moves(guarded, paths)
+            found |= {edit.after for edit in alike if edit.after and (edit.path, edit.before) in once_guarded}
             sizes = objects.sizes(map(bytes.fromhex, found))
         secrets = self._with_later_versions({oid for oid in found if sizes.get(bytes.fromhex(oid), 0) >= _SMALLEST})
-        return guarded_later | {os.fsdecode(e.path) for e in asked if e.before in secrets or e.after in secrets}
+        return {
+            os.fsdecode(edit.path)
+            for edit in asked
+            for version in (edit.before, edit.after)
+            if version in secrets or (edit.path, version) in once_guarded
+        }
 
-    def _guarded_later(self, asked: Sequence[_Edit], ordinary: set[str]) -> set[str]:
-        """Returns the paths that got one of their versions only as guarded files.
+    def _summary(self, paths: Collection[bytes]) -> tuple[set[int], set[str]]:
+        """Returns the positions before which to look for guarded files, and the versions that these paths had.
 
-        A file goes back as an ordinary one if the target has it so. A key that was written to it after git began to
-        ignore it is a secret all the same.
-        """
-        unknown = {(e.path, version) for e in asked for version in (e.before, e.after) if version not in ordinary}
-        if not (unknown := {(path, version) for path, version in unknown if version}):
-            return set()
-        names = {path.hex().upper() for path, _ in unknown}
-        written = self._select(f"guarded AND hex(path) {_IN}", names, lambda edit: edit.guarded)
-        return {os.fsdecode(edit.path) for edit in written if (edit.path, edit.after) in unknown}
-
-    def _summary(self, paths: Collection[bytes]) -> tuple[list[int], set[str]]:
-        """Returns the positions of the first and last stored edit of these paths, and the versions that they had.
-
+        Those are their first and last stored edits, and just after the last time that one was left out or taken in.
         Most questions need no more, and a formatter leaves too many edits to load one by one.
         """
-        [(first, last, versions)] = self._store.catalog.database.run(
-            f"SELECT min(position), max(position), group_concat({_BEFORE} || ',' || {_AFTER}) FROM edits"
-            f" WHERE {_OF_PATHS}",
+        [(*moments, versions)] = self._store.catalog.database.run(
+            "SELECT min(position), max(position), max(CASE WHEN unseen THEN position + 1 END),"
+            f" group_concat({_BEFORE} || ',' || {_AFTER}) FROM edits WHERE {_OF_PATHS}",
             json.dumps([path.hex().upper() for path in paths]),
         )
-        return ([first, last], set(versions.split(","))) if versions else ([], set())
+        return set(filter(None, moments)), set((versions or "").split(","))
 
-    def _guarded_since(self, guarded: Sequence[_Edit], snapshots: Sequence[Snapshot | None]) -> dict[str, int]:
-        """Returns the position at which a guarded file first had each version."""
-        since: dict[str, int] = {}
-        for edit in guarded:
-            since.setdefault(edit.before, 0)
-            since.setdefault(edit.after, edit.position)
-        for root in (snapshot.root for snapshot in snapshots if snapshot and snapshot.root):
-            since = dict.fromkeys(_guarded_in(self._store.git_dir, root), 0) | since
-        return {version: position for version, position in since.items() if version}
-
-    def _copies(self, since: dict[str, int]) -> set[str]:
-        """Returns the versions that an ordinary file got after a guarded one had them, and that none had before."""
-        copies, seen = set[str](), set[str]()
-        for position, group in groupby(self._with_versions(since), lambda edit: edit.position):
-            interval = list(group)
-            seen.update(edit.before for edit in interval)
-            copies.update(e.after for e in interval if e.after not in seen and since.get(e.after, OPEN + 1) <= position)
-            seen.update(edit.after for edit in interval)
-        return copies
+    def _guarded_at(self, snapshots: Iterable[Snapshot | None]) -> set[tuple[bytes, str]]:
+        roots = {snapshot.root for snapshot in snapshots if snapshot and snapshot.root}
+        return {found for root in roots for found in _guarded_in(self._store.git_dir, root)}
 
     def _edited_moves(self, guarded: Sequence[_Edit], paths: Collection[bytes]) -> set[str]:
         """Returns the versions that came as a guarded file went, and are at least half the same."""
@@ -171,6 +147,10 @@ class SecretCopies:
         last = last_with_files(self._store.catalog.database, position)
         return self._store.catalog.at(last["position"]) if last else None
 
+    def _oldest(self) -> Snapshot | None:
+        first = "position = (SELECT position FROM snapshots WHERE tree NOT NULL ORDER BY position LIMIT 1)"
+        return next(iter(self._store.catalog.select(first)), None)
+
 
 def _has_unseen_version(objects: Objects, newest: Snapshot, asked: Sequence[_Edit], known: set[str]) -> bool:
     assert newest.root is not None
@@ -184,16 +164,40 @@ def _has_unseen_version(objects: Objects, newest: Snapshot, asked: Sequence[_Edi
     return False
 
 
+def _first_positions(guarded: Sequence[_Edit]) -> dict[str, int]:
+    """Returns the position at which these edits first show each version."""
+    since: dict[str, int] = {}
+    for edit in guarded:
+        since.setdefault(edit.before, 0)
+        since.setdefault(edit.after, edit.position)
+    return {version: position for version, position in since.items() if version}
+
+
+def _copies(alike: Sequence[_Edit], since: dict[str, int]) -> set[str]:
+    """Returns the versions that an ordinary file got after a guarded one had them, and that none had before."""
+    copies, seen = set[str](), set[str]()
+    for position, group in groupby(alike, lambda edit: edit.position):
+        interval = list(group)
+        seen.update(edit.before for edit in interval)
+        copies.update(e.after for e in interval if e.after not in seen and since.get(e.after, OPEN + 1) <= position)
+        seen.update(edit.after for edit in interval)
+    return copies
+
+
 @lru_cache(16)  # The TUI asks again for each file that the cursor comes to.
-def _guarded_in(git_dir: Path, root: Entry) -> frozenset[str]:
-    def below(folder: Entry | None) -> Iterator[str]:
+def _guarded_in(git_dir: Path, root: Entry) -> frozenset[tuple[bytes, str]]:
+    """Returns the path and the version of each guarded file."""
+
+    def below(folder: Entry | None, prefix: bytes) -> Iterator[tuple[bytes, str]]:
         listing = Listing(objects, folder)
-        yield from (_version(listing.get(name)) for name, note in listing.notes().items() if is_guarded_note(note))
+        for name, note in listing.notes().items():
+            if is_guarded_note(note) and (version := _version(listing.get(name))):
+                yield prefix + name, version
         for name in listing.with_notes():
-            yield from below(listing.get(name))
+            yield from below(listing.get(name), prefix + name + b"/")
 
     with closing(Objects(git_dir)) as objects, suppress(Damaged):
-        return frozenset((*below(root), *below(folder_of(objects, root, Annex.ELSEWHERE))))
+        return frozenset((*below(root, b""), *below(folder_of(objects, root, Annex.ELSEWHERE), b"/")))
     return frozenset()
 
 
