@@ -64,6 +64,8 @@ def remarks_on(work: Work) -> list[Notice]:
         remarks.append(
             notice("These changed meanwhile, but are not known to be its work: {paths}", paths=name_some(work.others))
         )
+    if work.unsaved:
+        remarks.append(notice("These changed meanwhile, but are not saved: {paths}", paths=name_some(work.unsaved)))
     return remarks
 
 

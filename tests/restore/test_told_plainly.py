@@ -6,7 +6,7 @@ import pytest
 
 from recall_tui.recall import changes, compare, maintenance
 from recall_tui.snapshots.guard_limits import MAX_FILE_BYTES
-from tests.repositories.story import WORK_IN_PROGRESS, sh
+from tests.repositories.story import WORK_IN_PROGRESS, Story, sh
 from tests.restore.project import actions, git, lost
 from tests.restore.test_elsewhere import Agent
 from tests.revert.turns import offer
@@ -157,3 +157,16 @@ def test_a_guarded_file_that_is_left_deleted_is_said_to_be_gone(scanned):
             project.put({".env": None})
 
     assert told(project.propose(message).plan) == [".env"]
+
+
+def test_a_turn_names_what_it_changed_beyond_the_limits_and_no_build_output(scanned):
+    story = Story(scanned, "printf 'data/\\nnode_modules/\\n' > .gitignore; mkdir data; echo 1 > data/small")
+    large = f"head -c {MAX_FILE_BYTES + 1} /dev/zero > data/large"
+    for script, named in (
+        (large, ["data"]),
+        ("mkdir node_modules; echo 1 > node_modules/a", []),
+        ("rm -r data", ["data"]),
+    ):
+        story.turn(script)
+        remarks = changes.remarks_on(changes.work_of(scanned.context, story.message))
+        assert [remark.values["paths"] for remark in remarks if "not saved" in str(remark)] == named, script

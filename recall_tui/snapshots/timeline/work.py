@@ -1,13 +1,15 @@
 """What one turn or step did."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from recall_tui.snapshots.catalog.catalog import Catalog
-from recall_tui.snapshots.catalog.spans import OPEN, Span
-from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Damaged, Snapshot
+from recall_tui.snapshots.catalog.spans import OPEN, Span, last_with_files
+from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Damaged, Entry, SkipReason, Snapshot
 from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.objects import Objects
@@ -15,6 +17,14 @@ from recall_tui.snapshots.storage.trees import Tree, compare
 from recall_tui.snapshots.timeline import edits
 from recall_tui.snapshots.timeline.steps import Steps
 from recall_tui.snapshots.timeline.turns import Turns
+
+_AGAINST_THE_USERS_WILL = (
+    SkipReason.TOO_LARGE,
+    SkipReason.OVER_LIMITS,
+    SkipReason.NO_ROOM,
+    SkipReason.STORE_FULL,
+    SkipReason.UNREADABLE,
+)
 
 
 class Work(NamedTuple):
@@ -26,6 +36,7 @@ class Work(NamedTuple):
     positions: tuple[int, int] = (0, 0)  # It lies between these two snapshots.
     with_steps: bool = True  # Without steps, `edits` is all that changed during the turn, whoever did it.
     thinned: bool = False  # The versions that its edits name may be gone. Only a step's work can be so.
+    unsaved: tuple[str, ...] = ()  # These changed meanwhile, and a limit or a fault kept them out of a snapshot.
 
     @property
     def net(self) -> tuple[Change, ...]:
@@ -69,7 +80,8 @@ def work_of(catalog: Catalog, objects: Objects, start: Snapshot, session: str = 
         return Work(ended=False)
     found = compare(objects, start.root, end.root)
     saved = tuple(c for c in found if not any(entry and entry.reason for entry in (c.before, c.after)))
-    return Work(saved, positions=(start.position, end.position), with_steps=False)
+    unsaved = tuple(change.path for change in found if _is_unsaved(change.before) or _is_unsaved(change.after))
+    return Work(saved, positions=(start.position, end.position), with_steps=False, unsaved=unsaved)
 
 
 def work_of_step(catalog: Catalog, objects: Objects, step: Span) -> Work:
@@ -116,7 +128,24 @@ def _work_of_steps(
     edits.index(catalog, objects, start)
     steps = Steps(catalog)
     others = _file_paths(steps.edits_of_others(spans, start, stop))
-    return Work(tuple(steps.edits(spans, cut)), others, ended=stop != OPEN, positions=(start, stop))
+    unsaved = tuple(sorted(set(_unsaved_between(catalog, objects, start, stop))))
+    return Work(tuple(steps.edits(spans, cut)), others, ended=stop != OPEN, positions=(start, stop), unsaved=unsaved)
+
+
+def _unsaved_between(catalog: Catalog, objects: Objects, start: int, stop: int) -> Iterator[str]:
+    query = "SELECT position, path FROM edits WHERE position > ? AND position <= ? AND unseen ORDER BY position"
+    for position, rows in groupby(catalog.database.run(query, start, stop), itemgetter(0)):
+        earlier = last_with_files(catalog.database, position)
+        sides = catalog.select("position IN (?, ?)", position, earlier["position"] if earlier else position)
+        with suppress(Damaged):
+            trees = [Tree(objects, side.root) for side in sides if side.root]
+            for path in (os.fsdecode(path) for _, path in rows):
+                if path and not is_annexed(path) and any(_is_unsaved(tree.get(path)) for tree in trees):
+                    yield path
+
+
+def _is_unsaved(entry: Entry | None) -> bool:
+    return entry is not None and entry.reason in _AGAINST_THE_USERS_WILL
 
 
 def _file_paths(changes: Iterable[Change]) -> tuple[str, ...]:
