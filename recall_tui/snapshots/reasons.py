@@ -30,7 +30,7 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.OVER_LIMITS: notice("over the limits for ignored files"),
     SkipReason.CHURNING: notice("rewritten all the time"),
     SkipReason.GUARDED_NEW: notice("guarded, so never deleted"),
-    SkipReason.GUARDED_OUTSIDE: notice("guarded, and changed by someone else"),
+    SkipReason.GUARDED_OUTSIDE: notice("guarded, with an outside change"),
     SkipReason.GUARDED_CHANGED: notice("guarded, and may be your own change"),
 }
 
