@@ -149,6 +149,19 @@ def test_a_worktree_that_ignores_itself_goes_back_also_while_dsh_is_away(start_d
     assert git(worktree, "status", "--short") == b" M a.txt\n?? b.txt\n"
 
 
+def test_the_sources_in_a_worktree_that_ignores_itself_are_no_secret(start_dsh, workspace):
+    put(workspace, {"a.txt": "as it was", ".gitignore": ".env"})
+    make_repository(workspace)
+    rig = start_dsh(patch=[{"insert": WORKTREES}])
+    shell, session = Shell(rig.home, workspace), rig.session(workspace)
+    rig.turn(session, "Branches off", Call("create_worktree", {"name": "side"}), bash("echo KEY=hunter2 > .env"))
+    work = bash("echo an edit > a.txt; echo a new file > b.txt; echo MORE=1 >> .env")
+    message = rig.turn(session, "Goes on there", work, bash(f"cp a.txt {workspace}"))
+    for command in ("show", "diff"):
+        printed = shell.run(command, message.id).stdout
+        assert (printed.count(b"an edit"), printed.count(b"a new file"), printed.count(b"hunter2")) == (2, 1, 0)
+
+
 def test_commits_in_a_worktree_and_in_a_subagents_folder_go_back_together(start_dsh, workspace, elsewhere):
     for folder in (workspace, elsewhere):
         sh(folder, WORK_IN_PROGRESS)

@@ -61,9 +61,10 @@ class SecretCopies:
             moments, known = self._summary(paths)
             if _has_unseen_version(objects, newest, asked, known):
                 self._recent = [_edit_of(change) for change in self._changes_since(newest)]
-            guarded = self._select("guarded", (), lambda edit: edit.guarded)
+            guarded, in_worktrees = self._guarded_edits()
             # A file can cease to be guarded with no edit, as when `.gitignore` is emptied.
             held = self._guarded_at([self._oldest(), newest, *map(self._before, moments)])
+            held = {(path, version) for path, version in held if path not in in_worktrees}
             once_guarded = held | {(edit.path, edit.after) for edit in guarded if edit.after}
             since = {version: 0 for _, version in held} | _first_positions(guarded)
             alike = self._with_versions(since)
@@ -90,6 +91,15 @@ class SecretCopies:
             json.dumps([path.hex().upper() for path in paths]),
         )
         return set(filter(None, moments)), set((versions or "").split(","))
+
+    def _guarded_edits(self) -> tuple[list[_Edit], set[bytes]]:
+        """Returns them, and the paths that do not count: the workspace may guard a worktree that lies in it, whose
+        ordinary files are no secret. The worktree's own edits go by absolute paths."""
+        inside = os.fsencode(os.path.join(self._store.workspace, "").replace(os.sep, "/"))
+        where = f"(guarded OR NOT unseen AND hex(substr(path, 1, {len(inside)})) {_IN})"
+        found = self._select(where, [inside.hex().upper()], lambda edit: edit.guarded)
+        in_worktrees = {edit.path.removeprefix(inside) for edit in found if not edit.guarded}
+        return [edit for edit in found if edit.guarded and edit.path not in in_worktrees], in_worktrees
 
     def _guarded_at(self, snapshots: Iterable[Snapshot | None]) -> set[tuple[bytes, str]]:
         roots = {snapshot.root for snapshot in snapshots if snapshot and snapshot.root}
