@@ -155,8 +155,8 @@ def test_the_sources_in_a_worktree_that_ignores_itself_are_no_secret(start_dsh, 
     rig = start_dsh(patch=[{"insert": WORKTREES}])
     shell, session = Shell(rig.home, workspace), rig.session(workspace)
     rig.turn(session, "Branches off", Call("create_worktree", {"name": "side"}), bash("echo KEY=hunter2 > .env"))
-    work = bash("echo an edit > a.txt; echo a new file > b.txt; echo MORE=1 >> .env")
-    message = rig.turn(session, "Goes on there", work, bash(f"cp a.txt {workspace}"))
+    work = bash("echo an edit > a.txt; echo MORE=1 >> .env"), write("b.txt", "a new file")
+    message = rig.turn(session, "Goes on there", *work, bash(f"cp a.txt {workspace}"))
     for command in ("show", "diff"):
         printed = shell.run(command, message.id).stdout
         assert (printed.count(b"an edit"), printed.count(b"a new file"), printed.count(b"hunter2")) == (2, 1, 0)
