@@ -20,6 +20,7 @@ from recall_tui.snapshots.git import GitError
 from recall_tui.snapshots.model import Change, Damaged, Entry, Snapshot
 from recall_tui.snapshots.storage.annexes import Annex, folder_of, is_annexed
 from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.roots import folder_root
 from recall_tui.snapshots.storage.trees import Listing, Tree, is_guarded_note
 from recall_tui.snapshots.timeline import edits
 
@@ -95,7 +96,7 @@ class SecretCopies:
     def _guarded_edits(self) -> tuple[list[_Edit], set[bytes]]:
         """Returns them, and the paths that do not count: the workspace may guard a worktree that lies in it, whose
         ordinary files are no secret. The worktree's own edits go by absolute paths."""
-        inside = os.fsencode(os.path.join(self._store.workspace, "").replace(os.sep, "/"))
+        inside = os.fsencode(folder_root(self._store.workspace))
         where = f"(guarded OR NOT unseen AND hex(substr(path, 1, {len(inside)})) {_IN})"
         found = self._select(where, [inside.hex().upper()], lambda edit: edit.guarded)
         in_worktrees = {edit.path.removeprefix(inside) for edit in found if not edit.guarded}

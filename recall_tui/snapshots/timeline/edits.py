@@ -14,6 +14,7 @@ from recall_tui.snapshots.catalog.spans import IN_SEQUENCE, Span, load_span
 from recall_tui.snapshots.model import Damaged, Entry, Snapshot
 from recall_tui.snapshots.storage.annexes import Annex, compare_annex
 from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.roots import folder_root
 from recall_tui.snapshots.storage.trees import compare
 from recall_tui.snapshots.timeline.ownership import owner_in
 
@@ -67,7 +68,7 @@ def overlapping(catalog: Catalog, start: int, stop: int) -> list[Span]:
 def between(objects: Objects, snapshots: Sequence[Snapshot], spans: Sequence[Span]) -> Iterator[EditRow]:
     """Returns the edits from the first of these snapshots to the last."""
     position, owner_of = snapshots[-1].position, owner_in(snapshots, spans)
-    inside = os.path.join(snapshots[-1].workspace, "").replace(os.sep, "/")
+    inside = folder_root(snapshots[-1].workspace)
     try:
         states = snapshots[0].root, snapshots[-1].root
         changes = [*compare(objects, *states), *(c for annex in Annex for c in compare_annex(objects, *states, annex))]

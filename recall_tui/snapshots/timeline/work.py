@@ -13,6 +13,7 @@ from recall_tui.snapshots.model import OUT_OF_SEQUENCE, Change, Damaged, Entry, 
 from recall_tui.snapshots.paths import is_elsewhere
 from recall_tui.snapshots.storage.annexes import is_annexed
 from recall_tui.snapshots.storage.objects import Objects
+from recall_tui.snapshots.storage.roots import folder_root
 from recall_tui.snapshots.storage.trees import Tree, compare
 from recall_tui.snapshots.timeline import edits
 from recall_tui.snapshots.timeline.steps import Steps
@@ -37,6 +38,7 @@ class Work(NamedTuple):
     with_steps: bool = True  # Without steps, `edits` is all that changed during the turn, whoever did it.
     thinned: bool = False  # The versions that its edits name may be gone. Only a step's work can be so.
     unsaved: tuple[str, ...] = ()  # These changed meanwhile, and a limit or a fault kept them out of a snapshot.
+    inside: str = ""  # An absolute path that starts so lies in the workspace.
 
     @property
     def net(self) -> tuple[Change, ...]:
@@ -54,9 +56,14 @@ class Work(NamedTuple):
 
     @property
     def files(self) -> tuple[Change, ...]:
-        """These are the net changes to files and links. Those outside the workspace come last."""
+        """These are the net changes to files and links. Those of other folders come last.
+
+        A file in a worktree is listed once, as the worktree has it, even if the workspace around it guards it too.
+        """
         files = [change for change in self.net if not change.is_folder]
-        return (*(c for c in files if not is_annexed(c.path)), *(c for c in files if is_elsewhere(c.path)))
+        others = [change for change in files if is_elsewhere(change.path)]
+        in_worktrees = {change.path.removeprefix(self.inside) for change in others}
+        return (*(c for c in files if not (is_annexed(c.path) or (c.guarded and c.path in in_worktrees))), *others)
 
 
 def work_of(catalog: Catalog, objects: Objects, start: Snapshot, session: str = "") -> Work:
@@ -129,7 +136,8 @@ def _work_of_steps(
     steps = Steps(catalog)
     others = _file_paths(steps.edits_of_others(spans, start, stop))
     unsaved = tuple(sorted(set(_unsaved_between(catalog, objects, start, stop))))
-    return Work(tuple(steps.edits(spans, cut)), others, ended=stop != OPEN, positions=(start, stop), unsaved=unsaved)
+    made, inside = tuple(steps.edits(spans, cut)), folder_root(catalog.workspace)
+    return Work(made, others, ended=stop != OPEN, positions=(start, stop), unsaved=unsaved, inside=inside)
 
 
 def _unsaved_between(catalog: Catalog, objects: Objects, start: int, stop: int) -> Iterator[str]:
