@@ -51,19 +51,22 @@ class FileSystems(ExitStack):
 
     def __init__(self, folders: Iterable[bytes]) -> None:
         super().__init__()
-        self._descriptors: list[int] = []
+        self._descriptors: dict[int, int] = {}  # This has one folder's descriptor for each device.
         if sys.platform == "linux" and _syncfs_reports_errors():
             table, one_on_each = mounts.latest_table(), {os.lstat(folder).st_dev: folder for folder in folders}
             if all((mount := table.holding(f)) and mount.kind in _SYNCED_WHOLE for f in one_on_each.values()):
-                for folder in one_on_each.values():
-                    self._descriptors.append(descriptor := os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
-                    self.callback(os.close, descriptor)
+                for device, folder in one_on_each.items():
+                    self._descriptors[device] = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+                    self.callback(os.close, self._descriptors[device])
 
     def __bool__(self) -> bool:
         return bool(self._descriptors)
 
+    def covers(self, device: int) -> bool:
+        return device in self._descriptors
+
     def flush(self) -> None:
-        for descriptor in self._descriptors:
+        for descriptor in self._descriptors.values():
             import ctypes
 
             if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):

@@ -67,6 +67,24 @@ def test_a_failed_flush_changes_nothing(scanned, monkeypatch):
     assert scanned.read() == before
 
 
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_the_renames_are_flushed_before_the_restore_counts_as_done(scanned, monkeypatch, is_whole):
+    snapshot = scanned.snapshot(MANY)
+    reformat(scanned)
+    flushed = []
+
+    def note(what):
+        if (scanned.root / "part3/3.txt").exists():
+            flushed.append((what, scanned.store.catalog.operations()[-1].state))
+
+    monkeypatch.setattr(FileSystems, "covers", lambda *_: is_whole)
+    monkeypatch.setattr(FileSystems, "flush", lambda _: is_whole and note("all"))
+    monkeypatch.setattr(swap, "sync_folder", lambda folder: note(os.path.basename(os.fsdecode(folder))))
+    scanned.recall(snapshot)
+    expected = {"all"} if is_whole else {scanned.root.name, *(f"part{number}" for number in range(7))}
+    assert set(flushed) == {(what, "moving") for what in expected}
+
+
 def test_a_patch_and_counts_made_in_parts_are_those_that_git_makes_whole(scanned, monkeypatch):
     snapshot = scanned.snapshot(MANY | {"part1.txt": file("a"), "part1-a": file("b"), "part5/turns": file("c")})
     reformat(scanned)
@@ -114,7 +132,7 @@ def test_what_a_restore_has_written_is_not_read_again(project, slow_staging, mon
         return read_file(path, *rest)
 
     monkeypatch.setattr(read_pool, "read_file", read_file)
-    monkeypatch.setattr(swap.Swap, "_flush_folders", lambda _: read.clear())
+    monkeypatch.setattr(swap.Swap, "_flush_folders", lambda *_: read.clear())
 
     project.recall(snapshot)
 
@@ -144,7 +162,7 @@ def test_a_write_to_a_restored_file_is_in_the_next_snapshot(project, slow_stagin
 
     monkeypatch.setattr(writing, "move", move)
     if moment.startswith("moved"):
-        monkeypatch.setattr(swap.Swap, "_flush_folders", lambda _: overwrite(project.root / "a"))
+        monkeypatch.setattr(swap.Swap, "_flush_folders", lambda *_: overwrite(project.root / "a"))
 
     project.recall(snapshot)
 

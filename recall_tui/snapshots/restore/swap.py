@@ -82,11 +82,13 @@ class Swap:
         out_of_reach = unreachable(one_in_each.values())
         if moved := [folder or "." for folder, place in one_in_each.items() if place in out_of_reach]:
             raise NotAsPlanned(moved)
-        with self._expecting_the_plan():
-            self._take_out()
-            self._narrow_folders()
-            self._put_in()
-        self._flush_folders()
+        with ExitStack() as stack:
+            with self._expecting_the_plan():
+                file_systems = stack.enter_context(self._file_systems(self._staging.folders))
+                self._take_out()
+                self._narrow_folders()
+                self._put_in()
+            self._flush_folders(file_systems)
 
     def roll_back(self) -> list[str]:
         """Take back however much of `commit` was done, also by a process that died. Returns the paths whose old files
@@ -99,7 +101,7 @@ class Swap:
             if is_reachable(place) and not os.path.lexists(place):
                 with suppress(FileExistsError):
                     self._bring_back(number, change, place)
-        self._flush_folders()
+        self._flush_folders(FileSystems(()))
         files = [(number, change.path) for number, change, _ in self._changes if is_content(change.before)]
         return [path for number, path in files if os.path.lexists(self._staging.slot(number, "old"))]
 
@@ -195,13 +197,18 @@ class Swap:
                 )
                 writing.move(slot, place)
 
-    def _flush_folders(self) -> None:
+    def _flush_folders(self, file_systems: FileSystems) -> None:
         def flush(folder: bytes) -> None:
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 sync_folder(folder)
 
-        folders = list(filter(os.path.isdir, set(self._staging.parents)))  # Opening a pipe would hang.
-        writing.flush_all(flush, folders)
+        def needs_its_own(folder: bytes) -> bool:
+            with suppress(OSError):  # Only folders are flushed, since opening a pipe would hang.
+                return stat.S_ISDIR((status := os.stat(folder)).st_mode) and not file_systems.covers(status.st_dev)
+            return False
+
+        file_systems.flush()
+        writing.flush_all(flush, list(filter(needs_its_own, set(self._staging.parents))))
 
 
 def flush_files(descriptors: list[int]) -> None:
