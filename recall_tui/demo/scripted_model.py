@@ -56,19 +56,21 @@ class ScriptedModel:
 
     def answer(self, request: ModelRequest) -> list[ScriptStep]:
         self.requests.append(request)
-        scripts, calls_made = self._scripts, 0
+        scripts, calls_made, calls_since_text = self._scripts, 0, None
         for message in reversed(request.messages):
             if message.role == "assistant":
                 if not message.calls_tool:  # This is the previous turn's answer.
                     break
                 calls_made += 1
             elif message.role == "user":
+                if message.text and calls_since_text is None:
+                    calls_since_text = calls_made
                 # DSH joins neighbouring messages into one, so the newest is the one that ends last.
                 lines = f"\n{message.text}\n"
                 ends = {at + len(text): text for text in scripts if (at := lines.rfind(f"\n{text}\n")) >= 0}
                 if ends:
                     return reply(scripts[ends[max(ends)]], calls_made)
-        return reply(self.default, calls_made)
+        return reply(self.default, calls_since_text or 0)
 
 
 class _Server(ThreadingHTTPServer):

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from recall_tui.demo import project
-from recall_tui.demo.playback import running_demo
+from recall_tui.demo.playback import play_turn, running_demo
 from recall_tui.dsh.connect import connect
 from recall_tui.errors import RecallError
 from tests.support.shell import Shell
@@ -74,6 +74,17 @@ def test_a_new_message_gets_a_fixed_edit_and_is_never_run(demo, client):
     assert set(blog.rglob("*")) - before == {blog / "NOTES.md"}
     assert (blog / "NOTES.md").read_text().splitlines() == [project.NOTE] * 2
     assert len({transcript.streaming for transcript in seen}) > 3
+
+
+def test_a_message_after_the_recall_of_a_step_gets_that_edit_too():
+    with running_demo(lambda _: None) as demo, closing(connect(demo.home)) as client:
+        steps = client.transcript(session_in(client, demo.workspace).id).messages[-1].steps
+        failed = next(step for step in steps if step.exit_code)
+        fork = Shell(demo.home, demo.workspace).json("recall", failed.id, "--yes")["session"]
+        play_turn(client, fork, ["Go on, but keep .env"])
+
+        assert (demo.workspace / "NOTES.md").read_text().splitlines() == [project.NOTE]
+        assert (demo.workspace / ".env").exists()
 
 
 def is_gone(process):
