@@ -5,6 +5,8 @@ import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from functools import cached_property
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from recall_tui.errors import Refused
@@ -43,6 +45,7 @@ class Ignored(NamedTuple):
 
 class _Item(NamedTuple):
     path: bytes
+    folder: bytes
     size: int | None  # It is None for a folder.
     ignored: bool
     tracked: bool
@@ -69,27 +72,31 @@ class ExclusionPreview:
                 folders, budget = [item.path for item in level if item.size is None], budget - len(level)
             rules.update_touched(None)
             self._guarded = self._find_guarded(rules)
-        self._by_default = {item.path: _fate(outcome) for item, outcome in self._decide([]) if _is_in(outcome)}
+
+    @cached_property
+    def _by_default(self) -> dict[bytes, str | None]:
+        return {item.path: _fate(outcome) for item, outcome in self._decide([]) if _is_in(outcome)}
 
     def effects(self, text: str) -> dict[int, Effect]:
         """Returns each pattern's effect by its line, counted from 0."""
         counts, sizes = Counter[int](), Counter[int]()
         for item, outcome in self._outcomes(text):
-            line = -1 if outcome.line is None else outcome.line - len(self._base)
-            if line >= 0 and item.size is not None and _fate(outcome) != self._by_default.get(item.path):
+            if outcome.line is None or item.size is None or (line := outcome.line - len(self._base)) < 0:
+                continue
+            if _fate(outcome) != self._by_default.get(item.path):
                 counts[line] += 1
-                sizes[line] += item.size or 0
+                sizes[line] += item.size
         patterns = (n for n, line in enumerate(pattern_lines(text)) if line and not line.startswith("#"))
         return {line: Effect(counts[line], sizes[line]) for line in patterns}
 
     def largest_folders(self, text: str) -> list[tuple[str, Effect]]:
         """Returns the largest folders of the top two levels, by what would still be captured in them."""
         counts, sizes = Counter[bytes](), Counter[bytes]()
-        for item, outcome in self._outcomes(text):
-            names = item.path.split(b"/")[:-1] if _is_in(outcome) and item.size is not None else []
-            for folder in {b"/".join(names[:depth]) for depth in (1, 2) if names}:
-                counts[folder] += 1
-                sizes[folder] += item.size or 0
+        for parent, entries in groupby(self._outcomes(text), lambda entry: entry[0].folder):
+            held = [item.size for item, outcome in entries if item.size is not None and _is_in(outcome)]
+            for folder in {b"/".join(parent.split(b"/")[:depth]) for depth in (1, 2) if parent and held}:
+                counts[folder] += len(held)
+                sizes[folder] += sum(held)
         return [(os.fsdecode(f), Effect(counts[f], size)) for f, size in sizes.most_common(_SUGGESTIONS)]
 
     def ignored(self, text: str) -> list[Ignored]:
@@ -124,11 +131,12 @@ class ExclusionPreview:
         for level in self._levels:
             is_guardable = rules.guardable_test(set(_split(level)[0]))
             for item in level:
-                if isinstance(parent := verdicts.get(parent_of(item.path)), Included):
+                parent = verdicts.get(item.folder)
+                if isinstance(parent, Included) and not (item.size is not None and _is_plain(item, parent)):
                     verdict = decide(item.path, parent, None, item.ignored, rules.git.is_tracked, is_guardable)
                     verdicts[item.path] = verdict
                     if verdict is Included.GUARDED and parent is not Included.GUARDED:
-                        folder = stand_ins.setdefault(parent_of(item.path), Folder(None, b""))
+                        folder = stand_ins.setdefault(item.folder, Folder(None, b""))
                         mode = stat.S_IFDIR if item.size is None else stat.S_IFREG
                         claims[item.path] = Found(folder, item.path, UNTRUSTED, item.size or 0, mode, False)
         allotment = Allotment(b"", rules.measure, rules.touched.files.__contains__)
@@ -140,14 +148,15 @@ class ExclusionPreview:
         return guarded
 
     def _list(self, folders: Sequence[bytes], rules: Rules) -> list[_Item]:
-        sizes: dict[bytes, int | None] = {}
+        entries: dict[bytes, dict[bytes, int | None]] = {}
         for folder in folders:
             # A `.gitignore` that is refused must not keep the user from excluding its folder.
             with suppress(OSError, Refused):
-                sizes |= self._entries(folder + b"/" if folder else b"", rules)
-        ignored = rules.git.ignored(list(sizes))
+                entries[folder] = self._entries(folder + b"/" if folder else b"", rules)
+        ignored = rules.git.ignored([path for sizes in entries.values() for path in sizes])
         return [
-            _Item(path, size, path in ignored, path in ignored and rules.git.is_tracked(path))
+            _Item(path, folder, size, path in ignored, path in ignored and rules.git.is_tracked(path))
+            for folder, sizes in entries.items()
             for path, size in sizes.items()
         ]
 
@@ -178,13 +187,12 @@ class ExclusionPreview:
             closing(PatternMatcher(self._store.git_dir, scratch, lines)) as matcher,
         ):
             for level in self._levels:
-                folders, files = _split([item for item in level if _is_in(above[parent_of(item.path)])])
+                entered = {folder for folder in {item.folder for item in level} if _is_in(above[folder])}
+                folders, files = _split([item for item in level if item.folder in entered])
                 matches = matcher.match_folders(folders) + matcher.match_files(files)
                 by_path = dict(zip(folders + files, matches, strict=True))
                 for item in level:
-                    outcome = _outcome(
-                        item, above[parent_of(item.path)], by_path.get(item.path), leading_in, self._guarded
-                    )
+                    outcome = _outcome(item, above[item.folder], by_path.get(item.path), leading_in, self._guarded)
                     if item.size is None:
                         above[item.path] = outcome
                     yield item, outcome
@@ -193,7 +201,7 @@ class ExclusionPreview:
 def _outcome(
     item: _Item, parent: _Outcome, match: Match | None, leading_in: set[bytes], guarded: set[bytes]
 ) -> _Outcome:
-    if isinstance(parent.verdict, SkipReason):
+    if (match is None and _is_plain(item, parent.verdict)) or isinstance(parent.verdict, SkipReason):
         return parent
     verdict = decide(
         item.path, parent.verdict, match, item.ignored, lambda _: item.tracked, lambda path, _: path in guarded
@@ -201,6 +209,11 @@ def _outcome(
     if verdict is SkipReason.IGNORED and item.path in leading_in:
         verdict = Included.BY_NAME
     return _Outcome(verdict, match.line if match else parent.line)
+
+
+def _is_plain(item: _Item, parent: Verdict) -> bool:
+    """Nearly every entry is, and then only a pattern can make it differ from its folder."""
+    return not item.ignored and parent is Included.ORDINARY
 
 
 def _fate(outcome: _Outcome) -> str | None:
