@@ -54,7 +54,7 @@ TREES = {
 
 
 def commit_all(folder: Path) -> None:
-    # With the lowest threshold git writes one pack, as a clone has.
+    # With the lowest threshold git packs the files, as in a clone. The trees stay loose, as in a repository in use.
     git = ("git", "-c", "user.name=benchmark", "-c", "user.email=", "-c", "gc.auto=0", "-c", "core.bigFileThreshold=1")
     run(*git, "init", "--quiet", cwd=folder)
     run(*git, "add", "-A", cwd=folder)

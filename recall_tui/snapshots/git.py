@@ -116,10 +116,10 @@ class Git:
         if not user_config:
             self._env |= _ISOLATED
 
-    def run(self, *args: str, feed: bytes = b"", detached: bool = True) -> bytes:
+    def run(self, *args: str, feed: bytes = b"", detached: bool = True, accepted: tuple[int, ...] = (0,)) -> bytes:
         handle = self._spawn(args, detached)
         output, errors = handle.proc.communicate(feed)
-        if handle.proc.returncode:
+        if handle.proc.returncode not in accepted:
             raise failure(errors.decode(errors="replace").strip() or f"exit code {handle.proc.returncode}")
         return bytes(output)
 

@@ -4,11 +4,14 @@ import os
 import random
 import subprocess
 import sys
+from contextlib import closing
 
 import psutil
 import pytest
 
 from recall_tui.recall import exclusions
+from recall_tui.snapshots.capture.matching import Matcher, takes_out
+from recall_tui.snapshots.git import GitError
 from tests.restore import disk
 from tests.restore.disk import file
 from tests.restore.project import git, make_repository
@@ -141,3 +144,15 @@ def test_a_folder_with_a_huge_ignore_file_can_be_excluded(scanned):
     assert exclusions.survey(scanned.context, str(scanned.root)).effects("a") == {0: (1, 1)}
     scanned.exclude("d/\n")
     assert set(scanned.stored(scanned.snapshot())) == {"a"}
+
+
+@pytest.mark.parametrize("rules", ["*7\n!*77\n", "nothing\n"])
+def test_many_paths_at_once_get_the_answers_that_each_gets_alone(scanned, rules):
+    scanned.snapshot({".gitignore": rules})
+    paths = [b":%d" % number for number in range(1200)]
+    with closing(Matcher(scanned.store.git_dir, scanned.root, scanned.scratch / "none")) as matcher:
+        alone = [matcher.match([path])[0] for path in paths]
+        assert matcher.match(paths) == alone
+        assert sum(map(takes_out, alone)) == (0 if rules == "nothing\n" else 108)
+        with pytest.raises(GitError):
+            matcher.match([*paths, b"../outside"])

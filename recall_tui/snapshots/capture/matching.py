@@ -9,6 +9,7 @@ from typing import NamedTuple
 from recall_tui.snapshots.git import Git, Process, failure
 
 _LIFETIME = 10_000  # git keeps memory for each path that it is asked about, so it is restarted after this many.
+_MANY = 1000  # From this many paths on, a process of their own is quicker, since it need not flush each answer.
 _PIPE_BYTES = 4000  # On every system, a pipe takes this much without a reader.
 
 
@@ -27,7 +28,9 @@ class Matcher:
         self, git_dir: Path, work_tree: Path, shared_rules: Path, *, ignore_case: bool = False, lasting: bool = False
     ) -> None:
         self._git, self._lasting = Git(git_dir, work_tree), lasting
-        self._options = ("-c", f"core.excludesFile={shared_rules}", "-c", f"core.ignoreCase={ignore_case}")
+        self._buffering_git = Git(git_dir, work_tree, env={"GIT_FLUSH": "0"})
+        options = ("-c", f"core.excludesFile={shared_rules}", "-c", f"core.ignoreCase={ignore_case}")
+        self._command = (*options, "check-ignore", "--no-index", "--stdin", "-zvn")
         self._process: Process | None = None
         self._asked = 0
 
@@ -35,27 +38,15 @@ class Matcher:
         """Returns the deciding pattern for each path."""
         if not paths:
             return []
-        if self._process is not None and not self._process.alive:
-            self.close()
-        process = self._process or self._start()
         lead = b"./" + prefix  # Without this, git would read a leading colon as pathspec magic.
         question = lead + (b"\0" + lead).join(paths) + b"\0"
-        if len(question) <= _PIPE_BYTES:
-            _feed(process, question)
+        if len(paths) >= _MANY:
+            answer = self._buffering_git.run(
+                *self._command, feed=question, accepted=(0, 1)
+            )  # 1 says that none matches.
         else:
-            threading.Thread(target=_feed, args=(process, question), daemon=True).start()
-        answer, missing = [], 4 * len(paths)  # git answers with source, line, pattern and path for each.
-        while missing:
-            if not (chunk := process.output.read1(1 << 16)):  # type: ignore[attr-defined]
-                self._process = None
-                raise failure(process.close())
-            answer.append(chunk)
-            missing -= chunk.count(0)
-        self._asked += len(paths)
-        if self._asked > _LIFETIME:
-            self.close()
-            self._start()
-        fields = b"".join(answer).split(b"\0")
+            answer = self._ask(question, len(paths))
+        fields = answer.split(b"\0")
         return [
             Match(int(line) - 1, pattern.startswith(b"!")) if line else None
             for line, pattern in zip(fields[1::4], fields[2::4], strict=True)
@@ -66,11 +57,30 @@ class Matcher:
         if process is not None:
             process.close()
 
+    def _ask(self, question: bytes, count: int) -> bytes:
+        if self._process is not None and not self._process.alive:
+            self.close()
+        process = self._process or self._start()
+        if len(question) <= _PIPE_BYTES:
+            _feed(process, question)
+        else:
+            threading.Thread(target=_feed, args=(process, question), daemon=True).start()
+        answer, missing = [], 4 * count  # git answers with source, line, pattern and path for each.
+        while missing:
+            if not (chunk := process.output.read1(1 << 16)):  # type: ignore[attr-defined]
+                self._process = None
+                raise failure(process.close())
+            answer.append(chunk)
+            missing -= chunk.count(0)
+        self._asked += count
+        if self._asked > _LIFETIME:
+            self.close()
+            self._start()
+        return b"".join(answer)
+
     def _start(self) -> Process:
         self._asked = 0
-        self._process = self._git.start(
-            *self._options, "check-ignore", "--no-index", "--stdin", "-zvn", lasting=self._lasting
-        )
+        self._process = self._git.start(*self._command, lasting=self._lasting)
         return self._process
 
 
