@@ -105,6 +105,35 @@ def test_deleting_a_file_that_is_no_longer_guarded_does_not_show_it(scanned):
     assert "print(2)" in out
 
 
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["mv .env leak"],
+        ["mv .env leak; echo MORE=1 >> leak"],
+        ["cp .env leak; echo MORE=1 >> .env"],
+        ["echo MORE=1 >> .env", "mv .env leak; echo LAST=1 >> leak"],
+        [": > .env", "echo NEW=hunter2 > .env"],
+    ],
+    ids=["moved", "moved and edited", "copied and edited", "edited and moved", "emptied"],
+)
+def test_a_secret_is_followed_after_its_file_has_lost_its_guard(scanned, scripts):
+    story = Story(scanned, START)
+    story.turn(": > .gitignore")
+    for script in scripts:
+        story.turn(f"{script}; echo 'print(2)' >> app.py")
+        for words in (["show", story.message.message], ["diff", story.message.message]):
+            assert "hunter2" not in (out := printed(story, *words)), (script, words)
+            assert "print(2)" in out
+
+
+def test_an_example_is_no_secret_after_it_was_copied_over_a_file_that_has_lost_its_guard(scanned):
+    story = Story(scanned, START)
+    story.turn(": > .gitignore", "cp .env.example .env")
+    story.turn("echo KEY=hunter2 >> .env; echo B=2 >> .env.example")
+    files = changes.work_of(scanned.context, story.message).files
+    assert changes.masked(scanned.context, str(story.root), files) == {".env"}
+
+
 def test_an_example_is_no_secret_after_its_copy_has_lost_its_guard(scanned):
     story = Story(scanned, START)
     story.turn("cp .env.example .env.local", ": > .gitignore")

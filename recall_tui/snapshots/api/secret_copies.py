@@ -67,10 +67,12 @@ class SecretCopies:
             held = self._guarded_at([self._oldest(), newest, *map(self._before, moments)])
             held = {(path, version) for path, version in held if path not in in_worktrees}
             once_guarded = held | {(edit.path, edit.after) for edit in guarded if edit.after}
+            lapsed = self._lapsed_edits(once_guarded)
+            once_guarded |= {(edit.path, edit.after) for edit in lapsed if edit.after}
+            guarded = sorted([*guarded, *lapsed])
             since = {version: 0 for _, version in held} | _first_positions(guarded)
-            alike = self._with_versions(since)
+            alike = [edit for edit in self._with_versions(since) if edit not in lapsed]
             found = _copies(alike, since) | self._edited_moves(guarded, paths)
-            found |= {edit.after for edit in alike if edit.after and (edit.path, edit.before) in once_guarded}
             sizes = objects.sizes(map(bytes.fromhex, found))
         secrets = self._with_later_versions({oid for oid in found if sizes.get(bytes.fromhex(oid), 0) >= _SMALLEST})
         return {
@@ -101,6 +103,15 @@ class SecretCopies:
         found = self._select(where, [inside.hex().upper()], lambda edit: edit.guarded)
         in_worktrees = {edit.path.removeprefix(inside) for edit in found if not edit.guarded}
         return [edit for edit in found if edit.guarded and edit.path not in in_worktrees], in_worktrees
+
+    def _lapsed_edits(self, once_guarded: set[tuple[bytes, str]]) -> set[_Edit]:
+        """Returns the edits of these files since they lost their guard, which count as guarded ones."""
+        followed, found = set(once_guarded), set[_Edit]()
+        for edit in self._of_paths(path for path, _ in once_guarded) if once_guarded else ():
+            if edit.before and (edit.path, edit.before) in followed:
+                followed.add((edit.path, edit.after))
+                found.add(edit)
+        return found
 
     def _guarded_at(self, snapshots: Iterable[Snapshot | None]) -> set[tuple[bytes, str]]:
         roots = {snapshot.root for snapshot in snapshots if snapshot and snapshot.root}
