@@ -6,6 +6,7 @@ import pytest
 
 from recall_tui.recall import changes, compare, maintenance
 from recall_tui.snapshots.guard_limits import MAX_FILE_BYTES
+from recall_tui.snapshots.model import SnapshotRequest, Trigger
 from tests.repositories.story import WORK_IN_PROGRESS, Story, sh
 from tests.restore.project import actions, git, lost
 from tests.restore.test_elsewhere import Agent
@@ -170,3 +171,16 @@ def test_a_turn_names_what_it_changed_beyond_the_limits_and_no_build_output(scan
         story.turn(script)
         remarks = changes.remarks_on(changes.work_of(scanned.context, story.message))
         assert [remark.values["paths"] for remark in remarks if "not saved" in str(remark)] == named, script
+
+
+def test_a_turn_without_steps_names_what_it_changed_beyond_the_limits(scanned):
+    def capture(trigger, **fields):
+        return scanned.context.engine.capture(SnapshotRequest(str(scanned.root), trigger, "one", turn="1", **fields))
+
+    scanned.configure(max_file_mib=1)
+    capture(Trigger.TURN_START)
+    message = capture(Trigger.MESSAGE, message="asked")
+    scanned.put({"large": "x" * 2**21, "small": "x"})
+    capture(Trigger.TURN_END)
+    work = changes.work_of(scanned.context, message)
+    assert (work.with_steps, [change.path for change in work.files], work.unsaved) == (False, ["small"], ("large",))

@@ -85,7 +85,7 @@ def work_of(catalog: Catalog, objects: Objects, start: Snapshot, session: str = 
     end = Turns(catalog).end_of(start)
     if not (start.root and end and end.root):
         return Work(ended=False)
-    found = compare(objects, start.root, end.root)
+    found = list(compare(objects, start.root, end.root))
     saved = tuple(c for c in found if not any(entry and entry.reason for entry in (c.before, c.after)))
     unsaved = tuple(change.path for change in found if _is_unsaved(change.before) or _is_unsaved(change.after))
     return Work(saved, positions=(start.position, end.position), with_steps=False, unsaved=unsaved)
