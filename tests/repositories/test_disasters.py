@@ -100,6 +100,23 @@ def test_what_is_staged_is_told_however_the_commits_are_listed(scanned, monkeypa
     }
 
 
+@pytest.mark.parametrize("is_submodule", [False, True])
+def test_a_sparse_checkout_goes_back_with_its_settings(scanned, is_submodule):
+    story = Story(scanned, WORK_IN_PROGRESS + SUBMODULE)
+    # In a submodule, git also moves `core.worktree` out of the config.
+    plan, after = round_trip(story, "cd lib;" * is_submodule + "git sparse-checkout set near")
+    assert ({move.fate for move in plan.git}, story.look()) == ({"restore"}, after)
+
+
+def test_the_config_stays_while_another_worktree_has_settings_that_need_it(scanned):
+    story = Story(scanned, WORK_IN_PROGRESS + "git worktree add -q ../tree")
+    story.turn("git sparse-checkout set near")
+    story.user("git -C ../tree config --worktree user.name Mine")
+    [move] = [move for move in story.recall(git="restore").plan.git if move.name == ".git/config"]
+    assert (move.fate, str(move.reason)) == ("leave", "the repository's format has changed since")
+    assert story.user("git -C ../tree config user.name") == "Mine\n"
+
+
 def test_an_open_merge_forces_the_choice(scanned):
     story = Story(scanned)
     story.turn("git checkout -qf; git merge side")

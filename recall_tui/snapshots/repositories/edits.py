@@ -18,6 +18,7 @@ NOT_KEPT = notice("its objects were not kept")
 _REMOTE = notice("it follows a remote")
 _IN_WORKTREE = notice("it is checked out in another worktree")
 _IN_THE_WAY = notice("something that stays depends on it, or is in its way")
+_NEW_FORMAT = notice("the repository's format has changed since")
 _FORMAT = re.compile(
     rb"(?im)^\s*(repositoryformatversion|objectformat|refstorage|worktreeconfig|partialclone\w*|promisor)\b.*"
 )
@@ -116,9 +117,21 @@ class EditPlanner:
         config = Item("file", f"{self._now.keys.shared}/config")
         if config in self._values:
             texts = map(self._content, self._values[config])
-            present, earlier = ([line[0].strip() for line in _FORMAT.finditer(text)] for text in texts)
+            harmless = None if self._keeps_a_worktree_config() else b"worktreeconfig"
+            present, earlier = (
+                [line[0].strip() for line in _FORMAT.finditer(text) if line[1].lower() != harmless] for text in texts
+            )
             if self._values[config][0] and present != earlier:
-                self._leave(config, _IN_THE_WAY)
+                self._leave(config, _NEW_FORMAT)
+
+    def _keeps_a_worktree_config(self) -> bool:
+        """git reads such a file only if the config says so, as it does after `git sparse-checkout`."""
+        state, shared = self._now.state, self._now.keys.shared
+        return any(
+            directory.files.get("config.worktree") and Item("file", f"{key}/config.worktree") not in self._values
+            for key in state.entries
+            if shared in (key, key.rpartition("/worktrees/")[0]) and (directory := state.directory(key))
+        )
 
     def _fit_index_to(self, commit: str | None) -> None:
         """What was not staged must not come to be. If a commit stays, its files stay in the index as it has them."""
