@@ -117,6 +117,19 @@ def test_the_config_stays_while_another_worktree_has_settings_that_need_it(scann
     assert story.user("git -C ../tree config user.name") == "Mine\n"
 
 
+@pytest.mark.parametrize(
+    "script",
+    ["git fetch -q --depth 1", "rm -rf .git; git clone -qn --depth 1 file://$PWD/../origin t; mv t/.git .; rmdir t"],
+    ids=["fetched", "cloned again"],
+)
+def test_a_history_that_stays_cut_short_is_listed(scanned, script):
+    start = "git clone -q --bare . ../origin; git remote add origin file://$PWD/../origin; git fetch -q"
+    story = Story(scanned, WORK_IN_PROGRESS + start)
+    story.turn(script)
+    assert moves(story.recall(git="restore").plan)["changed .git/shallow"] == "leave"
+    story.user("git fsck --no-dangling")
+
+
 def test_an_open_merge_forces_the_choice(scanned):
     story = Story(scanned)
     story.turn("git checkout -qf; git merge side")

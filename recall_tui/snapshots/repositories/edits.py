@@ -19,6 +19,7 @@ _REMOTE = notice("it follows a remote")
 _IN_WORKTREE = notice("it is checked out in another worktree")
 _IN_THE_WAY = notice("something that stays depends on it, or is in its way")
 _NEW_FORMAT = notice("the repository's format has changed since")
+_SHALLOW = notice("it marks where the fetched history ends")
 _FORMAT = re.compile(
     rb"(?im)^\s*(repositoryformatversion|objectformat|refstorage|worktreeconfig|partialclone\w*|promisor)\b.*"
 )
@@ -46,6 +47,8 @@ class EditPlanner:
                 self._staying[item] = MOVED_SINCE
         self._leave_refs()
         self._leave_a_new_format()
+        # The remotes' refs stay, and without this file git would look for parents that it never fetched.
+        self._leave(self._now.shallow, _SHALLOW)
         head = self._final(HEAD) or ""
         commit = self._final(Item("ref", head.removeprefix(SYMBOLIC))) if head.startswith(SYMBOLIC) else head
         self._fit_index_to(commit)

@@ -33,7 +33,7 @@ OBJECT_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 _STATE = re.compile(
     r"MERGE_\w+|(CHERRY_PICK|REVERT|REBASE)_HEAD|AUTO_MERGE|SQUASH_MSG|BISECT_\w+|(sequencer|rebase-(merge|apply))/.+"
 )
-_SETTING = re.compile(r"config|description|hooks/.+|info/(exclude|attributes)")
+_SETTING = re.compile(r"config|description|shallow|hooks/.+|info/(exclude|attributes)")
 _OWN_SETTING = re.compile(r"config\.worktree|info/sparse-checkout")
 _OWN_REF = re.compile(r"[A-Z_]+|refs/(bisect|worktree|rewritten)/.+")  # Each worktree has its own of these.
 _PACKED = re.compile(r"^([0-9a-f]+) (.+)$", re.MULTILINE)
@@ -123,6 +123,10 @@ class View:
         if self._is_reftable:
             return self._reftable[1]
         return dict(_REFLOG.findall(os.fsdecode(self.shared.read(f"logs/{STASH}") or b"")))
+
+    @property
+    def shallow(self) -> Item:
+        return Item("file", f"{self.keys.shared}/shallow")
 
     def reflog(self, name: str) -> Entry | None:
         entry = (self.own if _OWN_REF.fullmatch(name) else self.shared).files.get(f"logs/{name}")

@@ -30,7 +30,8 @@ class Report:
             self._rows[item.kind].append((item, goal, present, None))
         for item in sorted(ledger.theirs.keys() | verdict.staying.keys()):
             after = ledger.goal(item) if item in self._values else ledger.last[item]
-            is_fetch = item.name.startswith(("refs/remotes/", "refs/prefetch/")) and item not in ledger.own
+            is_fetched = item.name.startswith(("refs/remotes/", "refs/prefetch/")) or item == self._now.shallow
+            is_fetch = is_fetched and item not in ledger.own
             before = ledger.first[item]
             if after != before and not is_fetch and (item in ledger.own or not only_own):
                 before = left if (left := ledger.left_at.get(item, before)) != after else before
