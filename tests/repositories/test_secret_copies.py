@@ -29,11 +29,12 @@ def printed(story, *words):
         ["cp .env leak"],
         ["mv .env leak"],
         ["mv .env leak; echo MORE=1 >> leak"],
+        ["cp .env same; cp .env other; echo A=1 >> other; mv .env leak; echo MORE=1 >> leak"],
         ["echo NEW=hunter2 > .env.new; cp .env.new leak"],
         ["cp .env leak; : > .gitignore"],
         ["cp .env first", "echo MORE=1 >> first; rm .env", "mv first leak", "echo LAST=1 >> leak"],
     ],
-    ids=["copied", "moved", "moved and edited", "new", "no longer ignored", "passed on"],
+    ids=["copied", "moved", "moved and edited", "split", "new", "no longer ignored", "passed on"],
 )
 def test_a_copied_or_moved_secret_is_printed_only_if_it_is_named(scanned, scripts):
     story = Story(scanned, START)
@@ -43,6 +44,17 @@ def test_a_copied_or_moved_secret_is_printed_only_if_it_is_named(scanned, script
         assert "hunter2" not in (out := printed(story, *words)), words
         assert "print(2)" in out
     assert "hunter2" in printed(story, "show", message, "leak")
+
+
+@pytest.mark.parametrize("first", ["cp .env first", "mv .env first; echo A=1 >> first"])
+@pytest.mark.parametrize("second", ["mv first leak", "mv first leak; echo B=1 >> leak"])
+def test_a_secret_is_followed_from_name_to_name_over_several_turns(scanned, first, second):
+    story = Story(scanned, START)
+    for script in (first, second, "echo C=1 >> leak"):
+        story.turn(f"{script}; echo 'print(2)' >> app.py")
+        for words in (["show", story.message.message], ["diff", story.message.message]):
+            assert "hunter2" not in (out := printed(story, *words)), (script, words)
+            assert "print(2)" in out
 
 
 def test_json_says_which_files_its_patch_lacks(scanned):

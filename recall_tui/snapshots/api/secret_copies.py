@@ -6,6 +6,7 @@ The direction matters. After `cp .env backup`, the backup is a secret, and so ar
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
@@ -25,6 +26,7 @@ from recall_tui.snapshots.storage.trees import Listing, Tree, is_guarded_note
 from recall_tui.snapshots.timeline import edits
 
 _SMALLEST = 6  # Files with fewer bytes, such as `{}`, are alike by chance.
+_MOST_NEW = 200
 _IN = "IN (SELECT value FROM json_each(?1))"
 _OF_PATHS = f"NOT guarded AND hex(path) {_IN}"
 _BEFORE, _AFTER = (
@@ -72,9 +74,7 @@ class SecretCopies:
             guarded = sorted([*guarded, *lapsed])
             since = {version: 0 for _, version in held} | _first_positions(guarded)
             alike = [edit for edit in self._with_versions(since) if edit not in lapsed]
-            found = _copies(alike, since) | self._edited_moves(guarded, paths)
-            sizes = objects.sizes(map(bytes.fromhex, found))
-        secrets = self._with_later_versions({oid for oid in found if sizes.get(bytes.fromhex(oid), 0) >= _SMALLEST})
+            secrets = self._passed_on(objects, _copies(alike, since) | self._edited_moves(guarded, paths), paths)
         return {
             os.fsdecode(edit.path)
             for edit in asked
@@ -117,18 +117,37 @@ class SecretCopies:
         roots = {snapshot.root for snapshot in snapshots if snapshot and snapshot.root}
         return {found for root in roots for found in _guarded_in(self._store.git_dir, root)}
 
-    def _edited_moves(self, guarded: Sequence[_Edit], paths: Collection[bytes]) -> set[str]:
-        """Returns the versions that came as a guarded file went, and are at least half the same."""
-        going = [edit for edit in guarded if edit.before and not edit.after]
+    def _passed_on(self, objects: Objects, found: set[str], paths: Collection[bytes]) -> set[str]:
+        """Returns these versions and all that came of them, by edits and by moves."""
+        secrets, tried = set[str](), set[str]()
+        while found := found - tried:
+            tried |= found
+            sizes = objects.sizes(map(bytes.fromhex, found))
+            secrets = self._with_later_versions(secrets | {oid.hex() for oid in sizes if sizes[oid] >= _SMALLEST})
+            found = self._edited_moves(self._with_versions(secrets), paths)
+        return secrets
+
+    def _edited_moves(self, secret: Sequence[_Edit], paths: Collection[bytes]) -> set[str]:
+        """Returns the versions that came as one of these files went, and are at least half the same.
+
+        Besides `paths` it looks at other new files, unless they are many, since a secret may have passed through one.
+        """
+        going = [edit for edit in secret if edit.before and not edit.after]
         if not (positions := {edit.position for edit in going}):
             return set()
-        coming = [edit for edit in self._of_paths(paths) if edit.after and edit.position in positions]
+        at_once = f"NOT guarded AND position {_IN}"
+        found = self._select(at_once, positions, lambda edit: not edit.guarded and edit.position in positions)
+        new = Counter(edit.position for edit in found if edit.after and not edit.before)
+        coming = [e for e in found if e.after and (e.path in paths or (not e.before and new[e.position] <= _MOST_NEW))]
         positions = {edit.position for edit in coming}
         gone = {f"gone/{e.before}": _file(e.before) for e in going if e.position in positions}
+        unedited = {edit.before for edit in going}  # `_copies` judges these.
+        candidates = {f"new/{edit.after}": _file(edit.after) for edit in coming if edit.after not in unedited}
+        moved: set[str] = set()
         with suppress(GitError):  # Deleting a snapshot removes its files and leaves its edits.
-            pairs = diffs.renames(self._store, gone, {f"new/{edit.after}": _file(edit.after) for edit in coming})
-            return {new[4:] for old, new in pairs.items() if old[5:] != new[4:]}  # `_copies` judges the unedited.
-        return set()
+            while pairs := diffs.renames(self._store, gone, candidates):  # git gives each file only its best match.
+                moved |= {candidates.pop(name).oid.hex() for name in pairs.values()}
+        return moved
 
     def _with_later_versions(self, secrets: set[str]) -> set[str]:
         """A file that returns to a version from before the secret came is ordinary again."""
@@ -155,7 +174,9 @@ class SecretCopies:
         where = f"NOT guarded AND (substr(before, -40) {_IN} OR substr(after, -40) {_IN})"
         return self._select(where, versions, has_one) if versions else []
 
-    def _select(self, where: str, values: Collection[str], test: Callable[[_Edit], bool]) -> list[_Edit]:
+    def _select(
+        self, where: str, values: Collection[str] | Collection[int], test: Callable[[_Edit], bool]
+    ) -> list[_Edit]:
         """`test` does for the recent edits what `where` does for the stored ones."""
         rows = self._store.catalog.database.run(
             f"SELECT position, path, {_BEFORE}, {_AFTER}, guarded FROM edits"
