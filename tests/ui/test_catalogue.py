@@ -25,6 +25,7 @@ from recall_tui.snapshots.model import Operation, SkipReason, SnapshotStatus
 from recall_tui.snapshots.reasons import REASON_TEXT
 from recall_tui.ui import wording
 from recall_tui.ui.actions import ACTIONS, GROUPS
+from recall_tui.ui.screens.main import points
 
 PACKAGE = Path(recall_tui.__file__).parent
 COMMAND_LINE_ONLY = ("cli", "demo")
@@ -113,6 +114,11 @@ def test_recall_and_undo_share_no_character_in_chinese():
     assert language.tr("Recall") == "撤回"
     assert set(language.tr("Undo")).isdisjoint(language.tr("Recall") + language.tr("Revert"))
     assert [path.name for path in (language.LOCALES / "zh-CN").iterdir() if "撤销" in path.read_text("utf-8")] == []
+
+
+def test_the_present_is_not_a_moment_ago_in_chinese():
+    language.use("zh-CN")
+    assert points.now().label == "现在"
 
 
 def test_every_reason_has_a_text_among_the_templates():
