@@ -31,7 +31,7 @@ async def test_a_hit_in_an_earlier_attempt_shows_what_matched_and_leads_to_its_s
         await user.type(f"f{word[::-1].upper()}.txt")
         await user.sees(f"2.2 path {word[::-1]}.txt")
         await user.press("enter")
-        await user.sees("1 bash true", "Step 2.2")
+        await user.sees("1 bash true", "Step 2.2", "(archived)")
 
 
 def test_the_likeliest_session_is_read_first_and_guarded_content_never(dsh, workspace):

@@ -167,7 +167,9 @@ class SessionSync:
         panes, session_id = self._panes, self.session.id if self.session else ""
         panes.sessions.show(self.connection.sessions, session_id)
         panes.sessions.mark_asking({ask.session for ask in self.connection.asks.values()})
-        panes.messages.retitle(wording.session_title(self.session) if self.session else "")
+        title = wording.session_title(self.session) if self.session else ""
+        is_archived = self.session is not None and self.session.archived
+        panes.messages.retitle(f"{title} ({tr('archived')})" if is_archived else title)
         panes.asks.show_asks(self.connection.asks, session_id)
         self._update_attempts()
         self.status.watch(self.workspace, has_session=self.session is not None)
