@@ -10,7 +10,7 @@ from recall_tui import signals
 from recall_tui.cli import output
 from recall_tui.cli.manifest import as_lines
 from recall_tui.cli.notices import show_notices
-from recall_tui.cli.typed_paths import paths_in, selection
+from recall_tui.cli.typed_paths import paths_in, selection, tell_unknown
 from recall_tui.language import tr
 from recall_tui.recall.as_json import outcome_data
 from recall_tui.recall.context import Context
@@ -27,6 +27,7 @@ def carry_out(context: Context, arguments: argparse.Namespace, workspace: str, g
     flow = Flow(context, goal)
     chosen = selection(arguments, workspace, lambda whole: paths_in(flow.propose(Choices(scope, whole)).proposal.plan))
     offer = flow.propose(Choices(scope, chosen, keep_original=getattr(arguments, "keep_original", False)))
+    tell_unknown(offer.proposal.plan)
     if arguments.yes:
         with signals.shielded(), output.progress(tr("Restoring")) as progress:
             return _result(context, *flow.confirm_unseen(offer, stop=arguments.stop, progress=progress), unseen=True)

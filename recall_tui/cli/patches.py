@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection, Iterator
 
 from recall_tui.cli.output import Result, tell
+from recall_tui.cli.typed_paths import tell_unknown
 from recall_tui.errors import Notice, notice
 from recall_tui.recall import changes
 from recall_tui.recall.as_json import plan_data
@@ -16,6 +17,7 @@ from recall_tui.system.streams import is_terminal
 
 
 def as_patch(context: Context, arguments: argparse.Namespace, plan: Plan) -> Result:
+    tell_unknown(plan)
     for_people = is_terminal(sys.stdout) and not arguments.json
     named = plan.request.selection.only
     # `git apply` can reach a worktree in the workspace, but nothing outside it.

@@ -5,9 +5,11 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from recall_tui.cli.output import tell
 from recall_tui.errors import UsageError
+from recall_tui.language import tr
 from recall_tui.snapshots.model import Plan, Selection
-from recall_tui.snapshots.paths import ELSEWHERE, canonical, contains, is_elsewhere, with_ancestors
+from recall_tui.snapshots.paths import ELSEWHERE, canonical, contains, is_elsewhere, with_ancestors, within
 
 
 def selection(arguments: argparse.Namespace, workspace: str, among: Callable[[Selection], Iterable[str]]) -> Selection:
@@ -24,6 +26,19 @@ def selection(arguments: argparse.Namespace, workspace: str, among: Callable[[Se
 
 def paths_in(plan: Plan | None) -> list[str]:
     return [*(change.path for change in plan.changes), *(left.path for left in plan.skipped)] if plan else []
+
+
+def tell_unknown(plan: Plan | None) -> None:
+    """Without this, a mistyped path would look like a file that is as it should be."""
+    if plan is None:
+        return
+    root = plan.request.workspace
+    if absent := [path for path in plan.request.selection.only if not os.path.lexists(os.path.join(root, path))]:
+        listed = {*paths_in(plan), *(lost.path for lost in plan.lost)}
+        known = with_ancestors(listed)
+        for path in absent:
+            if not (is_elsewhere(path) or path in known or within(path, listed)):
+                tell(tr("There is no {path} in the workspace, and no change to it. Check the path.", path=path))
 
 
 def inside(workspace: str, path: str) -> str:

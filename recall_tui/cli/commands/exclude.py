@@ -34,7 +34,10 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     around = context.queries.workspace_around(os.getcwd())
     workspace = (around or os.getcwd()) if arguments.here else None
     if arguments.action == "add":
-        file = exclusions.add(context, workspace, list(map(pattern_from, arguments.patterns)))
+        patterns = list(map(pattern_from, arguments.patterns))
+        file = exclusions.add(context, workspace, patterns)
+        for pattern in patterns:
+            _tell_if_path(pattern, around or os.getcwd())
     elif arguments.action == "remove":
         listed = exclusions.read(context, workspace).patterns
         unwanted = [typed if typed in listed else pattern_from(typed) for typed in arguments.patterns]
@@ -49,6 +52,19 @@ def run(context: Context, arguments: argparse.Namespace) -> Result:
     lines += [tr("# only in {folder}", folder=around), *own] if own else []
     lines += [tr("# base_exclusions, in the settings"), *base] if base else []
     return Result({"patterns": file.patterns, "workspace": own, "base": base}, lines)
+
+
+def _tell_if_path(pattern: str, workspace: str) -> None:
+    """The shell's `./name` and whole paths match nothing, so what they name would go on being stored."""
+    path, top = pattern.removeprefix("!"), os.path.join(workspace, "").replace(os.sep, "/")
+    # A workspace at /app may well have a folder app of its own.
+    is_whole = path.startswith(top) and not os.path.isdir(top + top.lstrip("/"))
+    if not is_whole and {".", ".."}.isdisjoint(path.split("/")):
+        return
+    tell(tr("{pattern} matches nothing here, since a pattern counts from the workspace's top.", pattern=pattern))
+    if (whole := os.path.abspath(path).replace(os.sep, "/")).startswith(top):
+        meant = "!" * (path != pattern) + "/" + whole.removeprefix(top) + "/" * path.endswith("/")
+        tell(tr("For that path, add: {pattern}", pattern=meant))
 
 
 def _edit(context: Context, opened: exclusions.ExclusionFile) -> exclusions.ExclusionFile:

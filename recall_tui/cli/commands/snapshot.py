@@ -1,6 +1,7 @@
 """`snapshot`: take one by hand."""
 
 import argparse
+import os
 
 from recall_tui.cli.output import Result, column, progress, tell
 from recall_tui.language import tr
@@ -15,8 +16,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(context: Context, arguments: argparse.Namespace) -> Result:
+    around = context.queries.workspace_around(arguments.folder)
     with progress(tr("Reading")) as report:
         snapshot = named.take(context, arguments.folder, arguments.name, report)
+    if around and not os.path.samefile(around, snapshot.workspace):
+        tell(
+            tr("This saves only {folder}, and not the rest of {workspace}", folder=snapshot.workspace, workspace=around)
+        )
     if namesakes := [s for s in named.in_workspace(context, snapshot.workspace) if s.name == snapshot.name][:-1]:
         tell(
             tr("The name now means this snapshot. The one that it meant until now stays, as {id}", id=namesakes[-1].id)
