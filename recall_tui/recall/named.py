@@ -29,7 +29,7 @@ def find(context: Context, name: str) -> Snapshot | None:
     """A name means the newest snapshot that has it. Inside a workspace, it never means another workspace's."""
     name = name.encode(errors="replace").decode().strip()
     newest = {snapshot.workspace: snapshot for snapshot in by_hand.with_name(context.queries, name)}
-    if not newest or _is_whole_id(context, name):
+    if not newest or is_whole_id(context, name):
         return None
     here = context.queries.workspace_around(os.getcwd())
     if here in newest:
@@ -44,7 +44,7 @@ def find(context: Context, name: str) -> Snapshot | None:
     )
 
 
-def _is_whole_id(context: Context, name: str) -> bool:
+def is_whole_id(context: Context, name: str) -> bool:
     """A name outranks the start of an id, but no name can hide an id."""
     with suppress(RecallError):
         found = context.queries.find(name)

@@ -14,6 +14,7 @@ from recall_tui.snapshots.model import NotFound, Operation, Snapshot
 
 Found = TypeVar("Found")
 _STEP_PREFIX = re.compile("[0-9a-f]{1,12}")
+_NUMBER_ON_SCREEN = re.compile(r"#?\d{1,2}(\.\d+)?")
 
 
 class MessageNotInDsh(NotFound):
@@ -168,9 +169,23 @@ def _pick(candidates: Mapping[str, Found], name: str, missing: NotFound) -> Foun
     return found[0]
 
 
+def find_stored(context: Context, name: str) -> Snapshot:
+    """Finds a snapshot by a whole id, then by its name, and then by the start of an id."""
+    if found := context.queries.find_here(name) or named.find(context, name):
+        return found
+    # By chance, a message's number can be the start of just one id, in any workspace.
+    if _NUMBER_ON_SCREEN.fullmatch(name) and not named.is_whole_id(context, name):
+        raise UsageError(
+            "{name} is a number, not an id.",
+            "`recall-tui log SESSION --steps` lists the ids. Type at least three characters of one.",
+            name=name,
+        )
+    return context.queries.find(name)
+
+
 def _find_snapshot(context: Context, name: str) -> Snapshot:
     try:
-        return context.queries.find_here(name) or named.find(context, name) or context.queries.find(name)
+        return find_stored(context, name)
     except NotFound:
         _import_plugin(context)
         return context.queries.find(name)

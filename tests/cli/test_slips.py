@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support.shell import put
+from recall_tui.recall import drafts
+from recall_tui.recall.context import Context
+from tests.support.shell import Shell, put
 from tests.support.skips import ON_WINDOWS
 
 
@@ -42,3 +44,37 @@ def test_a_snapshot_of_a_subfolder_says_that_it_lacks_the_rest(offline, workspac
 
     assert f"not the rest of {workspace}" in offline.run("snapshot", cwd=workspace / "src").err
     assert offline.run("snapshot").err == ""
+
+
+def test_a_number_from_the_screen_is_not_taken_for_the_start_of_an_id(offline, workspace):
+    with offline.recorder() as recorder:
+        recorder.ask("message", message="42a1-another-message")
+    put(workspace, {"a": "1"})
+
+    for command in (["recall", "--scope", "files", "--outside", "revert"], ["store", "delete"]):
+        for number in ("42", "4", "4.8", "#4"):
+            assert "not an id" in offline.run(*command, number, "--yes", code=2).err
+
+    assert offline.actions("preview", "42a1") == {"a": "delete"}
+    offline.run("snapshot", "--name", "42")
+    assert offline.actions("preview", "42") == {}
+
+
+def test_deleting_by_name_spares_the_snapshot_whose_id_starts_so(offline):
+    other = offline.json("snapshot")["id"]
+    offline.run("snapshot", "--name", other[:6])
+
+    offline.run("store", "delete", other[:6], "--yes")
+
+    assert [row["id"] for row in offline.json("snapshots")["snapshots"]] == [other]
+
+
+def test_an_empty_text_that_cannot_be_sent_leaves_the_draft(dsh, workspace):
+    session, context = dsh.session(workspace), Context(dsh.home)
+    drafts.set_text(context, drafts.load(context, session), "Long in the making")
+
+    refused = Shell(dsh.home, workspace).run("send", session, "--text", "", code=None)
+
+    kept = drafts.load(context, session).text
+    context.close()
+    assert (kept, refused.returncode) == ("Long in the making", 2)

@@ -3,6 +3,7 @@
 import argparse
 
 from recall_tui.cli.output import Result
+from recall_tui.errors import UsageError
 from recall_tui.language import spoken, tr
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
@@ -17,6 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     draft = drafts.load(context, find_session(context, arguments.session).id)
     if arguments.text is not None:
+        if not (arguments.text.strip() or draft.attachments):  # An unset shell variable must not wipe the draft.
+            raise UsageError("The text is empty.", "Leave out `--text` to send the draft as it is.")
         draft = drafts.set_text(context, draft, arguments.text)
     sent = drafts.send(context, draft)
     remark = str(sent.remark or "")

@@ -10,7 +10,7 @@ from recall_tui.language import spoken, tr
 from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
 from recall_tui.recall.storage_wording import ABSENCES, LAST_COPY, crowding_warning
-from recall_tui.recall.targets import find_recorded_session
+from recall_tui.recall.targets import find_recorded_session, find_stored
 from recall_tui.recall.units import size
 from recall_tui.snapshots.api.crowding import Crowding
 
@@ -102,7 +102,7 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
     if arguments.gone:
         return _delete_gone(context, arguments)
     if arguments.target is not None:
-        found = context.queries.find(arguments.target)
+        found = find_stored(context, arguments.target)
         folder, snapshot = found.workspace, found.id
     elif arguments.session is not None:
         folder, session = find_recorded_session(context, arguments.session)
