@@ -32,7 +32,8 @@ def ending_gently(end: Callable[[], None]) -> Iterator[None]:
     with ExitStack() as restore:
         if HAS_HANG_UP:
             restore.callback(setattr, sys, "__stderr__", sys.__stderr__)
-            output = io.BufferedWriter(_ForgivingOutput(2, "w", closefd=False))
+            # Textual draws on stderr, which may be redirected. Only stdout is sure to be the terminal.
+            output = io.BufferedWriter(_ForgivingOutput(1, "w", closefd=False))
             sys.__stderr__ = io.TextIOWrapper(output, "utf-8", "replace")  # type: ignore[misc]
         restore.enter_context(signals.handled(signals.ENDING, lambda _: end()))
         yield

@@ -97,6 +97,12 @@ def test_the_users_editor_the_clipboard_and_a_request_to_terminate(dsh, workspac
     context.close()
 
 
+def test_it_is_on_screen_although_its_errors_go_to_a_file(dsh, workspace, story, tmux):
+    tmux.open(["sh", "-c", f"{launch(dsh, workspace)} 2> ../errors"])
+    tmux.sees("Recalling #2")
+    assert (workspace.parent / "errors").read_text() == ""
+
+
 def test_without_git_it_says_what_to_do(dsh, workspace, story, tmux):
     tmux.open(["sh", "-c", launch(dsh, workspace, PATH=workspace)])
     tmux.sees("Tidy up")
