@@ -183,7 +183,8 @@ def test_after_a_kill_the_model_ends_up_knowing_what_really_happened(dsh, worksp
     assert killed(shell, "restore", *command)
     assert told(dsh, session) == [went, came, went]
     shell.run("history")
-    assert len(told(dsh, session)) == 3 and dsh.home.open_operations() == []
+    until(lambda: not dsh.unsettled(session))
+    assert len(told(dsh, session)) == 3
 
 
 def test_a_note_and_a_queued_message_outlast_restarts(start_dsh, dsh_version, workspace):

@@ -149,7 +149,7 @@ def test_a_message_that_the_agent_reads_first_stays_out_of_the_draft(any_dsh, wo
     with pytest.raises(unsend.AlreadyRead):
         unsend.unsend(context, any_dsh.listed(session), message)
 
-    assert drafts.load(context, session).blocks == () and any_dsh.home.open_operations() == []
+    assert drafts.load(context, session).blocks == () and not any_dsh.unsettled(session)
     context.close()
 
 
@@ -164,7 +164,7 @@ def test_after_a_kill_the_message_is_in_the_queue_or_once_in_the_draft(dsh, work
 
         draft = drafts.load(context, session)
         assert (message.id in waiting, draft.text.count(message.text)) == (not returned, returned)
-    assert len(draft.images) == 2 and dsh.home.open_operations() == []
+    assert len(draft.images) == 2 and not dsh.unsettled(session)
     hold.release.set()
     until(lambda: len(dsh.texts(session)) == 2)
     dsh.idle(session)

@@ -7,6 +7,7 @@ from recall_tui.demo.launcher import ScratchDsh
 from recall_tui.demo.scripted_model import ScriptedModel
 from recall_tui.dsh.connect import connect
 from recall_tui.dsh.install import install
+from recall_tui.recall import journal
 from tests.support.programs import dsh_runtime
 from tests.support.waiting import until
 
@@ -91,6 +92,10 @@ class Rig:
 
     def texts(self, session):
         return [message.text for message in self.client.transcript(session).messages]
+
+    def unsettled(self, session):
+        """Its operations that are still in the journal. Other tests may have left theirs on a shared DSH."""
+        return [entry for entry in journal.open_entries(self.home) if entry.session == session]
 
     def listed(self, session):
         """The session's row in the list."""
