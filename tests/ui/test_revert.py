@@ -1,6 +1,9 @@
 """Reverting a turn, choosing hunks and naming a snapshot, by keys."""
 
+import threading
+
 from recall_tui.demo.script import bash
+from recall_tui.ui.panes import changes
 from tests.revert.turns import numbered
 from tests.support.shell import Shell, put, texts
 
@@ -48,6 +51,27 @@ async def test_hunks_are_taken_out_of_a_revert_and_of_a_recall(tui, dsh, workspa
         await user.press("y")
         await user.sees("Recalled: 2 files changed")
         assert texts(workspace) == {"a.txt": numbered(n1="mine", n10="ten")}
+
+
+async def test_the_manifest_from_before_an_operation_does_not_outlast_it(tui, dsh, workspace, monkeypatch):
+    session = dsh.session(workspace)
+    dsh.turn(session, "First", bash("echo one > a.txt"))
+    async with tui(dsh.home, (80, 24)) as user:
+        await user.sees("Recalling #1 changes 1 file")
+        await user.press("R")
+        await user.sees("Revert turn 1", "Changes 1 file")
+        released, load = threading.Event(), changes.load
+        monkeypatch.setattr(changes, "load", lambda *arguments: released.wait() and load(*arguments))
+        try:
+            await user.press("y")
+            await user.sees("Reverted: 1 file changed")
+            assert "a.txt" not in user.screen.replace("> a.txt", "")
+            await user.press("d")
+            await user.sees("Comparing…")
+            assert "no changes" not in user.screen
+        finally:
+            released.set()
+        await user.sees("The files are as they were")
 
 
 async def test_named_snapshots_stand_among_the_messages_and_are_recalled(tui, dsh, workspace):

@@ -93,6 +93,13 @@ class ChangesPane(Vertical, inherit_bindings=False):
         else:
             self.reload()
 
+    def start_over(self) -> None:
+        """After an operation, the manifest on screen is known to be untrue, and no key must act on it."""
+        self.list.reset_choices()
+        if self.selected and not self.turn_view:
+            self._show_nothing(tr("Comparing…"), settled=False)
+        self.reload()
+
     def reload(self, delay: float = 0) -> None:
         self._behind = False
         if (selected := self.selected) is None:
@@ -215,7 +222,10 @@ class ChangesPane(Vertical, inherit_bindings=False):
     async def open_diff(self) -> None:
         from recall_tui.ui.screens.diff import open_diff
 
-        await open_diff(self.list, self._diff_title(), beside=self.diff)
+        if self._settled or self.list.manifest.workspace:
+            await open_diff(self.list, self._diff_title(), beside=self.diff)
+        else:
+            self.app.warn(tr("Comparing…"))
 
     def _diff_title(self) -> str:
         if self.list.manifest.fingerprint:

@@ -34,7 +34,6 @@ class OperationKeys(Keys):
             return
         operation = outcome.operation
         self.app.clear_notifications()
-        self.panes.changes.list.reset_choices()
         if operation.new_session:
             known = {session.id: session for session in self.sync.connection.sessions}
             like = known.get(operation.session) or Session("", "", operation.workspace, time.time())
@@ -44,7 +43,7 @@ class OperationKeys(Keys):
             self.sync.connection.list_again()
         if outcome.draft or self.screen.focused is not self.panes.messages:
             self.layout.go_to(self.panes.draft.editor if outcome.draft else self.panes.messages)
-        self.panes.changes.reload()
+        self.panes.changes.start_over()
         values = {"files": wording.files(operation.changed), "key": key_for("undo")}
         if outcome.draft:
             self.panes.draft.editor.insert(typed)
