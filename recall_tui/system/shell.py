@@ -45,8 +45,10 @@ def split_command(command: str) -> list[str]:
     return shlex.split(command)
 
 
-def pattern_from(typed: str) -> str:
+def pattern_from(typed: str, at_top: bool) -> str:
     r"""Windows' users, and their Tab key, write `.\sub\*.log`. A backslash stays where git needs it as an escape."""
     if sys.platform == "win32":
-        return re.sub(r"^(!?)\./", r"\1/", re.sub(r"(?!^\\[#!])\\(?![\[\]]| $)", "/", typed))
+        slashed = re.sub(r"(?!^\\[#!])\\(?![\[\]]| $)", "/", typed)
+        # In a subfolder, the top's file of the same name is not the one that was meant.
+        return re.sub(r"^(!?)\./", r"\1/", slashed) if at_top else slashed
     return typed

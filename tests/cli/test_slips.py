@@ -5,7 +5,6 @@ import pytest
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
 from tests.support.shell import Shell, put
-from tests.support.skips import ON_WINDOWS
 
 
 @pytest.mark.parametrize("command", [["preview", "--path"], ["diff"], ["recall", "--yes", "--path"]])
@@ -27,8 +26,6 @@ def test_a_mistyped_path_is_named(offline, workspace, command):
     ("typed", "meant"), [("../data/", "/data/"), ("{root}/data", "/data"), ("!./a.key", "!/src/a.key")]
 )
 def test_a_path_given_as_a_pattern_is_said_to_match_nothing(offline, workspace, typed, meant):
-    if ON_WINDOWS and typed.startswith("!./"):
-        pytest.skip("Windows' Tab key writes this, so it is taken as a pattern there.")
     put(workspace, {"src/a.key": "1", "data/b": "1"})
     offline.run("snapshot")
 

@@ -33,14 +33,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(context: Context, arguments: argparse.Namespace) -> Result:
     around = context.queries.workspace_around(os.getcwd())
     workspace = (around or os.getcwd()) if arguments.here else None
+    at_top = not around or os.path.samefile(around, os.curdir)
     if arguments.action == "add":
-        patterns = list(map(pattern_from, arguments.patterns))
+        patterns = [pattern_from(typed, at_top) for typed in arguments.patterns]
         file = exclusions.add(context, workspace, patterns)
         for pattern in patterns:
             _tell_if_path(pattern, around or os.getcwd())
     elif arguments.action == "remove":
         listed = exclusions.read(context, workspace).patterns
-        unwanted = [typed if typed in listed else pattern_from(typed) for typed in arguments.patterns]
+        unwanted = [typed if typed in listed else pattern_from(typed, at_top) for typed in arguments.patterns]
         file = exclusions.remove(context, workspace, unwanted)
     elif arguments.action == "edit":
         file = _edit(context, exclusions.read(context, workspace))
