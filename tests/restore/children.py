@@ -122,16 +122,15 @@ def die():
 
 def before_each_step(hook):
     """Calls `hook(step, path)` before each change to a file or a catalog. For a child only: it cannot be taken back."""
-    busy = False
+    busy = set()
 
     def announce(step, path):
-        nonlocal busy
-        if not (busy or _hooks_end.is_set()):  # the hook's own writes are no steps
-            busy = True
+        if not ((thread := threading.get_ident()) in busy or _hooks_end.is_set()):  # the hook's own writes are no steps
+            busy.add(thread)
             try:
                 hook(step, usual(os.fsdecode(path)).replace(os.sep, "/"))
             finally:
-                busy = False
+                busy.remove(thread)
 
     def audit(event, arguments):
         writes = event == "open" and not isinstance(arguments[0], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR)

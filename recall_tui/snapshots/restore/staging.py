@@ -34,10 +34,10 @@ _LONGEST_ANCHOR = LONGEST_PATH - 64  # This leaves room for the names that we ad
 class Staging:
     """A change's files are named by its number in the plan, as in `.recall-tui-OPERATION/7.new`."""
 
-    def __init__(self, workspace: str, operation: str, changes: Sequence[Change]) -> None:
+    def __init__(self, workspace: str, operation: str, changes: Sequence[Change], threads: int) -> None:
         self._root = os.fsencode(workspace)
         self._top = literal(self._root)
-        self._operation, self._changes = operation, changes
+        self._operation, self._changes, self._threads = operation, changes, threads
         self._folder_places: dict[str, tuple[bytes, bytes]] = {}
         located = [self._locate(change.path) for change in changes]
         self.parents, self.places = [parent for parent, _ in located], [place for _, place in located]
@@ -90,8 +90,7 @@ class Staging:
     def make(self) -> None:
         if moved := unreachable(self.folders):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.path.dirname(min(moved)))
-        for folder in self.folders:
-            os.mkdir(folder, UNFINISHED_FOLDER)
+        writing.for_each(lambda folder: os.mkdir(folder, UNFINISHED_FOLDER), list(self.folders), self._threads)
 
     def replace_lost_folders(self) -> None:
         """After a crash, `git clean` may have deleted staging folders. Their replacements get another name, so that

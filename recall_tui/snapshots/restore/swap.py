@@ -27,6 +27,7 @@ from recall_tui.system.status import Status, fstat, lstat
 
 BULK = 256  # From this many changes on, flushing and clearing up are done wholesale.
 _FLUSH_BATCH = 128
+_BULK_THREADS = 2  # One runs Python while the other is in the kernel. More would only wait for the GIL.
 
 
 class NotAsPlanned(Exception):
@@ -40,10 +41,11 @@ class NotAsPlanned(Exception):
 class Swap:
     def __init__(self, store: Store, operation: str, changes: Sequence[Change], objects: Objects) -> None:
         """`changes` are in order, parents first."""
-        self._staging = Staging(store.workspace, operation, changes)
+        self._is_bulk, self._scratch = is_bulk(changes), store.scratch
+        self._threads = _BULK_THREADS if self._is_bulk else 1
+        self._staging = Staging(store.workspace, operation, changes, self._threads)
         self._objects = objects
         self._changes = list(zip(range(len(changes)), changes, self._staging.places, strict=True))
-        self._is_bulk, self._scratch = len(changes) >= BULK, store.scratch
         self._staged: dict[int, Status] = {}
         self.stamps: dict[str, Stamp] = {}  # With these stamps, the files that have moved in hold what was staged.
 
@@ -149,12 +151,16 @@ class Swap:
         return {place: change.after for _, change, place in self._changes}
 
     def _take_out(self) -> None:
-        for number, change, place in reversed(self._changes):
+        def move_aside(numbered: tuple[int, Change, bytes]) -> None:
+            number, change, place = numbered
             if is_content(change.before):
                 moving.rename(place, aside := self._staging.slot(number, "old"))
                 if not self._staging.holds_what_is_saved(aside, change.before):
                     raise NotAsPlanned([change.path])
-            elif is_folder(change.before) and not is_folder(change.after):
+
+        writing.for_each(move_aside, self._changes[::-1], self._threads)
+        for _, change, place in reversed(self._changes):
+            if is_folder(change.before) and not is_folder(change.after):
                 moving.remove_empty_folder(place)
 
     def _narrow_folders(self) -> None:
@@ -164,14 +170,18 @@ class Swap:
                 _change_mode(place, change.before.mode & change.after.mode | 0o700)
 
     def _put_in(self) -> None:
-        for number, change, place in self._changes:
+        def move_in(numbered: tuple[int, Change, bytes]) -> None:
+            number, change, place = numbered
             if is_content(change.after):
                 writing.move(self._staging.slot(number, "new"), place)
                 with suppress(KeyError, OSError):  # The next snapshot then reads it.
                     if stamp := stamp_after_move(self._staged[number], lstat(place)):
                         self.stamps[change.path] = stamp
-            elif is_folder(change.after) and not is_folder(change.before):
+
+        for _, change, place in self._changes:
+            if is_folder(change.after) and not is_folder(change.before):
                 writing.make_private_folder(place)
+        writing.for_each(move_in, self._changes, self._threads)
 
     def _withdraw(self, number: int, change: Change, place: bytes) -> None:
         if is_content(change.after):
@@ -209,6 +219,10 @@ class Swap:
 
         file_systems.flush()
         writing.flush_all(flush, list(filter(needs_its_own, set(self._staging.parents))))
+
+
+def is_bulk(changes: Sequence[Change]) -> bool:
+    return len(changes) >= BULK
 
 
 def flush_files(descriptors: list[int]) -> None:

@@ -26,9 +26,11 @@ from recall_tui.snapshots.restore.fingerprint import Fingerprint
 from recall_tui.snapshots.restore.git.swap import SwapWithGit
 from recall_tui.snapshots.restore.planning import ExecutablePlan
 from recall_tui.snapshots.restore.staging import is_reachable
-from recall_tui.snapshots.restore.swap import NotAsPlanned, Swap
+from recall_tui.snapshots.restore.swap import NotAsPlanned, Swap, is_bulk
+from recall_tui.snapshots.storage import checked_copies
 from recall_tui.snapshots.storage.annexes import Annex, folder_of, roots_of
 from recall_tui.snapshots.storage.notices import add_notices
+from recall_tui.snapshots.storage.store import Store
 from recall_tui.snapshots.storage.trees import Tree, shallow
 from recall_tui.snapshots.workspace import Workspace
 from recall_tui.system.flushing import sync_folder
@@ -42,8 +44,10 @@ def restore(
     operation: Operation,
     at_work: Callable[[str], Collection[str]],
     progress: Progress,
+    fresh: ExecutablePlan | None = None,
 ) -> Operation:
-    """`at_work` lists the sessions that are working in a folder, or in one above or below it."""
+    """`at_work` lists the sessions that are working in a folder, or in one above or below it. `fresh` is the agreed
+    plan, if it was made just now."""
     store = workspace.store
     # We set the marker and then look for activity. A tool announces itself and then looks for the marker. So at least
     # one of the two sees the other.
@@ -55,7 +59,7 @@ def restore(
                 "Wait for it to end, or stop it in DSH.",
                 work=", ".join(sorted(sessions)),
             )
-        planned = confirmed_plan(workspace, request, agreed, agreed.changing)
+        planned = fresh or confirmed_plan(workspace, request, agreed, agreed.changing)
         written = [*(change.path for change in planned.changes), *planned.git_folders]
         reach.announce(store, places := places_of(written, planned.plan.folders))
         for place in places:
@@ -65,7 +69,7 @@ def restore(
         if not os.path.lexists(store.workspace):
             os.makedirs(store.workspace, UNFINISHED_FOLDER)
             os.chmod(store.workspace, _mode_of_target(workspace, request) | 0o700)
-        options = RefreshOptions(planned.pinned, reread=[change.path for change in planned.changes])
+        options = RefreshOptions(planned.pinned, reread=_paths_to_save(store, planned.changes))
         saved = workspace.capture(_snapshot_request(operation, Trigger.BEFORE), (), options)
         if saved.root != planned.start:
             planned = confirmed_plan(workspace, request, agreed, planned.fingerprint.changing)
@@ -93,6 +97,8 @@ def restore(
     except BaseException as error:
         _abandon(workspace, operation, swap)
         if isinstance(error, NotAsPlanned):
+            with suppress(OSError, RecallError):  # A change that moved no timestamp must be in the next manifest.
+                workspace.current_tree(RefreshOptions(planned.pinned, reread=_paths_to_read(planned.changes)))
             raise late_refusal(store, error.paths) from error
         raise
     operation = operation._replace(state="done")
@@ -132,6 +138,18 @@ def recover(workspace: Workspace) -> None:
         ]
     add_notices(store, news)
     _release(workspace, operation)
+
+
+def _paths_to_save(store: Store, changes: Sequence[Change]) -> list[str]:
+    """The safety snapshot stores these again, since the store's copies may have rotted.
+
+    In bulk, it spares each file whose copy is proved intact. The swap still compares every file with that copy.
+    """
+    if not is_bulk(changes):
+        return [change.path for change in changes]
+    copies = {c.path: c.before.oid for c in changes if c.before and c.before.kind == "file" and not c.guarded}
+    intact = checked_copies.intact(store, set(copies.values()))
+    return [change.path for change in changes if copies.get(change.path) not in intact]
 
 
 def _check_saved(workspace: Workspace, saved: Snapshot, changes: Sequence[Change]) -> None:

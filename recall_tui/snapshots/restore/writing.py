@@ -54,9 +54,15 @@ def move(source: bytes, destination: bytes) -> None:
 
 def flush_all(flush: Callable[[Item], None], items: Sequence[Item]) -> None:
     """Many items are flushed in parallel, so that they share their file system's journal commits."""
-    if len(items) < 32:
+    for_each(flush, items, threads=1 if len(items) < 32 else 8)
+
+
+def for_each(action: Callable[[Item], object], items: Sequence[Item], threads: int) -> None:
+    """Each thread takes a run of the items, and so has folders to itself. If one fails, the others still end first."""
+    size = -(-len(items) // threads)
+    if size == len(items):
         for item in items:
-            flush(item)
+            action(item)
         return
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda share: list(map(flush, items[share::8])), range(8)))
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda start: list(map(action, items[start : start + size])), range(0, len(items), size)))

@@ -1,6 +1,5 @@
 """Finds how and where the packs hold large files. gitformat-pack(5) describes the records."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +10,6 @@ from recall_tui.snapshots.storage.pack_records import LONGEST_HEADER, parse_head
 from recall_tui.snapshots.storage.store import Store
 
 LARGE = 4 << 20  # From this size on, a file's deltas are ours to make. git makes those of smaller ones.
-_TRAILER = 20
 
 
 class Record(NamedTuple):
@@ -40,10 +38,8 @@ def find(store: Store, packs: Iterable[str]) -> list[Record]:
 def extents(pair: Path) -> dict[bytes, tuple[int, int]]:
     """Returns where each object's record starts and stops, in the pack's order."""
     index = Index.read(pair)
-    offsets = index.offsets() if index else {}
-    starts = [*sorted(offsets.values()), Path(f"{pair}.pack").stat().st_size - _TRAILER]
-    ordered = sorted(offsets.items(), key=lambda item: item[1])
-    return {oid: (start, starts[min(bisect_right(starts, start), len(offsets))]) for oid, start in ordered}
+    size = Path(f"{pair}.pack").stat().st_size
+    return {oid: (start, stop) for start, stop, _, oid in index.records(size)} if index else {}
 
 
 def _in_pack(pair: Path, sizes: dict[bytes, int]) -> Iterator[Record]:

@@ -7,7 +7,8 @@ breaks the seal, and two `stat` calls show that. Only a pair with a broken seal 
 
 import os
 import struct
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -102,17 +103,33 @@ class Index:
 
     def checksums(self) -> dict[bytes, int]:
         """Returns the CRC-32 of each object's record."""
-        table = struct.unpack_from(f">{self._count}I", self._data, _IDS + self._count * _CHECKSUM)
-        return dict(zip(self.ids(), table, strict=True))
+        return dict(zip(self.ids(), self._checksums(), strict=True))
 
     def offsets(self) -> dict[bytes, int]:
         """Returns where each object starts in the pack."""
+        return dict(zip(self.ids(), self._starts(), strict=True))
+
+    def records(self, pack_size: int, only: Container[bytes] | None = None) -> list[tuple[int, int, int, bytes]]:
+        """Returns the start, stop, CRC-32 and id of each object's record, in the pack's order."""
+        if not (chosen := [(number, oid) for number, oid in enumerate(self.ids()) if only is None or oid in only]):
+            return []
+        starts, checksums = self._starts(), self._checksums()
+        bounds = [*sorted(starts), pack_size - _CHECKSUM]
+        return sorted(
+            (starts[number], bounds[min(bisect_right(bounds, starts[number]), self._count)], checksums[number], oid)
+            for number, oid in chosen
+        )
+
+    def _checksums(self) -> tuple[int, ...]:
+        return struct.unpack_from(f">{self._count}I", self._data, _IDS + self._count * _CHECKSUM)
+
+    def _starts(self) -> list[int]:
         table = _IDS + self._count * (_CHECKSUM + 4)
         large = table + self._count * 4
-        return {
-            oid: at if at < _LARGE_OFFSET else struct.unpack_from(">Q", self._data, large + (at - _LARGE_OFFSET) * 8)[0]
-            for oid, at in zip(self.ids(), struct.unpack_from(f">{self._count}I", self._data, table), strict=True)
-        }
+        return [
+            at if at < _LARGE_OFFSET else struct.unpack_from(">Q", self._data, large + (at - _LARGE_OFFSET) * 8)[0]
+            for at in struct.unpack_from(f">{self._count}I", self._data, table)
+        ]
 
 
 def ids_in(pair: Path) -> set[bytes]:
