@@ -4,26 +4,31 @@ import errno
 import mmap
 import os
 import random
+import sqlite3
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from recall_tui.errors import RecallError
+from recall_tui.errors import RecallError, Refused
 from recall_tui.snapshots.capture import read_pool
-from recall_tui.snapshots.model import PlanChanged
+from recall_tui.snapshots.model import NotFound, PlanChanged
 from recall_tui.snapshots.restore import fresh_plans, goals, swap, writers, writing
 from recall_tui.snapshots.storage import checked_copies
 from recall_tui.snapshots.storage.large_records import extents
+from recall_tui.system.permissions import can_link
 from tests.repositories.story import Story
+from tests.restore import disk
 from tests.restore.disk import file
-from tests.restore.project import git
+from tests.restore.project import actions, git
 from tests.restore.test_healing import only_pack, rot_silently
 from tests.support.waiting import until
 
 PATHS = [f"part{number % 7}/{number}" for number in range(swap.BULK + 50)]
 OLD = {path: file(f"old {path}") for path in PATHS}
 NOISE = {path: random.Random(path).randbytes(100) for path in PATHS}
+
+needs_links = pytest.mark.skipif(not can_link(), reason="This user cannot make links.")
 
 
 @pytest.fixture(autouse=True)
@@ -192,3 +197,145 @@ def test_a_failure_is_rolled_back_only_once_the_other_thread_has_ended(scanned, 
 
     assert counts == {len(PATHS) // 2}
     assert scanned.read() == before
+
+
+def test_a_database_that_is_opened_just_before_the_confirmation_stays(project):
+    database = project.root / "app.db"
+    with closing(sqlite3.connect(database, isolation_level=None)) as connection:
+        connection.execute("CREATE TABLE notes (text)")
+        snapshot = rewritten(project)
+        connection.execute("INSERT INTO notes VALUES ('earlier')")
+    proposal = project.propose(snapshot)
+    assert "app.db" in actions(proposal.plan)
+
+    with closing(sqlite3.connect(database, isolation_level=None)) as connection:
+        with suppress(PlanChanged):
+            project.perform(proposal)
+        assert connection.execute("SELECT count(*) FROM notes").fetchone() == (1,)
+        connection.execute("INSERT INTO notes VALUES ('later')")
+
+    with closing(sqlite3.connect(database)) as connection:
+        assert connection.execute("SELECT * FROM notes").fetchall() == [("earlier",), ("later",)]
+
+
+def test_a_log_that_is_opened_just_before_the_confirmation_stays(project):
+    snapshot = rewritten(project)
+    project.put({"run.log": "earlier\n"})
+    proposal = project.propose(snapshot)
+    assert "run.log" in actions(proposal.plan)
+
+    with open(project.root / "run.log", "ab") as log:
+        with suppress(PlanChanged):
+            project.perform(proposal)
+        log.write(b"later\n")
+
+    assert (project.root / "run.log").read_bytes() == b"earlier\nlater\n"
+
+
+def test_an_exclusion_of_a_missing_file_just_before_the_confirmation_holds(project):
+    snapshot = rewritten(project)
+    (project.root / PATHS[9]).unlink()
+    proposal = project.propose(snapshot)
+    project.exclude(f"{PATHS[9]}\n")
+
+    with pytest.raises(PlanChanged, match=PATHS[9]):
+        project.perform(proposal)
+
+
+def test_a_snapshot_that_is_deleted_just_before_the_confirmation_is_not_called_damaged(project):
+    proposal = project.propose(snapshot := rewritten(project))
+    project.delete_snapshots(snapshot)
+
+    with pytest.raises(NotFound, match="has been deleted"):
+        project.perform(proposal)
+
+
+def test_a_merge_that_gc_drops_just_before_the_confirmation_is_made_again(project):
+    story = Story(project, "true")
+    project.put(OLD | {"both": "1\n2\n3\n4\n5\n"})
+    story.turn("for path in part*/*; do echo agent > $path; done; printf 'agent\\n2\\n3\\n4\\n5\\n' > both")
+    project.snapshot({"both": "agent\n2\n3\n4\nown\n"})
+    proposal = story.propose(outside="keep")
+    project.gc()
+
+    project.perform(proposal)
+
+    assert (project.root / "both").read_text() == "1\n2\n3\n4\nown\n"
+
+
+def test_a_snapshot_that_turns_out_late_just_before_the_confirmation_voids_the_plan(project):
+    story = Story(project, "true")
+    project.put(OLD)
+    story.begin()
+    start = story.step("for path in part*/*; do echo agent > $path; done")
+    story.end()
+    proposal = story.propose()
+    project.context.engine.local().mark_late(project.store.catalog.since(start.position)[-2])
+    assert not proposal.plan.outside
+
+    with pytest.raises(PlanChanged):
+        project.perform(proposal)
+
+    assert story.propose().plan.outside
+
+
+def put_a_link_in_place_of(project):
+    project.root.rename(project.scratch / "moved")
+    disk.put(project.scratch, {"other/secret": "secret"})
+    project.root.symlink_to(project.scratch / "other", target_is_directory=True)
+
+
+@needs_links
+def test_a_link_that_takes_the_workspaces_place_just_before_the_confirmation_is_not_followed(project):
+    proposal = project.propose(rewritten(project))
+    store, position = project.store, project.store.catalog.last_position()
+    put_a_link_in_place_of(project)
+
+    with pytest.raises(Refused, match="leads through a link"):
+        project.perform(proposal)
+
+    assert store.catalog.last_position() == position
+
+
+@needs_links
+def test_a_link_that_takes_the_workspaces_place_during_the_restore_is_not_followed(project, monkeypatch):
+    proposal, store = project.propose(rewritten(project)), project.store
+
+    def stage(self, progress, stage=swap.Swap.stage):
+        put_a_link_in_place_of(project)
+        stage(self, progress)
+
+    monkeypatch.setattr(swap.Swap, "stage", stage)
+
+    with pytest.raises(PlanChanged):
+        project.perform(proposal)
+
+    assert git(project.root, "hash-object", "secret").strip() not in git(
+        store.git_dir, "cat-file", "--batch-all-objects", "--batch-check"
+    )
+
+
+def test_a_workspace_that_is_deleted_just_before_the_confirmation_is_not_made_again(project):
+    proposal = project.propose(rewritten(project))
+    disk.remove(project.root)
+
+    with pytest.raises(PlanChanged):
+        project.perform(proposal)
+
+    assert not project.root.exists()
+
+
+def test_a_write_that_no_timestamp_shows_stays_the_users_own(scanned):
+    story = Story(scanned, "true")
+    scanned.put(OLD)
+    story.turn("for path in part*/*; do echo agent > $path; done")
+    with open(scanned.root / PATHS[9], "r+b") as opened, mmap.mmap(opened.fileno(), 0) as page:
+        page[:5] = b"agent"
+        scanned.grow_old()
+        proposal = story.propose()
+        page[:5] = b"later"
+
+    with pytest.raises(PlanChanged):
+        scanned.perform(proposal)
+
+    assert list(story.propose().plan.outside) == [PATHS[9]]

@@ -59,7 +59,7 @@ class Engine:
         self._workspaces = WarmWorkspaces(
             lambda store: Workspace(home, store, long_lived, surroundings), lambda: {place for _, place in working()}
         )
-        self._fresh_plans = FreshPlans()
+        self._fresh_plans = FreshPlans(home)
         self._with_obsolete_previews: set[Store] = set()
         self._scheduler = Scheduler(partial(error_log.note, home, ""))
         self._merges = Scheduler(partial(error_log.note, home, ""))
@@ -126,9 +126,10 @@ class Engine:
 
     def plan(self, request: RestoreRequest, progress: Progress = no_progress) -> Plan:
         with self._open(request.workspace) as workspace:
+            premises = self._fresh_plans.premises(workspace.store)
             planned = goals.plan(workspace, request, busy := self._at_work(request.workspace), progress)
             if not busy:
-                self._fresh_plans.keep(workspace.store, planned)
+                self._fresh_plans.keep(workspace, planned, premises)
             return planned.plan
 
     def compare(self, request: RestoreRequest, start: str, progress: Progress = no_progress) -> Plan:

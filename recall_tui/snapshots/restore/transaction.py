@@ -98,7 +98,8 @@ def restore(
         _abandon(workspace, operation, swap)
         if isinstance(error, NotAsPlanned):
             with suppress(OSError, RecallError):  # A change that moved no timestamp must be in the next manifest.
-                workspace.current_tree(RefreshOptions(planned.pinned, reread=_paths_to_read(planned.changes)))
+                if _is_in_place(store):
+                    workspace.current_tree(RefreshOptions(planned.pinned, reread=_paths_to_read(planned.changes)))
             raise late_refusal(store, error.paths) from error
         raise
     operation = operation._replace(state="done")
@@ -121,7 +122,7 @@ def recover(workspace: Workspace) -> None:
     changes, done = store.catalog.changes_of(operation.id), operation.state == "done"
     swap = SwapWithGit(workspace, operation.id, changes)
     if operation.state == "moving":
-        if is_reachable(os.fsencode(os.path.join(store.workspace, ""))):
+        if _is_in_place(store):
             paths = [change.path for change in changes if not is_elsewhere(change.path)]
             workspace.capture(
                 SnapshotRequest(store.workspace, Trigger.MANUAL, operation=operation.id),
@@ -138,6 +139,11 @@ def recover(workspace: Workspace) -> None:
         ]
     add_notices(store, news)
     _release(workspace, operation)
+
+
+def _is_in_place(store: Store) -> bool:
+    """A link that has taken the workspace's place would lead a capture to other files."""
+    return is_reachable(os.fsencode(os.path.join(store.workspace, "")))
 
 
 def _paths_to_save(store: Store, changes: Sequence[Change]) -> list[str]:
