@@ -176,3 +176,20 @@ def test_the_output_of_a_step_that_names_a_copy_is_masked(scanned):
         return may_show_secret(scanned.context, str(story.root), step, ())
 
     assert (is_masked("leak"), is_masked("app.py")) == (True, False)
+
+
+@pytest.mark.parametrize("making", ["git init -q", "git init -q --separate-git-dir ../../../apart"])
+def test_an_env_file_is_guarded_in_a_repository_that_only_the_workspace_ignores(scanned, making):
+    nested = f"mkdir spare/lib; cd spare/lib; cp ../../.env.example ../app.py .; {making}; git add .; git commit -qm A"
+    story = Story(scanned, f"{START}{nested}; echo OWN=hunter2 > .env")
+    story.folders = (str(story.root / "spare/lib"),)
+    before = story.look()
+    story.turn(
+        "cd spare/lib; cp .env leak; echo MORE=1 >> .env",
+        "cd spare/lib; echo 'print(2)' >> app.py; echo 'print(3)' > new.py; echo B=2 >> .env.example",
+    )
+    for command in ("show", "diff"):
+        assert "hunter2" not in (out := printed(story, command, story.message.message))
+        assert all(text in out for text in ("print(2)", "print(3)", "B=2"))
+    story.recall()
+    assert story.look() == before

@@ -4,7 +4,7 @@ import os
 import stat
 import tempfile
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import takewhile
@@ -52,6 +52,14 @@ class _RulesAround(Rules):
         super().__init__(home, store.seen_from(folder))
         if store.workspace.startswith(os.path.join(folder, "")):
             self._ours.add(os.fsencode(os.path.relpath(store.workspace, folder).replace(os.sep, "/")))
+        self._is_ignored_whole = contains(store.workspace, folder)  # Only then does such a folder need a root.
+
+    def _ignored(self, paths: Sequence[bytes], files: Container[bytes]) -> set[bytes]:
+        """Where the workspace ignores a whole work tree, its owner may never have needed a rule for `.env` in it."""
+        found = super()._ignored(paths, files)
+        if self._is_ignored_whole:
+            found.update(path for path in paths if path in files and path.rpartition(b"/")[2].startswith(b".env"))
+        return found
 
 
 class Elsewhere:

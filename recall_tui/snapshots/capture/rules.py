@@ -90,7 +90,7 @@ class Rules:
         """Each path comes with its folder's verdict. Returns those on the folders, then those on the files."""
         parents = {**folders, **files}
         matches = self._matches(list(folders), list(files))
-        ignored = self.git.ignored([path for path, parent in parents.items() if parent is not Included.GUARDED])
+        ignored = self._ignored([path for path, parent in parents.items() if parent is not Included.GUARDED], files)
         is_tracked, is_guardable = self.git.is_tracked, self.guardable_test(folders)
         verdicts: list[Verdict] = []
         for (path, parent), match in zip([*folders.items(), *files.items()], matches, strict=True):
@@ -164,6 +164,10 @@ class Rules:
             self.git.close_matchers()
             moving.remove_folder(self._scratch, ignore_errors=True)
         self._scratch = self._sources = None
+
+    def _ignored(self, paths: Sequence[bytes], files: Container[bytes]) -> set[bytes]:
+        """`files` are those of them that are no folders."""
+        return self.git.ignored(paths)
 
     def _close_excluders(self) -> None:
         for excluder in filter(None, (self._excluder, self._own_excluder)):
