@@ -112,10 +112,16 @@ class SkipReason(StrEnum):
     GUARDED_NEW = "guarded and new"
     GUARDED_OUTSIDE = "guarded and changed outside"
     GUARDED_CHANGED = "guarded and changed"
+    GUARDED_UNSEEN = "guarded and changed unseen"
 
 
 # A file that stays for one of these reasons goes back if the user picks it.
-OVERRIDABLE = (SkipReason.GUARDED_NEW, SkipReason.GUARDED_OUTSIDE, SkipReason.GUARDED_CHANGED)
+OVERRIDABLE = (
+    SkipReason.GUARDED_NEW,
+    SkipReason.GUARDED_OUTSIDE,
+    SkipReason.GUARDED_CHANGED,
+    SkipReason.GUARDED_UNSEEN,
+)
 
 
 class Entry(NamedTuple):

@@ -32,6 +32,7 @@ REASON_TEXT: dict[SkipReason, Notice] = {
     SkipReason.GUARDED_NEW: notice("guarded, so never deleted"),
     SkipReason.GUARDED_OUTSIDE: notice("guarded, with an outside change"),
     SkipReason.GUARDED_CHANGED: notice("guarded, and may be your own change"),
+    SkipReason.GUARDED_UNSEEN: notice("guarded, and changed while not being saved"),
 }
 
 

@@ -208,3 +208,17 @@ def test_a_store_inside_the_workspace_gets_no_ignored_file(scanned):
     snapshot = scanned.snapshot({".gitignore": ".env\n", ".env": "secret", "a": "1"})
     assert scanned.store.in_workspace
     assert saved(scanned, snapshot) == {"a"}
+
+
+@pytest.mark.parametrize("limit", ["count", "size"])
+def test_an_edit_that_came_as_its_folder_went_over_the_limits_is_left_for_that_reason(scanned, few_files, limit):
+    start = message(scanned, {".gitignore": "data/\n", "data/a": "first"})
+    many = {f"data/{number}": "x" for number in range(9)}
+    more = many if limit == "count" else {"data/big": "x" * (guard_limits.MAX_FILE_BYTES + 1)}
+    with step(scanned):
+        scanned.put({"data/a": "second"} | more)
+
+    plan = scanned.propose(start).plan
+    assert listed(plan)["data/a"] == "guarded and changed unseen"
+    assert [said.values["paths"] for said in plan.notices if "over the limits" in str(said)] == ["data"]
+    scanned.check_recall(start, scanned.read() | {"data/a": disk.file("first")}, also=("data/a",))

@@ -76,6 +76,7 @@ def plan_recall(
     differences = workspace.differences(now, target.root)
     databases = find_databases(workspace, differences, left_out := workspace.left_out())
     saved, pinned = Tree(objects, target.root), _saved_but_now_ignored(objects, target.root, differences)
+    outgrown = guarded.outgrown(differences) if _has_turns(target) else []
     if pinned and not workspace.is_guarding():
         pinned = [path for path in pinned if not saved.is_guarded(path)]
     side_files = {side for path in databases if is_content(saved.get(path)) for side in files_of(path)[1:]}
@@ -112,7 +113,7 @@ def plan_recall(
         planner.attribute(history, Merger(workspace))
     planner.keep_out(saved)
     notices = _notices(target, target.head if knows_git(workspace, target) else workspace.head())
-    notices += guarded.wiped_out(wanted, present, saved, history)
+    notices += outgrown + guarded.wiped_out(wanted, present, saved, history)
     if any(change.outside for change in planner.changes.values()) and (jobs := jobs_behind(store.catalog, target, now)):
         notices.append(
             notice("A background job may have made some of the outside changes: {jobs}", jobs="; ".join(jobs[:3]))

@@ -22,7 +22,7 @@ def why_it_stays(change: Change, history: Attribution | None, *, may_delete: boo
     if history.outside.get(change.path):
         return SkipReason.GUARDED_OUTSIDE
     if change.before is not None and not _is_explained(change, history.trails.get(change.path, ())):
-        return SkipReason.GUARDED_CHANGED
+        return SkipReason.GUARDED_UNSEEN if history.is_unseen(change.path) else SkipReason.GUARDED_CHANGED
     return None
 
 

@@ -81,6 +81,19 @@ def wiped_out(changes: Sequence[Change], now: Tree, target: Tree, history: Attri
     ]
 
 
+def outgrown(differences: Sequence[Change]) -> list[Notice]:
+    """Names what the target saved and the limits now keep out. Ask before those paths are pinned."""
+    over = [c for c in differences if c.before and c.before.reason is SkipReason.OVER_LIMITS]
+    if paths := name_some(sorted(c.path for c in over if c.after and not c.after.reason)):
+        return [
+            notice(
+                "These have gone over the limits for ignored files, so nobody saw who changed what in them: {paths}",
+                paths=paths,
+            )
+        ]
+    return []
+
+
 def _orphans(now: Tree, history: Attribution | None) -> dict[str, bytes]:
     """Returns the version that somebody else last gave to each guarded file which has gone since."""
     paths = history.trails.keys() & history.outside.keys() if history else set()
