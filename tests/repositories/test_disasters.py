@@ -274,3 +274,19 @@ def test_a_kept_object_that_was_overwritten_is_noticed_and_the_repository_is_the
         story.recall()
     assert sorted(scanned.read()) == ["b", "c"]
     assert lost(story.recall().plan) == {".git": "gone"}
+
+
+@pytest.mark.parametrize("later", ["true", "git commit -q --allow-empty -m More"])
+def test_the_users_replacement_in_another_object_format_stays_and_is_not_called_lost(scanned, later):
+    story = Story(scanned)
+    story.turn("echo new > new")
+    first = story.message
+    story.user("rm -rf .git; git init -q --template= --object-format=sha256; git add a; git commit -qm Anew")
+    story.turn(later)
+    theirs = disk.read(story.root / ".git")
+
+    plan = scanned.recall(first, git="restore").plan
+
+    assert (lost(plan), moves(plan)) == ({}, {"the repository was replaced": "leave"})
+    assert "another object format" in str(plan.git[0].reason)
+    assert disk.read(story.root / ".git") == theirs

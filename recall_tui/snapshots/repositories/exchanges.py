@@ -14,6 +14,7 @@ from recall_tui.snapshots.repositories.inquiry import Inquiry
 from recall_tui.snapshots.repositories.keeper import WorkTreeKeys
 from recall_tui.snapshots.repositories.stored import Family, GitState, directories_of, substance
 
+REPLACED = notice("the repository was replaced")
 _HAS_WORKTREE = notice("it has a worktree outside this folder")
 
 
@@ -97,21 +98,22 @@ def tie_pointers(
 def _why_not_the_same(inquiry: Inquiry, key: str, goal: GitState) -> Notice | None:
     """Returns nothing if what is there is still the same repository, in which single things can go back."""
     present, wanted = inquiry.now.entries[key], goal.entries[key]
-    replaced = notice("the repository was replaced")
     if present == wanted:
         return None
     if present.kind != "folder" or wanted.kind != "folder":
-        return replaced
+        return REPLACED
     keys = next((k for k in goal.all_work_trees if k.own == key), WorkTreeKeys(key, key, key))
     if (earlier := inquiry.view(goal, keys)) is None:
         return None
     view = inquiry.view(inquiry.now, keys)
     if view is None or (view.own.read("config") != earlier.own.read("config") and _is_refused(inquiry, key)):
         return notice("the repository is broken")
+    if earlier.own.is_sha256 != view.own.is_sha256:
+        return REPLACED
     if earlier.own.object_files(without=view.own):
         tips = {*earlier.refs("refs").values(), *filter(None, [earlier.commit])}
         if tips and inquiry.probe(view).missing(tips) == tips:
-            return replaced
+            return REPLACED
     return None
 
 

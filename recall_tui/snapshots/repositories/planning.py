@@ -21,6 +21,7 @@ from recall_tui.snapshots.storage.trees import Tree
 
 _NOT_CHOSEN = notice("it is not among the chosen paths")
 _NO_FOLDER = notice("its folder does not come back")
+_OTHER_FORMAT = notice("the new one has another object format")
 
 
 class GitPlan(NamedTuple):
@@ -73,6 +74,8 @@ class GitPlanner:
         own = {keys for state in states for keys in state.work_trees}
         for work_trees in self._staying(states):
             ledgers = [ledger for keys in work_trees if (ledger := self._ledger(keys, states, history))]
+            if not ledgers and not only_own and work_trees[0] in own:
+                self._list_if_in_other_format(work_trees[0], then)
             for ledger in ledgers[1:]:
                 ledgers[0].share_with(ledger)
             for ledger in ledgers:
@@ -160,6 +163,15 @@ class GitPlanner:
         if later and views[-1] and (start := views[first]) and start.shared.is_sha256 == views[-1].shared.is_sha256:
             return Ledger.of_history(start, later, remade)
         return None
+
+    def _list_if_in_other_format(self, keys: WorkTreeKeys, then: GitState) -> None:
+        """Somebody else's replacement stays, and none of the old objects or refs would fit into this one."""
+        first, now = (self._inquiry.view(state, keys) for state in (then, self._inquiry.now))
+        is_listed = any(finding.key == keys.shared for finding in self._findings)
+        if first and now and first.shared.is_sha256 != now.shared.is_sha256 and not is_listed:
+            self._moves.append(
+                GitMove(keys.dot_git, "repository", "", exchanges.REPLACED, "leave", _OTHER_FORMAT, True)
+            )
 
     def _edit(self, ledger: Ledger, *, is_other: bool, only_own: bool = False) -> None:
         probe = self._inquiry.probe(ledger.now)
