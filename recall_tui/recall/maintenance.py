@@ -61,6 +61,13 @@ def to_delete(context: Context, folder: str, session: str | None = None, snapsho
     return found
 
 
+def kept_for_undo(context: Context, folder: str, session: str | None, snapshot: str | None) -> int:
+    """Returns how many of a session's snapshots `delete` would leave."""
+    if session is None or snapshot is not None:
+        return 0
+    return sum(row.trigger in _OF_OPERATIONS for row in snapshots(context, folder, session))
+
+
 def delete(context: Context, folder: str, session: str | None = None, snapshot: str | None = None) -> Deletion:
     """Delete a snapshot, a session's, or all with the history of operations."""
     context.recover_quietly()

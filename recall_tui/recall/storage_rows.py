@@ -77,8 +77,10 @@ def full_name(row: Row, titles: Mapping[str, str]) -> str:
     return " › ".join(filter(None, parts))
 
 
-def deletion_warnings(row: Row) -> list[str]:
+def deletion_warnings(context: Context, row: Row) -> list[str]:
+    kept = storage_wording.kept_for_undo(maintenance.kept_for_undo(context, *row.which))
     return [
+        *map(wording.translate_notice, kept),
         *([tr("The workspace is not there, so these snapshots may be its last copy.")] if row.absence else []),
         tr("Those files can never be recalled again. The workspace and the chat are not touched."),
         tr("Past recalls here can no longer be undone.")

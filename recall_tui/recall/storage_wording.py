@@ -13,6 +13,14 @@ ABSENCES = {
 LAST_COPY = notice("These snapshots may be the last copy of those projects. This cannot be undone.")
 
 
+def kept_for_undo(count: int) -> list[Notice]:
+    said = notice(
+        "{count:,} of this session's snapshots will stay, since undo needs them. They go with all of the workspace's.",
+        count=count,
+    )
+    return [said] * bool(count)
+
+
 def crowding_warning(found: Crowding) -> Notice:
     sizes = {"folder": found.folder, "size": units.size(found.size), "cap": units.size(found.cap)}
     if found.is_full:

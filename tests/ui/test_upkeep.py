@@ -6,6 +6,7 @@ from recall_tui.demo.script import bash
 from recall_tui.dsh.install import install
 from recall_tui.locations import Home
 from recall_tui.snapshots.model import SnapshotRequest
+from tests.support.shell import Shell
 
 
 @pytest.fixture
@@ -127,3 +128,21 @@ async def test_storage_compacts_verifies_and_deletes_after_asking(private_dsh, w
         await user.press("escape")
         await user.sees("○ 1", "This message has no snapshot.")
     assert (workspace / "made.txt").exists()
+
+
+async def test_deleting_a_session_says_why_some_of_its_snapshots_stay(private_dsh, workspace, tui):
+    session, shell = private_dsh.session(workspace), Shell(private_dsh.home, workspace)
+    message = private_dsh.turn(session, "Make a file", bash("echo x > made.txt"))
+    private_dsh.client.rename(session, "The only one")
+    shell.run("recall", message.id, "--yes", "--scope", "files")
+    why = "2 of this session's snapshots will stay, since undo"
+    async with tui(private_dsh.home) as user:
+        await user.sees("The only one")
+        await user.press("S")
+        await user.sees("+ The only one")
+        await user.moves_to("The only one")
+        await user.press("d")
+        await user.sees("can never be recalled again")
+        assert why in user.screen
+    assert why in shell.run("store", "delete", "--session", session, "--yes").out
+    assert shell.json("store", "usage")["workspaces"][0]["snapshots"] == 2

@@ -9,7 +9,7 @@ from recall_tui.errors import UsageError, notice
 from recall_tui.language import spoken, tr
 from recall_tui.recall import maintenance
 from recall_tui.recall.context import Context
-from recall_tui.recall.storage_wording import ABSENCES, LAST_COPY, crowding_warning
+from recall_tui.recall.storage_wording import ABSENCES, LAST_COPY, crowding_warning, kept_for_undo
 from recall_tui.recall.targets import find_recorded_session, find_stored
 from recall_tui.recall.units import size
 from recall_tui.snapshots.api.crowding import Crowding
@@ -106,6 +106,7 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
         folder, snapshot = found.workspace, found.id
     elif arguments.session is not None:
         folder, session = find_recorded_session(context, arguments.session)
+    kept = kept_for_undo(maintenance.kept_for_undo(context, folder, session, snapshot))
     if not arguments.yes:
         count = len(maintenance.to_delete(context, folder, session, snapshot))
         question = tr(
@@ -115,9 +116,10 @@ def _delete(context: Context, arguments: argparse.Namespace) -> Result:
             snapshots=counted(count, "snapshot"),
             folder=folder,
         )
+        tell(*kept)
         ask(question, ["yes"])
     deleted, problem = maintenance.delete(context, folder, session, snapshot)
-    said = [tr("Deleted {snapshots}.", snapshots=counted(deleted, "snapshot"))]
+    said = [tr("Deleted {snapshots}.", snapshots=counted(deleted, "snapshot")), *map(spoken, kept)]
     if session or snapshot:
         said.append(tr("What other snapshots hold too stays stored, until you delete all of the workspace's."))
     if problem:

@@ -107,7 +107,7 @@ class _Tab:
                 "shown": digest,
                 "title": tr("Delete {snapshots}?", snapshots=wording.snapshots(len(doomed))),
                 "subject": masked(storage_rows.full_name(row, self._titles)),
-                "warnings": storage_rows.deletion_warnings(row),
+                "warnings": storage_rows.deletion_warnings(self._context, row),
             }
             return self.storage() | {"question": question}
         deletion = maintenance.delete(self._context, *row.which)

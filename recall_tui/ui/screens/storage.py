@@ -117,8 +117,11 @@ class StorageScreen(Page[None]):
         context = self.app.context
         which = row.which
 
-        def ask(to_delete: list[Snapshot]) -> None:
-            name, warnings = storage_rows.full_name(row, self._titles), storage_rows.deletion_warnings(row)
+        def look() -> tuple[list[Snapshot], list[str]]:
+            return maintenance.to_delete(context, *which), storage_rows.deletion_warnings(context, row)
+
+        def ask(found: tuple[list[Snapshot], list[str]]) -> None:
+            name, (to_delete, warnings) = storage_rows.full_name(row, self._titles), found
             lines = [paragraph(name, "strong"), [], paragraph("\n".join(warnings), "warn")]
             title = tr("Delete {snapshots}?", snapshots=wording.snapshots(len(to_delete)))
             self.app.push_screen(YesOrNo(title, lines), answered)
@@ -136,7 +139,7 @@ class StorageScreen(Page[None]):
                 self.app.report(deletion.problem)
             return tr("Deleted {snapshots}.", snapshots=wording.snapshots(deletion.snapshots))
 
-        self._counting.run(partial(maintenance.to_delete, context, *which), ask, self.app.report)
+        self._counting.run(look, ask, self.app.report)
 
     def action_remove_deleted(self) -> None:
         context = self.app.context
