@@ -6,7 +6,10 @@ from typing import NamedTuple
 from recall_tui.dsh import subagents
 from recall_tui.dsh.model import DshUnavailable, Message, Session, Step
 from recall_tui.recall.context import Context
+from recall_tui.snapshots.api.steps import StepStates
 from recall_tui.snapshots.model import TurnSummary
+
+OTHER_ATTEMPT = "other attempt"  # It stands in for the number of a step that the session on screen does not hold.
 
 
 class FoundStep(NamedTuple):
@@ -58,24 +61,38 @@ def find_steps(context: Context, session: str, messages: Sequence[Message], ids:
 class StepNames:
     """Remembers the numbers of one session's steps, so that moving the cursor asks DSH nothing."""
 
-    def __init__(self, session: str) -> None:
-        self.session = session
+    def __init__(self, session: str, folder: str) -> None:
+        self.session, self._folder = session, folder
         self._known: dict[str, str] = {}
         self._missing: set[str] = set()  # These are not in the session, for as long as it stays as it is.
+        self._of_others: dict[str, str] = {}  # These are the missing ones that other attempts ran.
         self._length: tuple[int, ...] = ()
 
     def of(self, context: Context, messages: Sequence[Message], ids: Collection[str]) -> dict[str, str]:
         """It also names the other steps of their messages, since a confirmation can widen to the whole turn."""
         length = (len(messages), *(len(last.steps) for last in messages[-1:]))
         if length != self._length:
-            self._length, self._missing = length, set()
+            self._length, self._missing, self._of_others = length, set(), {}
         if new := set(ids) - self._known.keys() - self._missing:
             for index, steps in {
                 f.message_index: f.steps for f in find_steps(context, self.session, messages, new)
             }.items():
                 self._known |= {step.id: FoundStep(index, steps, step, number).name for number, step in numbered(steps)}
-            self._missing |= new - self._known.keys()
-        return dict(self._known)
+            if missing := new - self._known.keys():
+                self._of_others |= dict.fromkeys(self._of_other_attempts(context, missing), OTHER_ATTEMPT)
+                self._missing |= missing
+        return self._of_others | self._known
+
+    def _of_other_attempts(self, context: Context, missing: set[str]) -> list[str]:
+        """While DSH is away, the steps that a fork has inherited are missing too, so nothing can be told."""
+        try:
+            context.client()
+        except DshUnavailable:
+            return []
+        names = context.queries.conversation_names()
+        others = {other for other, name in names.items() if name == names.get(self.session)} - {self.session}
+        ran = StepStates(context.queries, self._folder, list(missing)).sessions() if others else {}
+        return [step for step, session in ran.items() if session in others]
 
 
 def what_changed(

@@ -140,3 +140,20 @@ async def test_the_list_is_the_same_when_dsh_is_away(private_dsh, workspace, tui
         assert "Session " not in user.screen
         await user.press("left_square_bracket")
         await user.sees("1 of 2", "Try one", "one.txt")
+
+
+async def test_a_manifest_says_which_files_another_attempt_changed(dsh, workspace, tui):
+    session = dsh.session(workspace)
+    dsh.turn(session, "Lay the base", bash("echo base > base.txt"))
+    message = dsh.turn(session, "Try one", bash("echo one > one.txt"))
+    Shell(dsh.home, workspace).run("recall", message.id, "--yes", "--scope", "chat")
+    async with tui(dsh.home) as user:
+
+        def row(name):
+            return next((line for line in user.screen.splitlines() if f"delete {name}" in line), "")
+
+        await user.sees("Lay the base", "delete one.txt", "step 1.1")
+        assert "another attempt" in row("one.txt")
+        await user.press("r")
+        await user.sees("You get it back", "step 1.1")
+        assert "another attempt" in row("one.txt")

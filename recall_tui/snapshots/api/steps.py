@@ -17,6 +17,10 @@ class StepStates:
         """Says whether the step was recorded."""
         return step in self._spans
 
+    def sessions(self) -> dict[str, str]:
+        """Returns the session that ran each recorded step."""
+        return {step: span.session for step, span in self._spans.items()}
+
     def before(self, step: str) -> Snapshot | None:
         return self._catalog.at(self._spans[step].start)
 

@@ -52,7 +52,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         self.diff = HunkPane(self.list, "diff")
         self.selected: SelectedMessage | None = None
         self.turn_view = False
-        self._names = steps.StepNames("")
+        self._names = steps.StepNames("", "")
         self._settled = True  # It says whether the manifest on screen is the selected message's.
         self._behind = False  # It says whether the files changed while a manifest was loading.
         self._worker, self._asking = LatestOnlyWorker(self), LatestOnlyWorker(self)
@@ -105,7 +105,7 @@ class ChangesPane(Vertical, inherit_bindings=False):
         if (selected := self.selected) is None:
             return
         if self._names.session != selected.session.id:
-            self._names, self.list.step_names = steps.StepNames(selected.session.id), {}
+            self._names, self.list.step_names = steps.StepNames(selected.session.id, selected.session.cwd), {}
         context, turn_view = self.app.context, self.turn_view
         shown = self.list.given if self._settled else None
 

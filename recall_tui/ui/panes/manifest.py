@@ -7,6 +7,7 @@ from recall_tui.recall import change_tree
 from recall_tui.recall.change_tree import Folder, Node
 from recall_tui.recall.manifest import Manifest
 from recall_tui.recall.moves import Move, change_of
+from recall_tui.recall.steps import OTHER_ATTEMPT
 from recall_tui.recall.ticks import Ticks, can_be_overridden
 from recall_tui.snapshots.model import Change, HunkChoice, LineCount, Skipped
 from recall_tui.ui.actions import bindings
@@ -109,7 +110,7 @@ class ManifestList(ManifestTree):
 
     def _maker(self, change: Change) -> str:
         if name := self.step_names.get(change.by):
-            return tr("step {name}", name=name)
+            return tr("another attempt") if name == OTHER_ATTEMPT else tr("step {name}", name=name)
         if self.is_of_other_attempts:  # An outside change can be the step of another conversation.
             return tr("another attempt") if change.by and not change.outside else ""
         return tr("step {name}", name=change.by[:6]) if change.by else ""

@@ -40,7 +40,7 @@ class RecallKeys(OperationKeys):
         )
         dialog.list.ticks = self.panes.changes.list.ticks
         dialog.list.step_names = self.panes.changes.list.step_names
-        names, messages = StepNames(selected.session.id), self.panes.messages
+        names, messages = StepNames(selected.session.id, selected.session.cwd), self.panes.messages
         dialog.name_steps = lambda ids: names.of(self.app.context, messages.transcript.messages, ids)
         await self.app.push_screen(dialog, self.conclude)
 
