@@ -177,3 +177,9 @@ def test_one_damaged_store_does_not_stop_the_upkeep_of_the_others(offline, works
     assert "4 snapshots of 2 workspaces" in offline.run("doctor", code=1).out
     assert str(path) in offline.run("store", "gc", code=1).err
     assert [len(StoreLocator(offline.home).existing(str(folder)).pack_names()) for folder in others] == [1, 1]
+
+
+def test_an_unknown_target_names_the_commands_that_list_targets(offline):
+    offline.run("snapshot")
+    said = offline.run("preview", "nothing-like-it", code=1).err
+    assert all(command in said for command in ("sessions`", "log SESSION --steps`", "snapshots --all`"))

@@ -83,7 +83,10 @@ class SnapshotQueries:
             raise NotFound(problem.template, hint.template, **problem.values)
         if not found:
             raise NotFound(
-                "There is no snapshot or message {name}.", "`recall-tui log SESSION` lists messages.", name=name
+                "There is no snapshot or message {name}.",
+                "`recall-tui log SESSION --steps` lists messages and steps, `recall-tui sessions` the sessions,"
+                " and `recall-tui snapshots --all` the snapshots taken by hand.",
+                name=name,
             )
         if len({_subject(snapshot) for snapshot in found}) > 1:
             raise UsageError("{name} is the start of several ids.", "Type more of it.", name=name)
