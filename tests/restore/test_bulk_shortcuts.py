@@ -13,7 +13,7 @@ import pytest
 from recall_tui.errors import RecallError, Refused
 from recall_tui.snapshots.capture import read_pool
 from recall_tui.snapshots.model import NotFound, PlanChanged
-from recall_tui.snapshots.restore import fresh_plans, goals, swap, writers, writing
+from recall_tui.snapshots.restore import swap, writers, writing
 from recall_tui.snapshots.storage import checked_copies
 from recall_tui.snapshots.storage.large_records import extents
 from recall_tui.system.permissions import can_link
@@ -32,22 +32,9 @@ needs_links = pytest.mark.skipif(not can_link(), reason="This user cannot make l
 
 
 @pytest.fixture(autouse=True)
-def no_hurry(monkeypatch):
-    """A plan stays fresh on a slow machine too, and a refusal does not watch its files."""
-    monkeypatch.setattr(fresh_plans, "FRESH_SECONDS", 3600)
+def quick_refusals(monkeypatch):
+    """A refusal does not wait to see whether its files keep changing."""
     monkeypatch.setattr(writers, "_QUIET", 0)
-
-
-@pytest.fixture
-def plans(monkeypatch):
-    made = []
-
-    def plan(*arguments, plan=goals.plan, **options):
-        made.append(plan(*arguments, **options))
-        return made[-1]
-
-    monkeypatch.setattr(goals, "plan", plan)
-    return made
 
 
 def rewritten(project):
@@ -118,30 +105,6 @@ def test_writes_that_no_timestamp_shows_are_refused_once_and_then_saved(scanned)
     assert [(scanned.root / path).read_text() for path in paths] == [f"old {path}" for path in paths]
     scanned.undo(outcome)
     assert scanned.read() == before
-
-
-def test_a_plan_that_is_confirmed_at_once_is_not_made_again(scanned, plans):
-    scanned.recall(rewritten(scanned))
-
-    assert len(plans) == 1
-    assert {path: (scanned.root / path).read_text() for path in PATHS} == {path: f"old {path}" for path in PATHS}
-
-
-@pytest.mark.parametrize("meanwhile", ["time passes", "a snapshot is taken", "another manifest is made"])
-def test_any_other_plan_is_made_again(scanned, plans, monkeypatch, meanwhile):
-    proposal = scanned.propose(snapshot := rewritten(scanned))
-    if meanwhile == "time passes":
-        monkeypatch.setattr(fresh_plans, "FRESH_SECONDS", 0)
-    elif meanwhile == "a snapshot is taken":
-        scanned.snapshot()
-    else:
-        scanned.propose(snapshot, without=(PATHS[9],))
-    plans.clear()
-
-    scanned.perform(proposal)
-
-    assert len(plans) == 1
-    assert (scanned.root / PATHS[9]).read_text() == f"old {PATHS[9]}"
 
 
 @pytest.mark.parametrize("path", [PATHS[9], "part1/new"])

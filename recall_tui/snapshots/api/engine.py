@@ -29,7 +29,6 @@ from recall_tui.snapshots.model import (
 from recall_tui.snapshots.paths import canonical, is_elsewhere, overlap
 from recall_tui.snapshots.restore import comparing, goals, reach, transaction
 from recall_tui.snapshots.restore.fingerprint import Fingerprint
-from recall_tui.snapshots.restore.fresh_plans import FreshPlans
 from recall_tui.snapshots.storage import relocate, upkeep
 from recall_tui.snapshots.storage.locator import StoreLocator
 from recall_tui.snapshots.storage.store import Store
@@ -59,7 +58,6 @@ class Engine:
         self._workspaces = WarmWorkspaces(
             lambda store: Workspace(home, store, long_lived, surroundings), lambda: {place for _, place in working()}
         )
-        self._fresh_plans = FreshPlans(home)
         self._with_obsolete_previews: set[Store] = set()
         self._scheduler = Scheduler(partial(error_log.note, home, ""))
         self._merges = Scheduler(partial(error_log.note, home, ""))
@@ -126,11 +124,7 @@ class Engine:
 
     def plan(self, request: RestoreRequest, progress: Progress = no_progress) -> Plan:
         with self._open(request.workspace) as workspace:
-            premises = self._fresh_plans.premises(workspace.store)
-            planned = goals.plan(workspace, request, busy := self._at_work(request.workspace), progress)
-            if not busy:
-                self._fresh_plans.keep(workspace, planned, premises)
-            return planned.plan
+            return goals.plan(workspace, request, self._at_work(request.workspace), progress).plan
 
     def compare(self, request: RestoreRequest, start: str, progress: Progress = no_progress) -> Plan:
         with self._open(request.workspace) as workspace:
@@ -151,8 +145,7 @@ class Engine:
                         locks.enter_context(self._locked(store))
             with self._open(request.workspace) as workspace:
                 at_work = partial(self._at_work, working=self._surely_working)
-                fresh = self._fresh_plans.take(workspace.store, request, fingerprint)
-                return transaction.restore(workspace, request, agreed, operation, at_work, progress, fresh)
+                return transaction.restore(workspace, request, agreed, operation, at_work, progress)
 
     def restoring(self, folder: str) -> list[Store]:
         """Returns the stores with a restore under way or cut short that touches this folder."""
@@ -265,7 +258,6 @@ class Engine:
 
     def _rescan(self, store: Store) -> None:
         """Finds what no event reports, such as a write through a memory map."""
-        self._fresh_plans.drop(store)
         if store in self._workspaces and store.exists():
             with suppress(RecallError), self._locked(store) as workspace:  # The next snapshot reports it.
                 workspace.current_tree(RefreshOptions(scan=True))

@@ -1,4 +1,4 @@
-"""A plan's fingerprint says what the user agreed to. Front ends hand it back, so any engine can carry the plan out."""
+"""A plan's fingerprint says what the user agreed to. Front ends only hand it back, so the engine keeps no plans."""
 
 import hashlib
 import json

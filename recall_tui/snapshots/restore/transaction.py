@@ -44,10 +44,8 @@ def restore(
     operation: Operation,
     at_work: Callable[[str], Collection[str]],
     progress: Progress,
-    fresh: ExecutablePlan | None = None,
 ) -> Operation:
-    """`at_work` lists the sessions that are working in a folder, or in one above or below it. `fresh` is the agreed
-    plan, if it was made just now."""
+    """`at_work` lists the sessions that are working in a folder, or in one above or below it."""
     store = workspace.store
     # We set the marker and then look for activity. A tool announces itself and then looks for the marker. So at least
     # one of the two sees the other.
@@ -59,7 +57,7 @@ def restore(
                 "Wait for it to end, or stop it in DSH.",
                 work=", ".join(sorted(sessions)),
             )
-        planned = fresh or confirmed_plan(workspace, request, agreed, agreed.changing)
+        planned = confirmed_plan(workspace, request, agreed, agreed.changing)
         written = [*(change.path for change in planned.changes), *planned.git_folders]
         reach.announce(store, places := places_of(written, planned.plan.folders))
         for place in places:
