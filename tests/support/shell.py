@@ -1,11 +1,12 @@
 """The `recall-tui` command and its recorder, as real processes."""
 
+import gc
 import json
 import os
 import subprocess
 import sys
 import tempfile
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 from unittest import mock
 
 from recall_tui.cli.main import main
@@ -43,7 +44,10 @@ class Shell:
             chdir(self.folder),
             redirect_stdout(out),
             redirect_stderr(err),
+            ExitStack() as stack,
         ):
+            # A command makes the collector run so rarely that this process would keep every test's garbage open.
+            stack.callback(gc.set_threshold, *gc.get_threshold())
             code = main()
             out.seek(0)
             err.seek(0)

@@ -1,5 +1,6 @@
 import os
 import shutil
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from recall_tui import language
 from recall_tui.demo.script import bash
 from recall_tui.recall.context import Context
-from recall_tui.ui import keymap
+from recall_tui.ui import background, keymap
 from recall_tui.ui.app import RecallApp
 from tests.ui.user import User
 
@@ -28,9 +29,34 @@ def english(monkeypatch):
     keymap.use({})
 
 
+def _closer_after_reads(monkeypatch):
+    """The app waits for no read, since its process ends with it. Here a late one would reopen what was closed."""
+    attempt, mutex, reads, ended = background._attempt, threading.Lock(), set(), []
+
+    def counted(*arguments):
+        with mutex:
+            reads.add(threading.get_ident())
+        try:
+            return attempt(*arguments)
+        finally:
+            with mutex:
+                reads.remove(threading.get_ident())
+                for context in () if reads else ended:
+                    context.close()
+
+    def close(context):
+        with mutex:
+            ended.append(context)
+            context.close()
+
+    monkeypatch.setattr(background, "_attempt", counted)
+    return close
+
+
 @pytest.fixture
-def tui(workspace):
+def tui(workspace, monkeypatch):
     """`async with tui(dsh.home) as user:` opens the app in the workspace."""
+    close_after_reads = _closer_after_reads(monkeypatch)
 
     @asynccontextmanager
     async def opened(home, size=(160, 45), url=None):
@@ -42,7 +68,7 @@ def tui(workspace):
             assert not app.return_code
         finally:
             app.finish()
-            context.close()
+            close_after_reads(context)
 
     return opened
 

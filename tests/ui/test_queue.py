@@ -1,5 +1,7 @@
 """`r` on a message that the agent has not read."""
 
+from contextlib import closing
+
 from recall_tui.recall import drafts
 from recall_tui.recall.context import Context
 from tests.recall.test_attached_files import send_file
@@ -23,7 +25,8 @@ async def test_a_queued_message_joins_what_is_being_typed(dsh, tui, workspace, t
         editor.insert("!")
         await user.waits_for(lambda: editor.text == "Typed\n\nRead this!\n\nFrom a command")
 
-    assert drafts.load(Context(dsh.home), session).text == "Typed\n\nRead this!\n\nFrom a command"
+    with closing(Context(dsh.home)) as context:
+        assert drafts.load(context, session).text == "Typed\n\nRead this!\n\nFrom a command"
     assert dsh.listed(session).running
     hold.release.set()
     assert [message.text for message in dsh.idle(session).messages] == ["Work"]
