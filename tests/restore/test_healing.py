@@ -4,13 +4,17 @@ import os
 import random
 import sqlite3
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from threading import Event
+from unittest.mock import Mock
 
 import pytest
 
+from recall_tui import waiting
 from recall_tui.recall import maintenance
 from recall_tui.snapshots.model import Damaged, SnapshotRequest, Trigger
-from recall_tui.snapshots.storage import upkeep
+from recall_tui.snapshots.storage import healing, stat_cache, upkeep
 from recall_tui.snapshots.storage.large_records import LARGE, extents
 from recall_tui.snapshots.storage.objects import Objects
 from tests.restore.project import git
@@ -136,6 +140,38 @@ def test_a_broken_snapshot_says_so_until_its_file_is_saved_again(scanned):
 
     assert status_of(scanned, "broken") == "exact"
     assert readable(scanned, broken) == FILES
+
+
+def lose_a_file(project):
+    project.put(FILES)
+    at_message(project, "broken")
+    pack = only_pack(project)
+    project.put({"c": None})
+    overwrite(pack, pack.read_bytes().index(FILES["c"][5000:5020]))
+
+
+def test_a_broken_snapshot_says_so_while_the_store_is_in_use(scanned, monkeypatch):
+    monkeypatch.setattr(waiting, "ANNOUNCE_AFTER", 1)
+    lose_a_file(scanned)
+    with ThreadPoolExecutor(1) as pool:
+        is_waiting = Event()
+        with waiting.announced_to(lambda cause: is_waiting.set()), scanned.store.lock():
+            status = pool.submit(status_of, scanned, "broken")
+            until(lambda: is_waiting.is_set() or status.done())
+
+        assert status.result() == "damaged"
+    scanned.delete_snapshots()
+
+
+def test_a_broken_snapshot_says_so_though_its_healing_was_cut_short(scanned, monkeypatch):
+    lose_a_file(scanned)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), scanned.store.lock():
+        patch.setattr(healing.damage, "assess", Mock(side_effect=KeyboardInterrupt))
+        healing.heal(scanned.store, set())
+    monkeypatch.setattr(stat_cache, "cached_packs", lambda catalog: set())  # It is saved a second after a snapshot.
+
+    assert status_of(scanned, "broken") == "damaged"
+    scanned.delete_snapshots()
 
 
 def test_deltas_are_salvaged_from_a_pack_that_gc_wrote(scanned):

@@ -83,6 +83,7 @@ def assess(store: Store) -> None:
         store.missing_list.unlink(missing_ok=True)
     if set(damaged) != store.damaged_snapshots():
         store.catalog.set_meta("damaged snapshots", damaged)
+    store.unassessed.unlink(missing_ok=True)
 
 
 def note_new_packs(store: Store, names: Iterable[str]) -> None:

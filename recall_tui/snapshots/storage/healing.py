@@ -21,7 +21,7 @@ def heal(store: Store, expected: set[str]) -> set[str]:
     repaired = [name for name in suspects if _check(store, name)]
     present = store.pack_names()
     lost = pack_history.fate(store, expected, present).lost
-    if repaired or lost:
+    if repaired or lost or os.access(store.unassessed, os.F_OK):
         _salvage_waiting(store)
         damage.assess(store)
         pack_history.record(store, lost)
@@ -86,6 +86,7 @@ def _mend(store: Store, name: str) -> Notice:
     # The same objects make a pack of the same name again, so each casualty gets a folder of its own.
     aside = store.damaged / f"{os.urandom(4).hex()}.unread"
     aside.mkdir(parents=True)
+    store.unassessed.touch()
     for suffix in (".pack", ".idx"):
         with suppress(FileNotFoundError):
             moving.replace(f"{pair}{suffix}", aside / (name + suffix))

@@ -11,13 +11,18 @@ from recall_tui.snapshots.storage.store import Store
 
 
 def damaged_snapshots(store: Store) -> set[str]:
-    """It first heals any damage that shows without reading a pack, unless another process is using the store."""
+    """It first heals any damage that shows without reading a pack. Only then does it wait for the store's lock."""
     expected = stat_cache.cached_packs(store.catalog)
-    with suppress(OSError, RecallError):  # A lock's time-out is an `OSError` too.
-        if pack_files.unsealed(store.packs) or pack_history.fate(store, expected, store.pack_names()).lost:
+    with suppress(OSError, RecallError):
+        # The flag is set before an unsealed pack is moved aside, so in this order a healing under way always shows.
+        if (
+            pack_history.fate(store, expected, store.pack_names()).lost
+            or pack_files.unsealed(store.packs)
+            or store.unassessed.exists()
+        ):
             from recall_tui.snapshots.storage.healing import heal
 
-            with store.lock(wait=False):
+            with store.lock():
                 heal(store, expected)
     return store.damaged_snapshots()
 

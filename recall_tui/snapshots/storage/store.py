@@ -35,6 +35,7 @@ class Store:
         self.kept = folder / "kept"  # This holds the object files of the user's repositories.
         self.damaged = folder / "damaged"
         self.missing_list = self.damaged / "missing"
+        self.unassessed = self.damaged / "unassessed"  # A pack has been set aside, and nobody knows yet what is lost.
         self.exclusions = folder / "exclude.txt"
         self.marker = folder / "restoring"  # It exists from before a restore looks for activity until it is over.
         self.reach = folder / "restoring-elsewhere"  # It lists the other places for which the marker stands.
