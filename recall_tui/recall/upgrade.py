@@ -85,7 +85,8 @@ def _is_recorder(process: psutil.Process) -> bool:
 def _starter(recorder: psutil.Process) -> int:
     """On Windows a virtual environment's Python is a launcher, which stands in between with the same arguments."""
     with suppress(psutil.Error):
-        if (parent := recorder.parent()) and _is_recorder(parent):
+        # `Process.parent` takes the lowest process id for the system's own, and under Wine that can be the recorder's.
+        if _is_recorder(parent := psutil.Process(recorder.ppid())):
             return parent.ppid()
     return recorder.ppid()
 
