@@ -34,6 +34,8 @@ def speaking(name: str) -> Iterator[None]:
 
 @cache
 def _read(language: str) -> dict[str, str]:
+    if language == "en":  # The templates are English, so a command can start without the parser.
+        return {}
     import tomllib
 
     tables = (tomllib.loads(path.read_text(encoding="utf-8")) for path in (LOCALES / language).glob("*.toml"))
