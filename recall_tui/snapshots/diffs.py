@@ -74,7 +74,8 @@ def _compare_in_parts(store: Store, changes: Sequence[Change], *options: str) ->
         return _compare(store, [changes], *options)
     from concurrent.futures import ThreadPoolExecutor
 
-    ordered, size = sorted(changes, key=lambda change: os.fsencode(change.path)), len(changes) // (parts * 2) + 1
+    # One folder can hold all the large files, so each core gets several parts.
+    ordered, size = sorted(changes, key=lambda change: os.fsencode(change.path)), len(changes) // (parts * 4) + 1
     groups = [ordered[start : start + size] for start in range(0, len(ordered), size)]
     with ThreadPoolExecutor(parts + 1) as pool:
         return list(pool.map(lambda group: _compare(store, [group], *options)[0], groups))
