@@ -57,6 +57,15 @@ def test_a_secret_is_followed_from_name_to_name_over_several_turns(scanned, firs
             assert "print(2)" in out
 
 
+def test_a_copy_is_masked_however_deep_and_among_how_many_its_secret_lies(scanned):
+    folders = "for n in $(seq 150); do mkdir -p apps/$n/conf; echo KEY$n=hunter2 > apps/$n/conf/.env; done"
+    story = Story(scanned, f"{START}{folders}")
+    story.turn("for n in $(seq 150); do cp apps/$n/conf/.env leak$n; done; echo 'print(2)' >> app.py")
+
+    assert "hunter2" not in (out := printed(story, "diff", story.message.message))
+    assert "print(2)" in out
+
+
 def test_json_says_which_files_its_patch_lacks(scanned):
     story = Story(scanned, START)
     story.turn("cp .env leak; echo MORE=1 >> .env; echo 'print(2)' >> app.py")

@@ -7,7 +7,7 @@ The direction matters. After `cp .env backup`, the backup is a secret, and so ar
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
 from itertools import groupby
@@ -22,7 +22,7 @@ from recall_tui.snapshots.model import Change, Damaged, Entry, Snapshot
 from recall_tui.snapshots.storage.annexes import Annex, folder_of, is_annexed
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.roots import folder_root
-from recall_tui.snapshots.storage.trees import Listing, Tree, is_guarded_note
+from recall_tui.snapshots.storage.trees import Tree, guarded_files
 from recall_tui.snapshots.timeline import edits
 
 _SMALLEST = 6  # Files with fewer bytes, such as `{}`, are alike by chance.
@@ -114,8 +114,8 @@ class SecretCopies:
         return found
 
     def _guarded_at(self, snapshots: Iterable[Snapshot | None]) -> set[tuple[bytes, str]]:
-        roots = {snapshot.root for snapshot in snapshots if snapshot and snapshot.root}
-        return {found for root in roots for found in _guarded_in(self._store.git_dir, root)}
+        roots = frozenset(snapshot.root for snapshot in snapshots if snapshot and snapshot.root)
+        return set(_guarded_in(self._store.git_dir, roots))
 
     def _passed_on(self, objects: Objects, found: set[str], paths: Collection[bytes]) -> set[str]:
         """Returns these versions and all that came of them, by edits and by moves."""
@@ -228,20 +228,14 @@ def _copies(alike: Sequence[_Edit], since: dict[str, int]) -> set[str]:
 
 
 @lru_cache(16)  # The TUI asks again for each file that the cursor comes to.
-def _guarded_in(git_dir: Path, root: Entry) -> frozenset[tuple[bytes, str]]:
+def _guarded_in(git_dir: Path, roots: frozenset[Entry]) -> frozenset[tuple[bytes, str]]:
     """Returns the path and the version of each guarded file."""
-
-    def below(folder: Entry | None, prefix: bytes) -> Iterator[tuple[bytes, str]]:
-        listing = Listing(objects, folder)
-        for name, note in listing.notes().items():
-            if is_guarded_note(note) and (version := _version(listing.get(name))):
-                yield prefix + name, version
-        for name in listing.with_notes():
-            yield from below(listing.get(name), prefix + name + b"/")
-
-    with closing(Objects(git_dir)) as objects, suppress(Damaged):
-        return frozenset((*below(root, b""), *below(folder_of(objects, root, Annex.ELSEWHERE), b"/")))
-    return frozenset()
+    tops: list[tuple[bytes, Entry | None]] = [(b"", root) for root in roots]
+    with closing(Objects(git_dir)) as objects:
+        for root in roots:
+            with suppress(Damaged):
+                tops.append((b"/", folder_of(objects, root, Annex.ELSEWHERE)))
+        return frozenset((path, oid.hex()) for path, oid in guarded_files(objects, tops))
 
 
 def _edit_of(change: Change) -> _Edit:

@@ -92,7 +92,7 @@ class Objects:
         return tree
 
     def read_ahead(self, trees: Iterable[bytes]) -> None:
-        """Caches these trees without a round trip to git for each. A damaged one is left for its use to report."""
+        """Caches these trees or notes with no round trip to git for each. A damaged one fails only when used."""
         self._make_room()
         if len(missing := list(set(trees).difference(self._trees))) > 1:
             with suppress(Damaged):
@@ -104,7 +104,7 @@ class Objects:
         """Returns a blob of notes, by name. Do not change the result."""
         notes = self._trees.get(oid)
         if not isinstance(notes, dict):
-            self.remember(oid, data := self.read(oid))
+            self.remember(oid, data := self.read(oid) if notes is None else notes)
             fields = data.split(b"\0")
             notes = self._trees[oid] = dict(zip(fields[:-1:2], fields[1::2], strict=True))
         return notes

@@ -11,8 +11,9 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
-from recall_tui.snapshots.model import Change, Entry, Skipped, SkipReason
+from recall_tui.snapshots.model import Change, Damaged, Entry, Skipped, SkipReason
 from recall_tui.snapshots.paths import parent_of, with_ancestors
 from recall_tui.snapshots.storage.objects import Objects
 from recall_tui.snapshots.storage.pack import BLOB, TREE, PackWriter
@@ -119,8 +120,11 @@ class Listing:
 
     def notes(self) -> dict[bytes, bytes]:
         if self._notes is None:
-            self._notes = self._objects.notes(self._below[b"notes"][-20:]) if b"notes" in self._below else {}
+            self._notes = self._objects.notes(oid) if (oid := self.notes_id()) else {}
         return self._notes
+
+    def notes_id(self) -> bytes:
+        return self._below.get(b"notes", b"")[-20:]
 
     def get(self, name: bytes) -> Entry | None:
         row, note = self._rows.get(name), self.notes().get(name) if self._below else None
@@ -229,6 +233,27 @@ def left_out(objects: Objects, folder: Entry | None, path: str = "") -> Iterator
             yield Skipped(_join(path, name), SkipReason(note.decode()))
     for name in listing.with_notes():
         yield from left_out(objects, listing.get(name), _join(path, name))
+
+
+def guarded_files(objects: Objects, tops: Iterable[tuple[bytes, Entry | None]]) -> Iterator[tuple[bytes, bytes]]:
+    """Yields the path and id of each guarded file below these prefixes and folders, as far as they can be read."""
+    waiting = list(seen := set(tops))
+    while batch := waiting[-_READ_AHEAD:]:
+        del waiting[-_READ_AHEAD:]
+        _read_ahead(objects, (folder for _, folder in batch))
+        listings = []
+        for prefix, folder in batch:
+            with suppress(Damaged):
+                listings.append((prefix, Listing(objects, folder)))
+        objects.read_ahead(filter(None, (listing.notes_id() for _, listing in listings)))
+        for prefix, listing in listings:
+            with suppress(Damaged):
+                for name in filter(listing.is_guarded, listing.notes()):
+                    if (entry := listing.get(name)) and entry.kind == "file":
+                        yield prefix + name, entry.oid
+                below = {(prefix + name + b"/", listing.get(name)) for name in listing.with_notes()} - seen
+                seen |= below
+                waiting += below
 
 
 def _read_ahead(objects: Objects, entries: Iterable[Entry | None]) -> None:
