@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from operator import attrgetter
 
 from recall_tui.snapshots.catalog.catalog import Catalog
 from recall_tui.snapshots.catalog.spans import SpanKind
 from recall_tui.snapshots.timeline.edits import EditRow
 
 _SINCE = "FROM edits WHERE position > :start AND position <= :stop"
+_FIELDS = ("path", "before", "after", "unseen", "kind", "key")  # Each bulk operation leaves thousands of rows to load.
 
 
 def last_steps(catalog: Catalog, start: int, stop: int, recent: Sequence[EditRow]) -> dict[str, str]:
@@ -18,14 +20,14 @@ def last_steps(catalog: Catalog, start: int, stop: int, recent: Sequence[EditRow
     """
     latest = f"SELECT path, key, max(position) {_SINCE} AND kind = 'step' GROUP BY path"
     makers = {path: key for path, key, _ in catalog.database.run(latest, start=start, stop=stop)}
-    restored = f"SELECT * {_SINCE} AND path IN (SELECT path {_SINCE} AND kind = 'operation') ORDER BY position"
-    stored = list(map(EditRow._make, catalog.database.run(restored, start=start, stop=stop))) if makers else []
-    makers |= {row.path: "" for row in stored}
+    restored = f"{_SINCE} AND path IN (SELECT path {_SINCE} AND kind = 'operation') ORDER BY position"
+    stored = catalog.database.run(f"SELECT {', '.join(_FIELDS)} {restored}", start=start, stop=stop) if makers else []
+    makers |= {row[0]: "" for row in stored}
     of_version: dict[tuple[bytes, str | None], str] = {}
-    for row in (*stored, *recent):
-        so_far = of_version[row.path, row.before] = makers.get(row.path, "")
-        if row.kind == SpanKind.STEP:
-            makers[row.path] = row.key
-        elif row.kind == SpanKind.OPERATION and not row.unseen:
-            makers[row.path] = of_version.get((row.path, row.after), so_far)
+    for path, before, after, unseen, kind, key in (*stored, *map(attrgetter(*_FIELDS), recent)):
+        so_far = of_version[path, before] = makers.get(path, "")
+        if kind == SpanKind.STEP:
+            makers[path] = key
+        elif kind == SpanKind.OPERATION and not unseen:
+            makers[path] = of_version.get((path, after), so_far)
     return {os.fsdecode(path): step for path, step in makers.items() if step}
