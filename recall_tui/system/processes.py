@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -50,6 +50,15 @@ def kill_with_children(pid: int) -> None:
     else:
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
+
+
+def widen_pipe(pipe: IO[bytes]) -> None:
+    """Lets the writer get 1 MiB ahead of the reader, which is the most that Linux grants a user by default."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def end_filter(process: "Popen[bytes]") -> None:

@@ -162,6 +162,28 @@ def test_a_failure_is_rolled_back_only_once_the_other_thread_has_ended(scanned, 
     assert scanned.read() == before
 
 
+def test_a_full_disk_in_one_thread_leaves_nothing_of_the_others_writing(scanned, monkeypatch):
+    snapshot = rewritten(scanned)
+    before, written, failed = scanned.read(), [], threading.Event()
+
+    def write(content, entry, slot, *rest, write=writing.write):
+        if slot.endswith(os.fsencode(os.sep + "0.new")):
+            until(lambda: written)
+            failed.set()
+            raise OSError(errno.ENOSPC, "No space left on device")
+        written.append(slot)
+        until(failed.is_set)
+        return write(content, entry, slot, *rest)
+
+    with monkeypatch.context() as patch, pytest.raises(RecallError, match=r"space|full"):
+        patch.setattr(writing, "write", write)
+        scanned.recall(snapshot)
+
+    assert len(written) == len(PATHS) // 2
+    assert scanned.read() == before
+    assert not list(scanned.root.rglob(".recall-tui-*"))
+
+
 def test_a_database_that_is_opened_just_before_the_confirmation_stays(project):
     database = project.root / "app.db"
     with closing(sqlite3.connect(database, isolation_level=None)) as connection:

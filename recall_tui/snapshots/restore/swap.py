@@ -8,7 +8,8 @@ and the new one moves in. Until the staging folders are cleared, renames can als
 import errno
 import os
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
 
@@ -44,7 +45,7 @@ class Swap:
         self._is_bulk, self._scratch = is_bulk(changes), store.scratch
         self._threads = _BULK_THREADS if self._is_bulk else 1
         self._staging = Staging(store.workspace, operation, changes, self._threads)
-        self._objects = objects
+        self._objects, self._git_dir = objects, store.git_dir
         self._changes = list(zip(range(len(changes)), changes, self._staging.places, strict=True))
         self._staged: dict[int, Status] = {}
         self.stamps: dict[str, Stamp] = {}  # With these stamps, the files that have moved in hold what was staged.
@@ -56,12 +57,33 @@ class Swap:
                     _change_mode(place, before.mode | (after.mode & 0o700))
             self._staging.make()
         arriving = [(number, c, c.after, place) for number, c, place in self._changes if is_content(c.after)]
+        reporting = threading.Lock()
+
+        def report() -> None:
+            with reporting:
+                progress(len(self._staged), len(self._changes))
+
+        with self._file_systems(self._staging.folders) as file_systems:
+            write = partial(self._write, _close if file_systems else flush_files, report)
+            writing.in_runs(write, arriving, self._threads)
+            file_systems.flush()
+        if self._changes:
+            progress(len(self._changes), len(self._changes))
+
+    def _write(
+        self,
+        finish_batch: Callable[[list[int]], None],
+        report: Callable[[], None],
+        arriving: Sequence[tuple[int, Change, Entry, bytes]],
+    ) -> None:
+        """In bulk each thread has a git of its own, since one alone cannot keep up where the files are large."""
         unflushed: list[int] = []
         with ExitStack() as stack:
             stack.callback(_close, unflushed)
-            file_systems = stack.enter_context(self._file_systems(self._staging.folders))
-            finish_batch = _close if file_systems else flush_files
-            contents = stack.enter_context(closing(self._objects.streams([entry.oid for _, _, entry, _ in arriving])))
+            objects = self._objects
+            if self._is_bulk:
+                objects = stack.enter_context(closing(Objects(self._git_dir, works_far_ahead=True)))
+            contents = stack.enter_context(closing(objects.streams([entry.oid for _, _, entry, _ in arriving])))
             for (number, change, entry, place), content in zip(arriving, contents, strict=True):
                 slot, anchor = self._staging.slot(number, "new"), self._staging.anchor(number)
                 replaced = place if is_content(change.before) else None
@@ -70,13 +92,10 @@ class Swap:
                 )
                 if entry.kind == "file":
                     self._staged[number] = fstat(unflushed[-1])
-                if len(unflushed) >= _FLUSH_BATCH:
+                if len(unflushed) * self._threads >= _FLUSH_BATCH:
                     finish_batch(unflushed)
-                    progress(number + 1, len(self._changes))
+                    report()
             finish_batch(unflushed)
-            file_systems.flush()
-        if self._changes:
-            progress(len(self._changes), len(self._changes))
 
     def commit(self) -> None:
         """All removals come first, so that a name that differs only in case is free."""

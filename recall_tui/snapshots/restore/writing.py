@@ -58,11 +58,14 @@ def flush_all(flush: Callable[[Item], None], items: Sequence[Item]) -> None:
 
 
 def for_each(action: Callable[[Item], object], items: Sequence[Item], threads: int) -> None:
+    in_runs(lambda run: list(map(action, run)), items, threads)
+
+
+def in_runs(action: Callable[[Sequence[Item]], object], items: Sequence[Item], threads: int) -> None:
     """Each thread takes a run of the items, and so has folders to itself. If one fails, the others still end first."""
     size = -(-len(items) // threads)
     if size == len(items):
-        for item in items:
-            action(item)
+        action(items)
         return
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(lambda start: list(map(action, items[start : start + size])), range(0, len(items), size)))
+        list(pool.map(action, (items[start : start + size] for start in range(0, len(items), size))))

@@ -9,6 +9,7 @@ from recall_tui.snapshots.git import Git, Process
 from recall_tui.snapshots.model import Damaged
 from recall_tui.snapshots.storage.pack import BLOB, TREE, hasher
 from recall_tui.snapshots.storage.pack_files import unseal_holders
+from recall_tui.system.processes import widen_pipe
 
 Rows = dict[bytes, bytes]  # It maps a name to its whole row: mode, name and id.
 
@@ -25,8 +26,9 @@ _STREAMING = ("-c", "core.bigFileThreshold=1m", "-c", "core.packedGitWindowSize=
 class Objects:
     """Only one thread may use it at a time."""
 
-    def __init__(self, git_dir: Path) -> None:
-        self.git = Git(git_dir)
+    def __init__(self, git_dir: Path, *, works_far_ahead: bool = False) -> None:
+        """Close one that `works_far_ahead` soon, since all of a user's wide pipes share one quota."""
+        self.git, self._works_far_ahead = Git(git_dir), works_far_ahead
         self._packs = git_dir / "objects" / "pack"
         self._process: Process | None = None
         self._trees: dict[bytes, bytes | Rows] = {}
@@ -45,6 +47,8 @@ class Objects:
             self.release()
         process = self._process or self.git.start(*_STREAMING, "cat-file", "--batch")
         self._process = None  # A reply that is read only in part would confuse the next request.
+        if self._works_far_ahead:
+            widen_pipe(process.output)
         asked = 0
         try:
             for number, oid in enumerate(oids):
