@@ -3,6 +3,7 @@
 import json
 import logging
 import socket
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -154,6 +155,11 @@ class Socket:
                     max_queue=None,
                 )
             )
+            # The library's thread closes its descriptor at any moment, and the number may then be another socket's.
+            # Ours also keeps the socket alive to the end: Wine's server crashes if one goes in the middle of a call.
+            shared = self._connection.socket
+            self._own_socket = socket.fromfd(shared.fileno(), shared.family, shared.type)
+        self._closing = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -161,11 +167,13 @@ class Socket:
     def __exit__(self, *_: object) -> None:
         self.abort()
         self._open.close()
+        with self._closing:
+            self._own_socket.close()
 
     def abort(self) -> None:
         """Hang up at once, from any thread. A waiting reader gets `DshUnavailable`."""
-        with suppress(OSError):
-            self._connection.socket.shutdown(socket.SHUT_RDWR)
+        with self._closing, suppress(OSError):
+            self._own_socket.shutdown(socket.SHUT_RDWR)
 
     def send(self, frame: Json) -> None:
         with self._failures():
